@@ -1,0 +1,83 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Error, Value};
+use crate::compile::{self, Origin};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::{Code, Native};
+
+/// Turns source into a [`Program`].
+#[derive(Clone, Default)]
+pub struct Compiler {
+    natives: Vec<Native>,
+    topology_file: Option<PathBuf>,
+}
+
+/// A compiled program. It is cheap to clone, and threads can run it side by side.
+#[derive(Clone)]
+pub struct Program {
+    pub(crate) code: Arc<Code>,
+}
+
+impl Compiler {
+    /// A compiler with the standard library, and nothing else.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets scripts call `body` under `name`, with positional arguments. It takes no simulated time, and an `Err`
+    /// fails the run with its text. Runs are repeatable only if its result depends on nothing but its arguments.
+    #[must_use]
+    pub fn function(
+        mut self,
+        name: &str,
+        body: impl Fn(&[Value]) -> Result<Value, String> + Send + Sync + 'static,
+    ) -> Self {
+        let own_name = name.to_string();
+        let adapted = move |arguments: &[crate::value::Value]| {
+            let arguments: Vec<Value> = arguments.iter().map(|it| Value::from_script(it, 0)).collect::<Outcome<_>>()?;
+            body(&arguments).map_err(|reason| Diagnostic::error(format!("`{own_name}` failed: {reason}")))?.to_script()
+        };
+        self.natives.push(Native { name: name.to_string(), body: Arc::new(adapted) });
+        self
+    }
+
+    /// Takes the topologies from this file instead of the program's own, as `--topology FILE` does.
+    #[must_use]
+    pub fn topology_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.topology_file = Some(path.into());
+        self
+    }
+
+    /// Compiles `source`. Errors name it `name`, and its imports are relative to that.
+    pub fn compile(&self, name: &str, source: &str) -> Result<Program, Error> {
+        self.compile_from(Origin::Text { name, text: source })
+    }
+
+    /// Compiles a file.
+    pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Program, Error> {
+        self.compile_from(Origin::File(path.as_ref()))
+    }
+
+    fn compile_from(&self, origin: Origin) -> Result<Program, Error> {
+        let code = compile::compile(origin, self.topology_file.as_deref(), &self.natives).map_err(Error)?;
+        if let (Some(path), []) = (&self.topology_file, code.topologies.as_slice()) {
+            let error =
+                Diagnostic::error(format!("{} has no topology", path.display())).help("add `topology { ... }` to it");
+            return Err(Error::new(vec![error], code.sources));
+        }
+        Ok(Program { code: Arc::new(code) })
+    }
+}
+
+impl std::fmt::Debug for Compiler {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Compiler").finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Program").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,90 @@
+use super::{Error, Program};
+use crate::net::Model;
+use crate::report::Report;
+use crate::sim::{self, ProgressHook, Settings};
+
+/// A program with the options of `gcs run`.
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    program: Program,
+    pub(crate) settings: Settings,
+}
+
+impl Simulation {
+    /// With the defaults of `gcs run`.
+    pub fn new(program: &Program) -> Self {
+        Simulation { program: program.clone(), settings: Settings::default() }
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+
+    /// The number of ranks, instead of one for each core.
+    #[must_use]
+    pub fn ranks(self, ranks: u32) -> Self {
+        self.with(|settings| settings.ranks = Some(ranks))
+    }
+
+    /// Sets a `param`. The value is written as after `-p name=`, such as `"1MB"`.
+    #[must_use]
+    pub fn param(self, name: &str, value: &str) -> Self {
+        self.with(|settings| settings.params.push((name.to_string(), value.to_string())))
+    }
+
+    /// Chooses a topology by its name, instead of the first.
+    #[must_use]
+    pub fn topology(self, name: &str) -> Self {
+        self.with(|settings| settings.topology = Some(name.to_string()))
+    }
+
+    /// The timing model.
+    #[must_use]
+    pub fn model(self, model: Model) -> Self {
+        self.with(|settings| settings.model = model)
+    }
+
+    /// The seed of all random streams.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        self.with(|settings| settings.seed = seed)
+    }
+
+    /// Makes larger messages wait for their receive; 0 makes every message wait.
+    #[must_use]
+    pub fn eager_limit(self, bytes: u64) -> Self {
+        self.with(|settings| settings.eager_limit = Some(bytes as f64))
+    }
+
+    /// Bounds the loop turns, calls and events of the whole run.
+    #[must_use]
+    pub fn max_steps(self, steps: u64) -> Self {
+        self.with(|settings| settings.limits.steps = steps)
+    }
+
+    /// Bounds the simulated time.
+    #[must_use]
+    pub fn max_time(self, seconds: f64) -> Self {
+        self.with(|settings| settings.limits.time = seconds)
+    }
+
+    /// Bounds the resident memory of the whole process.
+    #[must_use]
+    pub fn max_memory(self, bytes: u64) -> Self {
+        self.with(|settings| settings.limits.memory = bytes as f64)
+    }
+
+    /// An error means that no rank has run. A failure, deadlock or limit after that is the report's status.
+    pub fn run(&self) -> Result<Report, Error> {
+        self.run_showing(None)
+    }
+
+    pub(crate) fn run_showing(&self, progress: Option<ProgressHook>) -> Result<Report, Error> {
+        let sources = self.program.code.sources.clone();
+        match sim::simulate(&self.program.code, &self.settings, progress) {
+            Ok(run) => Ok(Report::new(run, sources)),
+            Err(error) => Err(Error::new(vec![error], sources)),
+        }
+    }
+}

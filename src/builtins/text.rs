@@ -1,0 +1,46 @@
+//! Strings.
+
+use super::{Builtin, FREE, pure};
+use crate::diagnostic::Diagnostic;
+use crate::value::{MAX_ITEMS, MAX_TEXT, Value, check_length};
+
+pub const TABLE: &[Builtin] = &[
+    pure("`str(value)`", FREE, "The value as `print` shows it.", |call| call.arguments[0].to_text().map(Value::from)),
+    pure("`join(xs, separator?)`", FREE, "The items as one string, with `separator` between them.", |call| {
+        let mut text = String::new();
+        for (index, item) in call.items(0)?.iter().enumerate() {
+            if index > 0 && call.given(1).is_some() {
+                text.push_str(call.text(1)?);
+            }
+            item.write_to(&mut text)?;
+        }
+        Ok(text.into())
+    }),
+    pure("`split_text(text, separator?)`", FREE, "The pieces between separators, or between spaces.", |call| {
+        let (text, separator) = (call.text(0)?, call.given(1).map(|_| call.text(1)).transpose()?);
+        let pieces: Box<dyn Iterator<Item = &str>> = match separator {
+            None => Box::new(text.split_whitespace()),
+            Some("") => {
+                return Err(Diagnostic::error("the separator is empty").help("`list(text)` gives the characters"));
+            }
+            Some(separator) => Box::new(text.split(separator)),
+        };
+        let pieces: Vec<&str> = pieces.take(MAX_ITEMS + 1).collect();
+        check_length(pieces.len(), MAX_ITEMS)?;
+        Ok(pieces.into_iter().map(Value::from).collect::<Vec<_>>().into())
+    }),
+    pure("`replace(text, old, new)`", FREE, "The string with `new` for every `old`.", |call| {
+        let (text, old, new) = (call.text(0)?, call.text(1)?, call.text(2)?);
+        check_length(text.len() + text.matches(old).count() * new.len().saturating_sub(old.len()), MAX_TEXT)?;
+        Ok(text.replace(old, new).into())
+    }),
+    pure("`trim(text)`", FREE, "The string without spaces at its ends.", |call| Ok(call.text(0)?.trim().into())),
+    pure("`upper(text)`", FREE, "The string in capitals.", |call| Ok(call.text(0)?.to_uppercase().into())),
+    pure("`lower(text)`", FREE, "The string in small letters.", |call| Ok(call.text(0)?.to_lowercase().into())),
+    pure("`starts_with(text, start)`", FREE, "Whether the string starts so.", |call| {
+        Ok(Value::Bool(call.text(0)?.starts_with(call.text(1)?)))
+    }),
+    pure("`ends_with(text, end)`", FREE, "Whether the string ends so.", |call| {
+        Ok(Value::Bool(call.text(0)?.ends_with(call.text(1)?)))
+    }),
+];

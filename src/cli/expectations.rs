@@ -1,0 +1,196 @@
+//! The comments that `gcs test` reads, and whether a run meets them.
+
+use serde_json::Value as Json;
+
+use super::Exit;
+use crate::diagnostic::{Findings, Severity};
+use crate::syntax;
+
+/// The keys of the JSON report that an expectation may start with.
+const REPORT_KEYS: [&str; 13] = [
+    "status",
+    "time",
+    "ranks",
+    "hosts",
+    "cores",
+    "messages",
+    "bytes",
+    "spent",
+    "metrics",
+    "algorithms",
+    "diagnostics",
+    "finish",
+    "links",
+];
+const RELATIVE_TOLERANCE: f64 = 1e-6;
+const MAX_CASES: usize = 100_000;
+
+#[derive(Clone, Default)]
+pub struct Case<'t> {
+    pub options: String,
+    /// The `key: value` lines.
+    wanted: Vec<(&'t str, &'t str)>,
+    /// The `# expect error:` and `# expect warning:` comments: line, severity and text.
+    marks: Vec<(usize, &'static str, &'t str)>,
+}
+
+/// What a run has given.
+pub struct Observed<'o> {
+    pub exit: Exit,
+    /// Null if no rank ran.
+    pub report: Json,
+    pub findings: &'o Findings,
+}
+
+impl Case<'_> {
+    pub fn expects_anything(&self) -> bool {
+        !(self.options.is_empty() && self.wanted.is_empty() && self.marks.is_empty())
+    }
+}
+
+/// The cases of a file; at least one. What stands before the first `# run:` holds for all.
+pub fn cases(text: &str) -> Result<Vec<Case<'_>>, String> {
+    let (mut common, mut written) = (Case::default(), Vec::<Case>::new());
+    for (number, line) in (1..).zip(text.lines()) {
+        for severity in ["error", "warning"] {
+            let mark = line.split_once(&format!("# expect {severity}:"));
+            common.marks.extend(mark.map(|(_, text)| (number, severity, text.trim())));
+        }
+        let Some((key, value)) = line.strip_prefix("# ").and_then(|comment| comment.split_once(':')) else { continue };
+        let value = value.strip_prefix(' ').unwrap_or(value);
+        if key == "run" {
+            written.push(Case { options: value.trim().to_string(), wanted: common.wanted.clone(), marks: Vec::new() });
+        } else if matches!(key, "exit" | "stderr" | "output")
+            || REPORT_KEYS.contains(&key.split('.').next().unwrap_or(key))
+        {
+            written.last_mut().unwrap_or(&mut common).wanted.push((key, value));
+        }
+    }
+    if written.is_empty() {
+        return Ok(vec![common]);
+    }
+    let mut cases = Vec::new();
+    for case in written {
+        let variants = multiply(&case.options)?.into_iter();
+        cases.extend(variants.map(|options| Case {
+            options,
+            wanted: case.wanted.clone(),
+            marks: common.marks.clone(),
+        }));
+    }
+    Ok(cases)
+}
+
+/// `-n {2,3}` stands for `-n 2` and `-n 3`.
+fn multiply(mut options: &str) -> Result<Vec<String>, String> {
+    let mut starts = vec![String::new()];
+    while let Some((before, (choices, after))) =
+        options.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?)))
+    {
+        if starts.len() * choices.split(',').count() > MAX_CASES {
+            return Err(format!("a `# run:` may stand for at most {MAX_CASES} cases"));
+        }
+        starts =
+            starts.iter().flat_map(|start| choices.split(',').map(move |it| format!("{start}{before}{it}"))).collect();
+        options = after;
+    }
+    Ok(starts.into_iter().map(|start| start + options).collect())
+}
+
+impl Case<'_> {
+    fn values(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.wanted.iter().filter(move |(own, _)| *own == key).map(|(_, value)| *value)
+    }
+
+    /// Says what is wrong, if anything.
+    pub fn judge(&self, observed: &Observed) -> Result<(), String> {
+        let (stderr, exit) = (observed.findings.render(false), observed.exit as u8);
+        let expects_error = self.marks.iter().any(|(_, severity, _)| *severity == "error");
+        match self.values("exit").last().map(str::trim).or((!expects_error).then_some("0")) {
+            Some(wanted) if wanted != exit.to_string() => {
+                return Err(format!("the exit status is {exit}, not {wanted}\n{stderr}"));
+            }
+            _ => self.judge_marks(observed.findings).map_err(|fault| format!("{fault}\n{stderr}"))?,
+        }
+        if let Some(missing) = self.values("stderr").find(|text| !stderr.contains(text)) {
+            return Err(format!("standard error lacks `{missing}`\n{stderr}"));
+        }
+        let wanted: Vec<&str> = self.values("output").collect();
+        let lines = observed.report["output"].as_array().into_iter().flatten();
+        let printed: Vec<&str> = lines.filter_map(|line| line["text"].as_str()).collect();
+        if !wanted.is_empty() && printed != wanted {
+            let same = printed.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
+            let [printed, wanted] =
+                [printed, wanted].map(|lines| lines.get(same).map_or("nothing".into(), |it| format!("`{it}`")));
+            return Err(format!("line {} of the output is {printed}, not {wanted}", same + 1));
+        }
+        for (key, wanted) in self.wanted.iter().filter(|(key, _)| !matches!(*key, "exit" | "stderr" | "output")) {
+            let actual = look_up(&observed.report, key).ok_or_else(|| format!("the report has no `{key}`"))?;
+            if !holds(actual, wanted.trim())? {
+                return Err(format!("{key} is {actual}, not {wanted}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each mark needs a diagnostic that points at its line; and if errors are marked, each error needs a mark.
+    fn judge_marks(&self, Findings { diagnostics, sources }: &Findings) -> Result<(), String> {
+        let meets = |diagnostic: &crate::diagnostic::Diagnostic, &(line, severity, text): &(usize, &str, &str)| {
+            let is_on_line =
+                diagnostic.labels.iter().any(|(span, _)| sources.file(*span).line_and_column(*span).0 == line);
+            let mut wording = [&diagnostic.message].into_iter().chain(&diagnostic.help).chain(&diagnostic.notes);
+            let says_it =
+                wording.any(|it| it.contains(text)) || diagnostic.labels.iter().any(|(_, it)| it.contains(text));
+            is_on_line && says_it && diagnostic.severity.title() == severity
+        };
+        if let Some((line, severity, text)) =
+            self.marks.iter().find(|mark| !diagnostics.iter().any(|it| meets(it, mark)))
+        {
+            return Err(format!("no {severity} at line {line} says `{text}`"));
+        }
+        let mut errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity != Severity::Warning);
+        match errors.find(|error| !self.marks.iter().any(|mark| meets(error, mark))) {
+            Some(error) if self.marks.iter().any(|mark| mark.1 == "error") => {
+                Err(format!("unexpected error: {}", error.message))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Follows a dotted path. In a list, a step is an index or an item's name. Names may hold dots themselves.
+fn look_up<'j>(json: &'j Json, path: &str) -> Option<&'j Json> {
+    let ends = path.match_indices('.').map(|(at, _)| at).chain([path.len()]);
+    ends.into_iter().find_map(|end| {
+        let inner = match (json, &path[..end]) {
+            (Json::Array(items), step) => {
+                step.parse().map_or_else(|_| items.iter().find(|it| it["name"] == step), |it: usize| items.get(it))
+            }
+            (_, step) => json.get(step),
+        }?;
+        path.get(end + 1..).map_or(Some(inner), |rest| look_up(inner, rest))
+    })
+}
+
+fn holds(actual: &Json, wanted: &str) -> Result<bool, String> {
+    let actual = match actual {
+        Json::String(text) => return Ok(text == wanted),
+        Json::Array(items) => items.len() as f64,
+        Json::Object(fields) => fields.len() as f64,
+        other => match other.as_f64() {
+            Some(number) => number,
+            None => return Ok(other.to_string().as_str() == wanted),
+        },
+    };
+    let number = |text: &str| {
+        let amount = syntax::parse_amount(text.trim()).and_then(|value| value.numeric());
+        amount.map(|(_, amount)| amount).ok_or_else(|| format!("`{wanted}` is not a number, `a .. b`, `< a` or `> a`"))
+    };
+    Ok(match (wanted.split_at_checked(1), wanted.split_once("..")) {
+        (Some(("<", bound)), _) => actual < number(bound)?,
+        (Some((">", bound)), _) => actual > number(bound)?,
+        (_, Some((low, high))) => (number(low)?..=number(high)?).contains(&actual),
+        _ if wanted == "null" => false,
+        _ => (actual - number(wanted)?).abs() <= (RELATIVE_TOLERANCE * actual.abs()).max(1e-12),
+    })
+}

@@ -1,0 +1,127 @@
+//! The `gcs` command.
+
+mod expectations;
+mod options;
+mod progress;
+mod run;
+mod test;
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::Findings;
+use crate::{Compiler, Status};
+
+/// The exit statuses, which never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    Deadlock = 3,
+    Limit = 4,
+}
+
+impl From<Status> for Exit {
+    fn from(status: Status) -> Exit {
+        match status {
+            Status::Ok => Exit::Done,
+            Status::Failed => Exit::Failed,
+            Status::Deadlock => Exit::Deadlock,
+            Status::Limit => Exit::Limit,
+        }
+    }
+}
+
+/// Predicts how long message-passing programs take on the networks that you describe.
+#[derive(Parser)]
+#[command(name = "gcs", version)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Simulate a program, and report its time
+    #[command(after_help = "Example:\n  gcs run broadcast.gcs -n 8 -p bytes=4MB --model tcp")]
+    Run {
+        file: PathBuf,
+        #[command(flatten)]
+        options: options::RunOptions,
+    },
+    /// Report all errors of the files, and run nothing
+    #[command(after_help = "Example:\n  gcs check broadcast.gcs")]
+    Check {
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// List the instructions that a file compiles to
+    #[command(after_help = "Example:\n  gcs ir broadcast.gcs")]
+    Ir {
+        file: PathBuf,
+        /// Also list the library functions that it uses
+        #[arg(long)]
+        library: bool,
+    },
+    /// Run files against the expectations in their comments
+    #[command(after_help = test::HELP)]
+    Test {
+        /// Files, or folders to search for .gcs files
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+}
+
+/// Runs the command that the process's arguments ask for.
+pub fn main() -> ExitCode {
+    let command = CommandLine::parse().command;
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    let outcome = match command {
+        Command::Run { file, options } => run::run(&file, &options, &mut out),
+        Command::Check { files } => check(&files, &mut out),
+        Command::Ir { file, library } => match Compiler::new().compile_file(file) {
+            Ok(program) => {
+                out.write_all(crate::ir::listing::listing(&program.code, library).as_bytes()).map(|()| Exit::Done)
+            }
+            Err(error) => Ok(refuse(&error)),
+        },
+        Command::Test { paths } => test::run(&paths, &mut out),
+    };
+    let exit = outcome.and_then(|exit| unless_closed(out.flush()).map(|()| exit)).unwrap_or_else(|cause| {
+        if cause.kind() != std::io::ErrorKind::BrokenPipe {
+            let _ = writeln!(std::io::stderr(), "error: cannot write the output: {cause}");
+        }
+        Exit::Failed
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn unless_closed(written: std::io::Result<()>) -> std::io::Result<()> {
+    written.or_else(|cause| if cause.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) })
+}
+
+fn check(files: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
+    let mut exit = Exit::Done;
+    for file in files {
+        match Compiler::new().compile_file(file) {
+            Ok(_) => writeln!(out, "{}: no errors", file.display()).and_then(|()| out.flush())?,
+            Err(error) => exit = refuse(&error),
+        }
+    }
+    Ok(exit)
+}
+
+fn refuse(error: &crate::Error) -> Exit {
+    show(&error.0);
+    Exit::BadInput
+}
+
+fn show(findings: &Findings) {
+    let colored = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let _ = std::io::stderr().write_all(findings.render(colored).as_bytes());
+}

@@ -1,0 +1,114 @@
+//! The options of `gcs run`.
+
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::sim::Settings;
+use crate::topology::Placement;
+use crate::units::Dimension;
+use crate::value::Value;
+use crate::vm::Limits;
+use crate::{Compiler, Error, Model, Simulation, syntax};
+
+#[derive(clap::Args)]
+pub struct RunOptions {
+    /// The number of ranks [default: one for each core]
+    #[arg(short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(Placement::MAX_RANKS)))]
+    ranks: Option<u32>,
+    /// Set a param; may be repeated
+    #[arg(short = 'p', value_name = "NAME=VALUE", value_parser = param)]
+    params: Vec<(String, String)>,
+    /// Another of the file's topologies, or a file that has one
+    #[arg(long, value_name = "NAME|FILE")]
+    topology: Option<String>,
+    /// The timing model: flow or tcp
+    #[arg(long, value_name = "M", default_value = "flow", value_parser = model)]
+    model: Model,
+    /// The seed of all random streams
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Make messages larger than this wait for their receive; 0 makes all wait
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    eager_limit: Option<f64>,
+    /// Print the report as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Leave `finish` and `links` out of the JSON
+    #[arg(long)]
+    pub brief: bool,
+    /// Stop after this many loop turns, calls and events [default: 1e10]
+    #[arg(long, value_name = "N", value_parser = steps)]
+    max_steps: Option<u64>,
+    /// Stop at this simulated time [default: 1e9s]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    max_time: Option<f64>,
+    /// Stop when the process takes this much memory [default: 8GiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_memory: Option<f64>,
+}
+
+fn param(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as bytes=1MB")?;
+    Ok((name.trim().to_string(), value.to_string()))
+}
+
+fn plainly<T>(outcome: Outcome<T>) -> Result<T, String> {
+    outcome.map_err(|error| error.help.iter().fold(error.message.clone(), |message, help| format!("{message}; {help}")))
+}
+
+fn model(text: &str) -> Result<Model, String> {
+    let found = Model::NAMES.iter().find(|(name, _)| *name == text).map(|(_, model)| *model);
+    plainly(
+        found.ok_or_else(|| {
+            Diagnostic::error("there is no such model").suggest(text, Model::NAMES.map(|(name, _)| name))
+        }),
+    )
+}
+
+/// A plain number counts in the dimension's base unit.
+fn amount(text: &str, dimension: Dimension) -> Result<f64, String> {
+    let value = syntax::parse_amount(text).ok_or_else(|| format!("it needs {}", dimension.describe_with_example()))?;
+    plainly(value.as_amount(if let Value::Quantity(..) = value { dimension } else { Dimension::NUMBER }, "it"))
+}
+
+fn size(text: &str) -> Result<f64, String> {
+    amount(text, Dimension::DATA)
+}
+
+fn time(text: &str) -> Result<f64, String> {
+    amount(text, Dimension::TIME)
+}
+
+fn steps(text: &str) -> Result<u64, String> {
+    amount(text, Dimension::NUMBER).map(|steps| steps as u64)
+}
+
+impl RunOptions {
+    /// Compiles `file` for these options, whose own paths are relative to `folder`.
+    pub fn simulation(&self, file: &Path, folder: &Path) -> Result<Simulation, Error> {
+        let is_file = |choice: &&String| {
+            choice.ends_with(".gcs")
+                || choice.contains(['/', '\\'])
+                || (choice.contains('.') && folder.join(choice).is_file())
+        };
+        let topology_file = self.topology.as_ref().filter(is_file);
+        let compiler =
+            topology_file.iter().fold(Compiler::new(), |compiler, path| compiler.topology_file(folder.join(path)));
+        let mut simulation = Simulation::new(&compiler.compile_file(file)?);
+        let defaults = Limits::default();
+        simulation.settings = Settings {
+            ranks: self.ranks,
+            params: self.params.clone(),
+            topology: self.topology.clone().filter(|_| topology_file.is_none()),
+            model: self.model,
+            seed: self.seed,
+            eager_limit: self.eager_limit,
+            limits: Limits {
+                steps: self.max_steps.unwrap_or(defaults.steps),
+                time: self.max_time.unwrap_or(defaults.time),
+                memory: self.max_memory.unwrap_or(defaults.memory),
+            },
+        };
+        Ok(simulation)
+    }
+}

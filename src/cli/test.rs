@@ -1,0 +1,94 @@
+//! `gcs test`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+
+use super::Exit;
+use super::expectations::{Case, Observed, cases};
+use super::options::RunOptions;
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::{Compiler, Error, text_file};
+
+pub const HELP: &str = "\
+Expectations are comments:
+  # run: -n {2,3} -p how=flat   starts a case, with options of `gcs run`; braces multiply it
+  # output: text                all printed lines, in order
+  # time: 16.1ms                a dotted path into the JSON; a number, `a .. b`, `< a` or `> a`
+  # exit: 3                     0 where not given
+  # stderr: text                has to appear on standard error
+  send to 99  # expect error: no rank 99     also `expect warning:`
+
+Example:
+  gcs test tests/";
+
+#[derive(Parser)]
+#[command(name = "# run:", no_binary_name = true, disable_help_flag = true)]
+struct CaseOptions {
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+pub fn run(paths: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
+    let mut files = Vec::new();
+    if let Err(error) = paths.iter().try_for_each(|path| find_files(path, &mut files)) {
+        return Ok(super::refuse(&Error::new(vec![error], Default::default())));
+    }
+    let (mut passed, mut failed) = (0, 0);
+    for (path, text) in &files {
+        let verdicts = match cases(text) {
+            Ok(cases) if is_only_imported(path, &cases) => continue,
+            Ok(cases) => cases.iter().map(|case| (case.options.clone(), run_case(path, case))).collect(),
+            Err(fault) => vec![(String::new(), Err(fault))],
+        };
+        for (options, verdict) in verdicts {
+            match verdict {
+                Ok(()) => passed += 1,
+                Err(fault) => {
+                    failed += 1;
+                    let case = format!("{} {options}", path.display());
+                    writeln!(out, "FAILED {}: {}", case.trim_end(), fault.trim_end().replace('\n', "\n    "))?;
+                    out.flush()?;
+                }
+            }
+        }
+    }
+    writeln!(out, "{passed} passed, {failed} failed")?;
+    Ok(if failed == 0 && passed > 0 { Exit::Done } else { Exit::Failed })
+}
+
+fn find_files(path: &Path, found: &mut Vec<(PathBuf, String)>) -> Outcome<()> {
+    if !path.is_dir() {
+        found.push((path.to_path_buf(), text_file::read(path, crate::compile::MAX_FILE_BYTES)?));
+        return Ok(());
+    }
+    let entries = std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> =
+        entries.map_err(|cause| Diagnostic::error(format!("cannot read {}: {cause}", path.display())))?;
+    entries.sort();
+    entries.retain(
+        |entry| if entry.is_dir() { !entry.is_symlink() } else { entry.extension().is_some_and(|it| it == "gcs") },
+    );
+    entries.iter().try_for_each(|entry| find_files(entry, found))
+}
+
+/// Whether the file is sound, but has neither expectations nor a program.
+fn is_only_imported(path: &Path, cases: &[Case]) -> bool {
+    !cases.iter().any(Case::expects_anything)
+        && Compiler::new().compile_file(path).is_ok_and(|it| it.code.program.is_none())
+}
+
+fn run_case(path: &Path, case: &Case) -> Result<(), String> {
+    let words = shlex::split(&case.options).ok_or("a quote in its options is never closed")?;
+    let CaseOptions { options } = CaseOptions::try_parse_from(words).map_err(|error| error.to_string())?;
+    match options.simulation(path, path.parent().unwrap_or(path)).and_then(|simulation| simulation.run()) {
+        Ok(report) => {
+            let json = serde_json::to_value(report.json(options.brief)).map_err(|error| error.to_string())?;
+            case.judge(&Observed { exit: report.status().into(), report: json, findings: &report.findings })
+        }
+        Err(Error(findings)) => {
+            case.judge(&Observed { exit: Exit::BadInput, report: serde_json::Value::Null, findings: &findings })
+        }
+    }
+}

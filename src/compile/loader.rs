@@ -1,0 +1,105 @@
+//! Finds, reads and parses a file and all that it imports.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Diagnostic;
+use crate::source::{Sources, Span};
+use crate::syntax::ast::{Item, Name};
+use crate::{library, syntax, text_file};
+
+pub const MAX_FILE_BYTES: usize = 16_000_000;
+const MAX_FILES: usize = 200;
+
+#[derive(Clone, Copy)]
+pub enum Origin<'o> {
+    File(&'o Path),
+    /// Imports are found as if the text were in a file of that name.
+    Text {
+        name: &'o str,
+        text: &'o str,
+    },
+}
+
+pub struct Module {
+    pub items: Vec<Item>,
+    /// Each imported module, with the name after `as`.
+    pub imports: Vec<(usize, Option<Name>)>,
+}
+
+/// The number of the module that holds the whole library.
+pub const LIBRARY: usize = 0;
+
+#[derive(Default)]
+pub struct Loader {
+    pub sources: Sources,
+    /// A module stands after those that it imports.
+    pub modules: Vec<Module>,
+    pub errors: Vec<Diagnostic>,
+    /// Whether a file is missing, so that checking names would only mislead.
+    pub unreadable: bool,
+    /// None while the file's imports are being loaded.
+    by_path: FxHashMap<PathBuf, Option<usize>>,
+}
+
+impl Loader {
+    pub fn with_library() -> Loader {
+        let mut loader = Loader::default();
+        let mut items = Vec::new();
+        for (name, text) in library::FILES {
+            let file = loader.sources.add(name.to_string(), text.to_string(), true);
+            items.extend(syntax::parse_file(file, &mut loader.errors));
+        }
+        loader.modules.push(Module { items, imports: Vec::new() });
+        loader
+    }
+
+    /// `import` is where the file is asked for.
+    pub fn load(&mut self, origin: Origin, import: Option<Span>) -> Option<usize> {
+        let loaded = self.try_load(origin);
+        self.unreadable |= loaded.is_err();
+        loaded.map_err(|error| self.errors.push(import.into_iter().fold(error, Diagnostic::at))).ok()
+    }
+
+    fn try_load(&mut self, origin: Origin) -> Result<usize, Diagnostic> {
+        let (path, identity) = match origin {
+            Origin::File(path) => (path, path.canonicalize().unwrap_or_else(|_| path.to_path_buf())),
+            Origin::Text { name, .. } => (Path::new(name), PathBuf::new()),
+        };
+        match self.by_path.get(&identity) {
+            Some(Some(module)) => return Ok(*module),
+            Some(None) => {
+                return Err(Diagnostic::error(format!(
+                    "{} imports itself, directly or through others",
+                    path.display()
+                ))
+                .help("move what the files share into one that imports none of them"));
+            }
+            None if self.by_path.len() >= MAX_FILES => {
+                return Err(Diagnostic::limit(format!("a program may have at most {MAX_FILES} files")));
+            }
+            None => {}
+        }
+        let text = match origin {
+            Origin::File(path) => text_file::read(path, MAX_FILE_BYTES)?,
+            Origin::Text { text, .. } if text.len() > MAX_FILE_BYTES => {
+                return Err(Diagnostic::limit(format!("a source may have at most {MAX_FILE_BYTES} bytes")));
+            }
+            Origin::Text { text, .. } => text.trim_start_matches('\u{feff}').to_string(),
+        };
+        let items = syntax::parse_file(self.sources.add(path.display().to_string(), text, false), &mut self.errors);
+        self.by_path.insert(identity.clone(), None);
+        let mut imports = Vec::new();
+        for item in &items {
+            if let Item::Import { path: wanted, alias } = item {
+                let target = path.parent().unwrap_or(path).join(&wanted.text);
+                imports
+                    .extend(self.load(Origin::File(&target), Some(wanted.span)).map(|module| (module, alias.clone())));
+            }
+        }
+        self.modules.push(Module { items, imports });
+        self.by_path.insert(identity, Some(self.modules.len() - 1));
+        Ok(self.modules.len() - 1)
+    }
+}

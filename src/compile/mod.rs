@@ -1,0 +1,140 @@
+//! From source files to [`Code`]: names, static checks, constant folding and registers.
+
+mod calls;
+mod control;
+mod emitter;
+mod expressions;
+mod globals;
+mod literals;
+mod loader;
+mod operations;
+mod operators;
+mod places;
+mod topology;
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use emitter::{Job, Setting, Work};
+use globals::Globals;
+pub use literals::literal_value;
+use loader::Loader;
+pub use loader::{MAX_FILE_BYTES, Origin};
+
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::ir::{Code, Literal, Native};
+use crate::syntax::ast::{Declaration, Expr, Item, Kind};
+
+/// Enough for trees of [`crate::syntax::ast::MAX_NESTING`] levels, whatever the caller's own stack.
+const STACK_BYTES: usize = 128 << 20;
+
+/// With `topology_file`, that file's topologies take the place of the program's own.
+pub fn compile(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
+    std::thread::scope(|scope| {
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
+        match worker.spawn_scoped(scope, || compile_here(origin, topology_file, natives)) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => compile_here(origin, topology_file, natives),
+        }
+    })
+}
+
+fn compile_here(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
+    let mut loader = Loader::with_library();
+    let root = loader.load(origin, None);
+    let network = topology_file.map_or(root, |path| loader.load(Origin::File(path), None));
+    let Loader { sources, modules, mut errors, unreadable, .. } = loader;
+    let sources = std::sync::Arc::new(sources);
+    let (Some(root), Some(network), false) = (root, network, unreadable) else {
+        return Err(Findings { diagnostics: errors, sources });
+    };
+
+    let misparsed = errors.iter().filter_map(Diagnostic::span).map(|span| sources.file(span).lines_around(span));
+    let misparsed: Vec<String> = misparsed.take(100).map(str::to_string).collect();
+    let globals = Globals::collect(&modules, &sources, &mut errors);
+    let code = Code { sources, natives: natives.to_vec(), ..Code::default() };
+    let (literals, jobs) = Default::default();
+    let mut unit = Unit { code, globals, errors, misparsed, literals, jobs, metered: false, functions_may_set: false };
+    unit.survey(&modules[1..]);
+    unit.compile_all(root, network);
+
+    let Unit { code, mut errors, .. } = unit;
+    errors.sort_by_key(Diagnostic::span);
+    errors.dedup_by(|a, b| a.span() == b.span() && a.message == b.message);
+    if errors.is_empty() { Ok(code) } else { Err(Findings { diagnostics: errors, sources: code.sources }) }
+}
+
+/// The state of one compilation.
+struct Unit<'t> {
+    code: Code,
+    globals: Globals<'t>,
+    errors: Vec<Diagnostic>,
+    /// The lines with syntax errors. A name on one may be declared there, so it is not called unknown.
+    misparsed: Vec<String>,
+    literals: FxHashMap<Literal, u32>,
+    /// Functions that have a number but no code yet. Of the library, only what is used gets here.
+    jobs: VecDeque<Job<'t>>,
+    /// Whether there is a `measure`, without which nothing needs to count flops.
+    metered: bool,
+    functions_may_set: bool,
+}
+
+impl<'t> Unit<'t> {
+    fn survey(&mut self, modules: &'t [loader::Module]) {
+        for item in modules.iter().flat_map(|module| &module.items) {
+            let (body, is_topology): (&Expr, bool) = match item {
+                Item::Function { function, .. } => (&function.body, false),
+                Item::Global { value: body, .. } | Item::Program { body, .. } => (body, false),
+                Item::Topology { body, .. } => (body, true),
+                Item::Import { .. } | Item::Stray(_) => continue,
+            };
+            body.walk(&mut |expr| match &*expr.kind {
+                Kind::Measure(_) => self.metered = true,
+                Kind::Declare { kind: Declaration::Set, .. } if !is_topology => self.functions_may_set = true,
+                _ => {}
+            });
+        }
+    }
+
+    fn compile_all(&mut self, root: usize, network: usize) {
+        self.compile_definitions();
+        self.name_options(&[root, network]);
+        let mut topologies = FxHashMap::default();
+        for (module, contents) in self.globals.modules.iter().enumerate() {
+            for (index, item) in contents.items.iter().enumerate() {
+                match item {
+                    Item::Topology { body, .. } => {
+                        let function = self.enqueue("topology", module, Setting::Topology, Work::Body(body));
+                        topologies.insert((module, index), function);
+                    }
+                    Item::Program { body, .. } => {
+                        let function = self.enqueue("program", module, Setting::Rank, Work::Program(body));
+                        self.code.program = self.code.program.or((module == root).then_some(function));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let reachable = self.globals.topologies(network);
+        self.code.topologies = reachable.into_iter().map(|(name, item)| (name, topologies[&item])).collect();
+        while let Some(job) = self.jobs.pop_front() {
+            emitter::emit_function(self, job);
+        }
+        self.code.constant_order = self.globals.constant_order();
+    }
+
+    fn literal(&mut self, literal: Literal) -> u32 {
+        *self.literals.entry(literal).or_insert_with_key(|literal| {
+            self.code.literals.push(literal.clone());
+            self.code.literals.len() as u32 - 1
+        })
+    }
+
+    fn shape<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> u32 {
+        let shape = names.map(|name| self.literal(Literal::Text(name.to_string()))).collect();
+        self.code.shapes.push(shape);
+        self.code.shapes.len() as u32 - 1
+    }
+}

@@ -1,0 +1,62 @@
+//! gcs is a small language for message-passing programs and the networks they run on, with a simulator that says
+//! how long they take. This crate embeds it: compile a source, configure and run a simulation, read the report.
+//!
+//! ```
+//! use gcs::{Compiler, Simulation, Status, Value};
+//!
+//! let source = r#"
+//!     param bytes = 1kB
+//!     program {
+//!       if rank == 0 { send double(21) to 1 size bytes } else { print(recv) }
+//!     }
+//! "#;
+//! let program = Compiler::new()
+//!     .function("double", |arguments| match arguments {
+//!         [Value::Int(n)] => Ok(Value::Int(2 * n)),
+//!         _ => Err("it takes one int".to_string()),
+//!     })
+//!     .compile("example.gcs", source)?;
+//! let report = Simulation::new(&program).ranks(2).param("bytes", "1MB").run()?;
+//!
+//! assert_eq!(report.status(), Status::Ok);
+//! assert_eq!(report.output()[0].text, "42");
+//! // 1 MB at 1 Gbps, and two links of 25 us.
+//! assert!((report.time() - 0.008_050).abs() < 1e-12);
+//! # Ok::<(), gcs::Error>(())
+//! ```
+
+#![deny(unsafe_code)]
+#![warn(missing_docs)]
+
+mod api;
+mod builtins;
+mod cli;
+mod compile;
+mod diagnostic;
+mod hashing;
+mod ir;
+mod library;
+mod net;
+mod properties;
+mod record;
+mod report;
+mod runtime;
+mod sim;
+mod source;
+mod store;
+mod syntax;
+mod tables;
+mod text_file;
+mod topology;
+mod units;
+mod value;
+mod vm;
+
+pub use api::{Compiler, Error, Program, Simulation, Value};
+/// The `gcs` command, for the binary alone. It is no part of the API.
+#[doc(hidden)]
+pub use cli::main as run_command_line;
+pub use net::Model;
+pub use record::{Line, Metric};
+pub use report::Report;
+pub use sim::Status;

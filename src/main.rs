@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    gcs::run_command_line()
+}

@@ -1,0 +1,29 @@
+//! The timing models, as the constants in which they differ.
+
+/// How transfers are timed. `docs/timing.md` has the rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Model {
+    /// Transfers share links equally, and arrive one latency after their last byte has left.
+    #[default]
+    Flow,
+    /// LV08, SimGrid's default: slow start, a window, acknowledgements and unfairness to long routes.
+    Tcp,
+}
+
+impl Model {
+    pub(crate) const NAMES: [(&str, Model); 2] = [("flow", Model::Flow), ("tcp", Model::Tcp)];
+}
+
+/// The constants of LV08 (Velho and Legrand, 2009).
+pub(super) mod tcp {
+    /// Bytes start to move this many latencies after the send.
+    pub const LATENCY_FACTOR: f64 = 13.01;
+    /// The part of its rate at which a transfer's bytes move.
+    pub const EFFICIENCY: f64 = 0.97;
+    /// Each link adds the time that it takes for this many bytes to the inverse of the weight.
+    pub const WEIGHT_BYTES: f64 = 20537.0;
+    pub const WINDOW_BYTES: f64 = 4_194_304.0;
+    /// The part of its rate that a transfer takes from the reverse path.
+    pub const ACKNOWLEDGEMENTS: f64 = 0.05;
+}

@@ -1,0 +1,67 @@
+//! What each link has carried, against what it could have.
+
+use rustc_hash::FxHashMap;
+
+use super::{BACKGROUND, Network, Phase};
+use crate::topology::{LinkSpec, Medium};
+
+#[derive(Clone, Copy, Debug)]
+pub struct LinkUsage {
+    pub bytes: f64,
+    pub messages: u64,
+    /// The part of what it offered, in both directions together, that was used.
+    pub utilization: f64,
+    /// The same for the busier direction alone.
+    pub busier_direction: f64,
+}
+
+/// For each link that has changed: when it last did, and the bytes that it had offered one way until then.
+#[derive(Default)]
+pub(super) struct History(FxHashMap<u32, (f64, f64)>);
+
+impl History {
+    pub(super) fn note_change(&mut self, link: u32, old: &LinkSpec, now: f64) {
+        self.0.insert(link, (now, self.offered(link, old, now)));
+    }
+
+    fn offered(&self, link: u32, spec: &LinkSpec, now: f64) -> f64 {
+        let (since, before) = self.0.get(&link).copied().unwrap_or_default();
+        before + spec.offered() * (now - since).max(0.0)
+    }
+}
+
+impl Network {
+    /// By link, for a run that ends at `now`. A message that is still moving counts whole; a stalled one, and
+    /// background traffic, count as far as they have got.
+    pub fn into_usage(mut self, now: f64) -> Vec<LinkUsage> {
+        for (id, transfer) in (0..).zip(self.transfers.slots()) {
+            let unsent = match transfer.phase {
+                Phase::Stalled => transfer.bytes,
+                Phase::Delayed if transfer.message == BACKGROUND => transfer.bytes,
+                Phase::Flowing if transfer.message == BACKGROUND => {
+                    self.solver.work_left(id, now) * transfer.bytes_per_work
+                }
+                _ => continue,
+            };
+            self.router.find(transfer.from, transfer.to, &mut self.route);
+            self.route.iter().for_each(|hop| self.links[hop.link() as usize].bytes[hop.direction()] -= unsent);
+        }
+        let Network { specs, links, history, .. } = self;
+        let usage = |(link, state): (u32, super::LinkState)| {
+            let (spec, [forth, back]) = (specs.get(link), state.bytes);
+            let offered = history.offered(link, spec, now);
+            let part = |bytes: f64| if bytes > 0.0 { (bytes / offered).min(1.0) } else { 0.0 };
+            let (together, busier) = match spec.medium == Medium::Shared || spec.one_way {
+                true => (forth + back, forth + back),
+                false => ((forth + back) / 2.0, forth.max(back)),
+            };
+            LinkUsage {
+                bytes: (forth + back).max(0.0),
+                messages: state.messages,
+                utilization: part(together),
+                busier_direction: part(busier),
+            }
+        };
+        (0..).zip(links).map(usage).collect()
+    }
+}

@@ -1,0 +1,93 @@
+//! What the program itself has said during a run.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::units::Dimension;
+use crate::value::Value;
+use crate::vm::Meter;
+
+/// One `print`.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Line {
+    /// `None` for a constant or the topology.
+    pub rank: Option<u32>,
+    /// In seconds.
+    pub time: f64,
+    /// Without a line break at its end.
+    pub text: String,
+}
+
+/// The values that `metric` was given under one name, in base units (s, B, flop, usd).
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Metric {
+    /// How many there were.
+    pub count: u64,
+    /// The least.
+    pub min: f64,
+    /// Their average.
+    pub mean: f64,
+    /// The greatest.
+    pub max: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tally {
+    pub dimension: Dimension,
+    count: u64,
+    min: f64,
+    sum: f64,
+    max: f64,
+}
+
+impl Tally {
+    pub fn metric(&self) -> Metric {
+        let Tally { count, min, sum, max, .. } = *self;
+        Metric { count, min, mean: (sum / count as f64).clamp(min, max), max }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Journal {
+    pub lines: Vec<Line>,
+    pub metrics: IndexMap<String, Tally, FxBuildHasher>,
+    /// How often each collective ran with each algorithm.
+    pub algorithms: IndexMap<(String, String), u64, FxBuildHasher>,
+}
+
+impl Journal {
+    pub fn print(&mut self, rank: Option<u32>, time: f64, arguments: &[Value], meter: &mut Meter) -> Outcome<()> {
+        let mut text = String::new();
+        for (index, argument) in arguments.iter().enumerate() {
+            if index > 0 {
+                text.push(' ');
+            }
+            argument.write_to(&mut text)?;
+        }
+        meter.note_allocation(text.len());
+        self.lines.push(Line { rank, time, text });
+        Ok(())
+    }
+
+    pub fn measure(&mut self, name: &str, value: &Value) -> Outcome<()> {
+        let (dimension, amount) = value.as_numeric("`metric`")?;
+        if !amount.is_finite() {
+            return Err(Diagnostic::error(format!("`metric` needs a finite value, not {}", value.excerpt())));
+        }
+        let Some(tally) = self.metrics.get_mut(name) else {
+            self.metrics.insert(name.to_string(), Tally { dimension, count: 1, min: amount, sum: amount, max: amount });
+            return Ok(());
+        };
+        if tally.dimension != dimension {
+            let message =
+                format!("the metric `{name}` is {}, but this is {}", tally.dimension.describe(), value.kind());
+            return Err(Diagnostic::error(message).help("give each kind of value a name of its own"));
+        }
+        (tally.count, tally.sum) = (tally.count + 1, tally.sum + amount);
+        (tally.min, tally.max) = (tally.min.min(amount), tally.max.max(amount));
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! Checks, without messages, that the ranks which meet in a block have come for the same collective.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::activities::Thread;
+use super::scopes::Role;
+use super::{Runtime, World};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::Reg;
+use crate::source::Span;
+use crate::value::{Callee, Value};
+
+/// What the first rank to arrive has said.
+struct Agreement {
+    name: Value,
+    terms: Value,
+    rank: u32,
+    span: Option<Span>,
+    arrivals: u32,
+}
+
+/// By block, until all its members have arrived.
+#[derive(Default)]
+pub struct Agreements(FxHashMap<u64, Agreement>);
+
+/// Closures of one function count as the same, since each rank captures values of its own.
+fn comparable(term: &Value) -> Value {
+    if let Value::Closure(closure) = term { Value::Function(Callee::Script(closure.function)) } else { term.clone() }
+}
+
+impl Agreement {
+    /// What differs, with the first rank's and the other's version of it.
+    fn difference(&self, name: &Value, terms: &Value) -> Outcome<Option<(String, [String; 2])>> {
+        if !self.name.equals(name)? {
+            let names = [self.name.to_text()?, name.to_text()?];
+            return Ok(Some((
+                "ranks meet in different collectives".into(),
+                names.map(|name| format!("is in `{name}`")),
+            )));
+        }
+        let (Value::Record(first), Value::Record(other)) = (&self.terms, terms) else {
+            return Err(terms.is_not("`agree`", "a record of terms"));
+        };
+        for (field, value) in first.fields() {
+            let own = other.get(field).unwrap_or(&Value::None);
+            if !comparable(value).equals(&comparable(own))? {
+                let message = format!("ranks give `{}` a different `{field}`", name.to_text()?);
+                return Ok(Some((message, [value, own].map(|value| format!("gives {}", value.excerpt())))));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl<W: World> Runtime<'_, W> {
+    /// `agree(name, terms, algorithm)`
+    pub(super) fn agree(&mut self, id: u32, first: Reg) -> Outcome<()> {
+        let (code, rank) = (self.image.code, self.activities[id].rank);
+        let Thread { task, scope, origin, .. } = self.activities[id].thread();
+        let (name, terms, algorithm) = (task.get(first), task.get(first + 1), task.get(first + 2));
+        if scope.role == Role::Group || scope.context == 0 {
+            return Err(Diagnostic::error("`agree` belongs right inside an `isolated` block")
+                .help("wrap the collective in one"));
+        }
+        let mut entry = match self.agreements.0.entry(scope.context) {
+            Entry::Occupied(entry) => entry,
+            Entry::Vacant(entry) => {
+                if !matches!(algorithm, Value::Absent | Value::None) {
+                    let key = (name.as_text("`agree`")?.to_string(), algorithm.as_text("`agree`")?.to_string());
+                    *self.journal.algorithms.entry(key).or_default() += 1;
+                }
+                let span = task.user_span(code).or(*origin);
+                entry.insert_entry(Agreement { name: name.clone(), terms: terms.clone(), rank, span, arrivals: 0 })
+            }
+        };
+        let agreement = entry.get_mut();
+        if let Some((message, [theirs, own])) = agreement.difference(name, terms)? {
+            let error = Diagnostic::error(message)
+                .note(format!("rank {rank} {own}, but rank {} {theirs}", agreement.rank))
+                .help("all ranks of a group have to enter the same collectives and blocks, in the same order");
+            return Err(agreement
+                .span
+                .into_iter()
+                .fold(error, |error, span| error.label(span, format!("rank {} {theirs}", agreement.rank))));
+        }
+        agreement.arrivals += 1;
+        if agreement.arrivals == scope.members.len() {
+            entry.remove();
+        }
+        Ok(())
+    }
+}

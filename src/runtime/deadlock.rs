@@ -1,0 +1,225 @@
+//! Says who waits for what, when nothing can go on.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::activities::{Activity, Doing};
+use super::matching::{ANY_SOURCE, ANY_TAG};
+use super::messages::Stage;
+use super::{Runtime, World};
+use crate::diagnostic::{Diagnostic, counted};
+use crate::source::Span;
+use crate::units;
+use crate::value::Value;
+
+const SHOWN_LINES: usize = 6;
+const SHOWN_RANGES: usize = 6;
+const SHOWN_NEAR_MISSES: usize = 3;
+/// How many waits, and messages for each, are searched for near misses.
+const SEARCHED: usize = 1000;
+
+/// "0-3, 7, 9-12"
+fn rank_list(ranks: &[u32]) -> String {
+    let runs: Vec<&[u32]> = ranks.chunk_by(|a, b| a + 1 == *b).collect();
+    let show = |run: &&[u32]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
+    let shown: Vec<String> = runs.iter().take(SHOWN_RANGES).map(show).collect();
+    let rest: usize = runs.iter().skip(SHOWN_RANGES).map(|run| run.len()).sum();
+    shown.join(", ") + &if rest > 0 { format!(" and {rest} more") } else { String::new() }
+}
+
+/// "rank 3", "ranks 0-3, 7"
+pub(super) fn on_ranks(mut ranks: Vec<u32>) -> String {
+    ranks.sort_unstable();
+    ranks.dedup();
+    format!("rank{} {}", if ranks.len() == 1 { "" } else { "s" }, rank_list(&ranks))
+}
+
+pub(super) fn tag_clause(tag: &Value) -> String {
+    if let Value::Int(0) = tag { String::new() } else { format!(" with tag {}", tag.excerpt()) }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Need {
+    Message,
+    Receiver,
+    Link,
+    Cores,
+    Task,
+    OtherBodies,
+}
+
+struct Wait {
+    activity: u32,
+    rank: u32,
+    need: Need,
+    /// The rank that could end it, if only one could.
+    peer: Option<u32>,
+    span: Span,
+    /// Whether it is a protocol's own wait, which matters only if the rank has no other.
+    is_background: bool,
+}
+
+impl<W: World> Runtime<'_, W> {
+    fn wait_of(&self, id: u32, activity: &Activity) -> Option<Wait> {
+        let code = self.image.code;
+        let (need, peer) = match activity.doing {
+            Doing::Recv => (Need::Message, Some(self.matcher.receive(id).source).filter(|&it| it != ANY_SOURCE)),
+            Doing::Send(message) if self.messages[message].stage == Stage::Waiting => {
+                (Need::Receiver, Some(self.messages[message].to))
+            }
+            Doing::Send(_) | Doing::Receiving(_) => (Need::Link, None),
+            Doing::Compute => (Need::Cores, None),
+            Doing::AwaitAll { .. } | Doing::AwaitAny { .. } => (Need::Task, None),
+            Doing::AwaitProtocol => (Need::OtherBodies, None),
+            _ => return None,
+        };
+        // An operation that the library has started is shown at the user's call, which some task above it knows.
+        let own = Some(code.span_at(activity.address))
+            .filter(|span| activity.thread.is_none() && !code.sources.file(*span).is_library);
+        let mut threads = self.ancestry(id).filter_map(|activity| activity.thread.as_ref());
+        let is_background = threads.clone().any(|thread| thread.protocol_of != crate::store::NONE);
+        let span = own.or_else(|| threads.find_map(|thread| thread.task.user_span(code).or(thread.origin)))?;
+        Some(Wait { activity: id, rank: activity.rank, need, peer, span, is_background })
+    }
+
+    /// Each rank's most telling waits, by rank.
+    fn waits(&self) -> Vec<Wait> {
+        let mut waits: Vec<Wait> =
+            (0..).zip(self.activities.slots()).filter_map(|(id, it)| self.wait_of(id, it)).collect();
+        let remoteness = |wait: &Wait| (wait.need == Need::Task, wait.is_background);
+        waits.sort_by_key(|wait| (wait.rank, remoteness(wait), wait.span, wait.peer));
+        let mut best = (crate::store::NONE, (false, false));
+        waits.retain(|wait| {
+            if best.0 != wait.rank {
+                best = (wait.rank, remoteness(wait));
+            }
+            best.1 == remoteness(wait)
+        });
+        waits
+    }
+
+    /// `causes` are notes on dead links and hosts.
+    pub fn deadlock(&self, causes: Vec<String>) -> Diagnostic {
+        let waits = self.waits();
+        let blocked = self.ranks.len() - self.ranks_ended;
+        let time = units::show_time(self.world.now());
+        let mut report = Diagnostic::error(format!(
+            "deadlock at {time}: {} of {} cannot go on",
+            blocked,
+            counted(self.ranks.len(), "rank")
+        ));
+        let mut lines: BTreeMap<(Span, Need), Vec<&Wait>> = BTreeMap::new();
+        waits.iter().for_each(|wait| lines.entry((wait.span, wait.need)).or_default().push(wait));
+        for (&(span, need), waits) in lines.iter().take(SHOWN_LINES) {
+            report = report.label(span, describe(need, waits));
+        }
+        if lines.len() > SHOWN_LINES {
+            report = report.note(format!("ranks wait at {} more", counted(lines.len() - SHOWN_LINES, "place")));
+        }
+        let help = if !causes.is_empty() {
+            "give it capacity, or an `at` that restores it"
+        } else if waits.iter().any(|wait| wait.need == Need::Receiver) {
+            "above --eager-limit a `send` waits for its `recv`; start it with `async`, or let one side receive first"
+        } else {
+            "each `recv` needs a `send` with its source, tag and group; all ranks of a group enter each collective"
+        };
+        causes
+            .into_iter()
+            .chain(self.chain_of_waits(&waits))
+            .chain(self.near_misses(&waits))
+            .fold(report, Diagnostic::note)
+            .help(help)
+    }
+
+    /// Follows who waits for whom, to a cycle or to a rank that has ended.
+    fn chain_of_waits(&self, waits: &[Wait]) -> Option<String> {
+        let awaited: FxHashMap<u32, u32> =
+            waits.iter().rev().filter_map(|wait| Some((wait.rank, wait.peer?))).collect();
+        let has_ended = |rank: u32| self.ranks[rank as usize].finish.is_some();
+        let mut seen = FxHashSet::default();
+        for start in waits.iter().map(|wait| wait.rank) {
+            let (mut path, mut rank) = (Vec::new(), start);
+            while let Some(&next) = awaited.get(&rank).filter(|_| seen.insert(rank)) {
+                if let Some(finish) = self.ranks[next as usize].finish {
+                    return Some(format!(
+                        "rank {rank} waits for rank {next}, which ended at {}",
+                        units::show_time(finish)
+                    ));
+                }
+                path.push(rank);
+                rank = next;
+            }
+            if let Some(entry) = path.iter().position(|&it| it == rank) {
+                return Some(describe_cycle(&path[entry..]));
+            }
+        }
+        let ended: Vec<u32> = (0..self.ranks.len() as u32).filter(|&rank| has_ended(rank)).collect();
+        (!ended.is_empty()).then(|| format!("{} had already ended", on_ranks(ended)))
+    }
+
+    fn near_misses(&self, waits: &[Wait]) -> Vec<String> {
+        let code = self.image.code;
+        let mut reported = FxHashSet::default();
+        let near_miss = |wait: &Wait| {
+            let wanted = self.matcher.receive(wait.activity);
+            self.matcher.messages_in(&self.ranks[wait.rank as usize].mailbox).take(SEARCHED).find_map(|id| {
+                let (envelope, message) = (self.matcher.envelope(id), &self.messages[id]);
+                let differences = [
+                    (wanted.tag != ANY_TAG && wanted.tag != envelope.tag, format!("has tag {}", message.tag.excerpt())),
+                    (wanted.context != envelope.context, "was sent in another group or block".to_string()),
+                    (
+                        wanted.source != ANY_SOURCE && wanted.source != envelope.source,
+                        format!("is not from rank {}", wanted.source),
+                    ),
+                ];
+                let mut differences = differences.into_iter().filter(|(differs, _)| *differs);
+                let span = code.span_at(message.address);
+                let (_, difference) = differences
+                    .next()
+                    .filter(|_| differences.next().is_none() && !code.sources.file(span).is_library)?;
+                let place = code.sources.place(span);
+                Some((
+                    span,
+                    format!(
+                        "a message from rank {} to rank {} ({place}) almost matches, but {difference}",
+                        message.from, wait.rank
+                    ),
+                ))
+            })
+        };
+        let receives = waits.iter().filter(|wait| wait.need == Need::Message).take(SEARCHED);
+        let found = receives.filter_map(near_miss).filter(|(span, _)| reported.insert(*span));
+        found.take(SHOWN_NEAR_MISSES).map(|(_, note)| note).collect()
+    }
+
+    /// "rank 0 to rank 1"
+    pub fn describe_message(&self, message: u32) -> String {
+        format!("rank {} to rank {}", self.messages[message].from, self.messages[message].to)
+    }
+}
+
+fn describe(need: Need, waits: &[&Wait]) -> String {
+    let alone = waits.iter().all(|wait| wait.rank == waits[0].rank);
+    let peers: Option<Vec<u32>> = waits.iter().map(|wait| wait.peer).collect();
+    let what = match (need, peers.map(on_ranks)) {
+        (Need::Message, peers) => format!("for a message from {}", peers.unwrap_or("any rank".into())),
+        (Need::Receiver, peers) => format!("for {} to receive", peers.unwrap_or_default()),
+        (Need::Link, _) => "for a dead link".into(),
+        (Need::Cores, _) => "for a host that has no speed left".into(),
+        (Need::Task, _) => "for a task".into(),
+        (Need::OtherBodies, _) => "at the end of the body, for its protocol".into(),
+    };
+    format!("{} wait{} {what}", on_ranks(waits.iter().map(|wait| wait.rank).collect()), if alone { "s" } else { "" })
+}
+
+fn describe_cycle(cycle: &[u32]) -> String {
+    let mut steps: Vec<String> = cycle.iter().take(SHOWN_RANGES).map(u32::to_string).collect();
+    if let Some(last) = cycle.get(SHOWN_RANGES..).and_then(<[u32]>::last) {
+        steps.extend(["...".to_string(), last.to_string()]);
+    }
+    match cycle {
+        [alone] => format!("rank {alone} waits for itself"),
+        _ => format!("{} ranks wait for each other in a cycle: {} -> {}", cycle.len(), steps.join(" -> "), cycle[0]),
+    }
+}

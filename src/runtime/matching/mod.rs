@@ -1,0 +1,316 @@
+//! Which receive takes which message.
+//!
+//! An envelope is registered when its message is sent, and becomes *available* when it arrives or waits for its
+//! rendezvous. A receive may take an available envelope that is the first from its sender to fit it. Receives choose
+//! in the order of posting, and one from `any` takes the envelope that became available first.
+//!
+//! Short lists are scanned. A mailbox whose scans grow long gets an [`index`], which answers the same questions.
+
+mod index;
+#[cfg(test)]
+mod tests;
+
+use index::Index;
+
+use crate::hashing::hash_text;
+use crate::store::{Chain, Linked, Links, NONE};
+use crate::value::Value;
+
+pub const ANY_SOURCE: u32 = NONE;
+/// An arbitrary word, which no tag is likely to be or hash to.
+pub const ANY_TAG: u64 = 0xa5f1_52c9_7be3_0d64;
+
+const LONGEST_SCAN: usize = if cfg!(test) { 3 } else { 10 };
+
+/// What a receive asks for, or without wildcards, what an envelope says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    pub context: u64,
+    pub tag: u64,
+    /// A world rank.
+    pub source: u32,
+}
+
+#[inline]
+pub fn tag_word(tag: &Value) -> u64 {
+    match tag {
+        Value::Int(int) => *int as u64,
+        Value::Text(text) => hash_text(text),
+        _ => ANY_TAG,
+    }
+}
+
+impl Pattern {
+    #[inline]
+    pub fn fits(&self, envelope: &Pattern) -> bool {
+        self.context == envelope.context
+            && (self.source == envelope.source || self.source == ANY_SOURCE)
+            && (self.tag == envelope.tag || self.tag == ANY_TAG)
+    }
+
+    fn is_tagged(&self) -> bool {
+        self.tag != ANY_TAG
+    }
+
+    /// The envelope's pattern with or without its tag: that of the queue in which it waits for such receives.
+    fn queue(self, tagged: bool) -> Pattern {
+        Pattern { tag: if tagged { self.tag } else { ANY_TAG }, ..self }
+    }
+}
+
+/// An envelope or a posted receive.
+#[derive(Clone, Copy, Default)]
+struct Item {
+    pattern: Pattern,
+    /// When the receive was posted, or the envelope became available; 0 before that.
+    turn: u64,
+    links: Links,
+}
+
+impl Linked for Item {
+    fn links(&self) -> &Links {
+        &self.links
+    }
+
+    fn links_mut(&mut self) -> &mut Links {
+        &mut self.links
+    }
+}
+
+#[derive(Default)]
+pub struct Mailbox {
+    /// In order of sending.
+    envelopes: Chain,
+    /// In order of posting.
+    receives: Chain,
+    index: Option<Box<Index>>,
+    /// How many receives are posted without a tag, and with one.
+    posted: [u32; 2],
+    /// Whether an envelope that a receive could take is being kept for an earlier one.
+    contested: bool,
+}
+
+/// The envelopes and receives of all mailboxes, by the caller's numbers for them.
+#[derive(Default)]
+pub struct Matcher {
+    envelopes: Vec<Item>,
+    receives: Vec<Item>,
+    index_links: index::IndexLinks,
+    turn: u64,
+    /// Each receive that has matched, with its message, in order. Both have left their mailbox.
+    pub matches: Vec<(u32, u32)>,
+    /// Envelopes that a change may have let through.
+    candidates: Vec<u32>,
+}
+
+fn store(items: &mut Vec<Item>, id: u32, item: Item) {
+    if items.len() <= id as usize {
+        items.resize(id as usize + 1, Item::default());
+    }
+    items[id as usize] = item;
+}
+
+impl Matcher {
+    pub fn envelope(&self, message: u32) -> Pattern {
+        self.envelopes[message as usize].pattern
+    }
+
+    pub fn receive(&self, receive: u32) -> Pattern {
+        self.receives[receive as usize].pattern
+    }
+
+    /// The unmatched messages, in order of sending.
+    pub fn messages_in(&self, mailbox: &Mailbox) -> impl Iterator<Item = u32> {
+        mailbox.envelopes.iter(&self.envelopes).map(|(message, _)| message)
+    }
+
+    #[inline]
+    pub fn register(&mut self, mailbox: &mut Mailbox, message: u32, pattern: Pattern) {
+        store(&mut self.envelopes, message, Item { pattern, ..Item::default() });
+        mailbox.envelopes.push(&mut self.envelopes, message);
+        if let Some(index) = &mut mailbox.index {
+            index.add_envelope(&mut self.index_links, &self.envelopes, message);
+        }
+    }
+
+    #[inline]
+    pub fn make_available(&mut self, mailbox: &mut Mailbox, message: u32) {
+        self.turn += 1;
+        self.envelopes[message as usize].turn = self.turn;
+        if let Some(index) = &mut mailbox.index {
+            index.note_available(&self.envelopes, message);
+        }
+        if !mailbox.receives.is_empty() {
+            self.offer(mailbox, message);
+            self.settle(mailbox);
+        }
+    }
+
+    #[inline]
+    pub fn post(&mut self, mailbox: &mut Mailbox, receive: u32, pattern: Pattern) {
+        let found = match pattern.source {
+            _ if mailbox.envelopes.is_empty() => None,
+            ANY_SOURCE => self.earliest_available(mailbox, pattern),
+            _ => self.first_envelope(mailbox, pattern).filter(|&it| self.envelopes[it as usize].turn > 0),
+        };
+        if let (Some(message), true) = (found, mailbox.receives.is_empty()) {
+            self.remove_envelope(mailbox, message);
+            return self.matches.push((receive, message));
+        }
+        self.turn += 1;
+        store(&mut self.receives, receive, Item { pattern, turn: self.turn, links: Links::default() });
+        mailbox.receives.push(&mut self.receives, receive);
+        mailbox.posted[usize::from(pattern.is_tagged())] += 1;
+        if let Some(index) = &mut mailbox.index {
+            index.add_receive(&mut self.index_links, &self.receives, receive);
+        }
+        self.candidates.extend(found);
+        self.settle(mailbox);
+    }
+
+    /// Matches nothing, so that many can be withdrawn as one step. [`Matcher::reconsider`] has to follow.
+    pub fn withdraw_receive(&mut self, mailbox: &mut Mailbox, receive: u32) {
+        self.remove_receive(mailbox, receive);
+    }
+
+    /// As [`Matcher::withdraw_receive`]. Gives the messages that have moved up, to be reconsidered.
+    pub fn withdraw_envelope(&mut self, mailbox: &mut Mailbox, message: u32) -> impl Iterator<Item = u32> {
+        self.remove_envelope(mailbox, message);
+        self.candidates.drain(..)
+    }
+
+    /// Makes the matches that withdrawals have let through.
+    pub fn reconsider(&mut self, mailbox: &mut Mailbox, moved_up: impl IntoIterator<Item = u32>) {
+        self.candidates.extend(moved_up);
+        self.settle(mailbox);
+    }
+
+    /// Offers the candidates, and those that their matches let through in turn.
+    #[inline]
+    fn settle(&mut self, mailbox: &mut Mailbox) {
+        while let Some(message) = self.candidates.pop() {
+            self.offer(mailbox, message);
+        }
+        if mailbox.contested {
+            self.offer_all(mailbox);
+        }
+        if mailbox.index.is_some() && mailbox.envelopes.is_empty() && mailbox.receives.is_empty() {
+            mailbox.index = None;
+        }
+    }
+
+    #[cold]
+    fn offer_all(&mut self, mailbox: &mut Mailbox) {
+        loop {
+            mailbox.contested = false;
+            let mut waiting: Vec<u32> = self.messages_in(mailbox).collect();
+            waiting.sort_by_key(|&message| self.envelopes[message as usize].turn);
+            if !waiting.into_iter().any(|message| self.offer(mailbox, message)) {
+                return self.candidates.clear();
+            }
+        }
+    }
+
+    /// Gives the message to the first receive that may take it, if it is available. Says whether one did.
+    #[inline]
+    fn offer(&mut self, mailbox: &mut Mailbox, message: u32) -> bool {
+        let Item { pattern, turn: 1.., .. } = self.envelopes[message as usize] else { return false };
+        let Some(mut receive) = self.first_receive(mailbox, pattern, false) else { return false };
+        let tagged = self.receives[receive as usize].pattern.is_tagged();
+        if self.first_envelope(mailbox, pattern.queue(tagged)) != Some(message) {
+            // That receive waits for an earlier message. A later one that asks for this tag need not.
+            match (!tagged && mailbox.posted[1] > 0).then(|| self.overtaker(mailbox, message)).flatten() {
+                Some(later) => receive = later,
+                None => return false,
+            }
+        }
+        self.remove_receive(mailbox, receive);
+        self.remove_envelope(mailbox, message);
+        self.matches.push((receive, message));
+        true
+    }
+
+    /// The first receive for the message's very tag, unless the receives before it will need the message.
+    #[cold]
+    fn overtaker(&mut self, mailbox: &mut Mailbox, message: u32) -> Option<u32> {
+        let pattern = self.envelope(message);
+        let later = self.first_receive(mailbox, pattern, true)?;
+        if self.first_envelope(mailbox, pattern) != Some(message) {
+            return None;
+        }
+        let mut unclaimed: Vec<u32> =
+            self.messages_in(mailbox).filter(|&it| pattern.queue(false).fits(&self.envelope(it))).collect();
+        for (_, earlier) in mailbox.receives.iter(&self.receives).take_while(|(receive, _)| *receive != later) {
+            let claimed = unclaimed.iter().position(|&it| earlier.pattern.fits(&self.envelope(it)));
+            if claimed.map(|position| unclaimed.remove(position)) == Some(message) {
+                mailbox.contested = true;
+                return None;
+            }
+        }
+        Some(later)
+    }
+
+    #[inline]
+    fn remove_receive(&mut self, mailbox: &mut Mailbox, receive: u32) {
+        mailbox.receives.remove(&mut self.receives, receive);
+        mailbox.posted[usize::from(self.receive(receive).is_tagged())] -= 1;
+        if let Some(index) = &mut mailbox.index {
+            index.remove_receive(&mut self.index_links, &self.receives, receive);
+        }
+    }
+
+    #[inline]
+    fn remove_envelope(&mut self, mailbox: &mut Mailbox, message: u32) {
+        mailbox.envelopes.remove(&mut self.envelopes, message);
+        if let Some(index) = &mut mailbox.index {
+            index.remove_envelope(&mut self.index_links, &self.envelopes, message);
+        }
+        self.envelopes[message as usize].turn = 0;
+        for tagged in [true, false] {
+            if mailbox.posted[usize::from(tagged)] > 0 {
+                let next = self.first_envelope(mailbox, self.envelope(message).queue(tagged));
+                self.candidates.extend(next);
+            }
+        }
+    }
+
+    /// The first sent of the envelopes that fit a pattern with a source.
+    #[inline]
+    fn first_envelope(&mut self, mailbox: &mut Mailbox, pattern: Pattern) -> Option<u32> {
+        let mut envelopes = mailbox.envelopes.iter(&self.envelopes);
+        let scanned = if mailbox.index.is_some() { 1 } else { LONGEST_SCAN };
+        if let Some((message, _)) = envelopes.by_ref().take(scanned).find(|(_, it)| pattern.fits(&it.pattern)) {
+            return Some(message);
+        }
+        envelopes.next()?;
+        let index = mailbox.index.get_or_insert_default();
+        index.first_envelope(&mut self.index_links, mailbox.envelopes, &self.envelopes, pattern)
+    }
+
+    /// What a receive from `any` would take.
+    fn earliest_available(&mut self, mailbox: &mut Mailbox, pattern: Pattern) -> Option<u32> {
+        let envelopes = mailbox.envelopes.iter(&self.envelopes);
+        if mailbox.index.is_some() || envelopes.clone().nth(LONGEST_SCAN).is_some() {
+            let index = mailbox.index.get_or_insert_default();
+            return index.earliest_available(&mut self.index_links, mailbox.envelopes, &self.envelopes, pattern);
+        }
+        let fitting = envelopes.filter(|(_, envelope)| pattern.fits(&envelope.pattern));
+        let first_from = |source| fitting.clone().find(|(_, it)| it.pattern.source == source).map(|(first, _)| first);
+        let free =
+            fitting.clone().filter(|(message, it)| it.turn > 0 && first_from(it.pattern.source) == Some(*message));
+        free.min_by_key(|(_, envelope)| envelope.turn).map(|(message, _)| message)
+    }
+
+    /// The first posted of the receives that fit the envelope.
+    #[inline]
+    fn first_receive(&mut self, mailbox: &mut Mailbox, envelope: Pattern, only_tagged: bool) -> Option<u32> {
+        let mut receives = mailbox.receives.iter(&self.receives);
+        let fits = |receive: &Item| receive.pattern.fits(&envelope) && (receive.pattern.is_tagged() || !only_tagged);
+        if let Some((receive, _)) = receives.by_ref().take(LONGEST_SCAN).find(|(_, it)| fits(it)) {
+            return Some(receive);
+        }
+        receives.next()?;
+        let index = mailbox.index.get_or_insert_default();
+        index.first_receive(&mut self.index_links, mailbox.receives, &self.receives, envelope, only_tagged)
+    }
+}

@@ -1,0 +1,314 @@
+//! The ranks: their tasks, groups, matching, timeouts and cancellation, on top of a [`World`].
+
+mod activities;
+mod agreements;
+mod bodies;
+mod deadlock;
+mod groups;
+mod leftovers;
+mod matching;
+mod messages;
+mod requests;
+mod scopes;
+mod services;
+mod waits;
+mod world;
+
+use std::rc::Rc;
+
+use activities::{Activity, Doing, Thread};
+use matching::{Mailbox, Matcher};
+use messages::Message;
+use scopes::Scope;
+pub use world::{Ticket, Work, World};
+
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::record::Journal;
+use crate::store::{Agenda, Chain, Slab};
+use crate::units;
+use crate::value::group::Members;
+use crate::value::{Shape, Value};
+use crate::vm::random::Stream;
+use crate::vm::{Env, Image, Meter, Pause, Task};
+
+struct Rank {
+    mailbox: Mailbox,
+    random: Stream,
+    /// The activities that belong to no other.
+    activities: Chain,
+    /// Its activities other than `async recv`s. It ends when none is left.
+    unfinished: u32,
+    /// Its computations, and the messages on their way from or to it.
+    computations: u32,
+    messages: u32,
+    /// When one of those two counts last changed.
+    since: f64,
+    /// Overheads are spent one after the other, until then.
+    overhead_until: f64,
+    finish: Option<f64>,
+}
+
+/// What all ranks together have done.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Totals {
+    pub messages: u64,
+    pub bytes: f64,
+    /// Seconds in which a rank computed.
+    pub computing: f64,
+    /// Seconds in which it did not, but a message was on its way from or to it.
+    pub communicating: f64,
+}
+
+/// The records that the runtime gives to scripts.
+struct Shapes {
+    message: Shape,
+    first_done: Shape,
+    parts: Shape,
+    status: Shape,
+    event: Shape,
+}
+
+pub struct Runtime<'r, W> {
+    pub world: W,
+    pub meter: Meter,
+    pub journal: Journal,
+    image: &'r Image<'r>,
+    /// Larger messages wait for their rendezvous.
+    eager_limit: f64,
+    ranks: Vec<Rank>,
+    ranks_ended: usize,
+    /// Each rank's `var`s, rank after rank.
+    variables: Vec<Value>,
+    activities: Slab<Activity>,
+    messages: Slab<Message>,
+    matcher: Matcher,
+    /// The ranks in whose mailboxes something has been withdrawn, each with a message that has moved up.
+    disturbed: Vec<(u32, Option<u32>)>,
+    bodies: bodies::Bodies,
+    groups: groups::Interner,
+    agreements: agreements::Agreements,
+    leftovers: leftovers::Leftovers,
+    /// The ends of sleeps, timeouts and overheads.
+    alarms: Agenda<Ticket>,
+    /// How many of those are not stale.
+    alarms_set: usize,
+    /// With the rank and serial number by which they take turns.
+    ready: Vec<(u32, u64, Ticket)>,
+    /// The task that has its turn, which goes on without queueing if it need not wait.
+    running: u32,
+    /// Tasks that go on once the task that they have started blocks.
+    spawners: Vec<Ticket>,
+    serials: u64,
+    totals: Totals,
+    shapes: Shapes,
+}
+
+/// What is left of a runtime after its run.
+pub struct Remains<W> {
+    pub world: W,
+    pub journal: Journal,
+    pub totals: Totals,
+    pub finish: Vec<Option<f64>>,
+}
+
+impl<'r, W: World> Runtime<'r, W> {
+    /// `eager_limit` is the size above which a message waits for its receive; 0 makes every message wait.
+    pub fn new(
+        world: W,
+        image: &'r Image<'r>,
+        meter: Meter,
+        journal: Journal,
+        ranks: u32,
+        eager_limit: Option<f64>,
+    ) -> Self {
+        let rank = |rank| Rank {
+            mailbox: Mailbox::default(),
+            random: Stream::for_rank(image.seed, rank),
+            activities: Chain::default(),
+            unfinished: 0,
+            computations: 0,
+            messages: 0,
+            since: 0.0,
+            overhead_until: 0.0,
+            finish: None,
+        };
+        Runtime {
+            world,
+            meter,
+            journal,
+            image,
+            eager_limit: eager_limit.map_or(f64::INFINITY, |limit| if limit == 0.0 { -1.0 } else { limit }),
+            ranks: (0..ranks).map(rank).collect(),
+            ranks_ended: 0,
+            variables: vec![Value::Absent; ranks as usize * image.code.variables.len()],
+            activities: Slab::default(),
+            messages: Slab::default(),
+            matcher: Matcher::default(),
+            disturbed: Vec::new(),
+            bodies: Default::default(),
+            groups: Default::default(),
+            agreements: Default::default(),
+            leftovers: Default::default(),
+            alarms: Agenda::default(),
+            alarms_set: 0,
+            ready: Vec::new(),
+            running: crate::store::NONE,
+            spawners: Vec::new(),
+            serials: 0,
+            totals: Totals::default(),
+            shapes: Shapes {
+                message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
+                first_done: Shape::of(&["index", "value"]),
+                parts: Shape::of(&["groups", "index", "leaders"]),
+                status: Shape::of(&["sent", "received", "idle", "ended"]),
+                event: Shape::of(&["kind", "peer", "value"]),
+            },
+        }
+    }
+
+    /// Gives each rank its first turn at `program`.
+    pub fn start(&mut self, program: u32) -> Outcome<()> {
+        let everyone = Rc::new(Members::evenly(0, 1, self.ranks.len() as u32));
+        for rank in 0..everyone.len() {
+            let task = Task::new(self.image.code, program, std::iter::empty());
+            let main = self.add_root(rank, task, Scope::outermost(everyone.clone(), rank));
+            self.meter.note_allocation(size_of::<Thread>());
+            self.run_task(main)?;
+        }
+        Ok(())
+    }
+
+    pub fn all_ended(&self) -> bool {
+        self.ranks_ended == self.ranks.len()
+    }
+
+    pub fn has_ready_tasks(&self) -> bool {
+        !self.ready.is_empty()
+    }
+
+    pub fn has_alarms(&self) -> bool {
+        self.alarms_set > 0
+    }
+
+    /// No alarm rings before this time.
+    #[inline]
+    pub fn next_alarm(&self) -> f64 {
+        self.alarms.next_time()
+    }
+
+    /// Gives a turn to each task that is ready now, by rank and then in order of creation.
+    pub fn run_ready(&mut self) -> Outcome<()> {
+        if self.ready.is_empty() {
+            return Ok(());
+        }
+        let mut turns = std::mem::take(&mut self.ready);
+        turns.sort_unstable_by_key(|&(rank, serial, _)| (rank, serial));
+        for (_, _, ticket) in turns.drain(..) {
+            if self.is_current(ticket) {
+                self.run_task(ticket.activity)?;
+            }
+        }
+        if self.ready.is_empty() {
+            self.ready = turns;
+        }
+        Ok(())
+    }
+
+    /// Runs a ready task until it blocks or ends, and so each task that it starts.
+    fn run_task(&mut self, first: u32) -> Outcome<()> {
+        self.running = first;
+        loop {
+            let id = self.running;
+            if matches!(self.activities[id].doing, Doing::Ready) {
+                self.step(id).map_err(|error| self.blame(id, error))?;
+                continue;
+            }
+            self.running = crate::store::NONE;
+            while let Some(spawner) = self.spawners.pop() {
+                if self.is_current(spawner) {
+                    self.running = spawner.activity;
+                    break;
+                }
+            }
+            if self.running == crate::store::NONE {
+                return Ok(());
+            }
+        }
+    }
+
+    #[inline]
+    fn step(&mut self, id: u32) -> Outcome<()> {
+        let activity = &mut self.activities[id];
+        let (rank, count) = (activity.rank as usize, self.image.code.variables.len());
+        let Thread { task, scope, .. } = activity.thread();
+        let mut env = Env {
+            image: self.image,
+            meter: &mut self.meter,
+            random: &mut self.ranks[rank].random,
+            variables: &mut self.variables[rank * count..][..count],
+            group: Some((&scope.members, scope.rank)),
+        };
+        match task.run(&mut env)? {
+            Pause::Request(request) => self.request(id, request),
+            Pause::Service { service, first, count } => self.serve(id, service, first, count),
+            Pause::Finished => {
+                let result = task.take_result();
+                self.end_task(id, result)
+            }
+            Pause::Metered => self.check_meter(),
+        }?;
+        if self.meter.is_due() && matches!(self.activities[id].doing, Doing::Ready) {
+            self.check_meter()
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn check_meter(&mut self) -> Outcome<()> {
+        self.world.note_progress(self.ranks_ended, self.totals.messages);
+        self.meter.check()
+    }
+
+    /// Adds the rank, the time and the task's place to an error.
+    fn blame(&self, id: u32, error: Diagnostic) -> Diagnostic {
+        let activity = &self.activities[id];
+        let label = format!("rank {}, at {}", activity.rank, units::show_time(self.world.now()));
+        match &activity.thread {
+            Some(thread) => thread.task.blame(self.image.code, error, thread.origin, &label),
+            None => error.lead_with(self.image.code.span_at(activity.address), label),
+        }
+    }
+
+    /// Points an error that no task has caused at a line that is running or waiting.
+    pub fn blame_any_task(&self, error: Diagnostic) -> Diagnostic {
+        let live =
+            (0..).zip(self.activities.slots()).filter(|(_, it)| !matches!(it.doing, Doing::Free | Doing::Body(_)));
+        let is_active =
+            |it: &Activity| it.has_alarm || matches!(it.doing, Doing::Ready | Doing::Compute | Doing::Send(_));
+        match live.min_by_key(|(_, activity)| (!is_active(activity), activity.rank)) {
+            Some((id, _)) => self.blame(id, error),
+            None => error,
+        }
+    }
+
+    /// Books the time since the rank's counts last changed, before they change again.
+    #[inline]
+    fn account(&mut self, rank: u32) -> &mut Rank {
+        let (state, now) = (&mut self.ranks[rank as usize], self.world.now());
+        let passed = now - std::mem::replace(&mut state.since, now);
+        if state.computations > 0 {
+            self.totals.computing += passed;
+        } else if state.messages > 0 && state.finish.is_none() {
+            self.totals.communicating += passed;
+        }
+        state
+    }
+
+    pub fn into_remains(mut self) -> Remains<W> {
+        for rank in 0..self.ranks.len() as u32 {
+            self.account(rank);
+        }
+        let finish = self.ranks.iter().map(|rank| rank.finish).collect();
+        Remains { world: self.world, journal: self.journal, totals: self.totals, finish }
+    }
+}

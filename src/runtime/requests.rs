@@ -1,0 +1,148 @@
+//! Carries out what a task's instructions ask for, after checking their operands.
+
+use super::activities::Thread;
+use super::matching::{ANY_SOURCE, ANY_TAG, Pattern, tag_word};
+use super::messages::Outgoing;
+use super::scopes::{Role, Scope};
+use super::{Runtime, Work, World};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::{Operation, Reg, Request};
+use crate::units::Dimension;
+use crate::value::Value;
+use crate::vm::Task;
+
+/// The world rank of a rank number of the current group.
+#[inline]
+pub(super) fn world_rank(scope: &Scope, rank: &Value, role: &str) -> Outcome<u32> {
+    match rank.as_int(role)? {
+        rank if (0..scope.members.len().into()).contains(&rank) => Ok(scope.members.world_rank(rank as u32)),
+        rank => Err(no_such_rank(rank, scope)),
+    }
+}
+
+#[cold]
+fn no_such_rank(rank: i64, scope: &Scope) -> Diagnostic {
+    let whose = if scope.outward().any(|it| it.role == Role::Group) { "this group's" } else { "the" };
+    Diagnostic::error(format!("there is no rank {rank}: {whose} ranks are 0 to {}", scope.members.len() - 1))
+        .help("wrap the number round with `% ranks`, or test it first")
+}
+
+impl<W: World> Runtime<'_, W> {
+    #[inline]
+    pub(super) fn request(&mut self, id: u32, request: &Request) -> Outcome<()> {
+        match *request {
+            Request::Operate { dst, operation, detached } => self.operate(id, dst, operation, detached),
+            Request::Await { dst, src } => self.await_all(id, dst, src),
+            _ => self.rarer_request(id, request),
+        }
+    }
+
+    fn rarer_request(&mut self, id: u32, request: &Request) -> Outcome<()> {
+        let (code, rank) = (self.image.code, self.activities[id].rank);
+        let Thread { task, scope, dst: result, .. } = self.activities[id].thread();
+        match *request {
+            Request::Spawn { dst, function } => {
+                let count = code.functions[function as usize].signature.parameters.len();
+                let (task, scope) =
+                    (Task::new(code, function, task.slots(dst, count).iter_mut().map(Value::take)), scope.clone());
+                let started = self.add_task(id, task, scope);
+                let handle = self.new_handle(started);
+                self.thread(id).task.set(dst, handle);
+                self.yield_to(started);
+            }
+            Request::MeasureStart { saved } => {
+                let flops = std::mem::take(&mut task.flops);
+                task.set(saved, Value::Int(flops as i64));
+            }
+            Request::MeasureEnd { saved } => {
+                let before = task.get(saved).as_int("`measure`")? as u64;
+                let flops = std::mem::replace(&mut task.flops, before);
+                *result = None;
+                self.compute(id, Work::Flops(flops as f64));
+            }
+            Request::EnterGroup { group, outside } => {
+                match scope.enter_group(task.operand_of(code, group).as_group("`within`")?, rank)? {
+                    Some(inner) => *scope = inner,
+                    None => task.jump(outside),
+                }
+            }
+            Request::EnterIsolated => *scope = scope.enter_block(Role::Block, scope.next_block(), None)?,
+            Request::Leave => *scope = scope.leave(),
+            Request::EnterBody { dst, kind, protocol, exit } => self.enter_body(id, kind, protocol, dst, exit)?,
+            Request::EndBody => self.end_body(id),
+            Request::Eureka { value } => {
+                let value = task.get(value).clone();
+                self.eureka(id, value)?;
+            }
+            _ => {
+                return Err(Diagnostic::error("a rank cannot change the network")
+                    .help("do it in the topology, inside `at` or `every`"));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn operate(&mut self, id: u32, dst: Reg, operation: Operation, detached: bool) -> Outcome<()> {
+        let Thread { task, scope, .. } = self.activities[id].thread();
+        match operation {
+            Operation::Send { value, to, tag, size } => {
+                let to = world_rank(scope, task.get(to), "`to`")?;
+                let tag = tag.map_or(Value::Int(0), |tag| task.get(tag).clone());
+                tag.check_tag(false)?;
+                let value = value.map_or(Value::None, |value| task.slot(value).take());
+                let size = match size {
+                    Some(size) => task.get(size).as_amount(Dimension::DATA, "`size`")?,
+                    None => value.message_size(),
+                };
+                let outgoing = Outgoing { value, tag, scope: scope.clone(), size, to, address: task.address() };
+                let sender = self.performer(id, dst, detached, true);
+                self.send(sender, outgoing)
+            }
+            Operation::Recv { whole_message, from, tag, timeout } => {
+                let source = match from.map(|from| task.get(from)) {
+                    None | Some(Value::Any) => ANY_SOURCE,
+                    Some(rank) => world_rank(scope, rank, "`from`")?,
+                };
+                let tag =
+                    tag.map_or(Ok(ANY_TAG), |tag| task.get(tag).check_tag(true).map(|()| tag_word(task.get(tag))))?;
+                let timeout = timeout.map(|it| task.get(it).as_amount(Dimension::TIME, "`timeout`")).transpose()?;
+                let (pattern, block) = (Pattern { context: scope.context, tag, source }, scope.block().context);
+                let is_idle = timeout.is_none() && self.is_own_block(id, block);
+                let receiver = self.performer(id, dst, detached, false);
+                let activity = &mut self.activities[receiver];
+                (activity.wants_message, activity.is_idle_receive) = (whole_message, is_idle);
+                self.receive(receiver, pattern, timeout)
+            }
+            Operation::Compute { amount } => {
+                let dimension = task.get(amount).computation_dimension()?;
+                let amount = task.get(amount).as_amount(dimension, "`compute`")?;
+                let computer = self.performer(id, dst, detached, true);
+                self.compute(
+                    computer,
+                    if dimension == Dimension::TIME { Work::Seconds(amount) } else { Work::Flops(amount) },
+                );
+                Ok(())
+            }
+            Operation::Sleep { duration } => {
+                let seconds = task.get(duration).as_amount(Dimension::TIME, "`sleep`")?;
+                let sleeper = self.performer(id, dst, detached, true);
+                self.sleep(sleeper, seconds);
+                Ok(())
+            }
+        }
+    }
+
+    /// The activity that performs the task's operation: the task itself, or a new one whose handle it gets.
+    #[inline]
+    fn performer(&mut self, id: u32, dst: Reg, detached: bool, keeps_rank_alive: bool) -> u32 {
+        if !detached {
+            self.thread(id).dst = Some(dst);
+            return id;
+        }
+        let performer = self.add_child(id, keeps_rank_alive);
+        let handle = self.new_handle(performer);
+        self.thread(id).task.set(dst, handle);
+        performer
+    }
+}

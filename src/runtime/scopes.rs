@@ -1,0 +1,145 @@
+//! Where a task is: in which group, and in which block.
+//!
+//! A block's context is derived from its parent's and from how many blocks the rank has entered there. So ranks
+//! agree on it without talking, and nothing has to be kept for it once it ends.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::hashing::mix;
+use crate::value::group::{Group, Members};
+
+const MAX_DEPTH: u16 = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// `within`, which stays in the block that made its group.
+    Group,
+    /// The whole program, or `isolated`.
+    Block,
+    Body,
+    Protocol,
+}
+
+/// What the members of one `search` or `until terminated` know of it together.
+#[derive(Default)]
+pub struct Shared {
+    pub context: u64,
+    pub departures: Cell<u32>,
+    /// Whether it is a search that was stopped before it had ended on every rank.
+    pub interrupted: Cell<bool>,
+}
+
+/// What few scopes need.
+#[derive(Default)]
+struct Extras {
+    /// How many blocks have been entered within each group that this block has made.
+    entries: RefCell<FxHashMap<u64, u32>>,
+    shared: Option<Rc<Shared>>,
+}
+
+/// One rank's view of a group or block.
+pub struct Scope {
+    pub members: Rc<Members>,
+    pub context: u64,
+    /// What leaving goes back to.
+    outer: Option<Rc<Scope>>,
+    /// The block around it; for a group, the block that made it.
+    home: Option<Rc<Scope>>,
+    extras: std::cell::OnceCell<Box<Extras>>,
+    /// The rank's number among `members`.
+    pub rank: u32,
+    entries: Cell<u32>,
+    depth: u16,
+    pub role: Role,
+}
+
+impl Scope {
+    pub fn outermost(members: Rc<Members>, rank: u32) -> Rc<Scope> {
+        let (extras, entries) = Default::default();
+        Rc::new(Scope {
+            members,
+            context: 0,
+            outer: None,
+            home: None,
+            extras,
+            rank,
+            entries,
+            depth: 0,
+            role: Role::Block,
+        })
+    }
+
+    fn inner(self: &Rc<Self>, role: Role, context: u64, home: &Rc<Scope>) -> Outcome<Scope> {
+        if self.depth >= MAX_DEPTH {
+            return Err(Diagnostic::limit(format!("groups and blocks nest more than {MAX_DEPTH} deep"))
+                .help("look for a recursion that never ends"));
+        }
+        let (members, outer, home, (extras, entries)) =
+            (self.members.clone(), Some(self.clone()), Some(home.clone()), Default::default());
+        Ok(Scope { members, context, outer, home, extras, rank: self.rank, entries, depth: self.depth + 1, role })
+    }
+
+    /// The innermost block.
+    #[inline]
+    pub fn block(self: &Rc<Self>) -> &Rc<Scope> {
+        match &self.home {
+            Some(home) if self.role == Role::Group => home,
+            _ => self,
+        }
+    }
+
+    /// This scope and the blocks around it.
+    pub fn outward(&self) -> impl Iterator<Item = &Scope> {
+        std::iter::successors(Some(self), |scope| scope.home.as_deref())
+    }
+
+    pub fn shared(&self) -> Option<&Rc<Shared>> {
+        self.extras.get()?.shared.as_ref()
+    }
+
+    pub fn leave(self: &Rc<Self>) -> Rc<Scope> {
+        self.outer.as_ref().unwrap_or(self).clone()
+    }
+
+    pub fn as_group(self: &Rc<Self>) -> Group {
+        Group { members: self.members.clone(), context: self.context, block: self.block().context }
+    }
+
+    /// None if the rank is no member.
+    pub fn enter_group(self: &Rc<Self>, group: &Group, world_rank: u32) -> Outcome<Option<Rc<Scope>>> {
+        let Some(rank) = group.members.position(world_rank) else { return Ok(None) };
+        // A group that has outlived its block, or was made in none of this task's, belongs to the whole program.
+        let mut home = self;
+        while let Some(outer) = home.outer.as_ref().filter(|_| home.role == Role::Group || home.context != group.block)
+        {
+            home = outer;
+        }
+        let scope = self.inner(Role::Group, group.context, home)?;
+        Ok(Some(Rc::new(Scope { members: group.members.clone(), rank, ..scope })))
+    }
+
+    /// Counts an entry into a block, and gives that block's context.
+    pub fn next_block(self: &Rc<Self>) -> u64 {
+        let block = self.block();
+        let count = if block.context == self.context {
+            block.entries.replace(block.entries.get().wrapping_add(1))
+        } else {
+            let mut entries = block.extras.get_or_init(Box::default).entries.borrow_mut();
+            let count = entries.entry(self.context).or_default();
+            std::mem::replace(count, count.wrapping_add(1))
+        };
+        mix(self.context ^ block.context.rotate_left(1), count.into())
+    }
+
+    pub fn enter_block(self: &Rc<Self>, role: Role, context: u64, shared: Option<Rc<Shared>>) -> Outcome<Rc<Scope>> {
+        let scope = self.inner(role, context, self.block())?;
+        if shared.is_some() {
+            scope.extras.get_or_init(|| Box::new(Extras { shared, ..Extras::default() }));
+        }
+        Ok(Rc::new(scope))
+    }
+}

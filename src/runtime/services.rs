@@ -1,0 +1,73 @@
+//! The built-in functions that need the runtime.
+
+use std::rc::Rc;
+
+use super::activities::Thread;
+use super::requests::world_rank;
+use super::waits::{handles_in, own_handle};
+use super::{Runtime, World};
+use crate::builtins::Service;
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::Reg;
+use crate::units::Dimension;
+use crate::value::{Progress, Value};
+
+impl<W: World> Runtime<'_, W> {
+    pub(super) fn serve(&mut self, id: u32, service: Service, first: Reg, count: Reg) -> Outcome<()> {
+        let (rank, now) = (self.activities[id].rank, self.world.now());
+        let Thread { task, scope, .. } = self.activities[id].thread();
+        let arguments = &*task.slots(first, count.into());
+        let rank_at = |index: usize| match &arguments[index] {
+            Value::Absent => Ok(rank),
+            given => world_rank(scope, given, service.role()),
+        };
+        let result = match service {
+            Service::Print => self.journal.print(Some(rank), now, arguments, &mut self.meter).map(|()| Value::None)?,
+            Service::Metric => {
+                self.journal.measure(arguments[0].as_text(service.role())?, &arguments[1]).map(|()| Value::None)?
+            }
+            Service::Now => Value::seconds(now),
+            Service::Host => self.world.host_name(rank_at(0)?).into(),
+            Service::Site => self.world.site_name(rank_at(0)?).into(),
+            Service::Latency => Value::seconds(self.world.route_figures(rank_at(0)?, rank_at(1)?)?.0),
+            Service::Bandwidth => {
+                Value::Quantity(Dimension::BANDWIDTH, self.world.route_figures(rank_at(0)?, rank_at(1)?)?.1)
+            }
+            Service::ReadCsv => {
+                return Err(Diagnostic::error("a rank cannot read files")
+                    .help("read it once, as in `const rows = read_csv(path)`"));
+            }
+            Service::Group => Value::Group(Rc::new(self.groups.group(scope, &arguments[0], &arguments[1])?)),
+            Service::Here => Value::Group(Rc::new(scope.as_group())),
+            Service::Parts => {
+                Value::record(&self.shapes.parts, super::groups::parts(scope, &arguments[0], &self.world)?)
+            }
+            Service::RankIn => {
+                arguments[0].as_group(service.role())?.members.position(rank_at(1)?).map_or(Value::None, Value::from)
+            }
+            Service::AwaitAny => return self.await_any(id, first),
+            Service::Watch => return self.watch(id, first),
+            Service::Cancel => return self.cancel_handles(id, first),
+            Service::Status => self.bodies.status(&arguments[0], rank, &self.shapes.status)?,
+            Service::Unwatch => self.bodies.unwatch(&arguments[0], &arguments[1], rank).map(|()| Value::None)?,
+            Service::Agree => self.agree(id, first).map(|()| Value::None)?,
+        };
+        let task = &mut self.thread(id).task;
+        task.slots(first, count.into()).iter_mut().for_each(Value::clear);
+        task.set(first, result);
+        Ok(())
+    }
+
+    /// The task may be cancelling itself, so its registers are done with first.
+    fn cancel_handles(&mut self, id: u32, first: Reg) -> Outcome<()> {
+        let (rank, handles) = (self.activities[id].rank, self.thread(id).task.slot(first).take());
+        let handles: Vec<_> =
+            handles_in(&handles).iter().map(|it| own_handle(it, rank, "`cancel`")).collect::<Outcome<_>>()?;
+        for handle in handles {
+            if let Progress::Running(activity) = handle.state.get() {
+                self.cancel(activity);
+            }
+        }
+        self.rematch()
+    }
+}

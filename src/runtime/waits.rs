@@ -1,0 +1,194 @@
+//! Waiting for time to pass, for computations, and for handles.
+//!
+//! A task that cannot have its handles' results yet is set back one instruction, and asks again when it is woken.
+
+use std::rc::Rc;
+
+use super::activities::Doing;
+use super::{Runtime, Ticket, Work, World};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::Reg;
+use crate::store::NONE;
+use crate::value::{Handle, Progress, Value};
+
+/// One handle, or the items of a list.
+pub(super) fn handles_in(value: &Value) -> &[Value] {
+    match value {
+        Value::List(list) => list,
+        one => std::slice::from_ref(one),
+    }
+}
+
+#[inline]
+pub(super) fn own_handle<'v>(value: &'v Value, rank: u32, role: &str) -> Outcome<&'v Handle> {
+    match value {
+        Value::Handle(handle) if handle.rank == rank => Ok(handle),
+        Value::Handle(handle) => Err(Diagnostic::error(format!("this handle belongs to rank {}", handle.rank))
+            .help("only the rank that started a task can wait for it or cancel it")),
+        _ => Err(value.not_a_handle(role)),
+    }
+}
+
+/// The activity that the handle waits for, or None if it is done.
+#[inline]
+fn pending(handle: &Handle) -> Outcome<Option<u32>> {
+    match handle.state.get() {
+        Progress::Running(activity) => Ok(Some(activity)),
+        Progress::Done => Ok(None),
+        Progress::Cancelled => Err(Diagnostic::error("this task has been cancelled, so it has no result")
+            .note("a task also ends with the task or body that started it, if that is stopped")
+            .help("leave it out of what is awaited")),
+    }
+}
+
+fn result_of(handle: &Value) -> Value {
+    if let Value::Handle(handle) = handle { handle.result.borrow().clone() } else { Value::None }
+}
+
+impl<W: World> Runtime<'_, W> {
+    pub(super) fn set_alarm(&mut self, id: u32, time: f64) {
+        self.activities[id].has_alarm = true;
+        self.alarms_set += 1;
+        self.alarms.schedule(time, self.ticket(id));
+        self.alarms.prune(self.alarms_set, |ticket| self.activities[ticket.activity].epoch == ticket.epoch);
+    }
+
+    /// Ends the sleeps, timeouts and overheads that are due by `limit`.
+    #[inline]
+    pub fn ring_alarms(&mut self, limit: f64, due: &mut Vec<Ticket>) -> Outcome<()> {
+        self.alarms.take_due(limit, due);
+        due.sort_unstable_by_key(|ticket| (self.activities[ticket.activity].rank, ticket.activity));
+        for ticket in due.drain(..) {
+            if !self.is_current(ticket) {
+                continue;
+            }
+            self.meter.fuel -= 1;
+            let id = ticket.activity;
+            match self.activities[id].doing {
+                Doing::Send(message) => {
+                    self.end_wait(id);
+                    self.finish_preparing(message).map_err(|error| self.blame(id, error))?;
+                }
+                Doing::Receiving(message) => self.finish_receiving(id, message),
+                _ => {
+                    self.abandon_operation(id);
+                    self.complete(id, Value::None);
+                }
+            }
+        }
+        self.rematch()
+    }
+
+    pub(super) fn sleep(&mut self, id: u32, seconds: f64) {
+        self.activities[id].doing = Doing::Sleep;
+        self.set_alarm(id, self.world.now() + seconds);
+    }
+
+    pub(super) fn compute(&mut self, id: u32, work: Work) {
+        if let Work::Flops(0.0) | Work::Seconds(0.0) = work {
+            return self.complete(id, Value::None);
+        }
+        let rank = self.activities[id].rank;
+        self.activities[id].doing = Doing::Compute;
+        self.account(rank).computations += 1;
+        self.world.compute(self.ticket(id), rank, work);
+    }
+
+    pub fn computed(&mut self, ticket: Ticket) {
+        self.meter.fuel -= 1;
+        self.account(self.activities[ticket.activity].rank).computations -= 1;
+        self.complete(ticket.activity, Value::None);
+    }
+
+    /// Blocks the running task, so that it repeats its instruction when it is woken.
+    #[inline]
+    pub(super) fn block_and_retry(&mut self, id: u32, doing: Doing) {
+        let activity = &mut self.activities[id];
+        activity.doing = doing;
+        activity.thread().task.retry();
+    }
+
+    #[inline]
+    pub(super) fn await_all(&mut self, id: u32, dst: Reg, src: Reg) -> Outcome<()> {
+        let (code, activity) = (self.image.code, &mut self.activities[id]);
+        let (rank, task) = (activity.rank, &mut activity.thread().task);
+        for (done, handle) in (0..).zip(handles_in(task.get(src))) {
+            if let Some(awaited) = pending(own_handle(handle, rank, "`await`")?)? {
+                self.block_and_retry(id, Doing::AwaitAll { handles: src, done });
+                self.wait_for(id, &[awaited]);
+                return Ok(());
+            }
+        }
+        let result = match &task.operand_of(code, src) {
+            Value::List(handles) => handles.iter().map(result_of).collect::<Vec<_>>().into(),
+            handle => result_of(handle),
+        };
+        task.set(dst, result);
+        Ok(())
+    }
+
+    pub(super) fn await_any(&mut self, id: u32, handles: Reg) -> Outcome<()> {
+        let activity = &mut self.activities[id];
+        let (rank, task) = (activity.rank, &mut activity.thread().task);
+        let mut awaited = smallvec::SmallVec::<[u32; 4]>::new();
+        for (index, handle) in handles_in(task.get(handles)).iter().enumerate() {
+            let Some(activity) = pending(own_handle(handle, rank, "`await_any`")?)? else {
+                let first = Value::record(&self.shapes.first_done, vec![index.into(), result_of(handle)]);
+                task.set(handles, first);
+                return Ok(());
+            };
+            awaited.push(activity);
+        }
+        if awaited.is_empty() {
+            return Err(Diagnostic::error("`await_any` of an empty list would wait for ever")
+                .help("test `len(handles) > 0` first"));
+        }
+        self.block_and_retry(id, Doing::AwaitAny { handles });
+        self.wait_for(id, &awaited);
+        Ok(())
+    }
+
+    #[inline]
+    fn wait_for(&mut self, id: u32, awaited: &[u32]) {
+        let body = self.activities[id].body;
+        let mut is_quiet = body != NONE;
+        for &other in awaited {
+            let other = &mut self.activities[other];
+            if !other.waiters.contains(&id) {
+                other.waiters.push(id);
+            }
+            // A task of the same body is counted on its own.
+            let is_receive = matches!(other.doing, Doing::Recv | Doing::Receiving(_)) && other.is_idle_receive;
+            is_quiet &= other.home == body && (other.thread.is_some() || is_receive);
+        }
+        self.set_quiet(id, is_quiet);
+    }
+
+    /// Wakes `waiter` if the handle that has just been `resolved` was all that it still waited for.
+    #[inline]
+    pub(super) fn recheck_await(&mut self, waiter: u32, resolved: &Rc<Handle>) {
+        let activity = &mut self.activities[waiter];
+        let is_resolved = |handle: &Value| matches!(handle, Value::Handle(it) if Rc::ptr_eq(it, resolved));
+        match activity.doing {
+            Doing::AwaitAll { handles, done } => {
+                let rest = &handles_in(activity.thread().task.get(handles))[done as usize..];
+                let state =
+                    |handle: &Value| if let Value::Handle(it) = handle { it.state.get() } else { Progress::Cancelled };
+                match (done..).zip(rest.iter().map(state)).find(|(_, state)| *state != Progress::Done) {
+                    Some((done, Progress::Running(next))) if resolved.rank == self.activities[next].rank => {
+                        self.activities[waiter].doing = Doing::AwaitAll { handles, done };
+                        self.wait_for(waiter, &[next]);
+                    }
+                    _ => self.wake(waiter),
+                }
+            }
+            Doing::AwaitAny { handles } => {
+                let awaits_it = handles_in(activity.thread().task.get(handles)).iter().any(is_resolved);
+                if awaits_it {
+                    self.wake(waiter);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What the runtime needs from below: a clock, a transport, and cores.
+
+use crate::diagnostic::Outcome;
+
+/// Names one wait of one activity. It goes stale when that wait ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ticket {
+    pub activity: u32,
+    pub epoch: u32,
+}
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    Flops(f64),
+    /// On one idle core of the host as it was declared.
+    Seconds(f64),
+}
+
+/// All ranks here are world ranks. The world answers through [`super::Runtime::departed`],
+/// [`super::Runtime::arrived`] and [`super::Runtime::computed`].
+pub trait World {
+    fn now(&self) -> f64;
+
+    /// Starts to move a message, and says whether its last byte has left already.
+    fn transmit(&mut self, message: u32, from: u32, to: u32, bytes: f64) -> Outcome<bool>;
+
+    /// The seconds that the rank spends on each message that it sends or receives.
+    fn overhead(&self, rank: u32) -> f64;
+
+    fn compute(&mut self, ticket: Ticket, rank: u32, work: Work);
+
+    fn abandon_computation(&mut self, ticket: Ticket, rank: u32);
+
+    fn host_name(&self, rank: u32) -> String;
+
+    fn site_name(&self, rank: u32) -> String;
+
+    /// The declared latency and bandwidth of a route.
+    fn route_figures(&mut self, from: u32, to: u32) -> Outcome<(f64, f64)>;
+
+    /// A label for each rank that tells them apart at the outermost level of the topology at which they differ.
+    fn outermost_differences(&self, ranks: impl Iterator<Item = u32> + Clone) -> Vec<u64>;
+
+    /// Called now and then, so that a long run can show how far it is.
+    fn note_progress(&mut self, ranks_ended: usize, messages: u64);
+}

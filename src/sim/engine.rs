@@ -1,0 +1,175 @@
+//! The event loop.
+
+use std::collections::BTreeMap;
+
+use super::machine::Machine;
+use super::script::Script;
+use super::timeline::{Part, Timeline};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::net::Deliveries;
+use crate::runtime::{Runtime, Ticket};
+use crate::store::end_of_instant;
+use crate::units;
+use crate::vm::Image;
+use crate::vm::random::Stream;
+
+/// Rounds in which neither the time nor any message moves, before that is called a polling loop.
+const MAX_IDLE_ROUNDS: u32 = 1_000_000;
+/// Instants in which only the topology acts, while all ranks wait for it to revive a link or host.
+const MAX_STALLED_INSTANTS: u32 = 5_000_000;
+
+pub enum Ending {
+    Finished,
+    Deadlock(Diagnostic),
+}
+
+pub struct Engine<'e> {
+    pub runtime: Runtime<'e, Machine<'e>>,
+    image: &'e Image<'e>,
+    timeline: Timeline,
+    /// The topology's stream.
+    random: Stream,
+    deliveries: Deliveries,
+    tickets: Vec<Ticket>,
+    idle_rounds: u32,
+    stalled_instants: u32,
+}
+
+impl<'e> Engine<'e> {
+    pub fn new(runtime: Runtime<'e, Machine<'e>>, image: &'e Image<'e>, timeline: Timeline, random: Stream) -> Self {
+        let (deliveries, tickets) = Default::default();
+        Engine { runtime, image, timeline, random, deliveries, tickets, idle_rounds: 0, stalled_instants: 0 }
+    }
+
+    pub fn run(&mut self, program: u32) -> Outcome<Ending> {
+        self.change_topology(0.0)?;
+        self.runtime.start(program)?;
+        while !self.runtime.all_ended() {
+            if !self.instant_goes_on()
+                && let Some(report) = self.advance()?
+            {
+                return Ok(Ending::Deadlock(report));
+            }
+            self.round()?;
+        }
+        Ok(Ending::Finished)
+    }
+
+    #[inline]
+    fn instant_goes_on(&self) -> bool {
+        let (runtime, machine) = (&self.runtime, &self.runtime.world);
+        let next = machine.network.next_fixed_time().min(machine.cores.next_time()).min(runtime.next_alarm());
+        runtime.has_ready_tasks() || next <= end_of_instant(machine.now)
+    }
+
+    /// Moves the clock to the next event, or gives the report of a deadlock.
+    #[inline]
+    fn advance(&mut self) -> Outcome<Option<Diagnostic>> {
+        let machine = &self.runtime.world;
+        if machine.network.is_moving() || machine.cores.is_working() || self.runtime.has_alarms() {
+            self.stalled_instants = 0;
+        } else if let Some(report) = self.find_deadlock()? {
+            return Ok(Some(report));
+        }
+        let alarm = self.runtime.next_alarm();
+        let machine = &mut self.runtime.world;
+        let next = machine
+            .network
+            .settle(machine.now)
+            .min(machine.cores.next_time())
+            .min(alarm)
+            .min(self.timeline.next_time());
+        self.runtime.meter.check_time(next).map_err(|error| self.runtime.blame_any_task(error))?;
+        if next > self.runtime.world.now {
+            (self.runtime.world.now, self.idle_rounds) = (next, 0);
+        }
+        Ok(None)
+    }
+
+    /// Topology changes, then completions and arrivals, then timeouts, then the ready tasks.
+    #[inline]
+    fn round(&mut self) -> Outcome<()> {
+        let now = self.runtime.world.now;
+        let limit = end_of_instant(now);
+        // What was due to end now has ended, even if its link or host dies in this instant.
+        self.take_completions(now, limit);
+        if self.timeline.next_time() <= limit {
+            self.change_topology(limit)?;
+            self.take_completions(now, limit);
+        }
+        let runtime = &mut self.runtime;
+        self.idle_rounds = if self.deliveries.arrived.is_empty() { self.idle_rounds + 1 } else { 0 };
+        self.tickets.drain(..).for_each(|ticket| runtime.computed(ticket));
+        self.deliveries.departed.drain(..).for_each(|message| runtime.departed(message));
+        runtime.arrived(&mut self.deliveries.arrived)?;
+        if runtime.next_alarm() <= limit {
+            runtime.ring_alarms(limit, &mut self.tickets)?;
+        }
+        if self.idle_rounds > MAX_IDLE_ROUNDS {
+            let message =
+                format!("the time stands still at {}: a loop polls without ever waiting", units::show_time(now));
+            let error = Diagnostic::limit(message)
+                .help("code takes no simulated time; give the loop a `sleep` or a longer `timeout`");
+            return Err(runtime.blame_any_task(error));
+        }
+        if runtime.meter.is_due() {
+            runtime.check_meter().map_err(|error| runtime.blame_any_task(error))?;
+        }
+        runtime.run_ready()
+    }
+
+    #[inline]
+    fn take_completions(&mut self, now: f64, limit: f64) {
+        let machine = &mut self.runtime.world;
+        machine.network.advance(now, limit, &mut self.deliveries);
+        machine.cores.take_ended(now, limit, &mut self.tickets);
+    }
+
+    fn change_topology(&mut self, limit: f64) -> Outcome<()> {
+        let Runtime { world, meter, journal, .. } = &mut self.runtime;
+        let mut script = Script { image: self.image, meter, journal, random: &mut self.random, now: Some(world.now) };
+        self.timeline.run_due(limit, &mut script, world)
+    }
+
+    /// Nothing is under way. That is a deadlock, unless an event may revive what something is stalled on.
+    #[cold]
+    fn find_deadlock(&mut self) -> Outcome<Option<Diagnostic>> {
+        // Looking again is of use only once events have run out, so it is done less and less often.
+        self.stalled_instants += 1;
+        let count = self.stalled_instants;
+        if count > 1000 && !count.is_multiple_of(1000) && self.timeline.next_time().is_finite() {
+            return Ok(None);
+        }
+        let machine = &mut self.runtime.world;
+        let (messages, topology) = (machine.network.stalled_messages(), machine.topology);
+        let mut dead: BTreeMap<Part, Option<u32>> =
+            machine.cores.stalled_hosts().map(|host| (Part::Host(host), None)).collect();
+        for (message, links) in messages.iter().rev() {
+            dead.extend(links.iter().map(|&link| (Part::Link(link), Some(*message))));
+        }
+        let revivable: BTreeMap<Part, bool> =
+            dead.keys().map(|&part| (part, self.timeline.may_set(part, topology))).collect();
+        let may_move = |(_, links): &(u32, Vec<u32>)| links.iter().all(|&link| revivable[&Part::Link(link)]);
+        let may_go_on =
+            messages.iter().any(may_move) || revivable.iter().any(|(part, may)| *may && matches!(part, Part::Host(_)));
+        let describe = |(part, message): (&Part, &Option<u32>)| match *part {
+            Part::Host(host) => format!("the host `{}` has no speed left", topology.host_name(host)),
+            Part::Link(link) => format!(
+                "the link `{}` has no bandwidth left, and stalls a message from {}",
+                topology.link_name(link),
+                message.map_or(String::new(), |message| self.runtime.describe_message(message)),
+            ),
+        };
+        let causes = || dead.iter().take(5).map(describe).collect::<Vec<_>>();
+        if !may_go_on {
+            return Ok(Some(self.runtime.deadlock(causes())));
+        }
+        if count >= MAX_STALLED_INSTANTS {
+            let error = Diagnostic::limit(format!("all ranks have waited through {count} changes of the topology"));
+            let error =
+                causes().into_iter().fold(error, Diagnostic::note).help("let the event that sets it give it capacity");
+            return Err(self.runtime.blame_any_task(error));
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,121 @@
+//! A whole simulated run: constants, topology, ranks and the event loop.
+
+mod constants;
+mod construction;
+mod cores;
+mod engine;
+mod machine;
+mod script;
+mod statements;
+mod timeline;
+
+use engine::{Ending, Engine};
+use machine::Machine;
+use script::Script;
+
+use crate::diagnostic::{Diagnostic, Outcome, Severity};
+use crate::ir::Code;
+use crate::net::{LinkUsage, Model};
+use crate::record::Journal;
+use crate::runtime::{Remains, Runtime, Totals};
+use crate::topology::{Placement, Topology};
+use crate::vm::random::Stream;
+use crate::vm::{Limits, Meter};
+
+/// No rank takes less memory, so a run that cannot afford this much for each is refused at once.
+const BYTES_A_RANK: f64 = 200.0;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub ranks: Option<u32>,
+    pub params: Vec<(String, String)>,
+    pub topology: Option<String>,
+    pub model: Model,
+    pub seed: u64,
+    pub eager_limit: Option<f64>,
+    pub limits: Limits,
+}
+
+pub struct Progress {
+    pub time: f64,
+    pub ranks_ended: usize,
+    pub ranks: usize,
+    pub messages: u64,
+}
+
+pub type ProgressHook<'h> = &'h dyn Fn(Progress);
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// Every rank ended.
+    #[default]
+    Ok,
+    /// An error, or a failed `assert`.
+    Failed,
+    /// Every unfinished rank was blocked for good.
+    Deadlock,
+    /// The run reached a limit on steps, time, memory, depth or size.
+    Limit,
+}
+
+/// All that a run leaves behind.
+#[derive(Default)]
+pub struct Run {
+    pub status: Status,
+    pub time: f64,
+    pub finish: Vec<Option<f64>>,
+    pub totals: Totals,
+    pub journal: Journal,
+    pub topology: Topology,
+    pub links: Vec<LinkUsage>,
+    pub hosts_used: u32,
+    pub cores_used: u64,
+    /// The error that ended it, or else its warnings.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// An error means that the input is bad, and that no rank has run.
+pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
+    match set_up_and_run(code, settings, progress) {
+        Err(error) if error.severity == Severity::Limit => {
+            Ok(Run { status: Status::Limit, diagnostics: vec![error], ..Run::default() })
+        }
+        outcome => outcome,
+    }
+}
+
+fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
+    let no_program =
+        || Diagnostic::error("there is nothing to run").help("add `program { ... }`, which runs on every rank");
+    let program = code.program.ok_or_else(no_program)?;
+    if settings.ranks == Some(0) {
+        return Err(Diagnostic::error("a run needs at least one rank"));
+    }
+    let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
+    let image = constants::evaluate(code, settings.seed, &settings.params, &mut meter, &mut journal)?;
+    let mut random = Stream::for_topology(settings.seed);
+    let mut script = Script { image: &image, meter: &mut meter, journal: &mut journal, random: &mut random, now: None };
+    let (topology, timeline) = construction::build(&mut script, settings.topology.as_deref(), settings.ranks)?;
+    let placement = Placement::in_order(&topology, settings.ranks)?;
+    let ranks = placement.hosts.len() as u32;
+    meter.check_memory(f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64))?;
+
+    let machine = Machine::new(&topology, &placement, settings.model, progress.map(|hook| hook as ProgressHook));
+    let runtime = Runtime::new(machine, &image, meter, journal, ranks, settings.eager_limit);
+    let mut engine = Engine::new(runtime, &image, timeline, random);
+    let (status, diagnostics) = match engine.run(program) {
+        Ok(Ending::Finished) => (Status::Ok, engine.runtime.warnings()),
+        Ok(Ending::Deadlock(report)) => (Status::Deadlock, vec![report]),
+        Err(error) if error.severity == Severity::Limit => (Status::Limit, vec![error]),
+        Err(error) => (Status::Failed, vec![error]),
+    };
+
+    let Remains { world: machine, mut journal, totals, finish } = engine.runtime.into_remains();
+    journal.lines.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.rank.cmp(&b.rank)));
+    let (time, Placement { hosts_used, cores_used, .. }) = (machine.now, &placement);
+    let (links, hosts_used, cores_used) = (machine.network.into_usage(time), *hosts_used, *cores_used);
+    Ok(Run { status, time, finish, totals, journal, topology, links, hosts_used, cores_used, diagnostics })
+}

@@ -1,0 +1,82 @@
+//! Runs the code that belongs to no rank: constants, the topology, and its events.
+
+use std::path::Path;
+
+use crate::builtins::Service;
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::Request;
+use crate::record::Journal;
+use crate::value::Value;
+use crate::vm::random::Stream;
+use crate::vm::{Env, Image, Meter, Pause, Task, needs_rank};
+use crate::{tables, units};
+
+pub struct Script<'s> {
+    pub image: &'s Image<'s>,
+    pub meter: &'s mut Meter,
+    pub journal: &'s mut Journal,
+    pub random: &'s mut Stream,
+    /// None before the run starts.
+    pub now: Option<f64>,
+}
+
+impl Script<'_> {
+    /// Runs the task to its end. `declare` carries out its topology statements.
+    pub fn run(
+        &mut self,
+        mut task: Task,
+        declare: &mut dyn FnMut(&mut Task, &Request) -> Outcome<()>,
+    ) -> Outcome<Value> {
+        match self.drive(&mut task, declare) {
+            Ok(()) => Ok(task.take_result()),
+            Err(error) if error.span().is_some() => Err(error),
+            Err(error) => {
+                let label = self.now.map_or("here".to_string(), |now| format!("at {}", units::show_time(now)));
+                Err(task.blame(self.image.code, error, None, &label))
+            }
+        }
+    }
+
+    fn drive(&mut self, task: &mut Task, declare: &mut dyn FnMut(&mut Task, &Request) -> Outcome<()>) -> Outcome<()> {
+        loop {
+            let mut env =
+                Env { image: self.image, meter: self.meter, random: self.random, variables: &mut [], group: None };
+            match task.run(&mut env)? {
+                Pause::Finished => return Ok(()),
+                Pause::Metered => self.meter.check()?,
+                Pause::Request(
+                    request @ (Request::Declare { .. }
+                    | Request::EnterSite { .. }
+                    | Request::LeaveSite
+                    | Request::Schedule { .. }),
+                ) => {
+                    self.meter.note_allocation(size_of::<Request>());
+                    declare(task, request)?;
+                }
+                Pause::Request(_) => return Err(needs_rank("this operation")),
+                Pause::Service { service, first, count } => {
+                    let arguments = task.take_all(first, count.into());
+                    let result = self.serve(task, service, &arguments)?;
+                    task.set(first, result);
+                }
+            }
+        }
+    }
+
+    fn serve(&mut self, task: &Task, service: Service, arguments: &[Value]) -> Outcome<Value> {
+        let (code, now) = (self.image.code, self.now.unwrap_or(0.0));
+        match service {
+            Service::Print => self.journal.print(None, now, arguments, self.meter).map(|()| Value::None),
+            Service::Now => Ok(Value::seconds(now)),
+            Service::ReadCsv if self.now.is_some() => {
+                Err(Diagnostic::error("files cannot be read during the run").help("read it before the `at` or `every`"))
+            }
+            Service::ReadCsv => {
+                let caller = task.user_span(code).map_or("", |span| &code.sources.file(span).name);
+                let folder = Path::new(caller).parent().unwrap_or(Path::new(""));
+                tables::read_records(&folder.join(arguments[0].as_text(service.role())?))
+            }
+            _ => Err(needs_rank(service.role())),
+        }
+    }
+}

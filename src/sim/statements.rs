@@ -1,0 +1,128 @@
+//! Topology statements with the values of their operands.
+
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::{PathTemplate, Reg};
+use crate::properties;
+use crate::source::Span;
+use crate::syntax::ast::Declaration;
+use crate::topology::{HostSpec, LinkSpec, Medium, Reference, Target};
+use crate::value::Value;
+use crate::vm::Task;
+
+/// Stands in a name for an index that may be anything.
+pub const ANY_INDEX: &str = "[*]";
+
+/// Takes a statement's operands out of their row of registers.
+pub struct Operands<'t> {
+    pub task: &'t mut Task,
+    pub next: Reg,
+    /// The site that the statement stands in.
+    pub zone: u32,
+}
+
+impl Operands<'_> {
+    pub fn value(&mut self) -> Value {
+        self.next += 1;
+        self.task.slot(self.next - 1).take()
+    }
+
+    pub fn reference(&mut self, path: &PathTemplate) -> Outcome<Reference> {
+        let mut reference = Reference { name: String::new(), zone: self.zone, span: Some(path.span) };
+        for (position, (segment, indices)) in path.segments.iter().enumerate() {
+            reference.name.extend([if position > 0 { "." } else { "" }, segment]);
+            for _ in 0..*indices {
+                reference.name += &match self.value() {
+                    Value::Any => ANY_INDEX.to_string(),
+                    index @ (Value::Int(_) | Value::Text(_)) => format!("[{}]", index.to_text()?),
+                    other => return Err(reference.blame(other.is_not("an index in a name", "an int or a string"))),
+                };
+            }
+        }
+        Ok(reference)
+    }
+
+    pub fn statement(
+        &mut self,
+        kind: Declaration,
+        paths: &[PathTemplate],
+        given: &[(String, Span)],
+    ) -> Outcome<Statement> {
+        let names = paths.iter().map(|path| self.reference(path)).collect::<Outcome<_>>()?;
+        let mut properties = Vec::new();
+        for (name, span) in given {
+            let value = self.value();
+            properties::find(kind, name)?.check(&value).map_err(|error| error.at(*span))?;
+            properties.push((name.clone(), value, *span));
+        }
+        Ok(Statement { kind, names, properties })
+    }
+}
+
+/// Its properties have been checked.
+pub struct Statement {
+    pub kind: Declaration,
+    pub names: Vec<Reference>,
+    properties: Vec<(String, Value, Span)>,
+}
+
+impl Statement {
+    fn get(&self, name: &str) -> Option<&Value> {
+        self.properties.iter().find(|(given, ..)| given == name).map(|(_, value, _)| value)
+    }
+
+    pub fn amount(&self, name: &str) -> Option<f64> {
+        self.get(name)?.numeric().map(|(_, amount)| amount + 0.0)
+    }
+
+    pub fn count(&self, name: &str) -> Option<u32> {
+        self.amount(name).map(|count| count as u32)
+    }
+
+    pub fn word(&self, name: &str) -> Option<&str> {
+        self.get(name)?.as_text(name).ok()
+    }
+
+    pub fn host(&self, old: HostSpec) -> HostSpec {
+        HostSpec {
+            speed: self.amount("speed").unwrap_or(old.speed),
+            cores: self.count("cores").unwrap_or(old.cores),
+            load: self.amount("load").unwrap_or(old.load),
+            overhead: self.amount("overhead").unwrap_or(old.overhead),
+            ranks: self.count("ranks").or(old.ranks),
+        }
+    }
+
+    pub fn link(&self, old: LinkSpec) -> LinkSpec {
+        LinkSpec {
+            bandwidth: self.amount("bandwidth").unwrap_or(old.bandwidth),
+            latency: self.amount("latency").unwrap_or(old.latency),
+            load: self.amount("load").unwrap_or(old.load),
+            medium: match self.word("medium") {
+                Some("shared") => Medium::Shared,
+                Some("unshared") => Medium::Unshared,
+                Some(_) => Medium::Duplex,
+                None => old.medium,
+            },
+            one_way: old.one_way,
+        }
+    }
+
+    /// The hosts and the links that this `set` changes in `target`. One of the two is empty.
+    pub fn changed(&self, target: Target) -> Outcome<[std::ops::Range<u32>; 2]> {
+        let name = &self.names[0].name;
+        let (ranges, like, help) = match target {
+            Target::Host(host) => {
+                ([host..host + 1, 0..0], Declaration::Host, format!("a cluster's host has its link in `{name}.link`"))
+            }
+            Target::Cluster { hosts, .. } => ([hosts, 0..0], Declaration::Host, format!("its links are `{name}.link`")),
+            Target::Links(links) => {
+                ([0..0, links], Declaration::Link { one_way: false }, "set it on a host".to_string())
+            }
+            Target::Router(_) => ([0..0, 0..0], Declaration::Router, "set it on a link or host".to_string()),
+        };
+        match self.properties.iter().find_map(|(name, _, span)| Some((properties::find(like, name).err()?, *span))) {
+            Some((error, span)) => Err(Diagnostic::error(error.message.clone()).at(span).help(help)),
+            None => Ok(ranges),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The `at` and `every` events of a topology.
+
+use std::collections::BTreeMap;
+
+use super::machine::{Machine, no_route};
+use super::script::Script;
+use super::statements::{ANY_INDEX, Operands, Statement};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::{PathTemplate, Request};
+use crate::net::BACKGROUND;
+use crate::syntax::ast::Declaration;
+use crate::topology::{Reference, Target, Topology};
+use crate::units::{self, Dimension};
+use crate::value::Value;
+use crate::vm::Task;
+
+struct Event {
+    action: Value,
+    zone: u32,
+    /// What it may `set`; None for anything.
+    sets: Option<Vec<Reference>>,
+    repetition: Option<Repetition>,
+}
+
+/// Times are multiples of the period, so that rounding does not add up.
+#[derive(Clone, Copy)]
+struct Repetition {
+    start: f64,
+    period: f64,
+    count: f64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Host(u32),
+    Link(u32),
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    /// By the bits of their next time, then in order of scheduling.
+    events: BTreeMap<(u64, u64), Event>,
+    scheduled: u64,
+    /// `traffic` outside any event.
+    initial: Vec<Statement>,
+}
+
+/// A name without its indices.
+fn skeleton(name: &str) -> String {
+    name.split('[').map(|piece| piece.split_once(']').map_or(piece, |(_, after)| after)).collect()
+}
+
+impl Timeline {
+    pub fn start_with(&mut self, traffic: Statement) {
+        self.initial.push(traffic);
+    }
+
+    pub fn schedule(
+        &mut self,
+        mut operands: Operands,
+        repeats: bool,
+        sets: Option<&[PathTemplate]>,
+        now: f64,
+    ) -> Outcome<()> {
+        let amount = operands.value().as_amount(Dimension::TIME, if repeats { "`every`" } else { "`at`" })?;
+        if repeats && amount == 0.0 {
+            return Err(Diagnostic::error("`every` needs a period above 0s").help("for a single change, write `at 0s`"));
+        }
+        let time = if repeats { now + amount } else { amount };
+        if crate::store::end_of_instant(time) < now {
+            let error = Diagnostic::error(format!("{} has already passed", units::show_time(time)));
+            return Err(error.help("`at` counts from the start of the run; write `at now() + delay`"));
+        }
+        let action = operands.value();
+        let sets = sets.and_then(|paths| paths.iter().map(|path| operands.reference(path).ok()).collect());
+        let repetition = repeats.then_some(Repetition { start: now, period: amount, count: 1.0 });
+        self.scheduled += 1;
+        self.events.insert((time.to_bits(), self.scheduled), Event { action, zone: operands.zone, sets, repetition });
+        Ok(())
+    }
+
+    /// Refuses, before the run, an event that sets a name which the topology lacks whatever its indices.
+    pub fn check_names(&self, topology: &Topology) -> Outcome<()> {
+        let mut known: Option<rustc_hash::FxHashSet<String>> = None;
+        for reference in self.events.values().flat_map(|event| event.sets.iter().flatten()) {
+            let Err(error) = topology.resolve(reference) else { continue };
+            let known = known.get_or_insert_with(|| topology.names().map(skeleton).collect());
+            let name = skeleton(&reference.name);
+            if !known.iter().any(|known| known.ends_with(name.strip_suffix(".link").unwrap_or(&name))) {
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn next_time(&self) -> f64 {
+        match self.events.first_key_value() {
+            _ if !self.initial.is_empty() => 0.0,
+            Some(((time, _), _)) => f64::from_bits(*time),
+            None => f64::INFINITY,
+        }
+    }
+
+    /// Runs the events that are due by `limit`.
+    pub fn run_due(&mut self, limit: f64, script: &mut Script, machine: &mut Machine) -> Outcome<()> {
+        std::mem::take(&mut self.initial).iter().try_for_each(|traffic| apply(traffic, machine))?;
+        while let Some(first) = self.events.first_entry().filter(|first| f64::from_bits(first.key().0) <= limit) {
+            let ((_, order), mut event) = first.remove_entry();
+            let (task, zone) = (Task::of(script.image.code, &event.action)?, event.zone);
+            if let Some(Repetition { start, period, count }) = &mut event.repetition {
+                *count += 1.0;
+                self.events.insert(((*start + *period * *count).to_bits(), order), event);
+            }
+            script.meter.fuel -= 1;
+            script.run(task, &mut |task, request| match request {
+                Request::Declare {
+                    first,
+                    kind: kind @ (Declaration::Set | Declaration::Traffic),
+                    paths,
+                    properties,
+                } => apply(&Operands { task, next: *first, zone }.statement(*kind, paths, properties)?, machine),
+                Request::Schedule { first, repeats, sets } => {
+                    self.schedule(Operands { task, next: *first, zone }, *repeats, sets.as_deref(), machine.now)
+                }
+                _ => Err(Diagnostic::error("hosts and links cannot be added during the run")
+                    .help("declare it from the start with `load: 1`, and `set` its load here")),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Whether an event that is still to come may set the host or link.
+    pub fn may_set(&self, part: Part, topology: &Topology) -> bool {
+        let name = skeleton(&match part {
+            Part::Host(host) => topology.host_name(host),
+            Part::Link(link) => topology.link_name(link),
+        });
+        let covers = |reference: &Reference| match (topology.resolve(reference), part) {
+            _ if reference.name.contains(ANY_INDEX) => name.ends_with(&skeleton(&reference.name)),
+            (Ok(Target::Host(own)), Part::Host(host)) => own == host,
+            (Ok(Target::Cluster { hosts: own, .. }), Part::Host(id)) | (Ok(Target::Links(own)), Part::Link(id)) => {
+                own.contains(&id)
+            }
+            _ => false,
+        };
+        self.events.values().any(|event| event.sets.as_ref().is_none_or(|sets| sets.iter().any(covers)))
+    }
+}
+
+/// Carries out a `set` or `traffic`.
+fn apply(statement: &Statement, machine: &mut Machine) -> Outcome<()> {
+    let (topology, now) = (machine.topology, machine.now);
+    if let [from, to] = statement.names.as_slice() {
+        let sent = machine.network.send(
+            BACKGROUND,
+            topology.node(from)?,
+            topology.node(to)?,
+            statement.amount("size").unwrap_or(0.0),
+            now,
+        );
+        return sent.map(drop).map_err(|_| from.blame(no_route(&from.name, &to.name)));
+    }
+    let [hosts, links] = statement.changed(topology.resolve(&statement.names[0])?)?;
+    for host in hosts {
+        let spec = statement.host(*machine.cores.host(host));
+        machine.has_overheads |= spec.overhead > 0.0;
+        machine.cores.set_host(host, spec, now);
+    }
+    links.for_each(|link| machine.network.set_link(link, statement.link(*machine.network.link(link)), now));
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! Source files, and places in them.
+
+/// A stretch of source. Offsets count through all files of a [`Sources`], so a span needs no file number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Span { start: start as u32, end: end as u32 }
+    }
+
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: String,
+    /// The offset that spans give to this file's first byte.
+    pub start: usize,
+    pub is_library: bool,
+}
+
+impl SourceFile {
+    /// The bytes of `text` that `span` covers.
+    pub fn range(&self, span: Span) -> std::ops::Range<usize> {
+        let end = (span.end as usize).saturating_sub(self.start).min(self.text.len());
+        (span.start as usize - self.start).min(end)..end
+    }
+
+    /// The line and column, from 1, at which `span` starts.
+    pub fn line_and_column(&self, span: Span) -> (usize, usize) {
+        let before = &self.text[..self.range(span).start];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+    }
+
+    /// The whole lines that `span` touches.
+    pub fn lines_around(&self, span: Span) -> &str {
+        let range = self.range(span);
+        let start = self.text[..range.start].rfind('\n').map_or(0, |newline| newline + 1);
+        let end = self.text[range.end..].find('\n').map_or(self.text.len(), |newline| range.end + newline);
+        &self.text[start..end]
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Sources {
+    files: Vec<SourceFile>,
+}
+
+impl Sources {
+    pub fn add(&mut self, name: String, text: String, is_library: bool) -> &SourceFile {
+        // The gap keeps a span at the end of one file out of the next.
+        let start = self.files.last().map_or(0, |last| last.start + last.text.len() + 1);
+        self.files.push(SourceFile { name, text, start, is_library });
+        &self.files[self.files.len() - 1]
+    }
+
+    pub fn file(&self, span: Span) -> &SourceFile {
+        &self.files[self.files.partition_point(|file| file.start <= span.start as usize) - 1]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        let file = self.file(span);
+        &file.text[file.range(span)]
+    }
+
+    /// `file:line:column`
+    pub fn place(&self, span: Span) -> String {
+        let file = self.file(span);
+        let (line, column) = file.line_and_column(span);
+        format!("{}:{line}:{column}", file.name)
+    }
+}

@@ -1,0 +1,12 @@
+//! The containers that the simulator's hot paths are built on. Items are named by `u32` ids.
+
+mod agenda;
+mod chain;
+mod slab;
+
+pub use agenda::{Agenda, end_of_instant};
+pub use chain::{Chain, Linked, Links};
+pub use slab::Slab;
+
+/// The id of nothing.
+pub const NONE: u32 = u32::MAX;

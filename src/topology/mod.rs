@@ -1,0 +1,199 @@
+//! Hosts, links and the hierarchy of sites. Hosts and links are numbered in order of declaration.
+//!
+//! A cluster is stored as one block, so that a host costs a few numbers and no name.
+
+mod builder;
+mod names;
+mod placement;
+mod routes;
+
+pub use builder::{Builder, ClusterSpec, Reference};
+pub use names::Target;
+pub use placement::Placement;
+pub use routes::{Hop, Route, Router};
+
+use crate::source::Span;
+use crate::store::NONE;
+
+#[derive(Clone, Copy, Debug)]
+pub struct HostSpec {
+    /// Flops a core.
+    pub speed: f64,
+    pub cores: u32,
+    pub load: f64,
+    pub overhead: f64,
+    /// How many ranks it takes, if not one a core.
+    pub ranks: Option<u32>,
+}
+
+impl Default for HostSpec {
+    fn default() -> Self {
+        HostSpec { speed: 1e9, cores: 1, load: 0.0, overhead: 0.0, ranks: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Medium {
+    Duplex,
+    Shared,
+    Unshared,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LinkSpec {
+    /// Bytes a second.
+    pub bandwidth: f64,
+    pub latency: f64,
+    pub load: f64,
+    pub medium: Medium,
+    pub one_way: bool,
+}
+
+impl LinkSpec {
+    pub const PLAIN: LinkSpec =
+        LinkSpec { bandwidth: 1e9 / 8.0, latency: 0.0, load: 0.0, medium: Medium::Duplex, one_way: false };
+    pub const IN_CLUSTER: LinkSpec = LinkSpec { latency: 25e-6, ..LinkSpec::PLAIN };
+
+    #[inline]
+    pub fn offered(&self) -> f64 {
+        self.bandwidth * (1.0 - self.load)
+    }
+}
+
+/// Bytes a second for each message between ranks of one host.
+pub const LOOPBACK_BANDWIDTH: f64 = 1e10;
+
+/// The properties of many hosts or links. Those declared together share theirs until one is changed.
+#[derive(Clone)]
+pub struct Specs<S> {
+    index: Vec<u32>,
+    /// With whether it is shared.
+    specs: Vec<(S, bool)>,
+}
+
+impl<S> Default for Specs<S> {
+    fn default() -> Self {
+        Specs { index: Vec::new(), specs: Vec::new() }
+    }
+}
+
+impl<S: Copy> Specs<S> {
+    pub fn len(&self) -> u32 {
+        self.index.len() as u32
+    }
+
+    fn add(&mut self, spec: S, count: u32) {
+        self.index.extend(std::iter::repeat_n(self.specs.len() as u32, count as usize));
+        self.specs.push((spec, count > 1));
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> &S {
+        &self.specs[self.index[id as usize] as usize].0
+    }
+
+    pub fn edit(&mut self, id: u32) -> &mut S {
+        let index = &mut self.index[id as usize];
+        if let (spec, true) = self.specs[*index as usize] {
+            *index = self.specs.len() as u32;
+            self.specs.push((spec, false));
+        }
+        &mut self.specs[*index as usize].0
+    }
+}
+
+/// Hosts or links that one statement declared.
+struct Block {
+    name: String,
+    first: u32,
+    count: u32,
+    /// Whether its members are named `name[0]`, `name[1]`, ...
+    indexed: bool,
+    /// The site or cluster right around its hosts.
+    zone: u32,
+    span: Option<Span>,
+}
+
+fn block_of(blocks: &[Block], id: u32) -> &Block {
+    &blocks[blocks.partition_point(|block| block.first <= id) - 1]
+}
+
+/// A site or a cluster. Zone 0 is the whole network.
+struct Zone {
+    name: String,
+    parent: u32,
+    depth: u32,
+    is_site: bool,
+}
+
+/// A link between two nodes. A bus is several edges of one link, which meet in a node of their own.
+#[derive(Clone, Copy)]
+struct Edge {
+    ends: [u32; 2],
+    link: u32,
+    on_bus: bool,
+}
+
+pub struct Topology {
+    pub hosts: Specs<HostSpec>,
+    pub links: Specs<LinkSpec>,
+    /// By host. Routers, switches and buses are nodes too.
+    host_nodes: Vec<u32>,
+    nodes: u32,
+    edges: Vec<Edge>,
+    host_blocks: Vec<Block>,
+    link_blocks: Vec<Block>,
+    zones: Vec<Zone>,
+    names: names::Names,
+}
+
+impl Default for Topology {
+    fn default() -> Self {
+        let zones = vec![Zone { name: String::new(), parent: NONE, depth: 0, is_site: false }];
+        let (hosts, links, host_nodes, edges, host_blocks, link_blocks, names) = Default::default();
+        Topology { hosts, links, host_nodes, nodes: 0, edges, host_blocks, link_blocks, zones, names }
+    }
+}
+
+impl Topology {
+    pub fn host_name(&self, host: u32) -> String {
+        let block = block_of(&self.host_blocks, host);
+        if block.indexed { format!("{}[{}]", block.name, host - block.first) } else { block.name.clone() }
+    }
+
+    pub fn link_name(&self, link: u32) -> String {
+        let block = block_of(&self.link_blocks, link);
+        if block.indexed { format!("{}[{}].link", block.name, link - block.first) } else { block.name.clone() }
+    }
+
+    /// The innermost site around the host, else its cluster, else the host.
+    pub fn site_name(&self, host: u32) -> String {
+        let block = block_of(&self.host_blocks, host);
+        let site = self.zones_outward(block.zone).map(|zone| &self.zones[zone as usize]).find(|zone| zone.is_site);
+        site.map_or(&block.name, |site| &site.name).clone()
+    }
+
+    fn zones_outward(&self, zone: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(zone), |&zone| Some(self.zones[zone as usize].parent).filter(|&it| it != NONE))
+    }
+
+    /// A label for each of `hosts` that tells them apart at the outermost level at which they differ.
+    /// If they are all one host, no two labels are equal.
+    pub fn outermost_differences(&self, hosts: impl Iterator<Item = u32> + Clone) -> Vec<u64> {
+        let zone_of = |host| block_of(&self.host_blocks, host).zone;
+        let zone = |zone: u32| &self.zones[zone as usize];
+        let enclosing = |mut a: u32, mut b: u32| {
+            while a != b {
+                let deeper = if zone(a).depth > zone(b).depth { &mut a } else { &mut b };
+                *deeper = zone(*deeper).parent;
+            }
+            a
+        };
+        let common = hosts.clone().map(zone_of).reduce(enclosing).unwrap_or(0);
+        if hosts.clone().min() == hosts.clone().max() {
+            return (0..hosts.count() as u64).collect();
+        }
+        let part = |host| self.zones_outward(zone_of(host)).find(|&it| zone(it).parent == common);
+        hosts.map(|host| part(host).map_or(u64::from(host), |zone| 1 << 32 | u64::from(zone))).collect()
+    }
+}

@@ -1,0 +1,351 @@
+//! The inner loop: the common cases of the common instructions.
+//!
+//! Whatever is unusual, and every error, is left untouched to [`Task::step`], which defines the instructions.
+//! This is the crate's only unsafe code. It rests on two things that the compiler ensures: an instruction names
+//! only registers of its function's frame, and control never leaves a function except by a call or `Return`.
+
+#![allow(unsafe_code)]
+
+use std::rc::Rc;
+
+use super::{Caller, Env, MAX_CALL_DEPTH, Pause, Task};
+use crate::ir::{Instruction, Outcomes, Reg};
+use crate::syntax::ast::Operator;
+use crate::value::Value::{self, Float, Int};
+use crate::value::{MAX_ITEMS, operators};
+
+/// The running function's registers, without bounds checks.
+struct Frame<'t>(&'t mut [Value]);
+
+impl Frame<'_> {
+    #[inline(always)]
+    fn get(&self, register: Reg) -> &Value {
+        // SAFETY: the register lies in the frame, and `Task::registers` reaches to the frame's end.
+        unsafe { self.0.get_unchecked(usize::from(register)) }
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, register: Reg) -> &mut Value {
+        // SAFETY: as in `get`.
+        unsafe { self.0.get_unchecked_mut(usize::from(register)) }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, register: Reg, value: Value) {
+        self.slot(register).set(value);
+    }
+}
+
+/// Stores a copy of a value. Numbers go field by field: reading 16 bytes that were just written in two parts stalls.
+macro_rules! copy {
+    ($from:expr => $to:expr) => {
+        match *$from {
+            Int(int) => $to.set(Int(int)),
+            Float(float) => $to.set(Float(float)),
+            Value::List(ref list) => {
+                let list = list.clone();
+                $to.set(Value::List(list))
+            }
+            Value::Bool(truth) => $to.set(Value::Bool(truth)),
+            ref other => {
+                let other = other.clone();
+                $to.set(other)
+            }
+        }
+    };
+}
+
+#[inline(always)]
+fn holds<T: PartialOrd>(on: Outcomes, a: T, b: T) -> bool {
+    let outcome = if a < b {
+        Outcomes::LESS
+    } else if a == b {
+        Outcomes::EQUAL
+    } else if a > b {
+        Outcomes::GREATER
+    } else {
+        Outcomes::UNORDERED
+    };
+    on.has(outcome)
+}
+
+#[inline(always)]
+fn compare(on: Outcomes, a: &Value, b: &Value) -> Option<bool> {
+    match (a, b) {
+        (Int(a), Int(b)) => Some(holds(on, a, b)),
+        (Float(a), Float(b)) => Some(holds(on, a, b)),
+        (Value::None, Value::None) if on.tests_equality() => Some(on.has(Outcomes::EQUAL)),
+        (a, Value::None) if a.is_plain() && on.tests_equality() => Some(on.has(Outcomes::UNORDERED)),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn on_floats(operator: Operator, a: f64, b: f64) -> Option<f64> {
+    match operator {
+        Operator::Add => Some(a + b),
+        Operator::Subtract => Some(a - b),
+        Operator::Multiply => Some(a * b),
+        Operator::Divide if b != 0.0 => Some(a / b),
+        _ => None,
+    }
+}
+
+impl Task {
+    /// Gives None when the next instruction is for [`Task::step`].
+    #[inline(never)]
+    pub(super) fn run_fast<'c>(&mut self, env: &mut Env<'_, 'c>) -> Option<Pause<'c>> {
+        let image = env.image;
+        let code = image.code;
+        let instructions = code.instructions.as_ptr();
+        // SAFETY: `next`, jump targets and function starts are all addresses of instructions.
+        let at = |address: u32| unsafe { instructions.add(address as usize) };
+        // SAFETY: `pointer` points into `instructions`, or just past them.
+        let address_of = |pointer: *const Instruction| unsafe { pointer.offset_from(instructions) as u32 };
+        let mut next = at(self.next);
+        let mut fuel = env.meter.fuel;
+        let mut frame = Frame(&mut self.registers[self.base as usize..]);
+
+        let pause = 'run: loop {
+            // SAFETY: every function ends with `Return`, so an instruction follows each one that falls through.
+            let instruction = unsafe { &*next };
+            next = next.wrapping_add(1);
+            macro_rules! arithmetic {
+                ($operator:expr, $dst:expr, $a:expr, $b:expr) => {{
+                    let (a, b) = match (frame.get($a), $b) {
+                        (&Int(a), &Int(b)) => match operators::on_ints($operator, a, b) {
+                            Some(int) => {
+                                frame.set($dst, Int(int));
+                                continue 'run;
+                            }
+                            None if $operator == Operator::Divide => (a as f64, b as f64),
+                            None => break 'run None,
+                        },
+                        (&Float(a), &Float(b)) => (a, b),
+                        (&Float(a), &Int(b)) => (a, b as f64),
+                        (&Int(a), &Float(b)) => (a as f64, b),
+                        _ => break 'run None,
+                    };
+                    let Some(float) = on_floats($operator, a, b) else { break 'run None };
+                    frame.set($dst, Float(float));
+                }};
+            }
+            macro_rules! jump_if {
+                ($condition:expr, $target:expr) => {
+                    match $condition {
+                        Some(true) => next = at($target),
+                        Some(false) => std::hint::black_box(()),
+                        None => break 'run None,
+                    }
+                };
+            }
+            macro_rules! count_step {
+                () => {
+                    if fuel <= 0 {
+                        break 'run None;
+                    }
+                    fuel -= 1;
+                };
+            }
+            match *instruction {
+                Instruction::Copy { dst, src } => copy!(frame.get(src) => frame.slot(dst)),
+                Instruction::Move { dst, src } => match *frame.get(src) {
+                    Int(int) => frame.set(dst, Int(int)),
+                    Float(float) => frame.set(dst, Float(float)),
+                    _ => {
+                        let value = frame.slot(src).take();
+                        frame.set(dst, value);
+                    }
+                },
+                Instruction::Clear { first, count } => (first..first + count).for_each(|it| frame.slot(it).clear()),
+                Instruction::Int { dst, value } => frame.set(dst, Int(value.into())),
+                Instruction::Literal { dst, literal } => copy!(&image.literals[literal as usize] => frame.slot(dst)),
+                Instruction::Constant { dst, slot } => match &image.constants[slot as usize] {
+                    Value::Absent => break None,
+                    value => copy!(value => frame.slot(dst)),
+                },
+                Instruction::Variable { dst, slot } => match env.variables.get(slot as usize) {
+                    None | Some(Value::Absent) => break None,
+                    Some(value) => copy!(value => frame.slot(dst)),
+                },
+                Instruction::Rank { dst } => match env.group {
+                    Some((_, rank)) => frame.set(dst, rank.into()),
+                    None => break None,
+                },
+                Instruction::Ranks { dst } => match env.group {
+                    Some((members, _)) => frame.set(dst, members.len().into()),
+                    None => break None,
+                },
+
+                Instruction::Add { dst, a, b } => arithmetic!(Operator::Add, dst, a, frame.get(b)),
+                Instruction::Subtract { dst, a, b } => arithmetic!(Operator::Subtract, dst, a, frame.get(b)),
+                Instruction::Multiply { dst, a, b } => arithmetic!(Operator::Multiply, dst, a, frame.get(b)),
+                Instruction::Divide { dst, a, b } => arithmetic!(Operator::Divide, dst, a, frame.get(b)),
+                Instruction::Binary { operator, dst, a, b } => arithmetic!(operator, dst, a, frame.get(b)),
+                Instruction::AddInt { dst, a, b } => arithmetic!(Operator::Add, dst, a, &Int(b.into())),
+                Instruction::SubtractInt { dst, a, b } => arithmetic!(Operator::Subtract, dst, a, &Int(b.into())),
+                Instruction::MultiplyInt { dst, a, b } => arithmetic!(Operator::Multiply, dst, a, &Int(b.into())),
+                Instruction::FloorDivideInt { dst, a, b } => match *frame.get(a) {
+                    Int(a) if b > 0 => frame.set(dst, Int(a.div_euclid(b.into()))),
+                    _ => break None,
+                },
+                Instruction::RemainderInt { dst, a, b } => match *frame.get(a) {
+                    Int(a) if b > 0 => frame.set(dst, Int(a.rem_euclid(b.into()))),
+                    _ => break None,
+                },
+                Instruction::BinaryLiteral { operator, dst, a, literal } => {
+                    arithmetic!(operator, dst, a, &image.literals[literal as usize]);
+                }
+                Instruction::Negate { dst, src } => match *frame.get(src) {
+                    Int(int) if int != i64::MIN => frame.set(dst, Int(-int)),
+                    Float(float) => frame.set(dst, Float(-float)),
+                    _ => break None,
+                },
+                Instruction::Length { dst, src } => match frame.get(src) {
+                    Value::List(list) => {
+                        let length = list.len();
+                        frame.set(dst, length.into());
+                    }
+                    _ => break None,
+                },
+
+                Instruction::Jump { target } => next = at(target),
+                Instruction::Repeat { target } => {
+                    count_step!();
+                    next = at(target);
+                }
+                Instruction::JumpIf { when, condition, target } => match *frame.get(condition) {
+                    Value::Bool(truth) => jump_if!(Some(truth == when), target),
+                    _ => break None,
+                },
+                Instruction::JumpCompare { on, a, b, target } => {
+                    jump_if!(compare(on, frame.get(a), frame.get(b)), target)
+                }
+                Instruction::JumpCompareInt { on, a, b, target } => match *frame.get(a) {
+                    Int(a) => jump_if!(Some(holds(on, a, b.into())), target),
+                    Float(a) => jump_if!(Some(holds(on, a, b.into())), target),
+                    _ => break None,
+                },
+                Instruction::JumpCompareLiteral { on, a, literal, target } => {
+                    jump_if!(compare(on, frame.get(a), &image.literals[literal as usize]), target);
+                }
+                Instruction::JumpIfGiven { parameter, target } => {
+                    jump_if!(Some(!matches!(frame.get(parameter), Value::Absent)), target);
+                }
+                Instruction::RangeStart { state, target } => match (frame.get(state), frame.get(state + 1)) {
+                    (&Int(start), &Int(end)) if start < end => frame.set(state + 2, Int(start)),
+                    (Int(_), Int(_)) => next = at(target),
+                    _ => break None,
+                },
+                Instruction::RangeNext { state, target } => {
+                    let (&Int(current), &Int(end)) = (frame.get(state), frame.get(state + 1)) else { break None };
+                    count_step!();
+                    if current + 1 < end {
+                        if let Int(counter) = frame.slot(state) {
+                            *counter = current + 1;
+                        }
+                        frame.set(state + 2, Int(current + 1));
+                        next = at(target);
+                    }
+                }
+                Instruction::EachNext { state, target } => {
+                    let (Value::List(list), &Int(index)) = (frame.get(state), frame.get(state + 1)) else { break None };
+                    if let Some(item) = list.get(index as usize) {
+                        count_step!();
+                        copy!(item => frame.slot(state + 2));
+                        frame.set(state + 1, Int(index + 1));
+                        next = at(target);
+                    }
+                }
+
+                Instruction::Index { temporary, dst, container, key } => {
+                    let (Value::List(list), &Int(index)) = (frame.get(container), frame.get(key)) else { break None };
+                    let Some(item) = list.get(index as usize) else { break None };
+                    copy!(item => frame.slot(dst));
+                    if temporary && dst != container {
+                        frame.slot(container).clear();
+                    }
+                }
+                Instruction::Field { temporary, dst, record, name } => {
+                    let (Value::Record(fields), Value::Text(name)) =
+                        (frame.get(record), &image.literals[name as usize])
+                    else {
+                        break None;
+                    };
+                    let Some(value) = fields.get(name) else { break None };
+                    copy!(value => frame.slot(dst));
+                    if temporary && dst != record {
+                        frame.slot(record).clear();
+                    }
+                }
+                Instruction::SetIndex { container, key, value, .. } => {
+                    let &Int(index) = frame.get(key) else { break None };
+                    macro_rules! store {
+                        ($item:expr) => {{
+                            let Value::List(list) = frame.slot(container) else { break None };
+                            let Some(list) = Rc::get_mut(list) else { break None };
+                            let Some(slot) = list.edit().get_mut(index as usize) else { break None };
+                            slot.set($item);
+                        }};
+                    }
+                    match *frame.get(value) {
+                        Int(int) => store!(Int(int)),
+                        Float(float) => store!(Float(float)),
+                        Value::Bool(truth) => store!(Value::Bool(truth)),
+                        _ => break None,
+                    }
+                }
+                Instruction::Push { list, value, .. } => {
+                    let item = match *frame.get(value) {
+                        Int(int) => Int(int),
+                        Float(float) => Float(float),
+                        Value::Bool(truth) => Value::Bool(truth),
+                        _ => break None,
+                    };
+                    let Value::List(list) = frame.slot(list) else { break None };
+                    match Rc::get_mut(list) {
+                        Some(list) if list.len() < MAX_ITEMS => list.edit().push(item),
+                        _ => break None,
+                    }
+                }
+
+                Instruction::Call { first, function } => {
+                    let function = &code.functions[function as usize];
+                    let fits = usize::from(first) + usize::from(function.frame) <= frame.0.len();
+                    if !fits || self.callers.len() >= self.callers.capacity().min(MAX_CALL_DEPTH) {
+                        break None;
+                    }
+                    count_step!();
+                    self.callers.push(Caller { resume: address_of(next), base: self.base });
+                    self.base += u32::from(first);
+                    frame = Frame(&mut self.registers[self.base as usize..]);
+                    next = at(function.start);
+                }
+                Instruction::Return { src, frame: size } => {
+                    macro_rules! give {
+                        ($result:expr) => {{
+                            let result = $result;
+                            (1..size).for_each(|register| frame.slot(register).clear());
+                            frame.set(0, result);
+                        }};
+                    }
+                    match *frame.get(src) {
+                        Int(int) => give!(Int(int)),
+                        Float(float) => give!(Float(float)),
+                        _ => give!(frame.slot(src).take()),
+                    }
+                    let Some(caller) = self.callers.pop() else { break Some(Pause::Finished) };
+                    self.base = caller.base;
+                    frame = Frame(&mut self.registers[self.base as usize..]);
+                    next = at(caller.resume);
+                }
+                Instruction::Charge { flops } => self.flops += u64::from(flops),
+                Instruction::Request { request } => break Some(Pause::Request(&code.requests[request as usize])),
+                _ => break None,
+            }
+        };
+        self.next = address_of(next);
+        env.meter.fuel = fuel;
+        pause
+    }
+}

@@ -1,0 +1,86 @@
+//! The limits of a run, and what it has used of them.
+
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::units::{self, Dimension};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Loop turns, calls and events.
+    pub steps: u64,
+    /// Simulated seconds.
+    pub time: f64,
+    /// Bytes resident in the process.
+    pub memory: f64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits { steps: 10_000_000_000, time: 1e9, memory: (8u64 << 30) as f64 }
+    }
+}
+
+const STEPS_BETWEEN_CHECKS: u64 = 500_000;
+const BYTES_BETWEEN_CHECKS: usize = 16 << 20;
+
+pub struct Meter {
+    limits: Limits,
+    /// The steps left before the next check. Below zero, one is due.
+    pub fuel: i64,
+    /// The steps used by the time that `fuel` reaches zero.
+    granted: u64,
+    allocated: usize,
+}
+
+impl Meter {
+    pub fn new(limits: Limits) -> Self {
+        let granted = limits.steps.min(STEPS_BETWEEN_CHECKS);
+        Meter { limits, fuel: granted as i64, granted, allocated: 0 }
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.granted.saturating_add_signed(-self.fuel)
+    }
+
+    /// Brings the next check nearer, so that few large allocations cannot outrun it.
+    #[inline]
+    pub fn note_allocation(&mut self, bytes: usize) {
+        self.allocated += bytes;
+    }
+
+    #[inline]
+    pub fn is_due(&self) -> bool {
+        self.fuel < 0 || self.allocated > BYTES_BETWEEN_CHECKS
+    }
+
+    /// Checks steps and memory, and grants more fuel.
+    pub fn check(&mut self) -> Outcome<()> {
+        let used = self.steps();
+        let Some(left) = self.limits.steps.checked_sub(used) else {
+            return Err(Diagnostic::limit(format!("the run took more than {} steps", self.limits.steps))
+                .help("look for a loop that never ends, or raise --max-steps"));
+        };
+        let grant = left.min(STEPS_BETWEEN_CHECKS);
+        (self.fuel, self.granted, self.allocated) = (grant as i64, used + grant, 0);
+        self.check_memory(0.0)
+    }
+
+    /// Checks that `more` bytes fit beside those in use.
+    pub fn check_memory(&self, more: f64) -> Outcome<()> {
+        let resident = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
+        if resident as f64 + more <= self.limits.memory {
+            return Ok(());
+        }
+        let limit = units::show_rounded(Dimension::DATA, self.limits.memory, 3);
+        Err(Diagnostic::limit(format!("the run needs more than {limit} of memory"))
+            .help("look for data or messages that pile up, or raise --max-memory"))
+    }
+
+    #[inline]
+    pub fn check_time(&self, time: f64) -> Outcome<()> {
+        if time <= self.limits.time {
+            return Ok(());
+        }
+        Err(Diagnostic::limit(format!("the simulated time would pass {}", units::show_time(self.limits.time)))
+            .help("look for an amount with the wrong unit, or raise --max-time"))
+    }
+}

@@ -1,0 +1,232 @@
+//! Runs one task until it needs the world or its fuel ends. It knows nothing of clocks or links.
+
+mod change;
+mod fast;
+mod general;
+mod meter;
+pub mod random;
+
+pub use meter::{Limits, Meter};
+
+use crate::builtins::Service;
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::{Address, Code, Reg, Request};
+use crate::source::Span;
+use crate::value::group::Members;
+use crate::value::{Shape, Value};
+
+pub const MAX_CALL_DEPTH: usize = 250_000;
+
+/// A program's code with the values that all ranks of one run share.
+pub struct Image<'c> {
+    pub code: &'c Code,
+    literals: Vec<Value>,
+    shapes: Vec<Shape>,
+    pub constants: Vec<Value>,
+    pub seed: u64,
+}
+
+impl<'c> Image<'c> {
+    pub fn new(code: &'c Code, seed: u64) -> Self {
+        let literals: Vec<Value> = code.literals.iter().map(|literal| literal.to_value()).collect();
+        let name = |&literal: &u32| match &literals[literal as usize] {
+            Value::Text(name) => Some(name.clone()),
+            _ => None,
+        };
+        let shapes = code.shapes.iter().map(|names| Shape::new(names.iter().filter_map(name).collect())).collect();
+        Image { code, literals, shapes, constants: vec![Value::Absent; code.constants.len()], seed }
+    }
+}
+
+/// What a task can reach without pausing.
+pub struct Env<'e, 'c> {
+    pub image: &'e Image<'c>,
+    pub meter: &'e mut Meter,
+    pub random: &'e mut random::Stream,
+    /// Empty outside a rank.
+    pub variables: &'e mut [Value],
+    /// The current group, and this rank's number in it. None for constants and topologies.
+    pub group: Option<(&'e Members, u32)>,
+}
+
+#[cold]
+pub fn needs_rank(what: &str) -> Diagnostic {
+    Diagnostic::error(format!("{what} works only on a rank"))
+        .help("constants and topologies are evaluated before any rank exists; move this into `program`")
+}
+
+pub enum Pause<'c> {
+    /// The task's function has returned, and [`Task::take_result`] has its value.
+    Finished,
+    /// The [`Meter`] wants a look.
+    Metered,
+    Request(&'c Request),
+    /// A built-in that needs the world. Its `count` arguments start at `first`, where its result belongs.
+    Service {
+        service: Service,
+        first: Reg,
+        count: Reg,
+    },
+}
+
+#[derive(Clone, Copy)]
+struct Caller {
+    resume: Address,
+    base: u32,
+}
+
+/// A call stack that can be resumed.
+pub struct Task {
+    /// Always reaches to the end of the running function's frame.
+    registers: Vec<Value>,
+    callers: Vec<Caller>,
+    /// The next instruction.
+    next: Address,
+    /// Whether the one before it is to run again first.
+    repeats: bool,
+    /// Where the running function's frame starts.
+    base: u32,
+    /// The work counted for `measure`.
+    pub flops: u64,
+}
+
+/// A point in a task's call stack that it can be unwound to.
+#[derive(Clone, Copy)]
+pub struct Checkpoint {
+    depth: u32,
+    base: u32,
+    flops: u64,
+}
+
+impl Task {
+    /// `arguments` are the function's parameters, then its captured values.
+    pub fn new(code: &Code, function: u32, arguments: impl Iterator<Item = Value>) -> Task {
+        let function = &code.functions[function as usize];
+        let mut registers = Vec::with_capacity(function.frame.into());
+        registers.extend(arguments);
+        registers.resize(function.frame.into(), Value::None);
+        Task { registers, callers: Vec::new(), next: function.start, repeats: false, base: 0, flops: 0 }
+    }
+
+    /// A task for a function value that takes no arguments.
+    pub fn of(code: &Code, function: &Value) -> Outcome<Task> {
+        use crate::value::Callee::Script;
+        match function {
+            Value::Function(Script(function)) => Ok(Task::new(code, *function, std::iter::empty())),
+            Value::Closure(closure) => Ok(Task::new(code, closure.function, closure.captured.iter().cloned())),
+            _ => Err(function.is_not("a task", "a function")),
+        }
+    }
+
+    /// An error is to be passed through [`Task::blame`].
+    #[inline]
+    pub fn run<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Pause<'c>> {
+        self.next -= u32::from(std::mem::take(&mut self.repeats));
+        loop {
+            let pause = match self.run_fast(env) {
+                Some(pause) => Some(pause),
+                None => self.step(env)?,
+            };
+            match pause {
+                Some(pause) => return Ok(pause),
+                None if env.meter.is_due() => return Ok(Pause::Metered),
+                None => {}
+            }
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, register: Reg) -> &Value {
+        &self.registers[self.base as usize + usize::from(register)]
+    }
+
+    #[inline]
+    pub fn slot(&mut self, register: Reg) -> &mut Value {
+        &mut self.registers[self.base as usize + usize::from(register)]
+    }
+
+    #[inline]
+    pub fn set(&mut self, register: Reg, value: Value) {
+        self.slot(register).set(value);
+    }
+
+    pub fn slots(&mut self, first: Reg, count: usize) -> &mut [Value] {
+        &mut self.registers[self.base as usize + usize::from(first)..][..count]
+    }
+
+    pub fn take_all(&mut self, first: Reg, count: usize) -> Vec<Value> {
+        self.slots(first, count).iter_mut().map(Value::take).collect()
+    }
+
+    pub fn take_result(&mut self) -> Value {
+        self.registers[0].take()
+    }
+
+    /// Goes on at a target of the running function.
+    pub fn jump(&mut self, target: Address) {
+        self.next = target;
+    }
+
+    /// Makes the instruction that has paused the task run again.
+    #[inline]
+    pub fn retry(&mut self) {
+        self.repeats = true;
+    }
+
+    /// The value of a register, which is emptied if it is temporary for the current instruction.
+    #[inline]
+    pub fn operand_of(&mut self, code: &Code, register: Reg) -> Value {
+        let site = code.sites[self.address() as usize];
+        if register >= site.temporaries { self.slot(register).take() } else { self.get(register).clone() }
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { depth: self.callers.len() as u32, base: self.base, flops: self.flops }
+    }
+
+    /// Abandons the calls made since `checkpoint`, and goes on at `target`, in the function that was running then.
+    pub fn unwind(&mut self, checkpoint: Checkpoint, target: Address) {
+        if self.callers.len() > checkpoint.depth as usize {
+            let first_abandoned =
+                self.callers.get(checkpoint.depth as usize + 1).map_or(self.base, |caller| caller.base);
+            self.registers[first_abandoned as usize..].fill(Value::None);
+            self.callers.truncate(checkpoint.depth as usize);
+        }
+        (self.base, self.next, self.repeats) = (checkpoint.base, target, false);
+        self.flops = self.flops.min(checkpoint.flops);
+    }
+
+    /// The instruction that ran last, then the calls that led to it.
+    fn trace(&self) -> impl Iterator<Item = Address> {
+        let resumes = self.callers.iter().rev().map(|caller| caller.resume);
+        [self.next].into_iter().chain(resumes).map(|resume| resume.saturating_sub(1))
+    }
+
+    pub fn address(&self) -> Address {
+        self.next.saturating_sub(1)
+    }
+
+    /// The innermost place in the user's files that the task is at, if there is one.
+    pub fn user_span(&self, code: &Code) -> Option<Span> {
+        self.trace().map(|address| code.span_at(address)).find(|span| !code.sources.file(*span).is_library)
+    }
+
+    /// Points `error` at the user's running line, or else at `origin`, and adds the call stack.
+    pub fn blame(&self, code: &Code, error: Diagnostic, origin: Option<Span>, label: &str) -> Diagnostic {
+        const SHOWN_CALLS: usize = 10;
+        let span = self.user_span(code).or(origin).unwrap_or(code.span_at(self.address()));
+        let mut error = error.lead_with(span, label);
+        if !self.callers.is_empty() {
+            let describe = |address| {
+                let name = code.function_at(address).map_or("?", |function| &function.signature.name);
+                format!("\n  in {name} at {}", code.sources.place(code.span_at(address)))
+            };
+            let mut stack: String = self.trace().take(SHOWN_CALLS).map(describe).collect();
+            if let Some(more @ 1..) = (self.callers.len() + 1).checked_sub(SHOWN_CALLS) {
+                stack += &format!("\n  and {more} more");
+            }
+            error = error.note(format!("call stack, innermost first:{stack}"));
+        }
+        error
+    }
+}
