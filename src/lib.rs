@@ -36,6 +36,7 @@ mod diagnostic;
 mod hashing;
 mod ir;
 mod library;
+mod manual;
 mod net;
 mod properties;
 mod record;

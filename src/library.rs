@@ -2,19 +2,70 @@
 //!
 //! Its files share one namespace. A definition is public if `##` comments stand right above it.
 
+use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
+use crate::syntax::{
+    self,
+    ast::{Item, Name},
+};
 
 macro_rules! files {
     ($($name:literal),*) => { &[$((concat!("std/", $name), include_str!(concat!("std/", $name)))),*] };
 }
 
-pub const FILES: &[(&str, &str)] = files!["lists.gcs"];
+const FILES: &[(&str, &str)] = files![
+    "bcast.gcs",
+    "reduce.gcs",
+    "allreduce.gcs",
+    "gather.gcs",
+    "allgather.gcs",
+    "exchange.gcs",
+    "barrier.gcs",
+    "search.gcs",
+    "termination.gcs",
+    "lists.gcs",
+    "adaptive.gcs",
+    "calls.gcs",
+    "costs.gcs",
+    "operations.gcs",
+    "parcels.gcs",
+    "trees.gcs"
+];
 
-/// The `##` lines right above the definition whose name is at `name`, in order, without their marks.
-pub fn doc_lines(sources: &Sources, name: Span) -> Vec<&str> {
+/// The functions that stand behind syntax. They are documented under its name, and have no public one.
+pub const BARRIER: &str = "run_barrier";
+pub const SEARCH: &str = "run_search";
+pub const UNTIL_TERMINATED: &str = "run_detector";
+
+pub fn syntax_served_by(function: &str) -> Option<&'static str> {
+    match function {
+        BARRIER => Some("barrier"),
+        SEARCH => Some("search"),
+        UNTIL_TERMINATED => Some("until terminated"),
+        _ => None,
+    }
+}
+
+pub fn parse(sources: &mut Sources, errors: &mut Vec<Diagnostic>) -> Vec<Item> {
+    let parse_file =
+        |(name, text): &(&str, &str)| syntax::parse_file(sources.add(name.to_string(), text.to_string(), true), errors);
+    FILES.iter().flat_map(parse_file).collect()
+}
+
+pub fn is_public(sources: &Sources, name: &Name) -> bool {
+    !doc_lines(sources, name.span).is_empty() && syntax_served_by(&name.text).is_none()
+}
+
+/// The lines that start with `mark` right above the definition whose name is at `name`.
+pub fn comment_above<'s>(sources: &'s Sources, name: Span, mark: &str) -> Vec<&'s str> {
     let file = sources.file(name);
     let above = file.text[..file.range(name).start].lines().rev().skip(1);
-    let mut lines: Vec<&str> = above.map_while(|line| line.strip_prefix("##")).collect();
+    let mut lines: Vec<&str> = above.take_while(|line| line.starts_with(mark)).collect();
     lines.reverse();
-    lines.into_iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect()
+    lines
+}
+
+/// A definition's `##` lines, without their marks.
+pub fn doc_lines(sources: &Sources, name: Span) -> Vec<&str> {
+    comment_above(sources, name, "##").into_iter().map(|line| line.get("## ".len()..).unwrap_or("")).collect()
 }

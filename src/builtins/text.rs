@@ -5,6 +5,10 @@ use crate::diagnostic::Diagnostic;
 use crate::value::{MAX_ITEMS, MAX_TEXT, Value, check_length};
 
 pub const TABLE: &[Builtin] = &[
+    pure("`fail(message, help?)`", FREE, "Ends the run with this error.", |call| {
+        let error = Diagnostic::error(call.arguments[0].to_text()?);
+        Err(if call.given(1).is_some() { error.help(call.text(1)?) } else { error })
+    }),
     pure("`str(value)`", FREE, "The value as `print` shows it.", |call| call.arguments[0].to_text().map(Value::from)),
     pure("`join(xs, separator?)`", FREE, "The items as one string, with `separator` between them.", |call| {
         let mut text = String::new();

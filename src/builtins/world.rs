@@ -11,17 +11,22 @@ pub enum Service {
     Site,
     Latency,
     Bandwidth,
+    Route,
+    Levels,
     ReadCsv,
     AwaitAny,
     Cancel,
     Group,
     Here,
     Parts,
+    PartOf,
     RankIn,
     Status,
     Watch,
     Unwatch,
+    Stop,
     Agree,
+    NoteAlgorithm,
 }
 
 impl Service {
@@ -55,6 +60,20 @@ pub const RUN: &[Builtin] = &[
     service("`latency(a, b)`", Service::Latency, "The declared latency of the route from rank `a` to rank `b`."),
     service("`bandwidth(a, b)`", Service::Bandwidth, "The least declared bandwidth on that route."),
     service(
+        "`route(a, b)`",
+        Service::Route,
+        "A `{ link, forward, bandwidth, latency, medium }` for each link on that route, as declared. `forward` is whether \
+         it is crossed from its first end.",
+    ),
+    service(
+        "`levels()`",
+        Service::Levels,
+        "A summary of how `parts()` cuts the current group, then its largest part, and so on: for each cut, \
+         `{ ranks, parts, runs, latency, bandwidth, fanout, shared, overhead }`. `runs` counts the stretches of \
+         consecutive ranks in one part. The next three hold from the first part's leader to up to 64 others: the worst \
+         latency and bandwidth, and the bandwidth to all at once. `shared` is whether the parts share one medium.",
+    ),
+    service(
         "`read_csv(path)`",
         Service::ReadCsv,
         "A record for each row of a CSV file, with the header's names. Cells that spell a number or quantity become \
@@ -83,6 +102,11 @@ pub const COORDINATION: &[Builtin] = &[
          rank, except that `root` leads its own part.",
     ),
     service(
+        "`part_of(groups, r)`",
+        Service::PartOf,
+        "The index of rank `r`'s group in the `groups` of a `parts()`, or `none`.",
+    ),
+    service(
         "`rank_in(group, r?)`",
         Service::RankIn,
         "The number that rank `r`, or this rank, has in `group`, or `none`.",
@@ -96,12 +120,18 @@ pub const COORDINATION: &[Builtin] = &[
     service(
         "`unwatch(body, kinds)`",
         Service::Unwatch,
-        "For a protocol: says that it will never watch those kinds, so that their events need not be kept.",
+        "For a protocol: discards the events of those kinds, and keeps no more until it next watches them.",
     ),
+    service("`stop(body)`", Service::Stop, "For a protocol: stops the body now, instead of when the protocol returns."),
     service(
-        "`agree(name, terms, algorithm?)`",
+        "`agree(name, terms, hint?)`",
         Service::Agree,
         "Fails unless all ranks of the current `isolated` block give the same `name` and record of `terms`. It sends \
-         nothing and never waits. With `algorithm`, the report counts one run of it under `name`.",
+         nothing and never waits. It gives the `hint` of the first rank to call it.",
+    ),
+    service(
+        "`note_algorithm(name, algorithm)`",
+        Service::NoteAlgorithm,
+        "Counts one run of a collective's algorithm, for the report. One rank calls it.",
     ),
 ];

@@ -67,6 +67,14 @@ enum Command {
         #[arg(long)]
         library: bool,
     },
+    /// Describe a built-in or library function, or all of them
+    #[command(after_help = "Example:\n  gcs doc bcast\n  gcs doc --source bcast > my_bcast.gcs")]
+    Doc {
+        name: Option<String>,
+        /// Print its code, with all that it needs, to copy and change
+        #[arg(long, requires = "name")]
+        source: bool,
+    },
     /// Run files against the expectations in their comments
     #[command(after_help = test::HELP)]
     Test {
@@ -89,6 +97,7 @@ pub fn main() -> ExitCode {
             }
             Err(error) => Ok(refuse(&error)),
         },
+        Command::Doc { name, source } => doc(name.as_deref(), source, &mut out),
         Command::Test { paths } => test::run(&paths, &mut out),
     };
     let exit = outcome.and_then(|exit| unless_closed(out.flush()).map(|()| exit)).unwrap_or_else(|cause| {
@@ -114,6 +123,19 @@ fn check(files: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
         }
     }
     Ok(exit)
+}
+
+fn doc(name: Option<&str>, source: bool, out: &mut impl Write) -> std::io::Result<Exit> {
+    let manual = crate::manual::Manual::new();
+    let text = match name {
+        Some(name) if source => manual.source(name),
+        Some(name) => manual.page(name),
+        None => Ok(manual.reference()),
+    };
+    match text {
+        Ok(text) => unless_closed(out.write_all(text.as_bytes())).map(|()| Exit::Done),
+        Err(error) => Ok(refuse(&crate::Error::new(vec![error], Default::default()))),
+    }
 }
 
 fn refuse(error: &crate::Error) -> Exit {

@@ -190,6 +190,6 @@ impl<'t> Emitter<'_, 't> {
 
     pub fn prepare_barrier(&mut self, using: Option<&'t Expr>, span: Span) -> Invocation {
         self.algorithm(using, span);
-        Invocation { target: Target::Script(self.library_function("run_barrier", span)), operands: 1 }
+        Invocation { target: Target::Script(self.library_function(crate::library::BARRIER, span)), operands: 1 }
     }
 }

@@ -82,7 +82,7 @@ impl<'t> Globals<'t> {
                     _ => continue,
                 };
                 let exported = match what {
-                    _ if module == LIBRARY => !library::doc_lines(sources, name.span).is_empty(),
+                    _ if module == LIBRARY => library::is_public(sources, name),
                     what => !matches!(what, Defined::Global(GlobalKind::Var, _)),
                 };
                 named.push((name, Global::Definition(globals.definitions.len())));

@@ -46,11 +46,7 @@ pub struct Loader {
 impl Loader {
     pub fn with_library() -> Loader {
         let mut loader = Loader::default();
-        let mut items = Vec::new();
-        for (name, text) in library::FILES {
-            let file = loader.sources.add(name.to_string(), text.to_string(), true);
-            items.extend(syntax::parse_file(file, &mut loader.errors));
-        }
+        let items = library::parse(&mut loader.sources, &mut loader.errors);
         loader.modules.push(Module { items, imports: Vec::new() });
         loader
     }

@@ -4,6 +4,7 @@ use super::emitter::{Emitter, Enclosure, Goal, Operand};
 use super::expressions::UNKNOWN;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::{Instruction, Operation, Reg, Request};
+use crate::library;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Kind, Name, Supervision};
 use crate::units::Dimension;
@@ -11,7 +12,7 @@ use crate::value::Value;
 
 fn check_clause(word: &str, receiving: bool, sample: &Value) -> Outcome<()> {
     match (word, sample) {
-        ("from", Value::Any) => Ok(()),
+        ("from", Value::Any) | ("size", Value::None) => Ok(()),
         ("from" | "to", _) => sample.as_int(&format!("`{word}`")).map(drop),
         ("tag", _) => sample.check_tag(receiving),
         ("size", _) => sample.in_dimension(Dimension::DATA, "`size`").map(drop),
@@ -108,8 +109,8 @@ impl<'t> Emitter<'_, 't> {
 
     fn supervised(&mut self, kind: Supervision, using: Option<&'t Expr>, body: &'t Expr, span: Span) -> Operand {
         let (word, runner) = match kind {
-            Supervision::Search => ("`search`", "run_search"),
-            Supervision::UntilTerminated => ("`until terminated`", "run_detector"),
+            Supervision::Search => ("`search`", library::SEARCH),
+            Supervision::UntilTerminated => ("`until terminated`", library::UNTIL_TERMINATED),
         };
         self.demand_rank(word, span);
         let (dst, protocol) = (self.algorithm(using, span), self.library_function(runner, span));

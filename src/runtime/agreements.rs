@@ -16,6 +16,7 @@ use crate::value::{Callee, Value};
 struct Agreement {
     name: Value,
     terms: Value,
+    hint: Value,
     rank: u32,
     span: Option<Span>,
     arrivals: u32,
@@ -55,11 +56,11 @@ impl Agreement {
 }
 
 impl<W: World> Runtime<'_, W> {
-    /// `agree(name, terms, algorithm)`
-    pub(super) fn agree(&mut self, id: u32, first: Reg) -> Outcome<()> {
+    /// `agree(name, terms, hint)`
+    pub(super) fn agree(&mut self, id: u32, first: Reg) -> Outcome<Value> {
         let (code, rank) = (self.image.code, self.activities[id].rank);
         let Thread { task, scope, origin, .. } = self.activities[id].thread();
-        let (name, terms, algorithm) = (task.get(first), task.get(first + 1), task.get(first + 2));
+        let (name, terms, hint) = (task.get(first), task.get(first + 1), task.get(first + 2));
         if scope.role == Role::Group || scope.context == 0 {
             return Err(Diagnostic::error("`agree` belongs right inside an `isolated` block")
                 .help("wrap the collective in one"));
@@ -67,12 +68,16 @@ impl<W: World> Runtime<'_, W> {
         let mut entry = match self.agreements.0.entry(scope.context) {
             Entry::Occupied(entry) => entry,
             Entry::Vacant(entry) => {
-                if !matches!(algorithm, Value::Absent | Value::None) {
-                    let key = (name.as_text("`agree`")?.to_string(), algorithm.as_text("`agree`")?.to_string());
-                    *self.journal.algorithms.entry(key).or_default() += 1;
-                }
+                let hint = if let Value::Absent = hint { Value::None } else { hint.clone() };
                 let span = task.user_span(code).or(*origin);
-                entry.insert_entry(Agreement { name: name.clone(), terms: terms.clone(), rank, span, arrivals: 0 })
+                entry.insert_entry(Agreement {
+                    name: name.clone(),
+                    terms: terms.clone(),
+                    hint,
+                    rank,
+                    span,
+                    arrivals: 0,
+                })
             }
         };
         let agreement = entry.get_mut();
@@ -86,9 +91,10 @@ impl<W: World> Runtime<'_, W> {
                 .fold(error, |error, span| error.label(span, format!("rank {} {theirs}", agreement.rank))));
         }
         agreement.arrivals += 1;
+        let hint = agreement.hint.clone();
         if agreement.arrivals == scope.members.len() {
             entry.remove();
         }
-        Ok(())
+        Ok(hint)
     }
 }

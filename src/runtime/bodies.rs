@@ -104,7 +104,7 @@ impl Bodies {
         !self.open.is_empty()
     }
 
-    fn find(&self, value: &Value, rank: u32) -> Outcome<u32> {
+    pub fn find(&self, value: &Value, rank: u32) -> Outcome<u32> {
         let &Value::Body(id, context) = value else {
             return Err(value.is_not("this function", "the body that a protocol is given"));
         };
@@ -130,7 +130,11 @@ impl Bodies {
 
     pub fn unwatch(&mut self, body: &Value, kinds: &Value, rank: u32) -> Outcome<()> {
         let body = self.find(body, rank)?;
-        self[body].watched &= !kind_bits(kinds)?;
+        let (body, unwanted) = (&mut self[body], kind_bits(kinds)?);
+        body.watched &= !unwanted;
+        let queues = body.events.iter_mut().flat_map(|queues| queues.iter_mut().enumerate());
+        queues.filter(|(kind, _)| unwanted & 1 << kind != 0).for_each(|(_, queue)| queue.clear());
+        body.events.take_if(|queues| queues.iter().all(VecDeque::is_empty));
         Ok(())
     }
 }
@@ -218,6 +222,11 @@ impl<W: World> Runtime<'_, W> {
             return Err(Diagnostic::error("`eureka` outside a `search`").help("run this code inside `search { ... }`"));
         }
         self.announce(body, Kind::Eureka, None, value);
+        self.halt(body)
+    }
+
+    /// Stops the body, which then waits for its protocol to return.
+    pub(super) fn halt(&mut self, body: u32) -> Outcome<()> {
         self.stop_body(body);
         self.end_body(self.bodies[body].task);
         self.rematch()
@@ -348,6 +357,7 @@ impl<W: World> Runtime<'_, W> {
         let (rank, task) = (activity.rank, &mut activity.thread().task);
         let (body, wanted) = (self.bodies.find(task.get(first), rank)?, kind_bits(task.get(first + 1))?);
         let body = &mut self.bodies[body];
+        body.watched |= wanted;
         let queues = body.events.iter_mut().flat_map(|queues| queues.iter_mut().enumerate());
         let waiting = queues.filter(|(kind, queue)| wanted & 1 << kind != 0 && !queue.is_empty());
         let oldest =
@@ -356,10 +366,10 @@ impl<W: World> Runtime<'_, W> {
             if !body.watchers.contains(&id) {
                 body.watchers.push(id);
             }
-            body.events.take_if(|queues| queues.iter().all(VecDeque::is_empty));
             self.block_and_retry(id, Doing::Watch);
             return Ok(());
         };
+        body.events.take_if(|queues| queues.iter().all(VecDeque::is_empty));
         let fields = vec![KIND_NAMES[kind].into(), peer.map_or(Value::None, Value::from), value];
         task.set(first, Value::record(&self.shapes.event, fields));
         Ok(())

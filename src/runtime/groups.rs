@@ -9,7 +9,7 @@ use super::requests::world_rank;
 use super::scopes::Scope;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::hashing::mix;
-use crate::value::group::{Group, Members, Partition};
+use crate::value::group::{Group, Members};
 use crate::value::{List, Value};
 
 const RECENT_LISTS: usize = 64;
@@ -88,8 +88,7 @@ impl Interner {
 pub fn parts(scope: &Rc<Scope>, root: &Value, world: &impl World) -> Outcome<Vec<Value>> {
     let members = &scope.members;
     let root = if let Value::Absent = root { members.world_rank(0) } else { world_rank(scope, root, "`parts`")? };
-    let cut = || Rc::new(Partition::new(members, world.outermost_differences(members.world_ranks()).into_iter()));
-    let partition = members.partition.get_or_init(cut);
+    let partition = super::layout::partition(members, world);
     let leaders = match partition.len() == members.len() as usize {
         true => members.clone(),
         false => partition.leaders(partition.part_of(members.position(root).unwrap_or(0)), root),
@@ -98,7 +97,7 @@ pub fn parts(scope: &Rc<Scope>, root: &Value, world: &impl World) -> Outcome<Vec
     // Another context than the parts', since one rank alone is both its only part and its only leader.
     let leaders = Group::derived(leaders, context.rotate_left(1) ^ 1, block);
     Ok(vec![
-        Value::Groups(partition.groups(context, block)),
+        Value::Groups(partition.groups(members, context, block)),
         partition.part_of(scope.rank).into(),
         Value::Group(Rc::new(leaders)),
     ])

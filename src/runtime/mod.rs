@@ -5,6 +5,7 @@ mod agreements;
 mod bodies;
 mod deadlock;
 mod groups;
+mod layout;
 mod leftovers;
 mod matching;
 mod messages;

@@ -91,9 +91,9 @@ impl<W: World> Runtime<'_, W> {
                 let tag = tag.map_or(Value::Int(0), |tag| task.get(tag).clone());
                 tag.check_tag(false)?;
                 let value = value.map_or(Value::None, |value| task.slot(value).take());
-                let size = match size {
-                    Some(size) => task.get(size).as_amount(Dimension::DATA, "`size`")?,
-                    None => value.message_size(),
+                let size = match size.map(|size| task.get(size)) {
+                    None | Some(Value::None) => value.message_size(),
+                    Some(size) => size.as_amount(Dimension::DATA, "`size`")?,
                 };
                 let outgoing = Outgoing { value, tag, scope: scope.clone(), size, to, address: task.address() };
                 let sender = self.performer(id, dst, detached, true);

@@ -29,10 +29,11 @@ impl<W: World> Runtime<'_, W> {
             Service::Now => Value::seconds(now),
             Service::Host => self.world.host_name(rank_at(0)?).into(),
             Service::Site => self.world.site_name(rank_at(0)?).into(),
-            Service::Latency => Value::seconds(self.world.route_figures(rank_at(0)?, rank_at(1)?)?.0),
-            Service::Bandwidth => {
-                Value::Quantity(Dimension::BANDWIDTH, self.world.route_figures(rank_at(0)?, rank_at(1)?)?.1)
-            }
+            Service::Latency => Value::seconds(super::layout::latency(&self.world.route(rank_at(0)?, rank_at(1)?)?)),
+            Service::Bandwidth => Value::Quantity(
+                Dimension::BANDWIDTH,
+                super::layout::bandwidth(&self.world.route(rank_at(0)?, rank_at(1)?)?),
+            ),
             Service::ReadCsv => {
                 return Err(Diagnostic::error("a rank cannot read files")
                     .help("read it once, as in `const rows = read_csv(path)`"));
@@ -50,7 +51,28 @@ impl<W: World> Runtime<'_, W> {
             Service::Cancel => return self.cancel_handles(id, first),
             Service::Status => self.bodies.status(&arguments[0], rank, &self.shapes.status)?,
             Service::Unwatch => self.bodies.unwatch(&arguments[0], &arguments[1], rank).map(|()| Value::None)?,
-            Service::Agree => self.agree(id, first).map(|()| Value::None)?,
+            Service::Agree => self.agree(id, first)?,
+            Service::NoteAlgorithm => {
+                let key = (
+                    arguments[0].as_text(service.role())?.to_string(),
+                    arguments[1].as_text(service.role())?.to_string(),
+                );
+                *self.journal.algorithms.entry(key).or_default() += 1;
+                Value::None
+            }
+            Service::Stop => {
+                let body = self.bodies.find(&task.slot(first).take(), rank)?;
+                return self.halt(body);
+            }
+            Service::PartOf => match &arguments[0] {
+                Value::Groups(groups) => groups.part_of(rank_at(1)?).map_or(Value::None, Value::from),
+                other => return Err(other.is_not(service.role(), "the `groups` of a `parts()`")),
+            },
+            Service::Levels => super::layout::levels(&scope.members, &mut self.world)?,
+            Service::Route => {
+                let (from, to) = (rank_at(0)?, rank_at(1)?);
+                super::layout::route(from, to, &mut self.world)?
+            }
         };
         let task = &mut self.thread(id).task;
         task.slots(first, count.into()).iter_mut().for_each(Value::clear);

@@ -1,6 +1,7 @@
 //! What the runtime needs from below: a clock, a transport, and cores.
 
 use crate::diagnostic::Outcome;
+use crate::topology::{Hop, LinkSpec};
 
 /// Names one wait of one activity. It goes stale when that wait ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,8 +36,12 @@ pub trait World {
 
     fn site_name(&self, rank: u32) -> String;
 
-    /// The declared latency and bandwidth of a route.
-    fn route_figures(&mut self, from: u32, to: u32) -> Outcome<(f64, f64)>;
+    /// The links from one rank to another, as they were declared.
+    fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>>;
+
+    fn link_name(&self, link: u32) -> String;
+
+    fn declared_overhead(&self, rank: u32) -> f64;
 
     /// A label for each rank that tells them apart at the outermost level of the topology at which they differ.
     fn outermost_differences(&self, ranks: impl Iterator<Item = u32> + Clone) -> Vec<u64>;

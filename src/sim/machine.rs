@@ -5,7 +5,7 @@ use super::{Progress, ProgressHook};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::net::{Model, Network, NoRoute};
 use crate::runtime::{Ticket, Work, World};
-use crate::topology::{LOOPBACK_BANDWIDTH, Placement, Route, Topology};
+use crate::topology::{Hop, LinkSpec, Placement, Route, Topology};
 
 pub struct Machine<'m> {
     pub now: f64,
@@ -92,14 +92,20 @@ impl World for Machine<'_> {
         self.topology.site_name(self.host(rank))
     }
 
-    fn route_figures(&mut self, from: u32, to: u32) -> Outcome<(f64, f64)> {
+    fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
         let (start, end, mut route) = (self.node(from), self.node(to), Route::new());
         if !self.network.router.find(start, end, &mut route) {
             return Err(self.no_route(from, to));
         }
-        let specs = || route.iter().map(|hop| self.topology.links.get(hop.link()));
-        let bandwidth = specs().map(|spec| spec.bandwidth).reduce(f64::min).unwrap_or(LOOPBACK_BANDWIDTH);
-        Ok((specs().fold(0.0, |latency, spec| latency + spec.latency), bandwidth))
+        Ok(route.iter().map(|&hop| (hop, *self.topology.links.get(hop.link()))).collect())
+    }
+
+    fn link_name(&self, link: u32) -> String {
+        self.topology.link_name(link)
+    }
+
+    fn declared_overhead(&self, rank: u32) -> f64 {
+        self.topology.hosts.get(self.host(rank)).overhead
     }
 
     fn outermost_differences(&self, ranks: impl Iterator<Item = u32> + Clone) -> Vec<u64> {

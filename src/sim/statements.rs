@@ -97,12 +97,10 @@ impl Statement {
             bandwidth: self.amount("bandwidth").unwrap_or(old.bandwidth),
             latency: self.amount("latency").unwrap_or(old.latency),
             load: self.amount("load").unwrap_or(old.load),
-            medium: match self.word("medium") {
-                Some("shared") => Medium::Shared,
-                Some("unshared") => Medium::Unshared,
-                Some(_) => Medium::Duplex,
-                None => old.medium,
-            },
+            medium: Medium::NAMES
+                .iter()
+                .find(|(name, _)| self.word("medium") == Some(name))
+                .map_or(old.medium, |it| it.1),
             one_way: old.one_way,
         }
     }

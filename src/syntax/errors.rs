@@ -70,7 +70,7 @@ fn summarize(expected: &[String]) -> String {
             "end quote" => words.push("a string without `{ }`".into()),
             "end splice" => words.push("`}`".into()),
             "}" if has(";") => {}
-            ";" => {}
+            ";" | "invalid" => {}
             _ if after_operand && !closes => {}
             _ => words.push(format!("`{terminal}`")),
         }

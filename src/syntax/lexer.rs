@@ -80,7 +80,8 @@ impl<'s> Lexer<'s, '_> {
             return false;
         }
         if CLAUSE_WORDS.contains(&word) {
-            let takes_clause = matches!(previous, Token::Fixed("recv" | "message" | "barrier" | "search" | "until"));
+            let takes_clause =
+                matches!(previous, Token::Fixed("recv" | "message" | "barrier" | "search" | "until" | "terminated"));
             return takes_clause || previous.ends_operand();
         }
         let starts_statement = matches!(previous, Token::Newline | Token::Fixed(";" | "{"));

@@ -5,6 +5,8 @@ mod errors;
 mod lexer;
 pub mod token;
 
+use lalrpop_util::ParseError;
+
 use crate::diagnostic::Diagnostic;
 use crate::source::SourceFile;
 use crate::value::{Value, operators};
@@ -16,26 +18,66 @@ lalrpop_util::lalrpop_mod!(
     "/gcs.rs"
 );
 
+/// Parsing stops after this many mistakes.
+const MAX_MISTAKES: usize = 30;
+
 /// The items of a file, as far as they can be parsed. Every mistake is added to `errors`.
+///
+/// After a mistake, the statement around it is struck out and the file is parsed again. Unlike skipping tokens,
+/// that keeps the braces balanced, so that one mistake gives one error.
 pub fn parse_file(file: &SourceFile, errors: &mut Vec<Diagnostic>) -> Vec<ast::Item> {
-    let (tokens, unclosed) = lexer::tokenize(&file.text, file.start, errors);
-    let mut recovered = Vec::new();
-    let parsed = grammar::FileParser::new().parse(&mut recovered, tokens.iter().cloned());
-    let mut mistakes: Vec<_> = recovered.into_iter().map(|recovery| recovery.error).collect();
-    let items = parsed.unwrap_or_else(|fatal| {
-        mistakes.push(fatal);
-        Vec::new()
-    });
-    errors.extend(mistakes.iter().filter_map(|mistake| errors::explain(mistake, &tokens, unclosed, file)));
-    items
+    let (mut tokens, unclosed) = lexer::tokenize(&file.text, file.start, errors);
+    for _ in 0..MAX_MISTAKES {
+        let mistake = match grammar::FileParser::new().parse(tokens.iter().cloned()) {
+            Ok(items) => return items,
+            Err(mistake) => mistake,
+        };
+        let ParseError::UnrecognizedToken { token: (start, ..), .. } = mistake else {
+            errors.extend(errors::explain(&mistake, &tokens, unclosed, file));
+            break;
+        };
+        let statement = statement_around(&tokens, tokens.partition_point(|(at, _, _)| *at < start));
+        if !tokens[statement.clone()].iter().any(|(at, token, _)| *token == Token::Invalid && *at <= start) {
+            errors.extend(errors::explain(&mistake, &tokens, unclosed, file));
+        }
+        let struck_out = (tokens[statement.start].0, Token::Invalid, tokens[statement.end - 1].2);
+        tokens.splice(statement, [struck_out]);
+    }
+    Vec::new()
+}
+
+/// The innermost statement around the token at `position` that is more than one struck out already.
+fn statement_around(tokens: &[lexer::Spanned], position: usize) -> std::ops::Range<usize> {
+    /// How many of the tokens go by before one ends a statement, outside any braces among them.
+    fn reach<'t>(tokens: impl Iterator<Item = &'t lexer::Spanned<'t>>, open: &str, close: &str) -> usize {
+        let mut depth = 0;
+        let goes_on = |(_, token, _): &&lexer::Spanned| {
+            depth += i32::from(token.is(open)) - i32::from(token.is(close));
+            depth > 0 || (depth == 0 && *token != Token::Newline && !token.is(";"))
+        };
+        tokens.take_while(goes_on).count()
+    }
+    let around = |at: usize| at - reach(tokens[..at].iter().rev(), "}", "{")..at + reach(tokens[at..].iter(), "{", "}");
+    let statement = around(position);
+    match &tokens[statement.clone()] {
+        [] | [(_, Token::Invalid, _)] => {
+            // It lies between the braces of a record, or is a closing brace too many.
+            let mut depth = 0;
+            let opening = tokens[..statement.start].iter().rposition(|(_, token, _)| {
+                depth += i32::from(token.is("}")) - i32::from(token.is("{"));
+                depth < 0
+            });
+            opening.map_or(statement.start..tokens.len().min(statement.end + 1), around)
+        }
+        _ => statement,
+    }
 }
 
 /// `text` as one expression, if it is one.
 pub fn parse_expression(text: &str) -> Option<ast::Expr> {
-    let (mut errors, mut recovered) = (Vec::new(), Vec::new());
+    let mut errors = Vec::new();
     let (tokens, _) = lexer::tokenize(text.trim(), 0, &mut errors);
-    let parsed = grammar::ExprParser::new().parse(&mut recovered, tokens).ok();
-    parsed.filter(|_| errors.is_empty() && recovered.is_empty())
+    grammar::ExprParser::new().parse(tokens).ok().filter(|_| errors.is_empty())
 }
 
 /// The number or quantity that `text` spells, with its sign, if that is all it does.

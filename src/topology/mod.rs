@@ -49,6 +49,11 @@ pub struct LinkSpec {
     pub one_way: bool,
 }
 
+impl Medium {
+    pub const NAMES: [(&str, Medium); 3] =
+        [("duplex", Medium::Duplex), ("shared", Medium::Shared), ("unshared", Medium::Unshared)];
+}
+
 impl LinkSpec {
     pub const PLAIN: LinkSpec =
         LinkSpec { bandwidth: 1e9 / 8.0, latency: 0.0, load: 0.0, medium: Medium::Duplex, one_way: false };

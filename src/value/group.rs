@@ -32,6 +32,8 @@ pub struct Members {
     pub hash: u64,
     /// How the topology divides them, once someone has asked.
     pub partition: OnceCell<Rc<Partition>>,
+    /// What `levels()` gives for them, likewise.
+    pub levels: OnceCell<super::Value>,
 }
 
 #[derive(Debug)]
@@ -44,7 +46,13 @@ impl Members {
     pub fn evenly(first: u32, step: u32, len: u32) -> Members {
         let step = if len > 1 { step } else { 1 };
         let hash = mix(mix(first.into(), step.into()), len.into());
-        Members { layout: Layout::Evenly { first, step }, len, hash, partition: OnceCell::new() }
+        Members {
+            layout: Layout::Evenly { first, step },
+            len,
+            hash,
+            partition: OnceCell::new(),
+            levels: OnceCell::new(),
+        }
     }
 
     /// `ranks` holds no rank twice.
@@ -59,6 +67,7 @@ impl Members {
             len: ranks.len() as u32,
             hash: ranks.iter().fold(u64::MAX, |hash, &rank| mix(hash, rank.into())),
             partition: OnceCell::new(),
+            levels: OnceCell::new(),
         }
     }
 
@@ -147,11 +156,16 @@ impl Partition {
         self.starts.len() - 1
     }
 
+    /// How many stretches of consecutive members lie in one part each.
+    pub fn runs(&self) -> usize {
+        self.part_of.chunk_by(u32::eq).count()
+    }
+
     pub fn part_of(&self, position: u32) -> u32 {
         self.part_of[position as usize]
     }
 
-    fn ranks(&self, part: usize) -> &[u32] {
+    pub fn ranks(&self, part: usize) -> &[u32] {
         &self.sorted[self.starts[part] as usize..self.starts[part + 1] as usize]
     }
 
@@ -182,10 +196,10 @@ impl Partition {
     }
 
     /// The parts as groups made where `context` and `block` are current.
-    pub fn groups(self: &Rc<Self>, context: u64, block: u64) -> Rc<Groups> {
+    pub fn groups(self: &Rc<Self>, members: &Rc<Members>, context: u64, block: u64) -> Rc<Groups> {
         let latest = self.latest.borrow().upgrade().filter(|groups| groups.context == context && groups.block == block);
         latest.unwrap_or_else(|| {
-            let groups = Rc::new(Groups { partition: self.clone(), context, block });
+            let groups = Rc::new(Groups { partition: self.clone(), members: members.clone(), context, block });
             self.latest.replace(Rc::downgrade(&groups));
             groups
         })
@@ -195,11 +209,16 @@ impl Partition {
 #[derive(Debug)]
 pub struct Groups {
     pub partition: Rc<Partition>,
+    members: Rc<Members>,
     context: u64,
     block: u64,
 }
 
 impl Groups {
+    pub fn part_of(&self, world_rank: u32) -> Option<u32> {
+        self.members.position(world_rank).map(|position| self.partition.part_of(position))
+    }
+
     pub fn get(&self, part: usize) -> Group {
         Group::derived(self.partition.part(part), self.context, self.block)
     }

@@ -188,7 +188,9 @@ impl Matcher {
     /// Offers the candidates, and those that their matches let through in turn.
     #[inline]
     fn settle(&mut self, mailbox: &mut Mailbox) {
-        while let Some(message) = self.candidates.pop() {
+        while !mailbox.contested
+            && let Some(message) = self.candidates.pop()
+        {
             self.offer(mailbox, message);
         }
         if mailbox.contested {
@@ -199,6 +201,7 @@ impl Matcher {
         }
     }
 
+    /// Any change may free an envelope that is being kept, so all are offered, the earliest first.
     #[cold]
     fn offer_all(&mut self, mailbox: &mut Mailbox) {
         loop {

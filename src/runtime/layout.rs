@@ -1,0 +1,86 @@
+//! What scripts can learn of the declared network.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::World;
+use crate::diagnostic::Outcome;
+use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium};
+use crate::units::Dimension;
+use crate::value::group::{Members, Partition};
+use crate::value::{Shape, Value};
+
+const SAMPLED_LEADERS: usize = 64;
+
+pub fn latency(route: &[(Hop, LinkSpec)]) -> f64 {
+    route.iter().fold(0.0, |latency, (_, spec)| latency + spec.latency)
+}
+
+pub fn bandwidth(route: &[(Hop, LinkSpec)]) -> f64 {
+    route.iter().map(|(_, spec)| spec.bandwidth).reduce(f64::min).unwrap_or(LOOPBACK_BANDWIDTH)
+}
+
+fn rate(bytes_a_second: f64) -> Value {
+    Value::Quantity(Dimension::BANDWIDTH, bytes_a_second)
+}
+
+/// `route(from, to)`
+pub fn route(from: u32, to: u32, world: &mut impl World) -> Outcome<Value> {
+    let shape = Shape::of(&["link", "forward", "bandwidth", "latency", "medium"]);
+    let hops = world.route(from, to)?.into_iter().map(|(hop, spec)| {
+        let medium = Medium::NAMES.iter().find(|(_, medium)| *medium == spec.medium).map_or("", |(name, _)| name);
+        let (name, forward) = (world.link_name(hop.link()).into(), Value::Bool(hop.direction() == 0));
+        Value::record(&shape, vec![name, forward, rate(spec.bandwidth), Value::seconds(spec.latency), medium.into()])
+    });
+    Ok(hops.collect::<Vec<_>>().into())
+}
+
+pub fn partition<'m>(members: &'m Members, world: &impl World) -> &'m Rc<Partition> {
+    members
+        .partition
+        .get_or_init(|| Partition::new(members, world.outermost_differences(members.world_ranks()).into_iter()).into())
+}
+
+/// `levels()`
+pub fn levels(members: &Rc<Members>, world: &mut impl World) -> Outcome<Value> {
+    if let Some(known) = members.levels.get() {
+        return Ok(known.clone());
+    }
+    let shape = Shape::of(&["ranks", "parts", "runs", "latency", "bandwidth", "fanout", "shared", "overhead"]);
+    let (mut levels, mut group) = (Vec::new(), members.clone());
+    while group.len() > 1 {
+        let cut = partition(&group, world).clone();
+        let counts = [group.len().into(), cut.len().into(), cut.runs().into()];
+        levels.push(Value::record(&shape, counts.into_iter().chain(figures(&cut, world)).collect()));
+        group = cut.part((0..cut.len()).rev().max_by_key(|&part| cut.ranks(part).len()).unwrap_or(0));
+    }
+    Ok(members.levels.get_or_init(|| levels.into()).clone())
+}
+
+/// The figures of a level, from the first part's leader to a sample of the others.
+fn figures(cut: &Partition, world: &mut impl World) -> [Value; 5] {
+    let (source, others) = (cut.ranks(0)[0], cut.len() - 1);
+    let leaders = (1..=others).rev().step_by(others.div_ceil(SAMPLED_LEADERS)).map(|part| cut.ranks(part)[0]);
+    let routes: Vec<_> = leaders.filter_map(|leader| world.route(source, leader).ok()).collect();
+    let mut crossings = FxHashMap::<u32, (f64, LinkSpec)>::default();
+    for (hop, spec) in routes.iter().flatten().filter(|(_, spec)| spec.medium != Medium::Unshared) {
+        crossings.entry(hop.link()).or_insert((0.0, *spec)).0 += 1.0;
+    }
+    // Scripts divide by these, so a link that starts without bandwidth counts as very slow.
+    let narrowest = routes.iter().map(|route| bandwidth(route)).fold(LOOPBACK_BANDWIDTH * 1e6, f64::min).max(1.0);
+    let sampled = routes.len() as f64;
+    let fanout = crossings.values().map(|(count, spec)| spec.bandwidth * sampled / count).fold(1e30, f64::min).max(1.0);
+    let is_bus = |(count, spec): &(f64, LinkSpec)| {
+        spec.medium == Medium::Shared && *count == sampled && spec.bandwidth <= narrowest
+    };
+    let shared = routes.iter().all(|route| route.len() == 1) && crossings.values().any(is_bus);
+    let farthest = routes.iter().map(|route| latency(route)).fold(0.0, f64::max);
+    [
+        Value::seconds(farthest),
+        rate(narrowest),
+        rate(fanout),
+        Value::Bool(shared),
+        Value::seconds(world.declared_overhead(source)),
+    ]
+}

@@ -1,0 +1,80 @@
+//! Runs the examples of the README and of `docs/`.
+//!
+//! - A `gcs` block is a file for `gcs test`. One with statements alone is the body of a `program`. If its first
+//!   line is `# name.gcs` it is saved under that name, and a `csv` block is saved as `table.csv`.
+//! - In a `console` block, each `$ gcs ...` has to print the lines after it; a line `...` stands for any lines.
+//!   It runs beside the page's saved files and a copy of `programs/`.
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+
+const ITEMS: [&str; 7] = ["program", "topology", "fn ", "const ", "param ", "var ", "import "];
+
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("\n```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+}
+
+fn test_source(folder: &Path, source: &str) -> Result<(), String> {
+    let first_line = source.lines().next().unwrap().strip_prefix("# ");
+    let name = first_line.filter(|name| name.ends_with(".gcs") && !name.contains(' ')).unwrap_or("example.gcs");
+    let has_item = |items: &[&str]| source.lines().any(|line| items.iter().any(|item| line.starts_with(item)));
+    fs::write(
+        folder.join(name),
+        if has_item(&ITEMS) { format!("{source}\n") } else { format!("program {{\n{source}\n}}\n") },
+    )
+    .unwrap();
+    let command = if has_item(&ITEMS) && !has_item(&["program"]) { "check" } else { "test" };
+    let run = support::gcs(folder, &[command, name]);
+    if run.status == 0 { Ok(()) } else { Err(format!("{source}\n{}{}", run.stdout, run.stderr)) }
+}
+
+fn shows(shown: &[&str], printed: &[&str]) -> bool {
+    match shown {
+        [] => printed.is_empty(),
+        ["...", rest @ ..] => (0..=printed.len()).any(|skipped| shows(rest, &printed[skipped..])),
+        [first, rest @ ..] => printed.first() == Some(first) && shows(rest, &printed[1..]),
+    }
+}
+
+fn test_transcript(folder: &Path, transcript: &str) -> Result<(), String> {
+    for exchange in format!("\n{transcript}").split("\n$ ").skip(1) {
+        let lines: Vec<&str> = exchange.trim_end().lines().collect();
+        let words = shlex::split(lines[0].strip_prefix("gcs ").expect("transcripts run only gcs")).unwrap();
+        let run = support::gcs(folder, &words.iter().map(String::as_str).collect::<Vec<_>>());
+        let printed = run.stdout + &run.stderr;
+        if !shows(&lines[1..], &printed.trim_end().lines().collect::<Vec<_>>()) {
+            return Err(format!("$ {exchange}\nbut it prints\n{printed}"));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn examples_run_as_shown() {
+    let docs = fs::read_dir(support::root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages =
+        docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([support::root().join("README.md")]);
+    let (mut examples, mut faults) = (0, Vec::new());
+    for page in pages {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path();
+        fs::create_dir(folder.join("programs")).unwrap();
+        for program in fs::read_dir(support::root().join("programs")).unwrap().map(Result::unwrap) {
+            fs::copy(program.path(), folder.join("programs").join(program.file_name())).unwrap();
+        }
+        for (language, text) in blocks(&fs::read_to_string(&page).unwrap()) {
+            let verdict = match language {
+                "gcs" => test_source(folder, text),
+                "console" => test_transcript(folder, text),
+                "csv" => fs::write(folder.join("table.csv"), text).map_err(|error| error.to_string()),
+                _ => continue,
+            };
+            examples += 1;
+            faults.extend(verdict.err().map(|fault| format!("{}:\n{fault}", page.display())));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+    assert!(examples > 0);
+}
