@@ -64,6 +64,8 @@ pub fn cases(text: &str) -> Result<Vec<Case<'_>>, String> {
             || REPORT_KEYS.contains(&key.split('.').next().unwrap_or(key))
         {
             written.last_mut().unwrap_or(&mut common).wanted.push((key, value));
+        } else if let Some(meant) = misspelt_key(key, value) {
+            return Err(format!("line {number} is no expectation; did you mean `# {meant}:`?"));
         }
     }
     if written.is_empty() {
@@ -79,6 +81,13 @@ pub fn cases(text: &str) -> Result<Vec<Case<'_>>, String> {
         }));
     }
     Ok(cases)
+}
+
+/// The key that a comment with a number for its value is one slip away from.
+fn misspelt_key(key: &str, value: &str) -> Option<&'static str> {
+    syntax::parse_amount(value.trim())?;
+    let first = key.split('.').next()?.trim();
+    REPORT_KEYS.into_iter().chain(["exit", "output"]).find(|known| strsim::osa_distance(first, known) <= 1)
 }
 
 /// `-n {2,3}` stands for `-n 2` and `-n 3`.

@@ -49,6 +49,7 @@ enum Command {
     /// Simulate a program, and report its time
     #[command(after_help = "Example:\n  gcs run broadcast.gcs -n 8 -p bytes=4MB --model tcp")]
     Run {
+        /// A .gcs file
         file: PathBuf,
         #[command(flatten)]
         options: options::RunOptions,
@@ -56,12 +57,14 @@ enum Command {
     /// Report all errors of the files, and run nothing
     #[command(after_help = "Example:\n  gcs check broadcast.gcs")]
     Check {
+        /// One or more .gcs files
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
     /// List the instructions that a file compiles to
     #[command(after_help = "Example:\n  gcs ir broadcast.gcs")]
     Ir {
+        /// A .gcs file
         file: PathBuf,
         /// Also list the library functions that it uses
         #[arg(long)]
@@ -70,6 +73,7 @@ enum Command {
     /// Describe a built-in or library function, or all of them
     #[command(after_help = "Example:\n  gcs doc bcast\n  gcs doc --source bcast > my_bcast.gcs")]
     Doc {
+        /// Such as bcast, barrier or uniform
         name: Option<String>,
         /// Print its code, with all that it needs, to copy and change
         #[arg(long, requires = "name")]

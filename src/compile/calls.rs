@@ -53,8 +53,7 @@ impl<'t> Emitter<'_, 't> {
             return self.method(receiver, method, arguments, span);
         }
         if let (Some("len"), [Argument { name: None, value }]) = (self.builtin_name(callee), arguments)
-            && let Kind::Name(name) = &*value.kind
-            && let Some(src) = self.local(name).map(|local| local.register)
+            && let Some(src) = self.register_of(value)
         {
             let dst = self.result_register(first, hint);
             self.emit(Instruction::Length { dst, src }, span);
@@ -77,7 +76,7 @@ impl<'t> Emitter<'_, 't> {
             }
             Operand::Constant(Value::Function(Callee::Builtin(number))) => {
                 let builtin = builtins::get(number);
-                if matches!(builtin.action, Action::Service(it) if !matches!(it, Service::Print | Service::ReadCsv | Service::Now))
+                if matches!(builtin.action, Action::Service(it) if !matches!(it, Service::Print | Service::Metric | Service::ReadCsv | Service::Now))
                 {
                     self.demand_rank(builtin.form, span);
                 }

@@ -3,7 +3,7 @@
 use super::emitter::{Emitter, Enclosure, Goal, Operand};
 use super::globals::Evident;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Instruction, Reg, Request};
+use crate::ir::{Instruction, Outcomes, Reg, Request};
 use crate::source::Span;
 use crate::syntax::ast::{Clause, Expr, Kind, Operator, Pattern};
 use crate::value::Value;
@@ -29,6 +29,16 @@ impl<'t> Emitter<'_, 't> {
             Kind::Block(lines) => return self.block(lines, goal, true, span),
             Kind::If { condition, then, otherwise } => {
                 return self.branch(condition, then, otherwise.as_ref(), goal, span);
+            }
+            // No list is made only to be taken apart.
+            Kind::Let(Pattern::List { parts, .. }, value)
+                if let Kind::List(items) = &*value.kind
+                    && items.len() == parts.len()
+                    && parts.iter().all(|part| matches!(part, Pattern::Name(_))) =>
+            {
+                let values: Vec<_> = items.iter().map(|item| self.push(item)).collect();
+                parts.iter().zip(values).for_each(|(name, (register, it))| self.bind(name, register, it.evident(true)));
+                return self.deliver(NONE, goal, span);
             }
             Kind::Let(pattern, value) => {
                 let (register, operand) = self.push(value);
@@ -153,10 +163,25 @@ impl<'t> Emitter<'_, 't> {
     }
 
     fn assertion(&mut self, condition: &'t Expr, reason: Option<&'t Expr>, span: Span) {
+        let span = Span { start: span.start, ..condition.span };
+        if let (Kind::Binary(operator, a, b), None) = (&*condition.kind, reason)
+            && let Some(on) = Outcomes::of(*operator, true)
+        {
+            let ((left, a), (right, b)) = (self.push(a), self.push(b));
+            self.result_sample(*operator, &a, &b, condition.span);
+            // Named, the two sides outlast their comparison.
+            let locals = self.locals.len();
+            self.declare("", right, None);
+            let holds = self.emit(Instruction::JumpCompare { on, a: left, b: right, target: 0 }, condition.span);
+            self.emit(Instruction::Fail { compared: true, reason: left }, span);
+            self.land([holds]);
+            self.clear_from(left, locals, span);
+            return self.locals.truncate(locals);
+        }
         let holds = self.jump_when(condition, true);
         let reason = reason.map_or(NONE, |reason| self.value(reason, None));
         let reason = self.in_register(&reason, span);
-        self.emit(Instruction::Fail { reason }, Span { start: span.start, ..condition.span });
+        self.emit(Instruction::Fail { compared: false, reason }, span);
         self.land(holds);
     }
 
@@ -246,7 +271,11 @@ impl<'t> Emitter<'_, 't> {
     pub fn comprehend(&mut self, item: &'t Expr, clauses: &'t [Clause], list: Reg) {
         match clauses.split_first() {
             Some((Clause::For(pattern, items), rest)) => {
-                self.for_each(pattern, items, &mut |this| this.comprehend(item, rest, list));
+                self.for_each(pattern, items, &mut |this| {
+                    this.enclosures.push(Enclosure::Comprehension);
+                    this.comprehend(item, rest, list);
+                    this.enclosures.pop();
+                });
             }
             Some((Clause::If(condition), rest)) => {
                 let unmet = self.jump_when(condition, false);
@@ -273,7 +302,14 @@ impl<'t> Emitter<'_, 't> {
     fn unwind_to(&mut self, outermost: usize, word: &str, span: Span) {
         for index in (outermost..self.enclosures.len()).rev() {
             match self.enclosures[index] {
-                Enclosure::Loop { .. } => {}
+                Enclosure::Comprehension if word != "return" => {
+                    let error = Diagnostic::error(format!("`{word}` cannot leave a comprehension"));
+                    self.report(
+                        error.help("leave items out with `if`, as in `[x for x in xs if x > 0]`, or use a loop"),
+                        span,
+                    );
+                }
+                Enclosure::Loop { .. } | Enclosure::Comprehension => {}
                 Enclosure::Scope => drop(self.emit_request(Request::Leave, span)),
                 Enclosure::Site => drop(self.emit_request(Request::LeaveSite, span)),
                 Enclosure::Measure { saved } => drop(self.emit_request(Request::MeasureEnd { saved }, span)),

@@ -74,6 +74,7 @@ pub enum Enclosure {
     Loop { breaks: Vec<Address>, continues: Vec<Address> },
     Scope,
     Site,
+    Comprehension,
     Measure { saved: Reg },
     Body,
 }
@@ -158,6 +159,7 @@ pub fn emit_function<'t>(unit: &mut Unit<'t>, job: Job<'t>) -> Option<Operand> {
             *size = frame;
         }
     }
+    unit.code.sites[start..].iter_mut().for_each(|site| site.frame = frame);
     if frame >= MAX_REGISTERS {
         let error = Diagnostic::limit(format!("a function may hold at most {MAX_REGISTERS} values at once"));
         unit.errors.push(error.at(unit.code.sites[start].span).help("split it, or keep the values in a list"));
@@ -304,7 +306,7 @@ impl<'t> Emitter<'_, 't> {
         {
             self.open_charge = None;
         }
-        let site = Site { span, temporaries: self.first_temporary() };
+        let site = Site { span, temporaries: self.first_temporary(), frame: 0 };
         self.unit.code.instructions.push(instruction);
         self.unit.code.sites.push(site);
         self.unit.code.sites.len() as Address - 1

@@ -13,6 +13,14 @@ use crate::vm::needs_rank;
 /// Stands for an expression that has been reported.
 pub const UNKNOWN: Operand = Operand::Register(0, None);
 
+/// Whether it has no effects, so that nobody can tell when it is evaluated.
+fn is_simple(expr: &Expr) -> bool {
+    match &*expr.kind {
+        Kind::Binary(_, a, b) => is_simple(a) && is_simple(b),
+        kind => matches!(kind, Kind::Int(_) | Kind::Name(_)),
+    }
+}
+
 impl<'t> Emitter<'_, 't> {
     /// Evaluates `expr`. Its value is a constant, or is in a variable, in `hint`, or in one new register.
     /// Nothing writes to `hint` before the last instruction, so `expr` may read it.
@@ -40,6 +48,17 @@ impl<'t> Emitter<'_, 't> {
             Kind::Negate(operand) => self.negation(operand, span, hint),
             Kind::Binary(operator, a, b) => self.binary(*operator, a, b, span, hint),
             Kind::Not(_) | Kind::And(..) | Kind::Or(..) => self.truth(expr, hint),
+            Kind::Index(row, inner)
+                if let Kind::Index(rows, outer) = &*row.kind
+                    && let Some(container) = self.register_of(rows)
+                    && !expr.assigns
+                    && is_simple(inner) =>
+            {
+                let [outer, inner] = [outer, inner].map(|key| self.stable_register(key, false).0);
+                let dst = self.result_register(base, hint);
+                self.emit(Instruction::IndexTwice { dst, container, outer, inner }, span);
+                Operand::Register(dst, None)
+            }
             Kind::Index(container, key) => {
                 let container = self.stable_register(container, key.assigns).0;
                 let key = self.stable_register(key, false).0;
@@ -76,6 +95,11 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
+    /// The register of the variable that `expr` is the name of.
+    pub fn register_of(&self, expr: &Expr) -> Option<Reg> {
+        if let Kind::Name(name) = &*expr.kind { self.local(name).map(|local| local.register) } else { None }
+    }
+
     fn name(&mut self, name: &str, span: Span, hint: Option<Reg>) -> Operand {
         match self.local(name) {
             Some(local) => match &local.evident {
@@ -98,7 +122,7 @@ impl<'t> Emitter<'_, 't> {
                 let known = locals.chain(self.unit.visible_names(self.module)).chain(["true", "false", "none", "recv"]);
                 let known = known.take_while(|_| self.unit.errors.len() < SUGGESTED);
                 let error = Diagnostic::error(format!("unknown name `{name}`")).suggest_near(name, known);
-                error.or_help(format!("declare it first, as in `let {name} = ...`"))
+                error.or_help(format!("declare it first, as in `let {name} = ...`; a function that calls itself is declared with `fn {name}`"))
             }
             Err(error) => error,
         };

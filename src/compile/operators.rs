@@ -64,11 +64,13 @@ impl<'t> Emitter<'_, 't> {
             (Operator::Multiply, Some(b), _) => MultiplyInt { dst, a, b },
             (Operator::FloorDivide, Some(b @ 1..), _) => FloorDivideInt { dst, a, b },
             (Operator::Remainder, Some(b @ 1..), _) => RemainderInt { dst, a, b },
+            (Operator::Multiply, _, Operand::Constant(b)) => MultiplyLiteral { dst, a, literal: self.literal(b) },
             (_, _, Operand::Constant(b)) => BinaryLiteral { operator, dst, a, literal: self.literal(b) },
             (Operator::Add, _, &Operand::Register(b, _)) => Add { dst, a, b },
             (Operator::Subtract, _, &Operand::Register(b, _)) => Subtract { dst, a, b },
             (Operator::Multiply, _, &Operand::Register(b, _)) => Multiply { dst, a, b },
             (Operator::Divide, _, &Operand::Register(b, _)) => Divide { dst, a, b },
+            (Operator::Remainder, _, &Operand::Register(b, _)) => Remainder { dst, a, b },
             (_, _, &Operand::Register(b, _)) => Binary { operator, dst, a, b },
         };
         self.emit(instruction, span);
@@ -76,7 +78,7 @@ impl<'t> Emitter<'_, 't> {
     }
 
     /// Tries the operator on samples of the operands' kinds, and reports a mismatch.
-    fn result_sample(&mut self, operator: Operator, a: &Operand, b: &Operand, span: Span) -> Option<Value> {
+    pub fn result_sample(&mut self, operator: Operator, a: &Operand, b: &Operand, span: Span) -> Option<Value> {
         // The kind of a power depends on the exponent's value.
         let b = match b {
             Operand::Constant(exponent) if operator == Operator::Power => Some(exponent.clone()),

@@ -89,6 +89,8 @@ impl Lister<'_> {
             Subtract { dst, a, b } => format!("r{dst} = r{a} - r{b}"),
             Multiply { dst, a, b } => format!("r{dst} = r{a} * r{b}"),
             Divide { dst, a, b } => format!("r{dst} = r{a} / r{b}"),
+            Remainder { dst, a, b } => format!("r{dst} = r{a} % r{b}"),
+            MultiplyLiteral { dst, a, literal } => format!("r{dst} = r{a} * {}", self.literal(literal)),
             Binary { operator, dst, a, b } => format!("r{dst} = r{a} {} r{b}", operator.symbol()),
             AddInt { dst, a, b } => format!("r{dst} = r{a} + {b}"),
             SubtractInt { dst, a, b } => format!("r{dst} = r{a} - {b}"),
@@ -117,6 +119,7 @@ impl Lister<'_> {
                 format!("next r{}, repeat from {target}", state + 2)
             }
             Index { dst, container, key, .. } => format!("r{dst} = r{container}[r{key}]"),
+            IndexTwice { dst, container, outer, inner } => format!("r{dst} = r{container}[r{outer}][r{inner}]"),
             Field { dst, record, name, .. } => format!("r{dst} = r{record}[{}]", self.literal(name)),
             SetIndex { container, key, value, .. } => format!("r{container}[r{key}] = r{value}"),
             Push { list, value, .. } => format!("r{list}.push(r{value})"),
@@ -138,7 +141,7 @@ impl Lister<'_> {
                 format!("r{first} = {}({})", builtins::get(builtin).name(), registers(first, count))
             }
             Return { src, .. } => format!("return r{src}"),
-            Fail { reason } => format!("fail with r{reason}"),
+            Fail { reason, .. } => format!("fail with r{reason}"),
             Charge { flops } => format!("charge {flops} flop"),
             Request { request } => self.request(&self.0.requests[request as usize]),
         }

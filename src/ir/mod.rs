@@ -121,6 +121,16 @@ pub enum Instruction {
         a: Reg,
         b: Reg,
     },
+    Remainder {
+        dst: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    MultiplyLiteral {
+        dst: Reg,
+        a: Reg,
+        literal: u32,
+    },
     Binary {
         operator: Operator,
         dst: Reg,
@@ -234,6 +244,13 @@ pub enum Instruction {
         container: Reg,
         key: Reg,
     },
+    /// `container[outer][inner]` of a variable, without a reference to the row in between.
+    IndexTwice {
+        dst: Reg,
+        container: Reg,
+        outer: Reg,
+        inner: Reg,
+    },
     Field {
         temporary: bool,
         dst: Reg,
@@ -306,8 +323,9 @@ pub enum Instruction {
         src: Reg,
         frame: Reg,
     },
-    /// A failed `assert`, with its reason or `none`.
+    /// A failed `assert`, with its reason or `none`; or, if it `compared`, with the two sides from `reason` on.
     Fail {
+        compared: bool,
         reason: Reg,
     },
     /// Adds to the work that `measure` charges.
@@ -343,6 +361,8 @@ pub struct Site {
     pub span: Span,
     /// Its operands from this register up are temporary.
     pub temporaries: Reg,
+    /// The frame of its function.
+    pub frame: Reg,
 }
 
 /// A constant value, in a form that threads can share.

@@ -25,12 +25,15 @@ pub use world::{Ticket, Work, World};
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::record::Journal;
-use crate::store::{Agenda, Chain, Slab};
+use crate::store::{Agenda, Chain, NONE, Slab};
 use crate::units;
 use crate::value::group::Members;
 use crate::value::{Shape, Value};
 use crate::vm::random::Stream;
 use crate::vm::{Env, Image, Meter, Pause, Task};
+
+/// From this many ranks on, a waiting task's memory matters more than the time to regrow its stack.
+const MANY_RANKS: usize = 10_000;
 
 struct Rank {
     mailbox: Mailbox,
@@ -153,7 +156,7 @@ impl<'r, W: World> Runtime<'r, W> {
             alarms: Agenda::default(),
             alarms_set: 0,
             ready: Vec::new(),
-            running: crate::store::NONE,
+            running: NONE,
             spawners: Vec::new(),
             serials: 0,
             totals: Totals::default(),
@@ -224,14 +227,19 @@ impl<'r, W: World> Runtime<'r, W> {
                 self.step(id).map_err(|error| self.blame(id, error))?;
                 continue;
             }
-            self.running = crate::store::NONE;
+            if self.ranks.len() >= MANY_RANKS
+                && let Some(thread) = &mut self.activities[id].thread
+            {
+                thread.task.shrink(self.image.code);
+            }
+            self.running = NONE;
             while let Some(spawner) = self.spawners.pop() {
                 if self.is_current(spawner) {
                     self.running = spawner.activity;
                     break;
                 }
             }
-            if self.running == crate::store::NONE {
+            if self.running == NONE {
                 return Ok(());
             }
         }

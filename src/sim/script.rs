@@ -67,6 +67,9 @@ impl Script<'_> {
         let (code, now) = (self.image.code, self.now.unwrap_or(0.0));
         match service {
             Service::Print => self.journal.print(None, now, arguments, self.meter).map(|()| Value::None),
+            Service::Metric => {
+                self.journal.measure(arguments[0].as_text(service.role())?, &arguments[1]).map(|()| Value::None)
+            }
             Service::Now => Ok(Value::seconds(now)),
             Service::ReadCsv if self.now.is_some() => {
                 Err(Diagnostic::error("files cannot be read during the run").help("read it before the `at` or `every`"))

@@ -103,6 +103,14 @@ fn advise(error: Diagnostic, before: &[Spanned], found: &Token, wanted: &str) ->
         (_, Fixed(word @ ("send" | "recv" | "compute" | "sleep" | "barrier"))) if !previous.ends_operand() => {
             format!("put the operation in parentheses: `({word} ...)`")
         }
+        (Fixed(".."), Fixed("]")) | (Fixed("["), Fixed("..")) => {
+            "a slice names both ends, as in `xs[1..len(xs)]`".into()
+        }
+        (_, Fixed(".." | "..=")) => "put the range in parentheses".into(),
+        (Fixed(operator @ ("%" | "//" | "**" | "&" | "|" | "^" | "<<" | ">>")), Fixed("=")) => {
+            format!("write `x = x {operator} y`")
+        }
+        (_, Name("elif" | "elsif")) | (Name("elif" | "elsif"), _) => "write `else if`".into(),
         (Fixed("&"), Fixed("&")) => "write `and`".into(),
         (Fixed("|"), Fixed("|")) => "write `or`".into(),
         (_, Fixed("//")) if line.is_empty() => "comments start with `#`".into(),

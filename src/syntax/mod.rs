@@ -32,12 +32,14 @@ pub fn parse_file(file: &SourceFile, errors: &mut Vec<Diagnostic>) -> Vec<ast::I
             Ok(items) => return items,
             Err(mistake) => mistake,
         };
-        let ParseError::UnrecognizedToken { token: (start, ..), .. } = mistake else {
+        let ParseError::UnrecognizedToken { token: (start, ref found, _), .. } = mistake else {
             errors.extend(errors::explain(&mistake, &tokens, unclosed, file));
             break;
         };
         let statement = statement_around(&tokens, tokens.partition_point(|(at, _, _)| *at < start));
-        if !tokens[statement.clone()].iter().any(|(at, token, _)| *token == Token::Invalid && *at <= start) {
+        // A string that is never closed has been reported, and shows only at its end.
+        let explained_until = if *found == Token::Quote { usize::MAX } else { start };
+        if !tokens[statement.clone()].iter().any(|(at, token, _)| *token == Token::Invalid && *at <= explained_until) {
             errors.extend(errors::explain(&mistake, &tokens, unclosed, file));
         }
         let struck_out = (tokens[statement.start].0, Token::Invalid, tokens[statement.end - 1].2);

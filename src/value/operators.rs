@@ -16,6 +16,10 @@ pub(super) fn mismatch(verb: &str, a: &Value, joint: &str, b: &Value) -> Diagnos
         | (Value::Int(_) | Value::Float(_), Value::Quantity(..)) => {
             error.help("give the plain number a unit, even if it is zero, as in `0ms`")
         }
+        (Value::List(_), Value::Int(_)) if verb == "apply `*` to" => {
+            error.help("`repeat(value, count)` makes such a list")
+        }
+        (Value::Bool(_), Value::Bool(_)) => error.help("combine booleans with `and`, `or` and `not`"),
         (Value::Text(_), _) | (_, Value::Text(_)) if verb == "apply `+` to" => {
             error.help("put values into a string with braces, as in \"rank {rank}\"")
         }
@@ -189,7 +193,7 @@ pub fn missing(container: &Value, key: &Value) -> Diagnostic {
         (Value::Map(_), _) => Diagnostic::error(format!("this map has no key {}", key.excerpt()))
             .help("test with `key in map`, or give a default with `get(map, key, default)`"),
         (_, Value::Text(name)) => Diagnostic::error(format!("{} has no field `{name}`", container.kind()))
-            .help("only records have fields; functions such as `len` are called as `len(x)`"),
+            .help("only records have fields; lists have `push`, `pop`, `insert` and `remove`; other functions are called as `len(x)`"),
         _ => Diagnostic::error(format!("cannot index {}", container.kind())),
     }
 }

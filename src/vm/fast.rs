@@ -9,7 +9,7 @@
 use std::rc::Rc;
 
 use super::{Caller, Env, MAX_CALL_DEPTH, Pause, Task};
-use crate::ir::{Instruction, Outcomes, Reg};
+use crate::ir::{Change, Instruction, Outcomes, Place, Reg, Root};
 use crate::syntax::ast::Operator;
 use crate::value::Value::{self, Float, Int};
 use crate::value::{MAX_ITEMS, operators};
@@ -29,30 +29,79 @@ impl Frame<'_> {
         // SAFETY: as in `get`.
         unsafe { self.0.get_unchecked_mut(usize::from(register)) }
     }
-
-    #[inline(always)]
-    fn set(&mut self, register: Reg, value: Value) {
-        self.slot(register).set(value);
-    }
 }
 
-/// Stores a copy of a value. Numbers go field by field: reading 16 bytes that were just written in two parts stalls.
+/// Assigns a value that is built right in its place. One that is built first and then moved is read back in
+/// other pieces than it was written in, which stalls the processor.
+macro_rules! set {
+    ($slot:expr, $variant:path, $payload:expr) => {{
+        let payload = $payload;
+        let slot: &mut Value = $slot;
+        slot.clear();
+        std::mem::forget(std::mem::replace(slot, $variant(payload)));
+    }};
+}
+
 macro_rules! copy {
     ($from:expr => $to:expr) => {
         match *$from {
-            Int(int) => $to.set(Int(int)),
-            Float(float) => $to.set(Float(float)),
-            Value::List(ref list) => {
-                let list = list.clone();
-                $to.set(Value::List(list))
-            }
-            Value::Bool(truth) => $to.set(Value::Bool(truth)),
+            Int(int) => set!($to, Int, int),
+            Float(float) => set!($to, Float, float),
+            Value::List(ref list) => set!($to, Value::List, list.clone()),
+            Value::Bool(truth) => set!($to, Value::Bool, truth),
             ref other => {
                 let other = other.clone();
                 $to.set(other)
             }
         }
     };
+}
+
+/// An item of a list that nothing else refers to.
+#[inline(always)]
+fn unshared_item(list: &mut Value, index: i64) -> Option<&mut Value> {
+    let Value::List(list) = list else { return None };
+    Rc::get_mut(list)?.edit().get_mut(index as usize)
+}
+
+/// Assigns or combines a number, in a variable or in unshared lists inside one.
+#[inline(always)]
+fn change_number(frame: &mut Frame, variables: &mut [Value], (place, change): &(Place, Change)) -> Option<()> {
+    let (operator, value) = match *change {
+        Change::Combine { operator, value } => (Some(operator), value),
+        Change::Assign { value } => (None, value),
+        _ => return None,
+    };
+    let (int, float) = match *frame.get(value) {
+        Int(int) => (Some(int), int as f64),
+        Float(float) => (None, float),
+        _ => return None,
+    };
+    let index = |key: Reg| if let Int(index) = *frame.get(key) { Some(index) } else { None };
+    let (outer, inner) = match *place.keys.as_slice() {
+        [] => (None, None),
+        [key] => (None, Some(index(key)?)),
+        [outer, inner] => (Some(index(outer)?), Some(index(inner)?)),
+        _ => return None,
+    };
+    let mut target = match place.root {
+        Root::Local(register) => frame.slot(register),
+        Root::Variable(slot) => variables.get_mut(slot as usize)?,
+    };
+    if let Some(index) = outer {
+        target = unshared_item(target, index)?;
+    }
+    if let Some(index) = inner {
+        target = unshared_item(target, index)?;
+    }
+    match (operator, target, int) {
+        (Some(operator), Int(old), Some(int)) => *old = operators::on_ints(operator, *old, int)?,
+        (Some(operator), Float(old), _) => *old = on_floats(operator, *old, float)?,
+        (Some(_), ..) => return None,
+        (None, target, Some(int)) => set!(target, Int, int),
+        (None, target, None) => set!(target, Float, float),
+    }
+    Some(())
 }
 
 #[inline(always)]
@@ -75,6 +124,7 @@ fn compare(on: Outcomes, a: &Value, b: &Value) -> Option<bool> {
         (Int(a), Int(b)) => Some(holds(on, a, b)),
         (Float(a), Float(b)) => Some(holds(on, a, b)),
         (Value::None, Value::None) if on.tests_equality() => Some(on.has(Outcomes::EQUAL)),
+        (Value::Quantity(of_a, a), Value::Quantity(of_b, b)) if of_a == of_b => Some(holds(on, a, b)),
         (a, Value::None) if a.is_plain() && on.tests_equality() => Some(on.has(Outcomes::UNORDERED)),
         _ => None,
     }
@@ -115,7 +165,7 @@ impl Task {
                     let (a, b) = match (frame.get($a), $b) {
                         (&Int(a), &Int(b)) => match operators::on_ints($operator, a, b) {
                             Some(int) => {
-                                frame.set($dst, Int(int));
+                                set!(frame.slot($dst), Int, int);
                                 continue 'run;
                             }
                             None if $operator == Operator::Divide => (a as f64, b as f64),
@@ -127,7 +177,7 @@ impl Task {
                         _ => break 'run None,
                     };
                     let Some(float) = on_floats($operator, a, b) else { break 'run None };
-                    frame.set($dst, Float(float));
+                    set!(frame.slot($dst), Float, float);
                 }};
             }
             macro_rules! jump_if {
@@ -150,15 +200,15 @@ impl Task {
             match *instruction {
                 Instruction::Copy { dst, src } => copy!(frame.get(src) => frame.slot(dst)),
                 Instruction::Move { dst, src } => match *frame.get(src) {
-                    Int(int) => frame.set(dst, Int(int)),
-                    Float(float) => frame.set(dst, Float(float)),
+                    Int(int) => set!(frame.slot(dst), Int, int),
+                    Float(float) => set!(frame.slot(dst), Float, float),
                     _ => {
                         let value = frame.slot(src).take();
-                        frame.set(dst, value);
+                        frame.slot(dst).set(value);
                     }
                 },
                 Instruction::Clear { first, count } => (first..first + count).for_each(|it| frame.slot(it).clear()),
-                Instruction::Int { dst, value } => frame.set(dst, Int(value.into())),
+                Instruction::Int { dst, value } => set!(frame.slot(dst), Int, value.into()),
                 Instruction::Literal { dst, literal } => copy!(&image.literals[literal as usize] => frame.slot(dst)),
                 Instruction::Constant { dst, slot } => match &image.constants[slot as usize] {
                     Value::Absent => break None,
@@ -169,11 +219,11 @@ impl Task {
                     Some(value) => copy!(value => frame.slot(dst)),
                 },
                 Instruction::Rank { dst } => match env.group {
-                    Some((_, rank)) => frame.set(dst, rank.into()),
+                    Some((_, rank)) => set!(frame.slot(dst), Int, rank.into()),
                     None => break None,
                 },
                 Instruction::Ranks { dst } => match env.group {
-                    Some((members, _)) => frame.set(dst, members.len().into()),
+                    Some((members, _)) => set!(frame.slot(dst), Int, members.len().into()),
                     None => break None,
                 },
 
@@ -181,30 +231,36 @@ impl Task {
                 Instruction::Subtract { dst, a, b } => arithmetic!(Operator::Subtract, dst, a, frame.get(b)),
                 Instruction::Multiply { dst, a, b } => arithmetic!(Operator::Multiply, dst, a, frame.get(b)),
                 Instruction::Divide { dst, a, b } => arithmetic!(Operator::Divide, dst, a, frame.get(b)),
+                Instruction::Remainder { dst, a, b } => arithmetic!(Operator::Remainder, dst, a, frame.get(b)),
+                Instruction::MultiplyLiteral { dst, a, literal } => {
+                    arithmetic!(Operator::Multiply, dst, a, &image.literals[literal as usize])
+                }
                 Instruction::Binary { operator, dst, a, b } => arithmetic!(operator, dst, a, frame.get(b)),
                 Instruction::AddInt { dst, a, b } => arithmetic!(Operator::Add, dst, a, &Int(b.into())),
                 Instruction::SubtractInt { dst, a, b } => arithmetic!(Operator::Subtract, dst, a, &Int(b.into())),
                 Instruction::MultiplyInt { dst, a, b } => arithmetic!(Operator::Multiply, dst, a, &Int(b.into())),
                 Instruction::FloorDivideInt { dst, a, b } => match *frame.get(a) {
-                    Int(a) if b > 0 => frame.set(dst, Int(a.div_euclid(b.into()))),
+                    Int(a) if b & (b - 1) == 0 => set!(frame.slot(dst), Int, a >> b.trailing_zeros()),
+                    Int(a) if b > 0 => set!(frame.slot(dst), Int, a.div_euclid(b.into())),
                     _ => break None,
                 },
                 Instruction::RemainderInt { dst, a, b } => match *frame.get(a) {
-                    Int(a) if b > 0 => frame.set(dst, Int(a.rem_euclid(b.into()))),
+                    Int(a) if b & (b - 1) == 0 => set!(frame.slot(dst), Int, a & i64::from(b - 1)),
+                    Int(a) if b > 0 => set!(frame.slot(dst), Int, a.rem_euclid(b.into())),
                     _ => break None,
                 },
                 Instruction::BinaryLiteral { operator, dst, a, literal } => {
                     arithmetic!(operator, dst, a, &image.literals[literal as usize]);
                 }
                 Instruction::Negate { dst, src } => match *frame.get(src) {
-                    Int(int) if int != i64::MIN => frame.set(dst, Int(-int)),
-                    Float(float) => frame.set(dst, Float(-float)),
+                    Int(int) if int != i64::MIN => set!(frame.slot(dst), Int, -int),
+                    Float(float) => set!(frame.slot(dst), Float, -float),
                     _ => break None,
                 },
                 Instruction::Length { dst, src } => match frame.get(src) {
                     Value::List(list) => {
                         let length = list.len();
-                        frame.set(dst, length.into());
+                        set!(frame.slot(dst), Int, length as i64);
                     }
                     _ => break None,
                 },
@@ -233,7 +289,7 @@ impl Task {
                     jump_if!(Some(!matches!(frame.get(parameter), Value::Absent)), target);
                 }
                 Instruction::RangeStart { state, target } => match (frame.get(state), frame.get(state + 1)) {
-                    (&Int(start), &Int(end)) if start < end => frame.set(state + 2, Int(start)),
+                    (&Int(start), &Int(end)) if start < end => set!(frame.slot(state + 2), Int, start),
                     (Int(_), Int(_)) => next = at(target),
                     _ => break None,
                 },
@@ -244,7 +300,7 @@ impl Task {
                         if let Int(counter) = frame.slot(state) {
                             *counter = current + 1;
                         }
-                        frame.set(state + 2, Int(current + 1));
+                        set!(frame.slot(state + 2), Int, current + 1);
                         next = at(target);
                     }
                 }
@@ -253,7 +309,7 @@ impl Task {
                     if let Some(item) = list.get(index as usize) {
                         count_step!();
                         copy!(item => frame.slot(state + 2));
-                        frame.set(state + 1, Int(index + 1));
+                        set!(frame.slot(state + 1), Int, index + 1);
                         next = at(target);
                     }
                 }
@@ -278,34 +334,52 @@ impl Task {
                         frame.slot(record).clear();
                     }
                 }
+                Instruction::IndexTwice { dst, container, outer, inner } => {
+                    let (Value::List(rows), &Int(outer), &Int(inner)) =
+                        (frame.get(container), frame.get(outer), frame.get(inner))
+                    else {
+                        break None;
+                    };
+                    let Some(Value::List(row)) = rows.get(outer as usize) else { break None };
+                    let Some(item) = row.get(inner as usize) else { break None };
+                    copy!(item => frame.slot(dst));
+                }
                 Instruction::SetIndex { container, key, value, .. } => {
                     let &Int(index) = frame.get(key) else { break None };
                     macro_rules! store {
-                        ($item:expr) => {{
-                            let Value::List(list) = frame.slot(container) else { break None };
-                            let Some(list) = Rc::get_mut(list) else { break None };
-                            let Some(slot) = list.edit().get_mut(index as usize) else { break None };
-                            slot.set($item);
+                        ($variant:path, $payload:expr) => {{
+                            let Some(item) = unshared_item(frame.slot(container), index) else { break None };
+                            set!(item, $variant, $payload)
                         }};
                     }
                     match *frame.get(value) {
-                        Int(int) => store!(Int(int)),
-                        Float(float) => store!(Float(float)),
-                        Value::Bool(truth) => store!(Value::Bool(truth)),
+                        Int(int) => store!(Int, int),
+                        Float(float) => store!(Float, float),
+                        Value::Bool(truth) => store!(Value::Bool, truth),
                         _ => break None,
                     }
                 }
                 Instruction::Push { list, value, .. } => {
-                    let item = match *frame.get(value) {
-                        Int(int) => Int(int),
-                        Float(float) => Float(float),
-                        Value::Bool(truth) => Value::Bool(truth),
+                    macro_rules! push {
+                        ($variant:path, $payload:expr) => {{
+                            let Value::List(list) = frame.slot(list) else { break None };
+                            let Some(items) = Rc::get_mut(list).map(|list| list.edit()) else { break None };
+                            if items.len() >= items.capacity().min(MAX_ITEMS) {
+                                break None;
+                            }
+                            items.push($variant($payload));
+                        }};
+                    }
+                    match *frame.get(value) {
+                        Int(int) => push!(Int, int),
+                        Float(float) => push!(Float, float),
+                        Value::Bool(truth) => push!(Value::Bool, truth),
                         _ => break None,
-                    };
-                    let Value::List(list) = frame.slot(list) else { break None };
-                    match Rc::get_mut(list) {
-                        Some(list) if list.len() < MAX_ITEMS => list.edit().push(item),
-                        _ => break None,
+                    }
+                }
+                Instruction::Change { place } => {
+                    if change_number(&mut frame, env.variables, &code.changes[place as usize]).is_none() {
+                        break None;
                     }
                 }
 
@@ -322,18 +396,14 @@ impl Task {
                     next = at(function.start);
                 }
                 Instruction::Return { src, frame: size } => {
-                    macro_rules! give {
-                        ($result:expr) => {{
-                            let result = $result;
-                            (1..size).for_each(|register| frame.slot(register).clear());
-                            frame.set(0, result);
-                        }};
+                    if src != 0 {
+                        match *frame.get(src) {
+                            Int(int) => set!(frame.slot(0), Int, int),
+                            Float(float) => set!(frame.slot(0), Float, float),
+                            _ => frame.0.swap(0, src.into()),
+                        }
                     }
-                    match *frame.get(src) {
-                        Int(int) => give!(Int(int)),
-                        Float(float) => give!(Float(float)),
-                        _ => give!(frame.slot(src).take()),
-                    }
+                    (1..size).for_each(|register| frame.slot(register).clear());
                     let Some(caller) = self.callers.pop() else { break Some(Pause::Finished) };
                     self.base = caller.base;
                     frame = Frame(&mut self.registers[self.base as usize..]);
@@ -341,7 +411,17 @@ impl Task {
                 }
                 Instruction::Charge { flops } => self.flops += u64::from(flops),
                 Instruction::Request { request } => break Some(Pause::Request(&code.requests[request as usize])),
-                _ => break None,
+                // Naming each of them spares the dispatch a range check.
+                Instruction::EachStart { .. }
+                | Instruction::List { .. }
+                | Instruction::Map { .. }
+                | Instruction::Record { .. }
+                | Instruction::Interpolate { .. }
+                | Instruction::Closure { .. }
+                | Instruction::Unpack { .. }
+                | Instruction::CallValue { .. }
+                | Instruction::Builtin { .. }
+                | Instruction::Fail { .. } => break None,
             }
         };
         self.next = address_of(next);

@@ -29,6 +29,8 @@ impl Task {
             Subtract { dst, a, b } => self.on_registers(env, Operator::Subtract, dst, a, b)?,
             Multiply { dst, a, b } => self.on_registers(env, Operator::Multiply, dst, a, b)?,
             Divide { dst, a, b } => self.on_registers(env, Operator::Divide, dst, a, b)?,
+            Remainder { dst, a, b } => self.on_registers(env, Operator::Remainder, dst, a, b)?,
+            MultiplyLiteral { dst, a, literal: b } => self.binary(env, Operator::Multiply, dst, a, literal(b))?,
             Binary { operator, dst, a, b } => self.on_registers(env, operator, dst, a, b)?,
             AddInt { dst, a, b } => self.binary(env, Operator::Add, dst, a, &int(b))?,
             SubtractInt { dst, a, b } => self.binary(env, Operator::Subtract, dst, a, &int(b))?,
@@ -39,7 +41,6 @@ impl Task {
             Negate { dst, src } => self.set(dst, operators::negate(self.get(src))?),
             Length { dst, src } => self.set(dst, self.get(src).length()?.into()),
 
-            Repeat { target } => self.repeat(env, target),
             JumpIf { condition, .. } => drop(self.get(condition).as_bool("a condition")?),
             JumpCompare { on, a, b, target } => {
                 let b = if a == b { self.get(b).clone() } else { self.operand(env, b) };
@@ -48,15 +49,6 @@ impl Task {
             JumpCompareInt { on, a, b, target } => self.compare(env, on, a, &int(b), target)?,
             JumpCompareLiteral { on, a, literal: b, target } => self.compare(env, on, a, literal(b), target)?,
             RangeStart { state, .. } => drop(operators::binary(Operator::Range, self.get(state), self.get(state + 1))?),
-            RangeNext { state, target } => {
-                let following = self.get(state).as_int("a range")? + 1;
-                env.meter.fuel -= 1;
-                if following < self.get(state + 1).as_int("a range")? {
-                    self.set(state, Value::Int(following));
-                    self.set(state + 2, Value::Int(following));
-                    self.next = target;
-                }
-            }
             EachStart { pairs, state, target } => {
                 let items = builtins::iterable(self.slot(state).take(), pairs, env)?;
                 self.set(state, items);
@@ -73,10 +65,17 @@ impl Task {
             }
 
             Index { dst, container, key, .. } => {
-                let key = self.operand(env, key);
-                self.index(env, dst, container, &key)?;
+                let (container, key) = (self.operand(env, container), self.operand(env, key));
+                self.set(dst, index(env, &container, &key)?);
             }
-            Field { dst, record, name, .. } => self.index(env, dst, record, literal(name))?,
+            IndexTwice { dst, container, outer, inner } => {
+                let row = index(env, self.get(container), self.get(outer))?;
+                self.set(dst, index(env, &row, self.get(inner))?);
+            }
+            Field { dst, record, name, .. } => {
+                let record = self.operand(env, record);
+                self.set(dst, index(env, &record, literal(name))?);
+            }
             SetIndex { temporary, container, key, value } => {
                 let value = if temporary { self.slot(value).take() } else { self.get(value).clone() };
                 let key = self.get(key).clone();
@@ -121,13 +120,20 @@ impl Task {
             Builtin { metered, first, count, builtin } => {
                 return self.call_builtin(env, builtin, first, count, metered);
             }
-            Fail { reason } => {
+            Fail { compared: true, reason } => {
+                let [left, right] = [reason, reason + 1].map(|side| self.get(side).excerpt());
+                return Err(Diagnostic::error("assertion failed")
+                    .note(format!("the left side is {left}, and the right side is {right}")));
+            }
+            Fail { reason, .. } => {
                 return Err(Diagnostic::error(match self.get(reason) {
                     Value::None => "assertion failed".to_string(),
                     reason => format!("assertion failed: {}", reason.to_text()?),
                 }));
             }
-            // The inner loop declines none of these.
+            // The inner loop declines these only when it has no fuel.
+            Repeat { .. } | RangeNext { .. } => {}
+            // It never declines these.
             Copy { .. } | Move { .. } | Clear { .. } | Int { .. } | Literal { .. } => {}
             Jump { .. } | JumpIfGiven { .. } | Return { .. } | Charge { .. } | Request { .. } => {}
         }
@@ -177,21 +183,6 @@ impl Task {
         Ok(())
     }
 
-    fn index(&mut self, env: &mut Env, dst: Reg, container: Reg, key: &Value) -> Outcome<()> {
-        let item = match (self.operand(env, container), key) {
-            (Value::Group(group), Value::Int(_)) => {
-                let position = operators::checked_index(key, group.members.len() as usize)?;
-                builtins::current_rank(group.members.world_rank(position as u32), env)
-            }
-            (container, _) => operators::index(&container, key)?,
-        };
-        if let Value::Range(_) = key {
-            env.meter.note_allocation(item.shallow_memory());
-        }
-        self.set(dst, item);
-        Ok(())
-    }
-
     fn unpack(&mut self, first: Reg, count: usize) -> Outcome<()> {
         let list = self.slot(first).take();
         match list.sequence_length() {
@@ -208,14 +199,11 @@ impl Task {
         Ok(())
     }
 
-    /// Makes the registers reach to `end`. Small stacks grow by no more than they need, as there may be millions.
+    /// Makes the registers reach to `end`.
     fn reach(&mut self, end: usize, env: &mut Env) {
-        const SMALL: usize = 512;
         if let Some(more @ 1..) = end.checked_sub(self.registers.len()) {
-            if end < SMALL {
-                self.registers.reserve_exact(more);
-            }
             self.registers.resize(end, Value::None);
+            self.has_grown = true;
             env.meter.note_allocation(more * size_of::<Value>());
         }
     }
@@ -315,6 +303,18 @@ impl Task {
         self.set(first, result);
         Ok(None)
     }
+}
+
+fn index(env: &mut Env, container: &Value, key: &Value) -> Outcome<Value> {
+    if let (Value::Group(group), Value::Int(_)) = (container, key) {
+        let position = operators::checked_index(key, group.members.len() as usize)?;
+        return Ok(builtins::current_rank(group.members.world_rank(position as u32), env));
+    }
+    let item = operators::index(container, key)?;
+    if let Value::Range(_) = key {
+        env.meter.note_allocation(item.shallow_memory());
+    }
+    Ok(item)
 }
 
 fn too_early(name: &str) -> Diagnostic {

@@ -24,7 +24,7 @@ const BYTES_BETWEEN_CHECKS: usize = 16 << 20;
 
 pub struct Meter {
     limits: Limits,
-    /// The steps left before the next check. Below zero, one is due.
+    /// The steps left before the next check. At zero, one is due.
     pub fuel: i64,
     /// The steps used by the time that `fuel` reaches zero.
     granted: u64,
@@ -49,13 +49,13 @@ impl Meter {
 
     #[inline]
     pub fn is_due(&self) -> bool {
-        self.fuel < 0 || self.allocated > BYTES_BETWEEN_CHECKS
+        self.fuel <= 0 || self.allocated > BYTES_BETWEEN_CHECKS
     }
 
     /// Checks steps and memory, and grants more fuel.
     pub fn check(&mut self) -> Outcome<()> {
         let used = self.steps();
-        let Some(left) = self.limits.steps.checked_sub(used) else {
+        let Some(left @ 1..) = self.limits.steps.checked_sub(used) else {
             return Err(Diagnostic::limit(format!("the run took more than {} steps", self.limits.steps))
                 .help("look for a loop that never ends, or raise --max-steps"));
         };

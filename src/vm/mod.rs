@@ -16,6 +16,8 @@ use crate::value::group::Members;
 use crate::value::{Shape, Value};
 
 pub const MAX_CALL_DEPTH: usize = 250_000;
+/// Deeper stacks are not worth walking to shrink them.
+const SHRUNK_DEPTH: usize = 32;
 
 /// A program's code with the values that all ranks of one run share.
 pub struct Image<'c> {
@@ -84,6 +86,8 @@ pub struct Task {
     next: Address,
     /// Whether the one before it is to run again first.
     repeats: bool,
+    /// Whether `registers` has grown since it was last shrunk.
+    has_grown: bool,
     /// Where the running function's frame starts.
     base: u32,
     /// The work counted for `measure`.
@@ -105,7 +109,15 @@ impl Task {
         let mut registers = Vec::with_capacity(function.frame.into());
         registers.extend(arguments);
         registers.resize(function.frame.into(), Value::None);
-        Task { registers, callers: Vec::new(), next: function.start, repeats: false, base: 0, flops: 0 }
+        Task {
+            registers,
+            callers: Vec::new(),
+            next: function.start,
+            repeats: false,
+            has_grown: false,
+            base: 0,
+            flops: 0,
+        }
     }
 
     /// A task for a function value that takes no arguments.
@@ -123,14 +135,30 @@ impl Task {
     pub fn run<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Pause<'c>> {
         self.next -= u32::from(std::mem::take(&mut self.repeats));
         loop {
-            let pause = match self.run_fast(env) {
-                Some(pause) => Some(pause),
-                None => self.step(env)?,
-            };
-            match pause {
-                Some(pause) => return Ok(pause),
-                None if env.meter.is_due() => return Ok(Pause::Metered),
-                None => {}
+            if let Some(pause) = self.run_fast(env) {
+                return Ok(pause);
+            }
+            if env.meter.is_due() {
+                self.retry();
+                return Ok(Pause::Metered);
+            }
+            if let Some(pause) = self.step(env)? {
+                return Ok(pause);
+            }
+        }
+    }
+
+    /// Gives back the registers that only finished calls have needed.
+    #[inline]
+    pub fn shrink(&mut self, code: &Code) {
+        if std::mem::take(&mut self.has_grown) && self.callers.len() < SHRUNK_DEPTH {
+            let frames = self.callers.iter().copied().chain([Caller { resume: self.next, base: self.base }]);
+            let ends = frames.map(|it| it.base as usize + usize::from(code.sites[it.resume as usize - 1].frame));
+            let needed = ends.max().unwrap_or(0);
+            // Shrinking in place would keep the whole allocation.
+            if self.registers.capacity() > needed + needed / 4 {
+                self.registers.truncate(needed);
+                self.registers = self.registers.drain(..).collect();
             }
         }
     }
