@@ -46,10 +46,14 @@ pub fn syntax_served_by(function: &str) -> Option<&'static str> {
     }
 }
 
-pub fn parse(sources: &mut Sources, errors: &mut Vec<Diagnostic>) -> Vec<Item> {
-    let parse_file =
-        |(name, text): &(&str, &str)| syntax::parse_file(sources.add(name.to_string(), text.to_string(), true), errors);
-    FILES.iter().flat_map(parse_file).collect()
+pub fn add_files(sources: &mut Sources) {
+    for (name, text) in FILES {
+        sources.add(name.to_string(), text.to_string(), true);
+    }
+}
+
+pub fn parse(sources: &Sources, errors: &mut Vec<Diagnostic>) -> Vec<Item> {
+    sources.files().iter().filter(|file| file.is_library).flat_map(|file| syntax::parse_file(file, errors)).collect()
 }
 
 pub fn is_public(sources: &Sources, name: &Name) -> bool {

@@ -27,7 +27,8 @@ pub struct Manual {
 impl Manual {
     pub fn new() -> Manual {
         let mut sources = Sources::default();
-        let items = library::parse(&mut sources, &mut Vec::new());
+        library::add_files(&mut sources);
+        let items = library::parse(&sources, &mut Vec::new());
         Manual { sources, items }
     }
 

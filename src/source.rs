@@ -62,6 +62,10 @@ impl Sources {
         &self.files[self.files.len() - 1]
     }
 
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
     pub fn file(&self, span: Span) -> &SourceFile {
         &self.files[self.files.partition_point(|file| file.start <= span.start as usize) - 1]
     }

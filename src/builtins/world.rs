@@ -115,7 +115,9 @@ pub const COORDINATION: &[Builtin] = &[
     service(
         "`watch(body, kinds)`",
         Service::Watch,
-        "For a protocol: waits for the body's next event of those kinds, and gives `{ kind, peer, value }`.",
+        "For a protocol: waits for the body's next event of those kinds, and gives `{ kind, peer, value }`. The \
+         kinds are `\"sent\"`, `\"received\"`, `\"idle\"`, `\"eureka\"`, `\"ended\"`, and `\"mail\"` for each message that \
+         the protocol itself can receive.",
     ),
     service(
         "`unwatch(body, kinds)`",

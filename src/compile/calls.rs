@@ -142,6 +142,9 @@ impl<'t> Emitter<'_, 't> {
     /// Makes the call on the operands from `first`, and leaves its result there.
     pub fn invoke(&mut self, Invocation { target, operands: count }: Invocation, first: Reg, span: Span) -> Operand {
         let mut sample = None;
+        if self.tail == Some(span) && !matches!(target, Target::Builtin(_)) {
+            self.emit(Instruction::Tail, span);
+        }
         match target {
             Target::Script(function) => drop(self.emit(Instruction::Call { first, function }, span)),
             Target::Builtin(builtin) => {

@@ -76,6 +76,11 @@ impl<'t> Emitter<'_, 't> {
         if matches!(goal, Goal::Discard) && !measured && self.unit.misparsed.is_empty() {
             self.demand_effect(expr);
         }
+        // Library calls that a million ranks wait in should not keep frames that are done. Users' stay, for traces.
+        let is_enclosed = self.enclosures.iter().any(|enclosure| !matches!(enclosure, Enclosure::Loop { .. }));
+        if matches!(goal, Goal::Return) && self.module == super::loader::LIBRARY && !is_enclosed {
+            self.tail = Some(expr.span);
+        }
         let operand = self.value(expr, if let Goal::Into(dst) = goal { Some(dst) } else { None });
         self.deliver(operand, goal, expr.span);
         self.top = base;

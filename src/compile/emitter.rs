@@ -94,6 +94,8 @@ pub struct Emitter<'u, 't> {
     open_charge: Option<Address>,
     /// The place of a variable's last use before it is overwritten, where it can be moved instead of copied.
     pub last_use: Option<Span>,
+    /// The place of a call whose result the function returns.
+    pub tail: Option<Span>,
 }
 
 impl Operand {
@@ -151,6 +153,7 @@ pub fn emit_function<'t>(unit: &mut Unit<'t>, job: Job<'t>) -> Option<Operand> {
         assigned,
         open_charge: None,
         last_use: None,
+        tail: None,
     };
     let result = emitter.work(work, captured);
     let frame = emitter.frame;

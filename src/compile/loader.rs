@@ -44,10 +44,11 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn with_library() -> Loader {
+    /// The library's module is left empty.
+    pub fn new() -> Loader {
         let mut loader = Loader::default();
-        let items = library::parse(&mut loader.sources, &mut loader.errors);
-        loader.modules.push(Module { items, imports: Vec::new() });
+        library::add_files(&mut loader.sources);
+        loader.modules.push(Module { items: Vec::new(), imports: Vec::new() });
         loader
     }
 

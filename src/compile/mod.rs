@@ -14,6 +14,7 @@ mod topology;
 
 use std::collections::VecDeque;
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -25,6 +26,8 @@ pub use loader::{MAX_FILE_BYTES, Origin};
 
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::ir::{Code, Literal, Native};
+use crate::library;
+use crate::source::Sources;
 use crate::syntax::ast::{Declaration, Expr, Item, Kind};
 
 /// Enough for trees of [`crate::syntax::ast::MAX_NESTING`] levels, whatever the caller's own stack.
@@ -42,18 +45,31 @@ pub fn compile(origin: Origin, topology_file: Option<&Path>, natives: &[Native])
 }
 
 fn compile_here(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
-    let mut loader = Loader::with_library();
+    let mut loader = Loader::new();
     let root = loader.load(origin, None);
     let network = topology_file.map_or(root, |path| loader.load(Origin::File(path), None));
-    let Loader { sources, modules, mut errors, unreadable, .. } = loader;
-    let sources = std::sync::Arc::new(sources);
+    let Loader { sources, mut modules, mut errors, unreadable, .. } = loader;
+    let sources = Arc::new(sources);
     let (Some(root), Some(network), false) = (root, network, unreadable) else {
         return Err(Findings { diagnostics: errors, sources });
     };
+    // Parsing the library takes longer than many runs, and what compiles without it has not used it.
+    compile_modules(&modules, [root, network], sources.clone(), errors.clone(), natives).or_else(|_| {
+        modules[loader::LIBRARY].items = library::parse(&sources, &mut errors);
+        compile_modules(&modules, [root, network], sources, errors, natives)
+    })
+}
 
+fn compile_modules(
+    modules: &[loader::Module],
+    [root, network]: [usize; 2],
+    sources: Arc<Sources>,
+    mut errors: Vec<Diagnostic>,
+    natives: &[Native],
+) -> Result<Code, Findings> {
     let misparsed = errors.iter().filter_map(Diagnostic::span).map(|span| sources.file(span).lines_around(span));
     let misparsed: Vec<String> = misparsed.take(100).map(str::to_string).collect();
-    let globals = Globals::collect(&modules, &sources, &mut errors);
+    let globals = Globals::collect(modules, &sources, &mut errors);
     let code = Code { sources, natives: natives.to_vec(), ..Code::default() };
     let (literals, jobs) = Default::default();
     let mut unit = Unit { code, globals, errors, misparsed, literals, jobs, metered: false, functions_may_set: false };

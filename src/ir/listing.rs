@@ -132,6 +132,7 @@ impl Lister<'_> {
                 format!("r{first} = fn capturing {}", registers(first, self.0.functions[function as usize].captures))
             }
             Unpack { first, count } => format!("[{}] = r{first}", registers(first, count)),
+            Tail => "in place of this function:".into(),
             Call { first, function } => self.call(first, function),
             CallValue { callee, first, count, names } => match self.names(names).as_str() {
                 "" => format!("r{first} = r{callee}({})", registers(first, count)),

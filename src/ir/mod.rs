@@ -304,6 +304,8 @@ pub enum Instruction {
         first: Reg,
         function: u32,
     },
+    /// Makes the `Call` or `CallValue` after it take over the running function's frame.
+    Tail,
     /// As `Call`, but the arguments are still to be bound; the last have the names in that [`Code::shapes`].
     CallValue {
         callee: Reg,

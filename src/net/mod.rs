@@ -160,9 +160,7 @@ impl Network {
         let Transfer { from, to, bytes, message, .. } = self.transfers[id];
         let is_tcp = self.model == Model::Tcp;
         let efficiency = if is_tcp { tcp::EFFICIENCY } else { 1.0 };
-        if !(is_tcp && bytes > 0.0 && self.router.find(to, from, &mut self.reverse)) {
-            self.reverse.clear();
-        }
+        self.find_reverse(from, to, bytes);
         let (mut latency, mut slowness, mut narrowest) = (0.0, 0.0, f64::INFINITY);
         let (mut cap, mut alive) = (f64::INFINITY, true);
         self.uses.clear();
@@ -206,6 +204,15 @@ impl Network {
         self.uses.iter_mut().for_each(|(_, part)| *part *= weight);
         (transfer.phase, transfer.bytes_per_work) = (Phase::Flowing, weight * efficiency);
         self.solver.start(id, bytes / transfer.bytes_per_work, &self.uses, now);
+    }
+
+    /// Finds the way that the acknowledgements for `self.route` take, if there are any.
+    #[inline]
+    fn find_reverse(&mut self, from: u32, to: u32, bytes: f64) {
+        self.reverse.clear();
+        if self.model == Model::Tcp && bytes > 0.0 {
+            self.router.find_reverse(from, to, &self.route, &mut self.reverse);
+        }
     }
 
     fn drop_cap(&mut self, transfer: u32) {
@@ -320,11 +327,10 @@ impl Network {
     /// Each stalled message, with the dead links that it waits for.
     pub fn stalled_messages(&mut self) -> Vec<(u32, Vec<u32>)> {
         let mut found = Vec::new();
-        for Transfer { message, from, to, bytes, .. } in self.stalled.iter().map(|&transfer| self.transfers[transfer]) {
+        for index in 0..self.stalled.len() {
+            let Transfer { message, from, to, bytes, .. } = self.transfers[self.stalled[index]];
             self.router.find(from, to, &mut self.route);
-            if !(self.model == Model::Tcp && bytes > 0.0 && self.router.find(to, from, &mut self.reverse)) {
-                self.reverse.clear();
-            }
+            self.find_reverse(from, to, bytes);
             let links = self.route.iter().chain(&self.reverse).map(|hop| hop.link());
             if message != BACKGROUND {
                 found.push((message, links.filter(|&link| self.specs.get(link).offered() == 0.0).collect()));

@@ -29,9 +29,10 @@ enum Kind {
     Idle,
     Eureka,
     Ended,
+    Mail,
 }
 
-const KIND_NAMES: [&str; 5] = ["sent", "received", "idle", "eureka", "ended"];
+const KIND_NAMES: [&str; 6] = ["sent", "received", "idle", "eureka", "ended", "mail"];
 
 struct Event {
     serial: u64,
@@ -43,7 +44,7 @@ struct Event {
 pub struct Body {
     scope: Rc<Scope>,
     /// Events that have not been watched yet, by kind.
-    events: Option<Box<[VecDeque<Event>; 5]>>,
+    events: Option<Box<[VecDeque<Event>; KIND_NAMES.len()]>>,
     watchers: SmallVec<[u32; 2]>,
     sent: u64,
     received: u64,
@@ -88,6 +89,11 @@ impl std::ops::IndexMut<u32> for Bodies {
     fn index_mut(&mut self, body: u32) -> &mut Body {
         &mut self.bodies[body]
     }
+}
+
+/// The context of the body whose protocol has this one.
+fn body_context(protocol: u64) -> u64 {
+    mix(protocol, u64::MAX)
 }
 
 fn kind_bits(kinds: &Value) -> Outcome<u8> {
@@ -155,7 +161,7 @@ impl<W: World> Runtime<'_, W> {
             self.bodies.shared.entry(context).or_insert_with(|| Rc::new(Shared { context, ..Shared::default() }));
         // The protocol takes the entry's own context, in which it can `agree` with ranks that came for something else.
         let protocol_scope = outer.enter_block(Role::Protocol, context, Some(shared.clone()))?;
-        let scope = outer.enter_block(Role::Body, mix(context, u64::MAX), Some(shared.clone()))?;
+        let scope = outer.enter_block(Role::Body, body_context(context), Some(shared.clone()))?;
         let (using, checkpoint, outer_owner) = (task.slot(dst).take(), task.checkpoint(), *owner);
         let (node, context) = (self.add_child(id, true), scope.context);
         let body = self.bodies.bodies.insert(Body {
@@ -201,6 +207,13 @@ impl<W: World> Runtime<'_, W> {
             self.bodies[body].received += 1;
             self.announce(body, Kind::Received, Some(from), Value::None);
         }
+        let is_mail = |&id: &u32| {
+            let message = &self.messages[id];
+            let is_own = |scope: &Rc<Scope>| body_context(scope.context) == self.bodies[body].scope.context;
+            matches!(message.stage, Stage::Arrived | Stage::Waiting) && message.scope.as_ref().is_some_and(is_own)
+        };
+        let mail: Vec<u32> = self.matcher.messages_in(&self.ranks[rank as usize].mailbox).filter(is_mail).collect();
+        mail.into_iter().for_each(|message| self.note_mail(message));
     }
 
     /// The entering task has nothing more to do in its body.
@@ -235,7 +248,7 @@ impl<W: World> Runtime<'_, W> {
     /// Cancels what the body has started, and what its entering task is doing.
     fn stop_body(&mut self, body: u32) {
         let Body { node, task, unfinished, kind, ref scope, .. } = self.bodies[body];
-        if let (Supervision::Search, 1.., Some(shared)) = (kind, unfinished, scope.shared()) {
+        if let (Supervision::Search, 1.., Some(shared)) = (kind, unfinished, scope.shared.as_ref()) {
             shared.interrupted.set(true);
         }
         self.abandon_operation(task);
@@ -268,7 +281,7 @@ impl<W: World> Runtime<'_, W> {
         (task.thread().scope, task.thread().owner) = (scope.leave(), body.outer_owner);
         self.bodies.open.remove(&(body.rank, scope.context));
         self.bodies.bodies.release(id);
-        if let Some(shared) = scope.shared() {
+        if let Some(shared) = scope.shared.as_ref() {
             shared.departures.set(shared.departures.get() + 1);
             if shared.departures.get() == scope.members.len() {
                 self.bodies.shared.remove(&shared.context);
@@ -330,6 +343,16 @@ impl<W: World> Runtime<'_, W> {
         self.bodies[body].busy += 1;
         self.announce(body, Kind::Received, Some(message.from), Value::None);
         body
+    }
+
+    /// Tells a protocol that one of its own messages can be received.
+    pub(super) fn note_mail(&mut self, message: u32) {
+        let message = &self.messages[message];
+        if let Some(scope) = message.scope.as_ref().filter(|scope| scope.role == Role::Protocol)
+            && let Some(&body) = self.bodies.open.get(&(message.to, body_context(scope.context)))
+        {
+            self.announce(body, Kind::Mail, Some(message.from), Value::None);
+        }
     }
 
     /// `peer` is a world rank.

@@ -26,7 +26,7 @@ pub struct Interner {
 
 impl Interner {
     /// `group(members, key)`
-    pub fn group(&mut self, scope: &Rc<Scope>, members: &Value, key: &Value) -> Outcome<Group> {
+    pub fn group(&mut self, scope: &Rc<Scope>, members: &Value, key: &Value) -> Outcome<Rc<Group>> {
         let members = self.members(scope, members)?;
         let context = if let Value::Absent = key { scope.context } else { mix(scope.context, key.stable_hash()?) };
         Ok(Group::derived(members, !context, scope.block().context))
@@ -99,6 +99,6 @@ pub fn parts(scope: &Rc<Scope>, root: &Value, world: &impl World) -> Outcome<Vec
     Ok(vec![
         Value::Groups(partition.groups(members, context, block)),
         partition.part_of(scope.rank).into(),
-        Value::Group(Rc::new(leaders)),
+        Value::Group(leaders),
     ])
 }

@@ -28,7 +28,7 @@ impl Leftovers {
 /// The protocol or interrupted search around the message's `send`, in which leftovers are to be expected.
 fn excuse(message: &Message) -> Option<&Scope> {
     let excuses =
-        |scope: &&Scope| scope.role == Role::Protocol || scope.shared().is_some_and(|it| it.interrupted.get());
+        |scope: &&Scope| scope.role == Role::Protocol || scope.shared.as_ref().is_some_and(|it| it.interrupted.get());
     message.scope.as_ref()?.outward().find(excuses)
 }
 
@@ -44,7 +44,8 @@ impl<W: World> Runtime<'_, W> {
         if self.messages.in_use() < self.leftovers.sweep_at {
             return;
         }
-        let is_over = |scope: &Scope| scope.shared().is_some_and(|it| it.departures.get() == scope.members.len());
+        let is_over =
+            |scope: &Scope| scope.shared.as_ref().is_some_and(|it| it.departures.get() == scope.members.len());
         let arrived = self.unmatched_messages().filter(|(_, message)| message.stage == Stage::Arrived);
         let forgiven: Vec<u32> = arrived.filter(|(_, it)| excuse(it).is_some_and(is_over)).map(|(id, _)| id).collect();
         for id in forgiven {

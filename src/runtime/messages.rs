@@ -118,7 +118,15 @@ impl<W: World> Runtime<'_, W> {
             return self.transmit(id);
         }
         message.stage = Stage::Waiting;
-        self.matcher.make_available(&mut self.ranks[message.to as usize].mailbox, id);
+        self.make_available(id)
+    }
+
+    #[inline]
+    fn make_available(&mut self, id: u32) -> Outcome<()> {
+        if self.bodies.any() {
+            self.note_mail(id);
+        }
+        self.matcher.make_available(&mut self.ranks[self.messages[id].to as usize].mailbox, id);
         self.deliver_matches()
     }
 
@@ -169,10 +177,7 @@ impl<W: World> Runtime<'_, W> {
             self.account(to).messages -= 1;
             let body = if self.bodies.any() { self.count_received(id) } else { NONE };
             match fate {
-                Fate::Unmatched => {
-                    self.matcher.make_available(&mut self.ranks[to as usize].mailbox, id);
-                    self.deliver_matches()?;
-                }
+                Fate::Unmatched => self.make_available(id)?,
                 Fate::Matched(receiver) => self.take_in(receiver, id),
                 Fate::Dropped => self.release_message(id),
             }

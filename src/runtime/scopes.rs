@@ -33,14 +33,6 @@ pub struct Shared {
     pub interrupted: Cell<bool>,
 }
 
-/// What few scopes need.
-#[derive(Default)]
-struct Extras {
-    /// How many blocks have been entered within each group that this block has made.
-    entries: RefCell<FxHashMap<u64, u32>>,
-    shared: Option<Rc<Shared>>,
-}
-
 /// One rank's view of a group or block.
 pub struct Scope {
     pub members: Rc<Members>,
@@ -49,7 +41,9 @@ pub struct Scope {
     outer: Option<Rc<Scope>>,
     /// The block around it; for a group, the block that made it.
     home: Option<Rc<Scope>>,
-    extras: std::cell::OnceCell<Box<Extras>>,
+    /// How many blocks have been entered within each group that this block has made.
+    group_entries: std::cell::OnceCell<Box<RefCell<FxHashMap<u64, u32>>>>,
+    pub shared: Option<Rc<Shared>>,
     /// The rank's number among `members`.
     pub rank: u32,
     entries: Cell<u32>,
@@ -59,13 +53,14 @@ pub struct Scope {
 
 impl Scope {
     pub fn outermost(members: Rc<Members>, rank: u32) -> Rc<Scope> {
-        let (extras, entries) = Default::default();
+        let (group_entries, entries) = Default::default();
         Rc::new(Scope {
             members,
             context: 0,
             outer: None,
             home: None,
-            extras,
+            group_entries,
+            shared: None,
             rank,
             entries,
             depth: 0,
@@ -78,9 +73,20 @@ impl Scope {
             return Err(Diagnostic::limit(format!("groups and blocks nest more than {MAX_DEPTH} deep"))
                 .help("look for a recursion that never ends"));
         }
-        let (members, outer, home, (extras, entries)) =
+        let (members, outer, home, (group_entries, entries)) =
             (self.members.clone(), Some(self.clone()), Some(home.clone()), Default::default());
-        Ok(Scope { members, context, outer, home, extras, rank: self.rank, entries, depth: self.depth + 1, role })
+        Ok(Scope {
+            members,
+            context,
+            outer,
+            home,
+            group_entries,
+            shared: None,
+            rank: self.rank,
+            entries,
+            depth: self.depth + 1,
+            role,
+        })
     }
 
     /// The innermost block.
@@ -95,10 +101,6 @@ impl Scope {
     /// This scope and the blocks around it.
     pub fn outward(&self) -> impl Iterator<Item = &Scope> {
         std::iter::successors(Some(self), |scope| scope.home.as_deref())
-    }
-
-    pub fn shared(&self) -> Option<&Rc<Shared>> {
-        self.extras.get()?.shared.as_ref()
     }
 
     pub fn leave(self: &Rc<Self>) -> Rc<Scope> {
@@ -128,7 +130,7 @@ impl Scope {
         let count = if block.context == self.context {
             block.entries.replace(block.entries.get().wrapping_add(1))
         } else {
-            let mut entries = block.extras.get_or_init(Box::default).entries.borrow_mut();
+            let mut entries = block.group_entries.get_or_init(Box::default).borrow_mut();
             let count = entries.entry(self.context).or_default();
             std::mem::replace(count, count.wrapping_add(1))
         };
@@ -136,10 +138,6 @@ impl Scope {
     }
 
     pub fn enter_block(self: &Rc<Self>, role: Role, context: u64, shared: Option<Rc<Shared>>) -> Outcome<Rc<Scope>> {
-        let scope = self.inner(role, context, self.block())?;
-        if shared.is_some() {
-            scope.extras.get_or_init(|| Box::new(Extras { shared, ..Extras::default() }));
-        }
-        Ok(Rc::new(scope))
+        Ok(Rc::new(Scope { shared, ..self.inner(role, context, self.block())? }))
     }
 }

@@ -38,7 +38,7 @@ impl<W: World> Runtime<'_, W> {
                 return Err(Diagnostic::error("a rank cannot read files")
                     .help("read it once, as in `const rows = read_csv(path)`"));
             }
-            Service::Group => Value::Group(Rc::new(self.groups.group(scope, &arguments[0], &arguments[1])?)),
+            Service::Group => Value::Group(self.groups.group(scope, &arguments[0], &arguments[1])?),
             Service::Here => Value::Group(Rc::new(scope.as_group())),
             Service::Parts => {
                 Value::record(&self.shapes.parts, super::groups::parts(scope, &arguments[0], &self.world)?)

@@ -60,6 +60,7 @@ impl Cores {
         if *slot == NONE {
             *slot = self.busy.acquire();
             let busy = &mut self.busy[*slot];
+            busy.ends.reserve_exact(1);
             (busy.host, busy.clock, busy.due) = (host, 0.0, f64::INFINITY);
         }
         let (slot, busy) = (*slot, &mut self.busy[*slot]);

@@ -9,7 +9,6 @@ use std::collections::BinaryHeap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::{Edge, Topology};
 use crate::store::NONE;
@@ -35,12 +34,12 @@ impl Hop {
     }
 
     #[inline]
-    fn reversed(self) -> Hop {
+    pub fn reversed(self) -> Hop {
         Hop(self.0 ^ 1)
     }
 }
 
-pub type Route = SmallVec<[Hop; 8]>;
+pub type Route = Vec<Hop>;
 
 /// The way from a node towards the core. Nodes of the core, and the roots of free trees, have depth 0.
 #[derive(Clone, Copy)]
@@ -70,6 +69,8 @@ pub struct Router {
     searches: FxHashMap<NodeIndex, Search>,
     reached_nodes: usize,
     has_bus: bool,
+    /// The second half of the route being found, backwards.
+    descent: Route,
 }
 
 impl Router {
@@ -89,14 +90,45 @@ impl Router {
             }
         }
         let has_bus = topology.edges.iter().any(|edge| edge.on_bus);
-        Router { branches, core, core_nodes, searches: FxHashMap::default(), reached_nodes: 0, has_bus }
+        Router {
+            branches,
+            core,
+            core_nodes,
+            searches: FxHashMap::default(),
+            reached_nodes: 0,
+            has_bus,
+            descent: Route::new(),
+        }
     }
 
     /// Fills `route` with the hops from one node to another, and says whether there is a way.
     #[inline]
-    pub fn find(&mut self, mut from: u32, mut to: u32, route: &mut Route) -> bool {
+    pub fn find(&mut self, from: u32, to: u32, route: &mut Route) -> bool {
         route.clear();
-        let mut descent = Route::new();
+        let (up, down) = (self.branches[from as usize], self.branches[to as usize]);
+        if up.parent == down.parent && up.depth > 0 && up.hop.link() != down.hop.link() {
+            route.extend([up.hop, down.hop.reversed()]);
+            return true;
+        }
+        let mut descent = std::mem::take(&mut self.descent);
+        let found = self.climb(from, to, route, &mut descent);
+        descent.clear();
+        self.descent = descent;
+        found
+    }
+
+    /// Fills `back` with the route that is opposite to `route`, or empties it if there is none.
+    #[inline]
+    pub fn find_reverse(&mut self, from: u32, to: u32, route: &Route, back: &mut Route) {
+        back.clear();
+        if self.core_nodes.is_empty() {
+            back.extend(route.iter().rev().map(|hop| hop.reversed()));
+        } else if !self.find(to, from, back) {
+            back.clear();
+        }
+    }
+
+    fn climb(&mut self, mut from: u32, mut to: u32, route: &mut Route, descent: &mut Route) -> bool {
         while from != to {
             let (up, down) = (self.branches[from as usize], self.branches[to as usize]);
             if up.depth > down.depth {
@@ -105,13 +137,13 @@ impl Router {
             } else if down.depth > 0 {
                 descent.push(down.hop.reversed());
                 to = down.parent;
-            } else if self.cross_core(from, to, &mut descent).is_some() {
+            } else if self.cross_core(from, to, descent).is_some() {
                 break;
             } else {
                 return false;
             }
         }
-        descent.iter().rev().for_each(|&hop| route.push(hop));
+        route.extend(descent.iter().rev());
         if self.has_bus {
             route.dedup_by_key(|hop| hop.link());
         }

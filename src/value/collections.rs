@@ -238,7 +238,7 @@ impl Value {
             _ if index >= self.sequence_length()? => None,
             Value::List(list) => Some(list[index].clone()),
             Value::Range(range) => Some(Value::Int(range.start + index as i64)),
-            Value::Groups(groups) => Some(Value::Group(Rc::new(groups.get(index)))),
+            Value::Groups(groups) => Some(Value::Group(groups.get(index))),
             _ => None,
         }
     }

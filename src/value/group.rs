@@ -19,8 +19,14 @@ pub struct Group {
 
 impl Group {
     /// A group made where `context` and `block` are current. Ranks that do this alike get the same group.
-    pub fn derived(members: Rc<Members>, context: u64, block: u64) -> Group {
-        Group { context: mix(context, members.hash), members, block }
+    pub fn derived(members: Rc<Members>, context: u64, block: u64) -> Rc<Group> {
+        let context = mix(context, members.hash);
+        let latest = members.latest.borrow().upgrade().filter(|group| group.context == context && group.block == block);
+        latest.unwrap_or_else(|| {
+            let group = Rc::new(Group { members, context, block });
+            group.members.latest.replace(Rc::downgrade(&group));
+            group
+        })
     }
 }
 
@@ -34,6 +40,8 @@ pub struct Members {
     pub partition: OnceCell<Rc<Partition>>,
     /// What `levels()` gives for them, likewise.
     pub levels: OnceCell<super::Value>,
+    /// The group that was made of them last, which the next rank to make one most likely shares.
+    latest: RefCell<Weak<Group>>,
 }
 
 #[derive(Debug)]
@@ -52,6 +60,7 @@ impl Members {
             hash,
             partition: OnceCell::new(),
             levels: OnceCell::new(),
+            latest: RefCell::default(),
         }
     }
 
@@ -68,6 +77,7 @@ impl Members {
             hash: ranks.iter().fold(u64::MAX, |hash, &rank| mix(hash, rank.into())),
             partition: OnceCell::new(),
             levels: OnceCell::new(),
+            latest: RefCell::default(),
         }
     }
 
@@ -219,7 +229,7 @@ impl Groups {
         self.members.position(world_rank).map(|position| self.partition.part_of(position))
     }
 
-    pub fn get(&self, part: usize) -> Group {
+    pub fn get(&self, part: usize) -> Rc<Group> {
         Group::derived(self.partition.part(part), self.context, self.block)
     }
 }

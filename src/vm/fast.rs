@@ -421,6 +421,7 @@ impl Task {
                 | Instruction::Unpack { .. }
                 | Instruction::CallValue { .. }
                 | Instruction::Builtin { .. }
+                | Instruction::Tail
                 | Instruction::Fail { .. } => break None,
             }
         };

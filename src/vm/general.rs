@@ -115,6 +115,15 @@ impl Task {
             }
             Unpack { first, count } => self.unpack(first, count.into())?,
 
+            Tail => {
+                let depth = self.callers.len();
+                self.next += 1;
+                let pause = self.step(env)?;
+                if self.callers.len() > depth {
+                    self.drop_caller(code.sites[self.next as usize].frame);
+                }
+                return Ok(pause);
+            }
             Call { first, function } => self.call(env, first, function)?,
             CallValue { callee, first, count, names } => return self.call_value(env, callee, first, count, names),
             Builtin { metered, first, count, builtin } => {
@@ -221,6 +230,16 @@ impl Task {
         self.base = base as u32;
         self.repeat(env, function.start);
         Ok(())
+    }
+
+    /// Moves the frame of a function that has just been called down over its caller's.
+    fn drop_caller(&mut self, frame: Reg) {
+        let Some(Caller { base, .. }) = self.callers.pop() else { return };
+        let both = &mut self.registers[base as usize..self.base as usize + usize::from(frame)];
+        let own = (self.base - base) as usize;
+        both[..own].iter_mut().for_each(Value::clear);
+        both.rotate_left(own);
+        self.base = base;
     }
 
     fn call_value<'c>(

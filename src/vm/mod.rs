@@ -156,9 +156,10 @@ impl Task {
             let ends = frames.map(|it| it.base as usize + usize::from(code.sites[it.resume as usize - 1].frame));
             let needed = ends.max().unwrap_or(0);
             // Shrinking in place would keep the whole allocation.
-            if self.registers.capacity() > needed + needed / 4 {
+            if self.registers.capacity() > needed {
                 self.registers.truncate(needed);
                 self.registers = self.registers.drain(..).collect();
+                self.callers = self.callers.clone();
             }
         }
     }

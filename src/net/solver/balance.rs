@@ -1,7 +1,11 @@
 //! Restoring the condition of one channel at a time.
 
+use std::cmp::Reverse;
+
 use super::{Entry, Sharer, Solver, TOLERANCE};
 use crate::store::NONE;
+
+const CROWDED: usize = if cfg!(test) { 5 } else { 12 };
 
 /// The level at which the channel is full, if its own sharers all take it and the others take it at most.
 /// None if it has no sharer of its own and fits the others as they are.
@@ -80,7 +84,7 @@ impl Solver {
         let mut tolerance = TOLERANCE;
         let patience = 1000 + 200 * (self.active_flows + self.marked.len());
         let mut turns = 0;
-        while let Some(channel) = self.marked.pop_front() {
+        while let Some(channel) = self.next_marked() {
             self.balance(channel, tolerance);
             self.channels[channel].is_marked = false;
             // Rounding could keep two channels passing flows back and forth. A wider tolerance ends that.
@@ -91,8 +95,21 @@ impl Solver {
         }
     }
 
+    /// Levels depend only on lower ones, so taking the lowest first saves turns. That pays where a turn is long.
+    #[inline]
+    fn next_marked(&mut self) -> Option<u32> {
+        while let Some(id) = self.marked.pop_front() {
+            let channel = &self.channels[id];
+            if channel.entries.len() < CROWDED {
+                return Some(id);
+            }
+            self.crowded.push(Reverse((channel.level.max(channel.capacity / channel.shares).to_bits(), id)));
+        }
+        self.crowded.pop().map(|Reverse((_, channel))| channel)
+    }
+
     fn balance(&mut self, channel: u32, tolerance: f64) {
-        if self.pools.any() {
+        if std::mem::take(&mut self.channels[channel].has_dormant) {
             self.wake_entries(channel);
         }
         let state = &mut self.channels[channel];

@@ -15,7 +15,8 @@ mod pools;
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
 
 use smallvec::SmallVec;
 
@@ -55,6 +56,8 @@ struct Channel {
     /// The work that balancing has spent here since its sharers were last merged.
     rent: u32,
     is_marked: bool,
+    /// False only if no entry is dormant.
+    has_dormant: bool,
 }
 
 /// How a sharer advances. Its clock runs at its level, and a flow ends when the clock reaches its tag.
@@ -118,6 +121,8 @@ pub struct Solver {
     /// Flows that have no bottleneck yet.
     fresh: Vec<u32>,
     marked: VecDeque<u32>,
+    /// Marked channels with many entries, by the bits of their level.
+    crowded: BinaryHeap<Reverse<(u64, u32)>>,
     /// Sharers whose event may have to move.
     touched: Vec<Sharer>,
     agenda: Agenda<(Sharer, f64)>,

@@ -135,7 +135,7 @@ impl Solver {
             if !channel.is_marked && spare >= (DORMANT_ABOVE - 1.0) * level * share * claims {
                 let booked = level + spare / (share * claims);
                 channel.book(position, booked);
-                channel.entries[position as usize].is_dormant = true;
+                (channel.entries[position as usize].is_dormant, channel.has_dormant) = (true, true);
                 self.pools.unlist(cell, false);
                 self.pools.list(cell, true);
                 let ceiling = &mut self.pools.pools[pool].ceiling;
