@@ -60,7 +60,7 @@ pub struct NoRoute;
 
 #[derive(Clone, Copy, Default)]
 struct LinkState {
-    /// By direction: the solver's channel plus 1, or 0 before its first use.
+    /// By direction: the solver's channel plus 1, or 0 while it has none.
     channels: [u32; 2],
     bytes: [f64; 2],
     messages: u64,
@@ -71,6 +71,8 @@ pub struct Network {
     pub router: Router,
     specs: Specs<LinkSpec>,
     links: Vec<LinkState>,
+    /// By channel: the link and side that it stands for, if any.
+    owners: Vec<Option<(u32, u8)>>,
     history: usage::History,
     latencies_changed: bool,
     solver: Solver,
@@ -97,6 +99,7 @@ impl Network {
             router,
             specs,
             links,
+            owners: Vec::new(),
             history,
             latencies_changed: false,
             solver,
@@ -177,7 +180,10 @@ impl Network {
                     latency += spec.latency;
                     slowness += tcp::WEIGHT_BYTES / spec.bandwidth;
                 }
-                self.uses.push((self.links[hop.link() as usize].channel(*hop, spec, &mut self.solver), part));
+                self.uses.push((
+                    self.links[hop.link() as usize].channel(*hop, spec, &mut self.solver, &mut self.owners),
+                    part,
+                ));
             }
         }
         let transfer = &mut self.transfers[id];
@@ -266,6 +272,12 @@ impl Network {
             self.depart(self.ended[index], now, deliveries);
         }
         self.ended.clear();
+        while let Some(channel) = self.solver.next_unused_channel() {
+            if let Some((link, side)) = self.owners.get_mut(channel as usize).and_then(Option::take) {
+                self.links[link as usize].channels[usize::from(side)] = 0;
+                self.solver.remove_channel(channel);
+            }
+        }
     }
 
     fn depart(&mut self, transfer: u32, now: f64, deliveries: &mut Deliveries) {
@@ -346,11 +358,14 @@ fn capacity(spec: &LinkSpec) -> f64 {
 
 impl LinkState {
     #[inline]
-    fn channel(&mut self, hop: Hop, spec: &LinkSpec, solver: &mut Solver) -> u32 {
-        let channel = &mut self.channels[if spec.medium == Medium::Duplex { hop.direction() } else { 0 }];
-        if *channel == 0 {
-            *channel = solver.add_channel(capacity(spec)) + 1;
+    fn channel(&mut self, hop: Hop, spec: &LinkSpec, solver: &mut Solver, owners: &mut Vec<Option<(u32, u8)>>) -> u32 {
+        let side = if spec.medium == Medium::Duplex { hop.direction() } else { 0 };
+        if self.channels[side] == 0 {
+            let channel = solver.add_channel(capacity(spec));
+            owners.resize(owners.len().max(channel as usize + 1), None);
+            owners[channel as usize] = Some((hop.link(), side as u8));
+            self.channels[side] = channel + 1;
         }
-        *channel - 1
+        self.channels[side] - 1
     }
 }

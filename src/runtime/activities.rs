@@ -84,8 +84,9 @@ pub struct Activity {
     pub wants_message: bool,
     pub is_idle_receive: bool,
     handle: Option<Rc<Handle>>,
-    /// Tasks that may be waiting for its handle.
-    pub waiters: SmallVec<[u32; 2]>,
+    /// A task that may be waiting for its handle, or `NONE`. Any others are in [`Runtime::more_waiters`].
+    pub waiter: u32,
+    pub has_more_waiters: bool,
     pub thread: Option<Box<Thread>>,
 }
 
@@ -133,7 +134,7 @@ impl<W: World> Runtime<'_, W> {
     fn add(&mut self, rank: u32, parent: u32, body: u32, is_unfinished: bool) -> u32 {
         let id = self.activities.acquire();
         let activity = &mut self.activities[id];
-        (activity.rank, activity.home, activity.body) = (rank, body, body);
+        (activity.rank, activity.home, activity.body, activity.waiter) = (rank, body, body, NONE);
         (activity.doing, activity.is_quiet, activity.is_unfinished) = (Doing::Ready, false, is_unfinished);
         self.adopt(parent, id);
         self.ranks[rank as usize].unfinished += u32::from(is_unfinished);
@@ -272,9 +273,16 @@ impl<W: World> Runtime<'_, W> {
     fn resolve(&mut self, id: u32, state: Progress, result: Value) {
         let Some(handle) = self.activities[id].handle.take() else { return };
         handle.state.set(state);
-        handle.result.borrow_mut().set(result);
-        while let Some(waiter) = self.activities[id].waiters.pop() {
-            self.recheck_await(waiter, &handle);
+        if !matches!(result, Value::None) {
+            handle.result.replace(result);
+        }
+        if self.activities[id].waiter != NONE {
+            self.recheck_await(self.activities[id].waiter, &handle);
+        }
+        if std::mem::take(&mut self.activities[id].has_more_waiters) {
+            for waiter in self.more_waiters.remove(&id).unwrap_or_default() {
+                self.recheck_await(waiter, &handle);
+            }
         }
     }
 

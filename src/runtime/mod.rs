@@ -15,7 +15,10 @@ mod services;
 mod waits;
 mod world;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use activities::{Activity, Doing, Thread};
 use matching::{Mailbox, Matcher};
@@ -84,6 +87,8 @@ pub struct Runtime<'r, W> {
     /// Each rank's `var`s, rank after rank.
     variables: Vec<Value>,
     activities: Slab<Activity>,
+    /// For the few activities whose handle several tasks wait for.
+    more_waiters: FxHashMap<u32, BTreeSet<u32>>,
     messages: Slab<Message>,
     matcher: Matcher,
     /// The ranks in whose mailboxes something has been withdrawn, each with a message that has moved up.
@@ -146,6 +151,7 @@ impl<'r, W: World> Runtime<'r, W> {
             ranks_ended: 0,
             variables: vec![Value::Absent; ranks as usize * image.code.variables.len()],
             activities: Slab::default(),
+            more_waiters: FxHashMap::default(),
             messages: Slab::default(),
             matcher: Matcher::default(),
             disturbed: Vec::new(),

@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::hashing::mix;
@@ -33,6 +33,9 @@ pub struct Shared {
     pub interrupted: Cell<bool>,
 }
 
+/// Contexts in rising order, each with a count.
+type GroupEntries = SmallVec<[(u64, u32); 2]>;
+
 /// One rank's view of a group or block.
 pub struct Scope {
     pub members: Rc<Members>,
@@ -42,7 +45,7 @@ pub struct Scope {
     /// The block around it; for a group, the block that made it.
     home: Option<Rc<Scope>>,
     /// How many blocks have been entered within each group that this block has made.
-    group_entries: std::cell::OnceCell<Box<RefCell<FxHashMap<u64, u32>>>>,
+    group_entries: std::cell::OnceCell<Box<RefCell<GroupEntries>>>,
     pub shared: Option<Rc<Shared>>,
     /// The rank's number among `members`.
     pub rank: u32,
@@ -131,7 +134,12 @@ impl Scope {
             block.entries.replace(block.entries.get().wrapping_add(1))
         } else {
             let mut entries = block.group_entries.get_or_init(Box::default).borrow_mut();
-            let count = entries.entry(self.context).or_default();
+            let position =
+                entries.binary_search_by_key(&self.context, |(context, _)| *context).unwrap_or_else(|free| {
+                    entries.insert(free, (self.context, 0));
+                    free
+                });
+            let count = &mut entries[position].1;
             std::mem::replace(count, count.wrapping_add(1))
         };
         mix(self.context ^ block.context.rotate_left(1), count.into())

@@ -152,10 +152,13 @@ impl<W: World> Runtime<'_, W> {
     fn wait_for(&mut self, id: u32, awaited: &[u32]) {
         let body = self.activities[id].body;
         let mut is_quiet = body != NONE;
-        for &other in awaited {
-            let other = &mut self.activities[other];
-            if !other.waiters.contains(&id) {
-                other.waiters.push(id);
+        for &awaited in awaited {
+            let other = &mut self.activities[awaited];
+            if other.waiter == NONE {
+                other.waiter = id;
+            } else if other.waiter != id {
+                other.has_more_waiters = true;
+                self.more_waiters.entry(awaited).or_default().insert(id);
             }
             // A task of the same body is counted on its own.
             let is_receive = matches!(other.doing, Doing::Recv | Doing::Receiving(_)) && other.is_idle_receive;

@@ -78,7 +78,9 @@ pub enum Progress {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        collections::release(std::iter::once(self.result.get_mut()));
+        if !self.result.get_mut().is_plain() {
+            collections::release(std::iter::once(self.result.get_mut()));
+        }
     }
 }
 

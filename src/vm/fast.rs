@@ -1,7 +1,7 @@
 //! The inner loop: the common cases of the common instructions.
 //!
 //! Whatever is unusual, and every error, is left untouched to [`Task::step`], which defines the instructions.
-//! This is the crate's only unsafe code. It rests on two things that the compiler ensures: an instruction names
+//! This is the library's only unsafe code. It rests on two things that the compiler ensures: an instruction names
 //! only registers of its function's frame, and control never leaves a function except by a call or `Return`.
 
 #![allow(unsafe_code)]
@@ -34,11 +34,11 @@ impl Frame<'_> {
 /// Assigns a value that is built right in its place. One that is built first and then moved is read back in
 /// other pieces than it was written in, which stalls the processor.
 macro_rules! set {
-    ($slot:expr, $variant:path, $payload:expr) => {{
+    ($slot:expr, $variant:path, $payload:expr $(; $more:ident)?) => {{
         let payload = $payload;
         let slot: &mut Value = $slot;
         slot.clear();
-        std::mem::forget(std::mem::replace(slot, $variant(payload)));
+        std::mem::forget(std::mem::replace(slot, $variant(payload $(, $more)?)));
     }};
 }
 
@@ -49,6 +49,7 @@ macro_rules! copy {
             Float(float) => set!($to, Float, float),
             Value::List(ref list) => set!($to, Value::List, list.clone()),
             Value::Bool(truth) => set!($to, Value::Bool, truth),
+            Value::Quantity(dimension, amount) => set!($to, Value::Quantity, dimension; amount),
             ref other => {
                 let other = other.clone();
                 $to.set(other)

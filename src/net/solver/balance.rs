@@ -85,7 +85,9 @@ impl Solver {
         let patience = 1000 + 200 * (self.active_flows + self.marked.len());
         let mut turns = 0;
         while let Some(channel) = self.next_marked() {
-            self.balance(channel, tolerance);
+            if !self.channels[channel].entries.is_empty() {
+                self.balance(channel, tolerance);
+            }
             self.channels[channel].is_marked = false;
             // Rounding could keep two channels passing flows back and forth. A wider tolerance ends that.
             turns += 1;

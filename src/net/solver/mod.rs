@@ -25,6 +25,9 @@ use crate::store::{Agenda, NONE, Slab};
 /// Levels and loads within this fraction of each other count as equal.
 const TOLERANCE: f64 = 1e-13;
 
+/// With more channels than this, unused ones are worth giving up.
+const MANY_CHANNELS: usize = if cfg!(test) { 4 } else { 20_000 };
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sharer {
     Flow(u32),
@@ -123,6 +126,8 @@ pub struct Solver {
     marked: VecDeque<u32>,
     /// Marked channels with many entries, by the bits of their level.
     crowded: BinaryHeap<Reverse<(u64, u32)>>,
+    /// Channels that have lost their last flow.
+    emptied: Vec<u32>,
     /// Sharers whose event may have to move.
     touched: Vec<Sharer>,
     agenda: Agenda<(Sharer, f64)>,
@@ -139,8 +144,15 @@ impl Solver {
     }
 
     /// No flow uses it any more.
+    #[inline]
     pub fn remove_channel(&mut self, channel: u32) {
         self.channels.release(channel);
+    }
+
+    /// A channel that has fallen out of use, and is worth removing.
+    #[inline]
+    pub fn next_unused_channel(&mut self) -> Option<u32> {
+        std::iter::from_fn(|| self.emptied.pop()).find(|&channel| self.channels[channel].entries.is_empty())
     }
 
     pub fn set_capacity(&mut self, channel: u32, capacity: f64) {
@@ -310,13 +322,21 @@ impl Solver {
     #[inline]
     fn remove_entry(&mut self, channel: u32, position: u32) {
         let state = &mut self.channels[channel];
-        let entry = state.entries.swap_remove(position as usize);
-        if state.entries.is_empty() {
+        let entries = state.entries.as_mut_slice();
+        let (last, Entry { share, level, .. }) = (entries.len() - 1, entries[position as usize]);
+        if last != position as usize {
+            entries[position as usize] = entries[last];
+        }
+        state.entries.pop();
+        if last == 0 {
             (state.load, state.shares, state.level, state.rent) = (0.0, 0.0, 0.0, 0);
+            if self.channels.in_use() > MANY_CHANNELS {
+                self.emptied.push(channel);
+            }
             return;
         }
-        state.load -= entry.share * entry.level;
-        state.shares -= entry.share;
+        state.load -= share * level;
+        state.shares -= share;
         match state.entries.get(position as usize) {
             Some(&Entry { sharer: Sharer::Flow(flow), slot, .. }) => {
                 self.flows[flow as usize].uses[slot as usize].position = position
