@@ -1,0 +1,251 @@
+//! Runs the command as a user would.
+
+mod support;
+
+use std::fs;
+
+use serde_json::{Value, json};
+use support::Run;
+
+const BRIEF_KEYS: &str =
+    "format status time ranks hosts cores messages bytes spent output metrics algorithms diagnostics";
+
+/// Runs `gcs` with these words, in a folder that holds the files.
+fn gcs_beside(files: &[(&str, &[u8])], words: &str) -> Run {
+    let scratch = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        fs::write(scratch.path().join(name), bytes).unwrap();
+    }
+    support::gcs(scratch.path(), &words.split_whitespace().collect::<Vec<_>>())
+}
+
+fn gcs(command: &str, source: impl AsRef<[u8]>, options: &str) -> Run {
+    gcs_beside(&[("main.gcs", source.as_ref())], &format!("{command} main.gcs {options}"))
+}
+
+fn report(run: &Run) -> Value {
+    serde_json::from_str(&run.stdout).unwrap_or_else(|error| panic!("{error}\n{}{}", run.stdout, run.stderr))
+}
+
+#[track_caller]
+fn assert_ends(run: &Run, status: i32, text: &str) {
+    let printed = format!("{}{}", run.stdout, run.stderr);
+    assert!(run.status == status && printed.contains(text), "status {}, with\n{printed}", run.status);
+}
+
+fn assert_fits_a_screen(text: &str) {
+    assert!(text.lines().count() <= 40 && text.lines().all(|line| line.chars().count() <= 160), "{text}");
+}
+
+#[test]
+fn every_end_of_a_run_has_its_exit_status_and_a_whole_report() {
+    let ends = [("", 0, "ok"), ("assert rank == 1", 1, "failed"), ("recv", 3, "deadlock"), ("loop { }", 4, "limit")];
+    for (ending, exit, status) in ends {
+        let source = format!("program {{ print(rank); metric(\"size\", 1kB); sleep 2s; {ending} }}");
+        assert_eq!(gcs("run", &source, "-n 2 --max-steps 10000").status, exit);
+        let run = gcs("run", &source, "-n 2 --max-steps 10000 --json");
+        let report = report(&run);
+        assert_eq!((run.status, run.stderr.is_empty()), (exit, exit == 0));
+        for key in BRIEF_KEYS.split(' ').chain(["finish", "links"]) {
+            assert!(report.get(key).is_some(), "{status} has no {key}");
+        }
+        assert_eq!((&report["format"], &report["status"], &report["time"]), (&json!(1), &json!(status), &json!(2.0)));
+        assert_eq!(report["output"][1], json!({ "rank": 1, "time": 0.0, "text": "1" }));
+        assert_eq!(report["metrics"]["size"]["count"], 2);
+        assert_eq!(report["metrics"]["size"]["mean"].as_f64(), Some(1000.0));
+        assert_eq!(report["finish"][0].as_f64(), (exit == 0).then_some(2.0));
+    }
+}
+
+#[test]
+fn a_mistake_before_the_run_gives_status_2_and_no_report() {
+    let sources = [
+        "program { let = 1 }",
+        "const ratio = 1 / len([])\nprogram { }",
+        "const rows = read_csv(\"absent.csv\")\nprogram { }",
+        "topology { host a; link a <-> b }\nprogram { }",
+    ];
+    for source in sources {
+        let run = gcs("run", source, "--json");
+        assert_ends(&run, 2, "main.gcs:1:");
+        assert_eq!(run.stdout, "");
+    }
+    assert_ends(&gcs_beside(&[], "run absent.gcs"), 2, "absent.gcs");
+}
+
+#[test]
+fn brief_leaves_out_only_finish_and_links() {
+    let source = "program { barrier }";
+    let mut whole = report(&gcs("run", source, "--json"));
+    for key in ["finish", "links"] {
+        whole.as_object_mut().unwrap().remove(key).unwrap();
+    }
+    assert_eq!(report(&gcs("run", source, "--json --brief")), whole);
+}
+
+#[test]
+fn bad_options_are_named() {
+    let options = [
+        ("-n 0", "-n"),
+        ("-n many", "many"),
+        ("--model tpc", "tpc"),
+        ("--seed 1.5", "--seed"),
+        ("--eager-limit 3s", "--eager-limit"),
+        ("--max-time 3kB", "--max-time"),
+        ("--topology absent", "absent"),
+        ("--topology absent.gcs", "absent.gcs"),
+        ("-p bytes", "NAME=VALUE"),
+        ("-p bites=1MB", "bites"),
+        ("-p bytes=1s", "bytes"),
+        ("--fast", "--fast"),
+    ];
+    for (option, named) in options {
+        let run = gcs("run", "param bytes = 1kB\nprogram { }", option);
+        assert_ends(&run, 2, named);
+        assert_eq!(run.stdout, "");
+    }
+}
+
+#[test]
+fn check_reports_several_errors_at_once_and_runs_nothing() {
+    let run = gcs("check", "program {\n  print(absent)\n  sleep 3kB\n  print(len(1, 2))\n}", "");
+    for place in ["main.gcs:2:9", "main.gcs:3:9", "main.gcs:4:9"] {
+        assert_ends(&run, 2, place);
+    }
+    assert_eq!(gcs("check", "program { assert rank < 0 }", "").status, 0);
+}
+
+#[test]
+fn ir_lists_the_library_only_on_request() {
+    let source = "fn pause() { sleep 1s }\nprogram { pause(); print(mean([rank])) }";
+    let lists = |run: &Run, name: &str| run.stdout.lines().any(|line| line.starts_with(&format!("{name}(")));
+    let (own, all) = (gcs("ir", source, ""), gcs("ir", source, "--library"));
+    assert_ends(&own, 0, "main.gcs:1");
+    assert!(lists(&own, "program") && lists(&own, "pause") && !lists(&own, "mean"), "{}", own.stdout);
+    assert!(lists(&all, "pause") && lists(&all, "mean"), "{}", all.stdout);
+}
+
+#[test]
+fn test_fails_on_a_wrong_or_misspelt_expectation() {
+    let test = |comment: &str| gcs("test", format!("# {comment}\nprogram {{ sleep 2s; metric(\"end\", now()) }}"), "");
+    for right in ["time: 2s", "metrics.end.max: 1s .. 3s"] {
+        assert_ends(&test(right), 0, "1 passed");
+    }
+    for wrong in ["time: 1s", "exit: 3", "output: hello", "stderr: oops", "tme: 2s", "metrics.edn.max: 2s"] {
+        assert_ends(&test(wrong), 1, "1 failed");
+    }
+}
+
+/// The text as editors on other systems save it.
+fn encodings(text: &str) -> [Vec<u8>; 4] {
+    let crlf = text.replace('\n', "\r\n");
+    let marked = format!("\u{feff}{crlf}");
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
+    [format!("\u{feff}{text}").into(), crlf.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+}
+
+#[test]
+fn scripts_mean_the_same_however_they_are_saved() {
+    let source = "# time: 3us\n# output: Tromsø\nprogram {\n  sleep 1µs +\n    2µs\n  print(\"Tromsø\")\n}\n";
+    for bytes in encodings(&format!("# run: -n 1\n{source}")) {
+        assert_eq!(report(&gcs("run", &bytes, "--json"))["output"][0]["text"], "Tromsø");
+        assert_ends(&gcs("test", &bytes, ""), 0, "1 passed");
+    }
+    for bytes in encodings("program {\n  print(absent)\n}\n") {
+        assert_ends(&gcs("check", bytes, ""), 2, "main.gcs:2:9");
+    }
+}
+
+#[test]
+fn a_deadlock_of_many_ranks_fits_a_screen() {
+    let bodies = [
+        "recv from (rank + 1) % ranks",
+        "recv from (rank * 7919 + 1) % ranks tag rank",
+        "if rank % 3 == 0 { barrier } else if rank % 3 == 1 { recv }",
+    ];
+    for body in bodies {
+        let run = gcs("run", format!("program {{\n  {body}\n}}"), "-n 20000");
+        assert_ends(&run, 3, "main.gcs:2:");
+        assert_fits_a_screen(&run.stderr);
+    }
+}
+
+#[test]
+fn oversize_expressions_are_refused() {
+    let nested = |open: &str, close: &str| format!("{}1{}", open.repeat(100_000), close.repeat(100_000));
+    for expression in [vec!["1"; 1_000_000].join("+"), nested("[", "]"), nested("abs(", ")"), nested("-(", ")")] {
+        let run = gcs("run", format!("program {{ print({expression}) }}"), "-n 1");
+        assert_ends(&run, 2, "nests more than");
+        assert_fits_a_screen(&run.stderr);
+    }
+}
+
+#[test]
+fn a_list_nested_a_million_deep_crashes_nothing() {
+    let deep = "fn deep() { let list = []; for i in 0..1_000_000 { list = [list] }; list }";
+    let run = |body: &str| gcs("run", format!("{deep}\nprogram {{ {body} }}"), "-n 1");
+    assert_ends(&run("let list = deep(); list = none; print(\"dropped\")"), 0, "dropped");
+    assert_ends(&run("assert deep() == deep()"), 4, "500 deep");
+    assert_ends(&run("print(deep())"), 4, "500 deep");
+}
+
+#[test]
+fn the_library_page_is_what_doc_prints() {
+    let page = fs::read_to_string(support::root().join("docs/library.md")).unwrap();
+    assert!(gcs_beside(&[], "doc").stdout == page, "run `gcs doc > docs/library.md`");
+}
+
+const TWO_SITES: &str = "topology {
+  for i in 0..2 { site part[i] { cluster nodes { hosts: 3 + i, cores: 2 } } }
+  link part[0].nodes <-> part[1].nodes { bandwidth: 100Mbps, latency: 5ms }
+}";
+
+const COLLECTIVES: [(&str, &str); 13] = [
+    ("bcast", "rank, root: 3, size: 1MB"),
+    ("reduce", "rank, root: 3, size: 1MB"),
+    ("scan", "rank, size: 1MB"),
+    ("reduce_scatter", "list(0..ranks), size: 1MB"),
+    ("allreduce", "rank, size: 1MB"),
+    ("gather", "rank, size: 1MB"),
+    ("scatter", "list(0..ranks), size: 1MB"),
+    ("multicast", "rank, [1, 9], size: 1MB"),
+    ("split", "rank % 2"),
+    ("allgather", "rank, size: 1MB"),
+    ("alltoall", "list(0..ranks), size: 1MB"),
+    ("exchange", "[[(rank + 5) % ranks, rank]], size: 1MB"),
+    ("publish", "[[[1, 9], rank]], size: 1MB"),
+];
+
+/// What `gcs doc --source` prints, which has to compile on its own.
+fn checked_source(name: &str) -> String {
+    let source = support::gcs(support::root(), &["doc", "--source", name]);
+    assert_ends(&source, 0, "fn ");
+    assert_ends(&gcs("check", &source.stdout, ""), 0, "no errors");
+    source.stdout
+}
+
+#[test]
+fn a_copy_of_a_collective_behaves_as_the_original() {
+    for (name, arguments) in COLLECTIVES {
+        let copy = checked_source(name);
+        let outcome = |prefix: &str| {
+            let call = format!("{prefix}{name}({arguments})");
+            let main = format!("import \"copy.gcs\" as copy\n{TWO_SITES}\nprogram {{ print({call}) }}");
+            let files = [("main.gcs", main.as_bytes()), ("copy.gcs", copy.as_bytes())];
+            let run = gcs_beside(&files, "run main.gcs --json");
+            assert_ends(&run, 0, "");
+            let report = report(&run);
+            // No rank hears from the other site sooner.
+            assert!(report["time"].as_f64().unwrap() > 0.005, "{name}");
+            ["time", "finish", "messages", "bytes", "output"].map(|key| report[key].clone())
+        };
+        assert_eq!(outcome("copy."), outcome(""), "{name}");
+    }
+}
+
+#[test]
+fn copies_of_the_protocols_compile() {
+    for name in ["barrier", "search", "until terminated"] {
+        checked_source(name);
+    }
+}
