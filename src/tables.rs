@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use csv::StringRecord;
+
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::value::{Shape, Value};
 use crate::{syntax, text_file};
@@ -11,58 +13,105 @@ const MAX_FILE_BYTES: usize = 200_000_000;
 /// A record for each row. Cells are separated by commas, semicolons or tabs, as the header shows.
 pub fn read_records(path: &Path) -> Outcome<Value> {
     let text = text_file::read(path, MAX_FILE_BYTES)?;
-    let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or("");
-    let unquoted = || header.split('"').step_by(2).flat_map(str::bytes);
-    let delimiter =
-        [b'\t', b';', b','].into_iter().max_by_key(|it| unquoted().filter(|byte| byte == it).count()).unwrap_or(b',');
     let fault = |row: Option<&csv::Position>, message: String| {
         Diagnostic::error(format!("{}:{}: {message}", path.display(), row.map_or(1, csv::Position::line)))
     };
-    let reader = csv::ReaderBuilder::new()
+    let (delimiter, table) = delimiter(&text);
+    let mut builder = csv::ReaderBuilder::new();
+    let reader = builder
         .delimiter(delimiter)
         .has_headers(false)
         .flexible(true)
         .trim(csv::Trim::All)
-        .from_reader(text.as_bytes());
-    let rows = reader.into_records().map(|row| row.map_err(|error| fault(error.position(), error.to_string())));
-    let mut rows = rows.filter(|row| !row.as_ref().is_ok_and(|row| row.iter().all(str::is_empty)));
+        .from_reader(table.as_bytes());
+    let rows: Result<Vec<_>, _> = reader.into_records().collect();
+    let mut rows = rows.map_err(|error| fault(error.position(), error.to_string()))?;
+    rows.retain(|row| !row.iter().all(str::is_empty));
 
-    let header = rows
-        .next()
-        .ok_or_else(|| fault(None, "the file is empty".into()).help("its first line names the columns"))??;
+    const HEADER_HELP: &str = "the first line names the columns; remove any title above it";
+    let (header, rows) = rows.split_first().ok_or_else(|| fault(None, "the file is empty".into()).help(HEADER_HELP))?;
     let names: Vec<&str> = header.iter().collect();
     let mut seen = rustc_hash::FxHashSet::default();
-    if let Some(name) = names.iter().find(|name| !name.is_empty() && !seen.insert(**name)) {
-        return Err(fault(header.position(), format!("two columns are named `{name}`"))
-            .help("its first line names the columns"));
+    if let Some(name) = names.iter().find(|name| !seen.insert(**name)) {
+        let message = if name.is_empty() {
+            "several columns have no name".into()
+        } else {
+            format!("two columns are named `{name}`")
+        };
+        return Err(fault(header.position(), message).help(HEADER_HELP));
     }
-    let shape = Shape::of(&names);
-    let record = |row: Outcome<csv::StringRecord>| {
-        let row = row?;
+    let (shape, marks) = (Shape::of(&names), DecimalMarks::of(rows, delimiter));
+    let record = |row: &StringRecord| {
         if row.len() != names.len() {
             let message = format!("this row has {}, but the header has {}", counted(row.len(), "cell"), names.len());
             return Err(fault(row.position(), message)
                 .help("the first line names the columns; quote cells that hold the separator"));
         }
-        let cells =
-            row.iter().map(|cell| read_cell(cell, delimiter == b';').map_err(|error| fault(row.position(), error)));
+        let cells = row.iter().map(|cell| marks.read(cell).map_err(|error| fault(row.position(), error)));
         Ok(Value::record(&shape, cells.collect::<Outcome<_>>()?))
     };
-    Ok(rows.map(record).collect::<Outcome<Vec<_>>>()?.into())
+    Ok(rows.iter().map(record).collect::<Outcome<Vec<_>>>()?.into())
 }
 
-/// Spreadsheets separate with semicolons where the comma is the decimal mark.
-fn read_cell(cell: &str, decimal_commas: bool) -> Result<Value, String> {
-    if cell.is_empty() {
-        return Ok(Value::None);
+/// The separator, and the text without a spreadsheet's `sep=` line that names it.
+fn delimiter(text: &str) -> (u8, &str) {
+    if let Some([named, b'\r' | b'\n', ..]) = text.strip_prefix("sep=").map(str::as_bytes) {
+        return (*named, &text["sep=;".len()..]);
     }
-    let with_point = cell.replacen(',', ".", 1);
-    match (syntax::parse_amount(cell), syntax::parse_amount(&with_point)) {
-        (Some(amount), _) => Ok(amount),
-        (None, Some(amount)) if decimal_commas => Ok(amount),
-        (None, Some(_)) => {
-            Err(format!("the comma in `{cell}` may mark decimals or thousands; write the number without it"))
+    let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or("");
+    let count = |candidate: &u8| header.split('"').step_by(2).flat_map(str::bytes).filter(|it| it == candidate).count();
+    ([b'\t', b';', b','].into_iter().max_by_key(count).unwrap_or(b','), text)
+}
+
+/// Which marks stand for decimals in a file. A number that another reading would make 1000 times larger is refused.
+struct DecimalMarks {
+    point: bool,
+    comma: bool,
+}
+
+/// Whether the cell starts like `1.200` or `35,000`.
+fn may_group_thousands(cell: &str, mark: char) -> bool {
+    let Some((before, after)) = cell.trim_start_matches(['-', '+']).split_once(mark) else { return false };
+    (1..=3).contains(&before.len())
+        && !before.starts_with('0')
+        && after.bytes().take_while(u8::is_ascii_digit).count() == 3
+}
+
+/// A space may stand before the unit. Digits that start with 0, such as `007`, are a name.
+fn amount(cell: &str) -> Option<Value> {
+    if cell.starts_with('0') && cell.as_bytes().get(1).is_some_and(u8::is_ascii_digit) {
+        return None;
+    }
+    match cell.split_once([' ', '\u{a0}']) {
+        Some((number, unit)) if unit.starts_with(char::is_alphabetic) => syntax::parse_amount(&[number, unit].concat()),
+        _ => syntax::parse_amount(cell),
+    }
+}
+
+impl DecimalMarks {
+    /// Spreadsheets separate with semicolons where the comma is the decimal mark.
+    fn of(rows: &[StringRecord], delimiter: u8) -> DecimalMarks {
+        let is_shown = |mark: char| {
+            let is_decimal =
+                |cell: &str| !may_group_thousands(cell, mark) && amount(&cell.replacen(mark, ".", 1)).is_some();
+            rows.iter().flatten().any(|cell| cell.contains(mark) && is_decimal(cell))
+        };
+        let (point, comma) = (is_shown('.'), delimiter != b',' && is_shown(','));
+        DecimalMarks { point: point || (delimiter != b';' && !comma), comma: comma || (delimiter == b';' && !point) }
+    }
+
+    fn read(&self, cell: &str) -> Result<Value, String> {
+        if cell.is_empty() {
+            return Ok(Value::None);
         }
-        (None, None) => Ok(cell.into()),
+        let unclear =
+            |mark| format!("the {mark} in `{cell}` may mark decimals or thousands; write the number without it");
+        match (amount(cell), cell.contains(',').then(|| amount(&cell.replacen(',', ".", 1))).flatten()) {
+            (Some(_), _) if (self.comma || !self.point) && may_group_thousands(cell, '.') => Err(unclear("point")),
+            (Some(amount), _) => Ok(amount),
+            (None, Some(amount)) if self.comma && !(self.point && may_group_thousands(cell, ',')) => Ok(amount),
+            (None, Some(_)) => Err(unclear("comma")),
+            (None, None) => Ok(cell.into()),
+        }
     }
 }

@@ -19,7 +19,8 @@ pub fn read(path: &Path, most: usize) -> Outcome<String> {
         let error = Diagnostic::error(format!("{} is not a text file", path.display()));
         return Err(error.help("check that it is the right file, and save it as UTF-8"));
     }
-    Ok(text)
+    // Old Macs end lines with a carriage return alone.
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
 fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {

@@ -56,7 +56,13 @@ pub fn cases(text: &str) -> Result<Vec<Case<'_>>, String> {
             let mark = line.split_once(&format!("# expect {severity}:"));
             common.marks.extend(mark.map(|(_, text)| (number, severity, text.trim())));
         }
-        let Some((key, value)) = line.strip_prefix("# ").and_then(|comment| comment.split_once(':')) else { continue };
+        let Some((key, value)) = line
+            .strip_prefix('#')
+            .map(|it| it.strip_prefix(' ').unwrap_or(it))
+            .and_then(|comment| comment.split_once(':'))
+        else {
+            continue;
+        };
         let value = value.strip_prefix(' ').unwrap_or(value);
         if key == "run" {
             written.push(Case { options: value.trim().to_string(), wanted: common.wanted.clone(), marks: Vec::new() });
@@ -64,7 +70,7 @@ pub fn cases(text: &str) -> Result<Vec<Case<'_>>, String> {
             || REPORT_KEYS.contains(&key.split('.').next().unwrap_or(key))
         {
             written.last_mut().unwrap_or(&mut common).wanted.push((key, value));
-        } else if let Some(meant) = misspelt_key(key, value) {
+        } else if let Some(meant) = misspelt_key(key, value).filter(|meant| *meant != key) {
             return Err(format!("line {number} is no expectation; did you mean `# {meant}:`?"));
         }
     }
@@ -83,11 +89,14 @@ pub fn cases(text: &str) -> Result<Vec<Case<'_>>, String> {
     Ok(cases)
 }
 
-/// The key that a comment with a number for its value is one slip away from.
+/// The key that a comment is one slip away from. Prose starts with words like the short keys too, but not numbers.
 fn misspelt_key(key: &str, value: &str) -> Option<&'static str> {
-    syntax::parse_amount(value.trim())?;
     let first = key.split('.').next()?.trim();
-    REPORT_KEYS.into_iter().chain(["exit", "output"]).find(|known| strsim::osa_distance(first, known) <= 1)
+    let is_near = |known: &&str| strsim::osa_distance(first, known) <= 1;
+    let by_number = || {
+        REPORT_KEYS.into_iter().chain(["exit"]).find(is_near).filter(|_| syntax::parse_amount(value.trim()).is_some())
+    };
+    ["output", "stderr", "status", "expect error", "expect warning"].into_iter().find(is_near).or_else(by_number)
 }
 
 /// `-n {2,3}` stands for `-n 2` and `-n 3`.

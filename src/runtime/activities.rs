@@ -310,7 +310,7 @@ impl<W: World> Runtime<'_, W> {
             self.leftovers.note_receive(self.activities[receive].address, rank, self.image.code);
             self.cancel(receive);
         }
-        self.account(rank).finish = Some(self.world.now());
+        self.account(rank).has_ended = true;
         self.ranks_ended += 1;
     }
 

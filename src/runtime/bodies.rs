@@ -17,7 +17,7 @@ use super::{Runtime, World};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::hashing::mix;
 use crate::ir::{Address, Reg};
-use crate::store::{NONE, Slab};
+use crate::store::{Chain, Linked, Links, NONE, Slab};
 use crate::syntax::ast::Supervision;
 use crate::value::{Shape, Value};
 use crate::vm::{Checkpoint, Task};
@@ -42,6 +42,7 @@ struct Event {
 }
 
 pub struct Body {
+    siblings: Links,
     scope: Rc<Scope>,
     /// Events that have not been watched yet, by kind.
     events: Option<Box<[VecDeque<Event>; KIND_NAMES.len()]>>,
@@ -68,11 +69,21 @@ pub struct Body {
     is_open: bool,
 }
 
+impl Linked for Body {
+    fn links(&self) -> &Links {
+        &self.siblings
+    }
+
+    fn links_mut(&mut self) -> &mut Links {
+        &mut self.siblings
+    }
+}
+
 #[derive(Default)]
 pub struct Bodies {
     bodies: Slab<Body>,
-    /// By rank and context.
-    open: FxHashMap<(u32, u64), u32>,
+    /// By rank; empty until the first body is entered.
+    open: Vec<Chain>,
     /// By context, until all members have left.
     shared: FxHashMap<u64, Rc<Shared>>,
 }
@@ -107,7 +118,7 @@ fn kind_bits(kinds: &Value) -> Outcome<u8> {
 impl Bodies {
     #[inline]
     pub fn any(&self) -> bool {
-        !self.open.is_empty()
+        self.bodies.in_use() > 0
     }
 
     pub fn find(&self, value: &Value, rank: u32) -> Outcome<u32> {
@@ -122,10 +133,15 @@ impl Bodies {
             .help("use it only in the protocol that it was given to"))
     }
 
+    fn of_rank(&self, rank: u32, context: u64) -> Option<u32> {
+        let mut open = self.open.get(rank as usize)?.iter(self.bodies.slots());
+        open.find(|(_, body)| body.scope.context == context).map(|(id, _)| id)
+    }
+
     /// The rank's body that a message sent in `scope` belongs to.
     fn of_message(&self, scope: Option<&Rc<Scope>>, rank: u32) -> Option<u32> {
         let block = scope?.block();
-        if block.role == Role::Body { self.open.get(&(rank, block.context)).copied() } else { None }
+        if block.role == Role::Body { self.of_rank(rank, block.context) } else { None }
     }
 
     pub fn status(&self, body: &Value, rank: u32, shape: &Shape) -> Outcome<Value> {
@@ -156,7 +172,7 @@ impl<W: World> Runtime<'_, W> {
     ) -> Outcome<()> {
         let rank = self.activities[id].rank;
         let Thread { task, scope: outer, owner, .. } = self.activities[id].thread();
-        let context = outer.next_block();
+        let context = outer.next_block(&self.ranks[rank as usize].entries);
         let shared =
             self.bodies.shared.entry(context).or_insert_with(|| Rc::new(Shared { context, ..Shared::default() }));
         // The protocol takes the entry's own context, in which it can `agree` with ranks that came for something else.
@@ -165,6 +181,7 @@ impl<W: World> Runtime<'_, W> {
         let (using, checkpoint, outer_owner) = (task.slot(dst).take(), task.checkpoint(), *owner);
         let (node, context) = (self.add_child(id, true), scope.context);
         let body = self.bodies.bodies.insert(Body {
+            siblings: Links::default(),
             scope: scope.clone(),
             events: None,
             watchers: SmallVec::new(),
@@ -184,7 +201,8 @@ impl<W: World> Runtime<'_, W> {
             has_reached_end: false,
             is_open: true,
         });
-        self.bodies.open.insert((rank, context), body);
+        self.bodies.open.resize(self.ranks.len(), Chain::default());
+        self.bodies.open[rank as usize].push(self.bodies.bodies.slots_mut(), body);
         self.activities[node].doing = Doing::Body(body);
 
         let task = Task::new(self.image.code, protocol, [Value::Body(body, context), using].into_iter());
@@ -279,7 +297,7 @@ impl<W: World> Runtime<'_, W> {
         let task = &mut self.activities[body.task];
         (task.body, task.is_quiet) = (outer_body, false);
         (task.thread().scope, task.thread().owner) = (scope.leave(), body.outer_owner);
-        self.bodies.open.remove(&(body.rank, scope.context));
+        self.bodies.open[body.rank as usize].remove(self.bodies.bodies.slots_mut(), id);
         self.bodies.bodies.release(id);
         if let Some(shared) = scope.shared.as_ref() {
             shared.departures.set(shared.departures.get() + 1);
@@ -349,7 +367,7 @@ impl<W: World> Runtime<'_, W> {
     pub(super) fn note_mail(&mut self, message: u32) {
         let message = &self.messages[message];
         if let Some(scope) = message.scope.as_ref().filter(|scope| scope.role == Role::Protocol)
-            && let Some(&body) = self.bodies.open.get(&(message.to, body_context(scope.context)))
+            && let Some(body) = self.bodies.of_rank(message.to, body_context(scope.context))
         {
             self.announce(body, Kind::Mail, Some(message.from), Value::None);
         }

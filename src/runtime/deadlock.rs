@@ -136,12 +136,12 @@ impl<W: World> Runtime<'_, W> {
     fn chain_of_waits(&self, waits: &[Wait]) -> Option<String> {
         let awaited: FxHashMap<u32, u32> =
             waits.iter().rev().filter_map(|wait| Some((wait.rank, wait.peer?))).collect();
-        let has_ended = |rank: u32| self.ranks[rank as usize].finish.is_some();
+        let has_ended = |rank: u32| self.ranks[rank as usize].has_ended;
         let mut seen = FxHashSet::default();
         for start in waits.iter().map(|wait| wait.rank) {
             let (mut path, mut rank) = (Vec::new(), start);
             while let Some(&next) = awaited.get(&rank).filter(|_| seen.insert(rank)) {
-                if let Some(finish) = self.ranks[next as usize].finish {
+                if let Some(finish) = self.ranks[next as usize].finish() {
                     return Some(format!(
                         "rank {rank} waits for rank {next}, which ended at {}",
                         units::show_time(finish)

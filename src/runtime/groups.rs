@@ -85,7 +85,7 @@ impl Interner {
 }
 
 /// The fields of `parts(root)`.
-pub fn parts(scope: &Rc<Scope>, root: &Value, world: &impl World) -> Outcome<Vec<Value>> {
+pub fn parts(scope: &Rc<Scope>, rank: u32, root: &Value, world: &impl World) -> Outcome<Vec<Value>> {
     let members = &scope.members;
     let root = if let Value::Absent = root { members.world_rank(0) } else { world_rank(scope, root, "`parts`")? };
     let partition = super::layout::partition(members, world);
@@ -98,7 +98,7 @@ pub fn parts(scope: &Rc<Scope>, root: &Value, world: &impl World) -> Outcome<Vec
     let leaders = Group::derived(leaders, context.rotate_left(1) ^ 1, block);
     Ok(vec![
         Value::Groups(partition.groups(members, context, block)),
-        partition.part_of(scope.rank).into(),
+        partition.part_of(scope.own_rank(rank)).into(),
         Value::Group(leaders),
     ])
 }

@@ -269,7 +269,7 @@ impl<W: World> Runtime<'_, W> {
         let message = &mut self.messages[id];
         let mut result = message.value.take();
         if self.activities[receiver].wants_message {
-            let source = message.scope.as_ref().map_or(Value::None, |scope| scope.rank.into());
+            let source = message.scope.as_ref().map_or(Value::None, |scope| scope.own_rank(message.from).into());
             let size = Value::Quantity(Dimension::DATA, message.size);
             let fields = vec![
                 result,

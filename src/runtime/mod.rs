@@ -41,6 +41,7 @@ const MANY_RANKS: usize = 10_000;
 struct Rank {
     mailbox: Mailbox,
     random: Stream,
+    entries: scopes::Entries,
     /// The activities that belong to no other.
     activities: Chain,
     /// Its activities other than `async recv`s. It ends when none is left.
@@ -48,11 +49,17 @@ struct Rank {
     /// Its computations, and the messages on their way from or to it.
     computations: u32,
     messages: u32,
-    /// When one of those two counts last changed.
+    /// When one of those two counts last changed, or else when it ended.
     since: f64,
     /// Overheads are spent one after the other, until then.
     overhead_until: f64,
-    finish: Option<f64>,
+    has_ended: bool,
+}
+
+impl Rank {
+    fn finish(&self) -> Option<f64> {
+        self.has_ended.then_some(self.since)
+    }
 }
 
 /// What all ranks together have done.
@@ -133,13 +140,14 @@ impl<'r, W: World> Runtime<'r, W> {
         let rank = |rank| Rank {
             mailbox: Mailbox::default(),
             random: Stream::for_rank(image.seed, rank),
+            entries: scopes::Entries::default(),
             activities: Chain::default(),
             unfinished: 0,
             computations: 0,
             messages: 0,
             since: 0.0,
             overhead_until: 0.0,
-            finish: None,
+            has_ended: false,
         };
         Runtime {
             world,
@@ -178,10 +186,10 @@ impl<'r, W: World> Runtime<'r, W> {
 
     /// Gives each rank its first turn at `program`.
     pub fn start(&mut self, program: u32) -> Outcome<()> {
-        let everyone = Rc::new(Members::evenly(0, 1, self.ranks.len() as u32));
-        for rank in 0..everyone.len() {
+        let outermost = Scope::outermost(Rc::new(Members::evenly(0, 1, self.ranks.len() as u32)));
+        for rank in 0..outermost.members.len() {
             let task = Task::new(self.image.code, program, std::iter::empty());
-            let main = self.add_root(rank, task, Scope::outermost(everyone.clone(), rank));
+            let main = self.add_root(rank, task, outermost.clone());
             self.meter.note_allocation(size_of::<Thread>());
             self.run_task(main)?;
         }
@@ -261,7 +269,7 @@ impl<'r, W: World> Runtime<'r, W> {
             meter: &mut self.meter,
             random: &mut self.ranks[rank].random,
             variables: &mut self.variables[rank * count..][..count],
-            group: Some((&scope.members, scope.rank)),
+            group: Some((&scope.members, scope.own_rank(rank as u32))),
         };
         match task.run(&mut env)? {
             Pause::Request(request) => self.request(id, request),
@@ -310,10 +318,13 @@ impl<'r, W: World> Runtime<'r, W> {
     #[inline]
     fn account(&mut self, rank: u32) -> &mut Rank {
         let (state, now) = (&mut self.ranks[rank as usize], self.world.now());
+        if state.has_ended {
+            return state;
+        }
         let passed = now - std::mem::replace(&mut state.since, now);
         if state.computations > 0 {
             self.totals.computing += passed;
-        } else if state.messages > 0 && state.finish.is_none() {
+        } else if state.messages > 0 {
             self.totals.communicating += passed;
         }
         state
@@ -323,7 +334,7 @@ impl<'r, W: World> Runtime<'r, W> {
         for rank in 0..self.ranks.len() as u32 {
             self.account(rank);
         }
-        let finish = self.ranks.iter().map(|rank| rank.finish).collect();
+        let finish = self.ranks.iter().map(Rank::finish).collect();
         Remains { world: self.world, journal: self.journal, totals: self.totals, finish }
     }
 }

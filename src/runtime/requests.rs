@@ -66,7 +66,10 @@ impl<W: World> Runtime<'_, W> {
                     None => task.jump(outside),
                 }
             }
-            Request::EnterIsolated => *scope = scope.enter_block(Role::Block, scope.next_block(), None)?,
+            Request::EnterIsolated => {
+                let context = scope.next_block(&self.ranks[rank as usize].entries);
+                *scope = scope.enter_block(Role::Block, context, None)?;
+            }
             Request::Leave => *scope = scope.leave(),
             Request::EnterBody { dst, kind, protocol, exit } => self.enter_body(id, kind, protocol, dst, exit)?,
             Request::EndBody => self.end_body(id),

@@ -3,13 +3,14 @@
 //! A block's context is derived from its parent's and from how many blocks the rank has entered there. So ranks
 //! agree on it without talking, and nothing has to be kept for it once it ends.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::hashing::mix;
+use crate::store::NONE;
 use crate::value::group::{Group, Members};
 
 const MAX_DEPTH: u16 = 1000;
@@ -33,10 +34,17 @@ pub struct Shared {
     pub interrupted: Cell<bool>,
 }
 
-/// Contexts in rising order, each with a count.
-type GroupEntries = SmallVec<[(u64, u32); 2]>;
+/// How many blocks a rank has entered in one block.
+#[derive(Default)]
+pub struct Entries {
+    directly: Cell<u32>,
+    /// Within each group that the block has made, by context in rising order.
+    in_groups: OnceCell<Box<RefCell<GroupCounts>>>,
+}
 
-/// One rank's view of a group or block.
+type GroupCounts = SmallVec<[(u64, u32); 2]>;
+
+/// One rank's view of a group or block. Only the outermost is shared by all ranks.
 pub struct Scope {
     pub members: Rc<Members>,
     pub context: u64,
@@ -44,28 +52,24 @@ pub struct Scope {
     outer: Option<Rc<Scope>>,
     /// The block around it; for a group, the block that made it.
     home: Option<Rc<Scope>>,
-    /// How many blocks have been entered within each group that this block has made.
-    group_entries: std::cell::OnceCell<Box<RefCell<GroupEntries>>>,
     pub shared: Option<Rc<Shared>>,
-    /// The rank's number among `members`.
-    pub rank: u32,
-    entries: Cell<u32>,
+    entries: Entries,
+    /// The rank's number among `members`, or `NONE` if that is its world rank.
+    rank: u32,
     depth: u16,
     pub role: Role,
 }
 
 impl Scope {
-    pub fn outermost(members: Rc<Members>, rank: u32) -> Rc<Scope> {
-        let (group_entries, entries) = Default::default();
+    pub fn outermost(members: Rc<Members>) -> Rc<Scope> {
         Rc::new(Scope {
             members,
             context: 0,
             outer: None,
             home: None,
-            group_entries,
             shared: None,
-            rank,
-            entries,
+            rank: NONE,
+            entries: Entries::default(),
             depth: 0,
             role: Role::Block,
         })
@@ -76,20 +80,24 @@ impl Scope {
             return Err(Diagnostic::limit(format!("groups and blocks nest more than {MAX_DEPTH} deep"))
                 .help("look for a recursion that never ends"));
         }
-        let (members, outer, home, (group_entries, entries)) =
-            (self.members.clone(), Some(self.clone()), Some(home.clone()), Default::default());
+        let (members, outer, home) = (self.members.clone(), Some(self.clone()), Some(home.clone()));
         Ok(Scope {
             members,
             context,
             outer,
             home,
-            group_entries,
             shared: None,
             rank: self.rank,
-            entries,
+            entries: Entries::default(),
             depth: self.depth + 1,
             role,
         })
+    }
+
+    /// The number among `members` of the rank that is in this scope.
+    #[inline]
+    pub fn own_rank(&self, world_rank: u32) -> u32 {
+        if self.rank == NONE { world_rank } else { self.rank }
     }
 
     /// The innermost block.
@@ -127,13 +135,14 @@ impl Scope {
         Ok(Some(Rc::new(Scope { members: group.members.clone(), rank, ..scope })))
     }
 
-    /// Counts an entry into a block, and gives that block's context.
-    pub fn next_block(self: &Rc<Self>) -> u64 {
+    /// Counts an entry into a block, and gives that block's context. The rank keeps the `outermost` counts.
+    pub fn next_block(self: &Rc<Self>, outermost: &Entries) -> u64 {
         let block = self.block();
+        let Entries { directly, in_groups } = if block.outer.is_none() { outermost } else { &block.entries };
         let count = if block.context == self.context {
-            block.entries.replace(block.entries.get().wrapping_add(1))
+            directly.replace(directly.get().wrapping_add(1))
         } else {
-            let mut entries = block.group_entries.get_or_init(Box::default).borrow_mut();
+            let mut entries = in_groups.get_or_init(Box::default).borrow_mut();
             let position =
                 entries.binary_search_by_key(&self.context, |(context, _)| *context).unwrap_or_else(|free| {
                     entries.insert(free, (self.context, 0));

@@ -41,7 +41,7 @@ impl<W: World> Runtime<'_, W> {
             Service::Group => Value::Group(self.groups.group(scope, &arguments[0], &arguments[1])?),
             Service::Here => Value::Group(Rc::new(scope.as_group())),
             Service::Parts => {
-                Value::record(&self.shapes.parts, super::groups::parts(scope, &arguments[0], &self.world)?)
+                Value::record(&self.shapes.parts, super::groups::parts(scope, rank, &arguments[0], &self.world)?)
             }
             Service::RankIn => {
                 arguments[0].as_group(service.role())?.members.position(rank_at(1)?).map_or(Value::None, Value::from)

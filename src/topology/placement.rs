@@ -50,11 +50,12 @@ fn check_connected(topology: &Topology, hosts: impl Iterator<Item = u32> + Clone
         joined.union(edge.ends[0], edge.ends[1]);
     }
     let island = |host| joined.find(topology.host_node(host));
-    let mut sizes = FxHashMap::<u32, u32>::default();
-    hosts.clone().for_each(|host| *sizes.entry(island(host)).or_default() += 1);
-    if sizes.len() == 1 {
+    let first = hosts.clone().next().map(island);
+    if hosts.clone().all(|host| Some(island(host)) == first) {
         return Ok(());
     }
+    let mut sizes = FxHashMap::<u32, u32>::default();
+    hosts.clone().for_each(|host| *sizes.entry(island(host)).or_default() += 1);
     let Some(mainland) = hosts.clone().min_by_key(|&host| std::cmp::Reverse(sizes[&island(host)])) else {
         return Ok(());
     };

@@ -1,0 +1,43 @@
+//! `read_csv` on files as spreadsheets save them.
+
+use gcs::{Compiler, Simulation};
+
+/// The rows as they print, or the error.
+fn read(contents: &[u8]) -> Result<String, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("table.csv"), contents).unwrap();
+    let name = folder.path().join("reader.gcs").display().to_string();
+    let program = Compiler::new().compile(&name, "const rows = read_csv(\"table.csv\")\nprogram { print(rows) }").unwrap();
+    let report = Simulation::new(&program).ranks(1).run().map_err(|error| error.to_string())?;
+    Ok(report.output()[0].text.clone())
+}
+
+#[test]
+fn dialects_give_the_same_rows() {
+    let dialects: [&[u8]; 7] = [
+        "host,load,rate\nZürich,0.25,10Gbps\n".as_bytes(),
+        "\u{feff}host,load,rate\r\n\r\nZürich, 0.25, 10 Gbps\r\n".as_bytes(),
+        "host,load,rate\rZürich,0.25,10Gbps\r".as_bytes(),
+        "host;load;rate\nZürich;0,25;10Gbps\n;;\n".as_bytes(),
+        "sep=;\nhost;load;rate\nZürich;0.25;10Gbps\n".as_bytes(),
+        "host\tload\trate\nZürich\t0,25\t10Gbps\n".as_bytes(),
+        b"host,load,rate\nZ\xfcrich,0.25,10Gbps\n",
+    ];
+    for contents in dialects {
+        assert_eq!(read(contents).unwrap(), r#"[{ host: "Zürich", load: 0.25, rate: 10Gbps }]"#);
+    }
+}
+
+#[test]
+fn marks_that_may_group_thousands_are_refused() {
+    for contents in ["n;x\n1.200;0,25\n", "n;x\n1,200;0.25\n", "n,x\n\"1,200\",1\n", "n;x\n35.000;1\n"] {
+        let error = read(contents.as_bytes()).unwrap_err();
+        assert!(error.contains("table.csv:2") && error.contains("decimals or thousands"), "{error}");
+    }
+    assert_eq!(read(b"n,x\n1.200,007\n").unwrap(), r#"[{ n: 1.2, x: "007" }]"#);
+}
+
+#[test]
+fn a_title_is_not_taken_for_the_header() {
+    assert!(read(b"Links,,\nhost,load,rate\na,0,1\n").unwrap_err().contains("remove any title"));
+}
