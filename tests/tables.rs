@@ -7,7 +7,8 @@ fn read(contents: &[u8]) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("table.csv"), contents).unwrap();
     let name = folder.path().join("reader.gcs").display().to_string();
-    let program = Compiler::new().compile(&name, "const rows = read_csv(\"table.csv\")\nprogram { print(rows) }").unwrap();
+    let program =
+        Compiler::new().compile(&name, "const rows = read_csv(\"table.csv\")\nprogram { print(rows) }").unwrap();
     let report = Simulation::new(&program).ranks(1).run().map_err(|error| error.to_string())?;
     Ok(report.output()[0].text.clone())
 }

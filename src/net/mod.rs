@@ -1,19 +1,18 @@
 //! Transfers between nodes: when their bytes leave, and when they arrive. It knows nothing of ranks or tags.
 
 mod model;
+mod paths;
 mod solver;
 mod usage;
 
 pub use model::Model;
 use model::tcp;
+use paths::Paths;
 use solver::Solver;
 pub use usage::LinkUsage;
 
 use crate::store::{Agenda, NONE, Slab};
-use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Route, Router, Specs, Topology};
-
-/// The capacity of an unshared link's channel, which is there only to list the link's flows.
-const BOUNDLESS: f64 = 1e200;
+use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Topology};
 
 /// The message of a background transfer.
 pub const BACKGROUND: u32 = NONE;
@@ -58,21 +57,9 @@ pub struct Deliveries {
 
 pub struct NoRoute;
 
-#[derive(Clone, Copy, Default)]
-struct LinkState {
-    /// By direction: the solver's channel plus 1, or 0 while it has none.
-    channels: [u32; 2],
-    bytes: [f64; 2],
-    messages: u64,
-}
-
 pub struct Network {
     model: Model,
-    pub router: Router,
-    specs: Specs<LinkSpec>,
-    links: Vec<LinkState>,
-    /// By channel: the link and side that it stands for, if any.
-    owners: Vec<Option<(u32, u8)>>,
+    paths: Paths,
     history: usage::History,
     latencies_changed: bool,
     solver: Solver,
@@ -84,22 +71,15 @@ pub struct Network {
     // Buffers that are kept for their memory.
     events: Vec<Event>,
     ended: Vec<u32>,
-    route: Route,
-    reverse: Route,
-    uses: Vec<(u32, f64)>,
 }
 
 impl Network {
     pub fn new(topology: &Topology, model: Model) -> Network {
-        let (router, specs) = (Router::new(topology), topology.links.clone());
-        let links = vec![LinkState::default(); specs.len() as usize];
-        let (history, solver, transfers, stalled, agenda, events, ended, route, reverse, uses) = Default::default();
+        let (history, solver, transfers, stalled, agenda, events, ended) = Default::default();
+        let paths = Paths::new(topology, model);
         Network {
             model,
-            router,
-            specs,
-            links,
-            owners: Vec::new(),
+            paths,
             history,
             latencies_changed: false,
             solver,
@@ -109,25 +89,16 @@ impl Network {
             agenda,
             events,
             ended,
-            route,
-            reverse,
-            uses,
         }
+    }
+
+    pub fn route(&mut self, from: u32, to: u32) -> Result<&[Hop], NoRoute> {
+        self.paths.route(from, to).ok_or(NoRoute)
     }
 
     /// Starts a transfer between two nodes, and says whether its last byte has left already.
     pub fn send(&mut self, message: u32, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, NoRoute> {
-        if !self.router.find(from, to, &mut self.route) {
-            return Err(NoRoute);
-        }
-        let (mut latency, mut alive) = (0.0, true);
-        for hop in &self.route {
-            let (spec, state) = (self.specs.get(hop.link()), &mut self.links[hop.link() as usize]);
-            latency += spec.latency;
-            alive &= spec.offered() > 0.0;
-            state.bytes[hop.direction()] += bytes;
-            state.messages += 1;
-        }
+        let (latency, alive) = self.paths.carry(from, to, bytes, 1).ok_or(NoRoute)?;
         self.moving += usize::from(message != BACKGROUND);
         if self.model == Model::Flow && bytes == 0.0 && alive {
             self.agenda.schedule(now + latency, Event::Arrive { message });
@@ -147,80 +118,36 @@ impl Network {
         if self.model == Model::Tcp && latency > 0.0 {
             self.agenda.schedule(now + tcp::LATENCY_FACTOR * latency, Event::Begin { transfer });
         } else {
-            self.begin_on_route(transfer, now);
+            self.begin(transfer, now);
         }
         Ok(false)
     }
 
-    fn begin(&mut self, transfer: u32, now: f64) {
-        let Transfer { from, to, .. } = self.transfers[transfer];
-        self.router.find(from, to, &mut self.route);
-        self.begin_on_route(transfer, now);
-    }
-
-    /// Lets the bytes that the transfer has left flow along `self.route`.
-    fn begin_on_route(&mut self, id: u32, now: f64) {
-        let Transfer { from, to, bytes, message, .. } = self.transfers[id];
-        let is_tcp = self.model == Model::Tcp;
-        let efficiency = if is_tcp { tcp::EFFICIENCY } else { 1.0 };
-        self.find_reverse(from, to, bytes);
-        let (mut latency, mut slowness, mut narrowest) = (0.0, 0.0, f64::INFINITY);
-        let (mut cap, mut alive) = (f64::INFINITY, true);
-        self.uses.clear();
-        for (route, part) in [(&self.route, 1.0), (&self.reverse, tcp::ACKNOWLEDGEMENTS)] {
-            for hop in route {
-                let spec = self.specs.get(hop.link());
-                alive &= spec.offered() > 0.0;
-                if spec.medium == Medium::Unshared {
-                    cap = cap.min(spec.offered() / part);
-                } else if part == 1.0 && spec.bandwidth < narrowest {
-                    narrowest = spec.bandwidth;
-                }
-                if part == 1.0 && is_tcp {
-                    latency += spec.latency;
-                    slowness += tcp::WEIGHT_BYTES / spec.bandwidth;
-                }
-                self.uses.push((
-                    self.links[hop.link() as usize].channel(*hop, spec, &mut self.solver, &mut self.owners),
-                    part,
-                ));
-            }
-        }
+    /// Lets the bytes that the transfer has left flow.
+    fn begin(&mut self, id: u32, now: f64) {
         let transfer = &mut self.transfers[id];
-        if !alive {
+        let plan = self.paths.plan(transfer.from, transfer.to, transfer.bytes > 0.0, &mut self.solver);
+        if !plan.is_alive {
             transfer.phase = Phase::Stalled;
-            self.moving -= usize::from(message != BACKGROUND);
+            self.moving -= usize::from(transfer.message != BACKGROUND);
             return self.stalled.push(id);
         }
-        if bytes == 0.0 || self.uses.is_empty() {
+        if transfer.bytes == 0.0 || plan.uses.is_empty() {
             transfer.phase = Phase::Delayed;
-            return self
-                .agenda
-                .schedule(now + bytes / (efficiency * LOOPBACK_BANDWIDTH), Event::Depart { transfer: id });
+            let duration = transfer.bytes / (self.model.efficiency() * LOOPBACK_BANDWIDTH);
+            return self.agenda.schedule(now + duration, Event::Depart { transfer: id });
         }
-        // A window that no link could fill is left out. `set_link` replans if a bandwidth changes.
-        if is_tcp && tcp::WINDOW_BYTES < 2.0 * latency * narrowest {
-            cap = cap.min(tcp::WINDOW_BYTES / (2.0 * latency));
+        (transfer.phase, transfer.bytes_per_work) = (Phase::Flowing, plan.weight * self.model.efficiency());
+        let work = transfer.bytes / transfer.bytes_per_work;
+        if plan.cap.is_finite() {
+            transfer.cap = self.solver.add_channel(plan.cap);
+            self.solver.start(id, work, plan.weight, &[&plan.uses[..], &[(transfer.cap, 1.0)]].concat(), now);
+        } else {
+            self.solver.start(id, work, plan.weight, &plan.uses, now);
         }
-        if cap.is_finite() {
-            transfer.cap = self.solver.add_channel(cap);
-            self.uses.push((transfer.cap, 1.0));
-        }
-        let weight = if is_tcp { 1.0 / (latency + slowness) } else { 1.0 };
-        self.uses.iter_mut().for_each(|(_, part)| *part *= weight);
-        (transfer.phase, transfer.bytes_per_work) = (Phase::Flowing, weight * efficiency);
-        self.solver.start(id, bytes / transfer.bytes_per_work, &self.uses, now);
     }
 
-    /// Finds the way that the acknowledgements for `self.route` take, if there are any.
     #[inline]
-    fn find_reverse(&mut self, from: u32, to: u32, bytes: f64) {
-        self.reverse.clear();
-        if self.model == Model::Tcp && bytes > 0.0 {
-            self.router.find_reverse(from, to, &self.route, &mut self.reverse);
-        }
-    }
-
     fn drop_cap(&mut self, transfer: u32) {
         match std::mem::replace(&mut self.transfers[transfer].cap, NONE) {
             NONE => {}
@@ -273,10 +200,7 @@ impl Network {
         }
         self.ended.clear();
         while let Some(channel) = self.solver.next_unused_channel() {
-            if let Some((link, side)) = self.owners.get_mut(channel as usize).and_then(Option::take) {
-                self.links[link as usize].channels[usize::from(side)] = 0;
-                self.solver.remove_channel(channel);
-            }
+            self.paths.give_up(channel, &mut self.solver);
         }
     }
 
@@ -292,8 +216,7 @@ impl Network {
             return self.arrive(message, deliveries);
         }
         if self.latencies_changed {
-            self.router.find(from, to, &mut self.route);
-            latency = self.route.iter().map(|hop| self.specs.get(hop.link()).latency).sum();
+            latency = self.paths.carry(from, to, 0.0, 0).map_or(latency, |(current, _)| current);
         }
         self.agenda.schedule(now + latency, Event::Arrive { message });
     }
@@ -306,21 +229,18 @@ impl Network {
     }
 
     pub fn link(&self, link: u32) -> &LinkSpec {
-        self.specs.get(link)
+        self.paths.specs.get(link)
     }
 
     pub fn set_link(&mut self, link: u32, new: LinkSpec, now: f64) {
-        let old = std::mem::replace(self.specs.edit(link), new);
+        let old = self.paths.set_link(link, new, &mut self.solver);
         self.history.note_change(link, &old, now);
         self.latencies_changed |= new.latency != old.latency;
         let reweighs = self.model == Model::Tcp && (new.bandwidth != old.bandwidth || new.latency != old.latency);
         let replans = reweighs || new.offered() == 0.0 || new.medium == Medium::Unshared;
         let mut affected = Vec::new();
-        for channel in self.links[link as usize].channels.into_iter().filter_map(|channel| channel.checked_sub(1)) {
-            if replans {
-                affected.extend(self.solver.flows_on(channel));
-            }
-            self.solver.set_capacity(channel, capacity(&new));
+        if replans {
+            affected.extend(self.paths.channels(link).flat_map(|channel| self.solver.flows_on(channel)));
         }
         affected.sort_unstable();
         affected.dedup();
@@ -338,34 +258,8 @@ impl Network {
 
     /// Each stalled message, with the dead links that it waits for.
     pub fn stalled_messages(&mut self) -> Vec<(u32, Vec<u32>)> {
-        let mut found = Vec::new();
-        for index in 0..self.stalled.len() {
-            let Transfer { message, from, to, bytes, .. } = self.transfers[self.stalled[index]];
-            self.router.find(from, to, &mut self.route);
-            self.find_reverse(from, to, bytes);
-            let links = self.route.iter().chain(&self.reverse).map(|hop| hop.link());
-            if message != BACKGROUND {
-                found.push((message, links.filter(|&link| self.specs.get(link).offered() == 0.0).collect()));
-            }
-        }
-        found
-    }
-}
-
-fn capacity(spec: &LinkSpec) -> f64 {
-    if spec.medium == Medium::Unshared { BOUNDLESS } else { spec.offered() }
-}
-
-impl LinkState {
-    #[inline]
-    fn channel(&mut self, hop: Hop, spec: &LinkSpec, solver: &mut Solver, owners: &mut Vec<Option<(u32, u8)>>) -> u32 {
-        let side = if spec.medium == Medium::Duplex { hop.direction() } else { 0 };
-        if self.channels[side] == 0 {
-            let channel = solver.add_channel(capacity(spec));
-            owners.resize(owners.len().max(channel as usize + 1), None);
-            owners[channel as usize] = Some((hop.link(), side as u8));
-            self.channels[side] = channel + 1;
-        }
-        self.channels[side] - 1
+        let stalled =
+            self.stalled.iter().map(|&transfer| self.transfers[transfer]).filter(|it| it.message != BACKGROUND);
+        stalled.map(|it| (it.message, self.paths.dead_links(it.from, it.to, it.bytes > 0.0))).collect()
     }
 }

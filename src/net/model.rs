@@ -13,6 +13,10 @@ pub enum Model {
 
 impl Model {
     pub(crate) const NAMES: [(&str, Model); 2] = [("flow", Model::Flow), ("tcp", Model::Tcp)];
+
+    pub(super) fn efficiency(self) -> f64 {
+        if self == Model::Tcp { tcp::EFFICIENCY } else { 1.0 }
+    }
 }
 
 /// The constants of LV08 (Velho and Legrand, 2009).

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::paths::{LinkState, Paths};
 use super::{BACKGROUND, Network, Phase};
 use crate::topology::{LinkSpec, Medium};
 
@@ -43,11 +44,10 @@ impl Network {
                 }
                 _ => continue,
             };
-            self.router.find(transfer.from, transfer.to, &mut self.route);
-            self.route.iter().for_each(|hop| self.links[hop.link() as usize].bytes[hop.direction()] -= unsent);
+            self.paths.carry(transfer.from, transfer.to, -unsent, 0);
         }
-        let Network { specs, links, history, .. } = self;
-        let usage = |(link, state): (u32, super::LinkState)| {
+        let Network { paths: Paths { specs, links, .. }, history, .. } = self;
+        let usage = |(link, state): (u32, LinkState)| {
             let (spec, [forth, back]) = (specs.get(link), state.bytes);
             let offered = history.offered(link, spec, now);
             let part = |bytes: f64| if bytes > 0.0 { (bytes / offered).min(1.0) } else { 0.0 };

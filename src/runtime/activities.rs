@@ -145,7 +145,7 @@ impl<W: World> Runtime<'_, W> {
         id
     }
 
-    #[inline]
+    #[inline(always)]
     fn edit_children(&mut self, parent: u32, child: u32, edit: impl FnOnce(&mut Chain, &mut [Activity])) {
         if parent == NONE {
             let rank = self.activities[child].rank as usize;

@@ -212,8 +212,12 @@ impl<W: World> Runtime<'_, W> {
     }
 
     /// Acts on what the matcher has paired.
-    #[inline]
+    #[inline(always)]
     fn deliver_matches(&mut self) -> Outcome<()> {
+        if self.matcher.matches.is_empty() { Ok(()) } else { self.deliver_each_match() }
+    }
+
+    fn deliver_each_match(&mut self) -> Outcome<()> {
         for index in 0..self.matcher.matches.len() {
             let (receiver, id) = self.matcher.matches[index];
             self.end_wait(receiver);

@@ -220,7 +220,8 @@ impl<'r, W: World> Runtime<'r, W> {
             return Ok(());
         }
         let mut turns = std::mem::take(&mut self.ready);
-        turns.sort_unstable_by_key(|&(rank, serial, _)| (rank, serial));
+        // Turns come in long rising or falling runs, which this sort makes use of.
+        turns.sort_by_key(|&(rank, serial, _)| u128::from(rank) << 64 | u128::from(serial));
         for (_, _, ticket) in turns.drain(..) {
             if self.is_current(ticket) {
                 self.run_task(ticket.activity)?;

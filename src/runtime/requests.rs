@@ -28,7 +28,7 @@ fn no_such_rank(rank: i64, scope: &Scope) -> Diagnostic {
 }
 
 impl<W: World> Runtime<'_, W> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn request(&mut self, id: u32, request: &Request) -> Outcome<()> {
         match *request {
             Request::Operate { dst, operation, detached } => self.operate(id, dst, operation, detached),
@@ -37,6 +37,7 @@ impl<W: World> Runtime<'_, W> {
         }
     }
 
+    #[inline(never)]
     fn rarer_request(&mut self, id: u32, request: &Request) -> Outcome<()> {
         let (code, rank) = (self.image.code, self.activities[id].rank);
         let Thread { task, scope, dst: result, .. } = self.activities[id].thread();
@@ -137,7 +138,7 @@ impl<W: World> Runtime<'_, W> {
     }
 
     /// The activity that performs the task's operation: the task itself, or a new one whose handle it gets.
-    #[inline]
+    #[inline(always)]
     fn performer(&mut self, id: u32, dst: Reg, detached: bool, keeps_rank_alive: bool) -> u32 {
         if !detached {
             self.thread(id).dst = Some(dst);

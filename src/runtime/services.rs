@@ -13,6 +13,7 @@ use crate::units::Dimension;
 use crate::value::{Progress, Value};
 
 impl<W: World> Runtime<'_, W> {
+    #[inline(never)]
     pub(super) fn serve(&mut self, id: u32, service: Service, first: Reg, count: Reg) -> Outcome<()> {
         let (rank, now) = (self.activities[id].rank, self.world.now());
         let Thread { task, scope, .. } = self.activities[id].thread();

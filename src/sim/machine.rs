@@ -5,7 +5,7 @@ use super::{Progress, ProgressHook};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::net::{Model, Network, NoRoute};
 use crate::runtime::{Ticket, Work, World};
-use crate::topology::{Hop, LinkSpec, Placement, Route, Topology};
+use crate::topology::{Hop, LinkSpec, Placement, Topology};
 
 pub struct Machine<'m> {
     pub now: f64,
@@ -93,10 +93,7 @@ impl World for Machine<'_> {
     }
 
     fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
-        let (start, end, mut route) = (self.node(from), self.node(to), Route::new());
-        if !self.network.router.find(start, end, &mut route) {
-            return Err(self.no_route(from, to));
-        }
+        let Ok(route) = self.network.route(self.node(from), self.node(to)) else { return Err(self.no_route(from, to)) };
         Ok(route.iter().map(|&hop| (hop, *self.topology.links.get(hop.link()))).collect())
     }
 

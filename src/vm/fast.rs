@@ -119,10 +119,16 @@ fn holds<T: PartialOrd>(on: Outcomes, a: T, b: T) -> bool {
     on.has(outcome)
 }
 
+/// Two ints are never unordered.
+#[inline(always)]
+fn holds_for_ints(on: Outcomes, a: i64, b: i64) -> bool {
+    on.0 >> (u8::from(a >= b) + u8::from(a > b)) & 1 != 0
+}
+
 #[inline(always)]
 fn compare(on: Outcomes, a: &Value, b: &Value) -> Option<bool> {
     match (a, b) {
-        (Int(a), Int(b)) => Some(holds(on, a, b)),
+        (&Int(a), &Int(b)) => Some(holds_for_ints(on, a, b)),
         (Float(a), Float(b)) => Some(holds(on, a, b)),
         (Value::None, Value::None) if on.tests_equality() => Some(on.has(Outcomes::EQUAL)),
         (Value::Quantity(of_a, a), Value::Quantity(of_b, b)) if of_a == of_b => Some(holds(on, a, b)),
@@ -279,7 +285,7 @@ impl Task {
                     jump_if!(compare(on, frame.get(a), frame.get(b)), target)
                 }
                 Instruction::JumpCompareInt { on, a, b, target } => match *frame.get(a) {
-                    Int(a) => jump_if!(Some(holds(on, a, b.into())), target),
+                    Int(a) => jump_if!(Some(holds_for_ints(on, a, b.into())), target),
                     Float(a) => jump_if!(Some(holds(on, a, b.into())), target),
                     _ => break None,
                 },

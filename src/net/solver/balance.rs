@@ -58,7 +58,8 @@ impl Solver {
             let (mut level, mut chosen) = (f64::INFINITY, state.uses[0]);
             for &used in &state.uses {
                 let channel = &self.channels[used.holder];
-                let guess = (channel.capacity / channel.shares.max(used.share)).max(channel.level);
+                let even = channel.capacity / if channel.shares > used.share { channel.shares } else { used.share };
+                let guess = if even > channel.level { even } else { channel.level };
                 if guess < level {
                     (level, chosen) = (guess, used);
                 }
@@ -85,9 +86,7 @@ impl Solver {
         let patience = 1000 + 200 * (self.active_flows + self.marked.len());
         let mut turns = 0;
         while let Some(channel) = self.next_marked() {
-            if !self.channels[channel].entries.is_empty() {
-                self.balance(channel, tolerance);
-            }
+            self.balance(channel, tolerance);
             self.channels[channel].is_marked = false;
             // Rounding could keep two channels passing flows back and forth. A wider tolerance ends that.
             turns += 1;
@@ -101,11 +100,12 @@ impl Solver {
     #[inline]
     fn next_marked(&mut self) -> Option<u32> {
         while let Some(id) = self.marked.pop_front() {
-            let channel = &self.channels[id];
-            if channel.entries.len() < CROWDED {
-                return Some(id);
+            let channel = &mut self.channels[id];
+            match channel.entries.len() {
+                0 => channel.is_marked = false,
+                1..CROWDED => return Some(id),
+                _ => self.crowded.push(Reverse((channel.level.max(channel.capacity / channel.shares).to_bits(), id))),
             }
-            self.crowded.push(Reverse((channel.level.max(channel.capacity / channel.shares).to_bits(), id)));
         }
         self.crowded.pop().map(|Reverse((_, channel))| channel)
     }

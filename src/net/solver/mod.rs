@@ -18,8 +18,6 @@ mod tests;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use smallvec::SmallVec;
-
 use crate::store::{Agenda, NONE, Slab};
 
 /// Levels and loads within this fraction of each other count as equal.
@@ -55,7 +53,7 @@ struct Channel {
     shares: f64,
     /// The level of the sharers whose bottleneck it is, or 0 if there are none.
     level: f64,
-    entries: SmallVec<[Entry; 2]>,
+    entries: Vec<Entry>,
     /// The work that balancing has spent here since its sharers were last merged.
     rent: u32,
     is_marked: bool,
@@ -110,7 +108,7 @@ struct Flow {
     pace: Pace,
     tag: f64,
     pool: u32,
-    uses: SmallVec<[Use; 4]>,
+    uses: Vec<Use>,
 }
 
 /// The caller numbers the flows, densely. All times given to it are the current one, and never go back.
@@ -140,6 +138,7 @@ impl Solver {
     pub fn add_channel(&mut self, capacity: f64) -> u32 {
         let channel = self.channels.acquire();
         self.channels[channel].capacity = capacity;
+        self.channels[channel].entries.reserve_exact(2);
         channel
     }
 
@@ -160,16 +159,19 @@ impl Solver {
         self.review(channel);
     }
 
-    /// Starts a flow that ends when ∫ level dt reaches `work`. `uses` has at least one channel, each with a share.
-    pub fn start(&mut self, flow: u32, work: f64, uses: &[(u32, f64)], now: f64) {
+    /// Starts a flow that ends when ∫ level dt reaches `work`. `uses` has at least one channel, each with the part of
+    /// the flow's rate that it takes.
+    pub fn start(&mut self, flow: u32, work: f64, weight: f64, uses: &[(u32, f64)], now: f64) {
         if self.flows.len() <= flow as usize {
             self.flows.resize_with(flow as usize + 1, Flow::default);
         }
         let sharer = Sharer::Flow(flow);
         let state = &mut self.flows[flow as usize];
         (state.pace, state.tag, state.pool) = (Pace { since: now, ..Pace::default() }, work, NONE);
+        state.uses.reserve_exact(uses.len());
         for &(holder, share) in uses {
             let channel = &mut self.channels[holder];
+            let share = share * weight;
             channel.shares += share;
             let position = channel.entries.len() as u32;
             match channel.entries.last_mut() {
@@ -300,6 +302,7 @@ impl Solver {
         }
     }
 
+    #[inline]
     fn remove(&mut self, flow: u32) {
         self.active_flows -= 1;
         if self.flows[flow as usize].pool == NONE {
@@ -312,6 +315,7 @@ impl Solver {
         state.pace = Pace::default();
     }
 
+    #[inline]
     fn remove_entries(&mut self, flow: u32) {
         for slot in 0..self.flows[flow as usize].uses.len() {
             let Use { holder, position, .. } = self.flows[flow as usize].uses[slot];
@@ -319,22 +323,19 @@ impl Solver {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove_entry(&mut self, channel: u32, position: u32) {
         let state = &mut self.channels[channel];
-        let entries = state.entries.as_mut_slice();
-        let (last, Entry { share, level, .. }) = (entries.len() - 1, entries[position as usize]);
-        if last != position as usize {
-            entries[position as usize] = entries[last];
-        }
-        state.entries.pop();
-        if last == 0 {
+        let Entry { share, level, .. } = state.entries[position as usize];
+        if state.entries.len() == 1 {
+            state.entries.clear();
             (state.load, state.shares, state.level, state.rent) = (0.0, 0.0, 0.0, 0);
             if self.channels.in_use() > MANY_CHANNELS {
                 self.emptied.push(channel);
             }
             return;
         }
+        state.entries.swap_remove(position as usize);
         state.load -= share * level;
         state.shares -= share;
         match state.entries.get(position as usize) {

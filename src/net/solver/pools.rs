@@ -311,7 +311,7 @@ impl Solver {
     }
 
     pub(super) fn remove_from_cells(&mut self, flow: u32) {
-        let cells = self.flows[flow as usize].uses.clone();
+        let cells: SmallVec<[Use; 8]> = SmallVec::from_slice(&self.flows[flow as usize].uses);
         self.leave_cells(flow, &cells);
     }
 

@@ -124,7 +124,7 @@ impl Scenario {
             ended.into_iter().for_each(|flow| ends[flow as usize] = now);
             while let Some((_, change)) = changes.next_if(|(time, _)| *time <= now) {
                 match *change {
-                    Change::Start { flow, work } => solver.start(flow as u32, work, &self.flows[flow], now),
+                    Change::Start { flow, work } => solver.start(flow as u32, work, 1.0, &self.flows[flow], now),
                     Change::Stop { flow } if ends[flow].is_nan() => {
                         solver.stop(flow as u32, now);
                         ends[flow] = now;

@@ -135,6 +135,16 @@ impl Matcher {
 
     #[inline]
     pub fn make_available(&mut self, mailbox: &mut Mailbox, message: u32) {
+        // Most often, the only receive has been waiting for the first envelope.
+        if let (Some(receive), true) = (mailbox.receives.first(), mailbox.envelopes.first() == Some(message))
+            && mailbox.index.is_none()
+            && mailbox.posted[0] + mailbox.posted[1] == 1
+            && self.receive(receive).fits(&self.envelope(message))
+        {
+            (mailbox.receives, mailbox.posted) = (Chain::default(), [0, 0]);
+            mailbox.envelopes.remove(&mut self.envelopes, message);
+            return self.matches.push((receive, message));
+        }
         self.turn += 1;
         self.envelopes[message as usize].turn = self.turn;
         if let Some(index) = &mut mailbox.index {
