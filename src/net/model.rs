@@ -19,7 +19,7 @@ impl Model {
     }
 }
 
-/// The constants of LV08 (Velho and Legrand, 2009).
+/// The constants of LV08, as SimGrid has them.
 pub(super) mod tcp {
     /// Bytes start to move this many latencies after the send.
     pub const LATENCY_FACTOR: f64 = 13.01;

@@ -1,11 +1,12 @@
 //! Checks, without messages, that the ranks which meet in a block have come for the same collective.
 
 use std::collections::hash_map::Entry;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::activities::Thread;
-use super::scopes::Role;
+use super::scopes::{Role, Scope};
 use super::{Runtime, World};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::Reg;
@@ -18,13 +19,27 @@ struct Agreement {
     terms: Value,
     hint: Value,
     rank: u32,
+    scope: Rc<Scope>,
     span: Option<Span>,
     arrivals: u32,
 }
 
 /// By block, until all its members have arrived.
 #[derive(Default)]
-pub struct Agreements(FxHashMap<u64, Agreement>);
+pub struct Agreements {
+    open: FxHashMap<u64, Agreement>,
+    sweep_at: usize,
+}
+
+impl Agreements {
+    /// Now and then, forgets those that some ranks will never come to, since a block around them is over.
+    pub fn sweep(&mut self) {
+        if self.open.len() > self.sweep_at {
+            self.open.retain(|_, agreement| !agreement.scope.outward().any(Scope::is_over));
+            self.sweep_at = 2 * self.open.len() + 64;
+        }
+    }
+}
 
 /// Closures of one function count as the same, since each rank captures values of its own.
 fn comparable(term: &Value) -> Value {
@@ -65,7 +80,7 @@ impl<W: World> Runtime<'_, W> {
             return Err(Diagnostic::error("`agree` belongs right inside an `isolated` block")
                 .help("wrap the collective in one"));
         }
-        let mut entry = match self.agreements.0.entry(scope.context) {
+        let mut entry = match self.agreements.open.entry(scope.context) {
             Entry::Occupied(entry) => entry,
             Entry::Vacant(entry) => {
                 let hint = if let Value::Absent = hint { Value::None } else { hint.clone() };
@@ -75,6 +90,7 @@ impl<W: World> Runtime<'_, W> {
                     terms: terms.clone(),
                     hint,
                     rank,
+                    scope: scope.clone(),
                     span,
                     arrivals: 0,
                 })

@@ -304,6 +304,7 @@ impl<W: World> Runtime<'_, W> {
             if shared.departures.get() == scope.members.len() {
                 self.bodies.shared.remove(&shared.context);
                 self.sweep_forgiven_messages();
+                self.agreements.sweep();
             }
         }
     }

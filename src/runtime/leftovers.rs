@@ -44,10 +44,9 @@ impl<W: World> Runtime<'_, W> {
         if self.messages.in_use() < self.leftovers.sweep_at {
             return;
         }
-        let is_over =
-            |scope: &Scope| scope.shared.as_ref().is_some_and(|it| it.departures.get() == scope.members.len());
         let arrived = self.unmatched_messages().filter(|(_, message)| message.stage == Stage::Arrived);
-        let forgiven: Vec<u32> = arrived.filter(|(_, it)| excuse(it).is_some_and(is_over)).map(|(id, _)| id).collect();
+        let forgiven: Vec<u32> =
+            arrived.filter(|(_, it)| excuse(it).is_some_and(Scope::is_over)).map(|(id, _)| id).collect();
         for id in forgiven {
             self.withdraw_message(id);
             self.release_message(id);

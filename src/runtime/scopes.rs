@@ -114,6 +114,11 @@ impl Scope {
         std::iter::successors(Some(self), |scope| scope.home.as_deref())
     }
 
+    /// Whether it is the body or protocol of a block that all members have left.
+    pub fn is_over(&self) -> bool {
+        self.shared.as_ref().is_some_and(|shared| shared.departures.get() == self.members.len())
+    }
+
     pub fn leave(self: &Rc<Self>) -> Rc<Scope> {
         self.outer.as_ref().unwrap_or(self).clone()
     }
