@@ -97,6 +97,7 @@ impl Network {
     }
 
     /// Starts a transfer between two nodes, and says whether its last byte has left already.
+    #[inline]
     pub fn send(&mut self, message: u32, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, NoRoute> {
         let (latency, alive) = self.paths.carry(from, to, bytes, 1).ok_or(NoRoute)?;
         self.moving += usize::from(message != BACKGROUND);
@@ -204,6 +205,7 @@ impl Network {
         }
     }
 
+    #[inline(always)]
     fn depart(&mut self, transfer: u32, now: f64, deliveries: &mut Deliveries) {
         let Transfer { message, from, to, mut latency, .. } = self.transfers[transfer];
         self.transfers[transfer].phase = Phase::Free;

@@ -19,12 +19,23 @@ pub(super) struct LinkState {
     pub messages: u64,
 }
 
+impl LinkState {
+    #[inline]
+    fn count(&mut self, hop: Hop, bytes: f64, messages: u64) {
+        self.bytes[hop.direction()] += bytes;
+        self.messages += messages;
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Plan {
     /// The nodes, whether there are acknowledgements, and the edition that it holds for.
     key: (u32, u32, bool, u64),
     /// Each channel, with the part of the transfer's rate that it takes.
     pub uses: Vec<(u32, f64)>,
+    /// The route itself, and its latency.
+    route: Route,
+    latency: f64,
     pub weight: f64,
     pub cap: f64,
     pub is_alive: bool,
@@ -75,14 +86,18 @@ impl Paths {
     /// Counts bytes and messages on each link of the route. Gives its latency, and whether all its links are alive.
     #[inline]
     pub fn carry(&mut self, from: u32, to: u32, bytes: f64, messages: u64) -> Option<(f64, bool)> {
+        let plan = &self.plans[self.slot(from, to)];
+        if plan.key == (from, to, true, self.edition) && plan.is_alive {
+            plan.route.iter().for_each(|hop| self.links[hop.link() as usize].count(*hop, bytes, messages));
+            return Some((plan.latency, true));
+        }
         self.route(from, to)?;
         let (mut latency, mut is_alive) = (0.0, true);
         for hop in &self.route {
-            let (spec, state) = (self.specs.get(hop.link()), &mut self.links[hop.link() as usize]);
+            let spec = self.specs.get(hop.link());
             latency += spec.latency;
             is_alive &= spec.offered() > 0.0;
-            state.bytes[hop.direction()] += bytes;
-            state.messages += messages;
+            self.links[hop.link() as usize].count(*hop, bytes, messages);
         }
         Some((latency, is_alive))
     }
@@ -102,12 +117,17 @@ impl Paths {
         links.filter(|&link| self.specs.get(link).offered() == 0.0).collect()
     }
 
+    /// The plans for one sender's neighbours lie side by side.
+    #[inline]
+    fn slot(&self, from: u32, to: u32) -> usize {
+        from.wrapping_mul(7).wrapping_add(to ^ to >> 3 ^ to >> 6) as usize & (self.plans.len() - 1)
+    }
+
     /// There is a route between the nodes.
     #[inline]
     pub fn plan(&mut self, from: u32, to: u32, has_bytes: bool, solver: &mut Solver) -> &Plan {
         let key = (from, to, has_bytes, self.edition);
-        // Neighbours of one sender lie side by side.
-        let slot = from.wrapping_mul(7).wrapping_add(to ^ to >> 3 ^ to >> 6) as usize & (self.plans.len() - 1);
+        let slot = self.slot(from, to);
         if self.plans[slot].key != key {
             self.find_both(from, to, has_bytes);
             self.plans[slot].key = key;
@@ -137,14 +157,16 @@ impl Paths {
         };
         self.route.iter().for_each(|&hop| cross(hop, 1.0));
         self.reverse.iter().for_each(|&hop| cross(hop, tcp::ACKNOWLEDGEMENTS));
-        if self.model != Model::Tcp {
-            return;
-        }
         let (mut latency, mut slowness, mut narrowest) = (0.0, 0.0, f64::INFINITY);
         for spec in self.route.iter().map(|hop| self.specs.get(hop.link())) {
             latency += spec.latency;
             slowness += tcp::WEIGHT_BYTES / spec.bandwidth;
             narrowest = if spec.bandwidth < narrowest { spec.bandwidth } else { narrowest };
+        }
+        plan.latency = latency;
+        std::mem::swap(&mut plan.route, &mut self.route);
+        if self.model != Model::Tcp {
+            return;
         }
         plan.weight = 1.0 / (latency + slowness);
         // A window that no link could fill is left out. Transfers are planned anew if a bandwidth changes.

@@ -121,7 +121,7 @@ impl<W: World> Runtime<'_, W> {
         self.make_available(id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn make_available(&mut self, id: u32) -> Outcome<()> {
         if self.bodies.any() {
             self.note_mail(id);
@@ -130,7 +130,7 @@ impl<W: World> Runtime<'_, W> {
         self.deliver_matches()
     }
 
-    #[inline]
+    #[inline(always)]
     fn transmit(&mut self, id: u32) -> Outcome<()> {
         let message = &mut self.messages[id];
         message.stage = Stage::Moving;
@@ -268,7 +268,7 @@ impl<W: World> Runtime<'_, W> {
         self.hand_over(receiver, id);
     }
 
-    #[inline]
+    #[inline(always)]
     fn hand_over(&mut self, receiver: u32, id: u32) {
         let message = &mut self.messages[id];
         let mut result = message.value.take();

@@ -260,7 +260,7 @@ impl<'r, W: World> Runtime<'r, W> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, id: u32) -> Outcome<()> {
         let activity = &mut self.activities[id];
         let (rank, count) = (activity.rank as usize, self.image.code.variables.len());
@@ -280,11 +280,6 @@ impl<'r, W: World> Runtime<'r, W> {
                 self.end_task(id, result)
             }
             Pause::Metered => self.check_meter(),
-        }?;
-        if self.meter.is_due() && matches!(self.activities[id].doing, Doing::Ready) {
-            self.check_meter()
-        } else {
-            Ok(())
         }
     }
 

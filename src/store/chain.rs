@@ -52,6 +52,12 @@ impl Chain {
         Some(self.first).filter(|&id| id != NONE)
     }
 
+    /// The item of a chain that has just one.
+    #[inline]
+    pub fn only(self) -> Option<u32> {
+        self.first().filter(|&first| first == self.last)
+    }
+
     #[inline]
     pub fn push(&mut self, items: &mut [impl Linked], id: u32) {
         *items[id as usize].links_mut() = Links { previous: self.last, next: NONE };

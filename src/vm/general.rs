@@ -12,6 +12,7 @@ use crate::value::{Callee, Closure, Key, List, Map, Value, operators};
 
 impl Task {
     /// Runs the instruction before `next`, which the inner loop has declined.
+    #[inline(never)]
     pub(super) fn step<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Option<Pause<'c>>> {
         use Instruction::*;
         let image = env.image;

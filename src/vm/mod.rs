@@ -131,7 +131,7 @@ impl Task {
     }
 
     /// An error is to be passed through [`Task::blame`].
-    #[inline]
+    #[inline(always)]
     pub fn run<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Pause<'c>> {
         self.next -= u32::from(std::mem::take(&mut self.repeats));
         loop {

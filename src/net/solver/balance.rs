@@ -115,6 +115,16 @@ impl Solver {
             self.wake_entries(channel);
         }
         let state = &mut self.channels[channel];
+        // Where traffic is symmetric, new flows have been guessed right: the channel is full, and all levels tie.
+        let is_near = |a: f64, b: f64| (a - b).abs() <= b * tolerance / 4.0;
+        if let [a, b] = state.entries[..]
+            && (a.is_own || b.is_own)
+            && is_near(a.level, state.level)
+            && is_near(b.level, state.level)
+            && is_near((a.share + b.share) * state.level, state.capacity)
+        {
+            return;
+        }
         let filled = fill_level(&state.entries, state.capacity, tolerance);
         let level = filled.unwrap_or(f64::INFINITY);
         let (low, high) = (level * (1.0 - tolerance), level * (1.0 + tolerance));

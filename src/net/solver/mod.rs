@@ -161,6 +161,7 @@ impl Solver {
 
     /// Starts a flow that ends when ∫ level dt reaches `work`. `uses` has at least one channel, each with the part of
     /// the flow's rate that it takes.
+    #[inline]
     pub fn start(&mut self, flow: u32, work: f64, weight: f64, uses: &[(u32, f64)], now: f64) {
         if self.flows.len() <= flow as usize {
             self.flows.resize_with(flow as usize + 1, Flow::default);

@@ -136,9 +136,8 @@ impl Matcher {
     #[inline]
     pub fn make_available(&mut self, mailbox: &mut Mailbox, message: u32) {
         // Most often, the only receive has been waiting for the first envelope.
-        if let (Some(receive), true) = (mailbox.receives.first(), mailbox.envelopes.first() == Some(message))
+        if let (Some(receive), true) = (mailbox.receives.only(), mailbox.envelopes.first() == Some(message))
             && mailbox.index.is_none()
-            && mailbox.posted[0] + mailbox.posted[1] == 1
             && self.receive(receive).fits(&self.envelope(message))
         {
             (mailbox.receives, mailbox.posted) = (Chain::default(), [0, 0]);
@@ -161,6 +160,8 @@ impl Matcher {
         let found = match pattern.source {
             _ if mailbox.envelopes.is_empty() => None,
             ANY_SOURCE => self.earliest_available(mailbox, pattern),
+            // Where the only envelope has not arrived, there is nothing to look for.
+            _ if mailbox.envelopes.only().is_some_and(|it| self.envelopes[it as usize].turn == 0) => None,
             _ => self.first_envelope(mailbox, pattern).filter(|&it| self.envelopes[it as usize].turn > 0),
         };
         if let (Some(message), true) = (found, mailbox.receives.is_empty()) {
@@ -174,8 +175,10 @@ impl Matcher {
         if let Some(index) = &mut mailbox.index {
             index.add_receive(&mut self.index_links, &self.receives, receive);
         }
-        self.candidates.extend(found);
-        self.settle(mailbox);
+        if let Some(message) = found {
+            self.candidates.push(message);
+            self.settle(mailbox);
+        }
     }
 
     /// Matches nothing, so that many can be withdrawn as one step. [`Matcher::reconsider`] has to follow.
