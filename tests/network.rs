@@ -8,7 +8,7 @@ use gcs::{Compiler, Model, Simulation, Status};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-const NETWORKS: u64 = 200;
+const NETWORKS: u64 = 300;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Medium {
@@ -92,7 +92,11 @@ impl Case {
             let [a, b] = two_of(random, joints.len());
             case.add_link(random, joints[a], joints[b], latency_scale);
         }
-        case.add_transfers(random);
+        if seed.is_multiple_of(3) {
+            case.add_rounds(random);
+        } else {
+            case.add_transfers(random);
+        }
         for _ in 0..random.random_range(0..8) {
             case.add_change(random);
         }
@@ -161,6 +165,18 @@ impl Case {
                 bytes: spread(random, 1e4..1e8).round(),
                 background: index > 0 && random.random_bool(0.15),
             });
+        }
+    }
+
+    /// Rounds in which equal messages start together, each to the host a fixed distance further on.
+    fn add_rounds(&mut self, random: &mut Pcg64Mcg) {
+        for _ in 0..random.random_range(1..12) {
+            let (start, bytes) = (random.random_range(0.0..3.0), spread(random, 1e4..1e8).round());
+            let distance = random.random_range(1..self.hosts);
+            for from in 0..random.random_range(1..=self.hosts) {
+                let to = (from + distance) % self.hosts;
+                self.transfers.push(Transfer { from, to, start, bytes, background: false });
+            }
         }
     }
 

@@ -1,15 +1,21 @@
 //! Transfers between nodes: when their bytes leave, and when they arrive. It knows nothing of ranks or tags.
 
+mod cohorts;
+mod lanes;
 mod model;
 mod paths;
 mod solver;
 mod usage;
 
+use cohorts::{Cohort, Cohorts};
+use lanes::{Lane, Lanes};
 pub use model::Model;
 use model::tcp;
 use paths::Paths;
 use solver::Solver;
 pub use usage::LinkUsage;
+
+use smallvec::SmallVec;
 
 use crate::store::{Agenda, NONE, Slab};
 use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Topology};
@@ -60,6 +66,8 @@ pub struct NoRoute;
 pub struct Network {
     model: Model,
     paths: Paths,
+    lanes: Lanes,
+    cohorts: Cohorts,
     history: usage::History,
     latencies_changed: bool,
     solver: Solver,
@@ -71,15 +79,18 @@ pub struct Network {
     // Buffers that are kept for their memory.
     events: Vec<Event>,
     ended: Vec<u32>,
+    uses: Vec<(u32, f64)>,
 }
 
 impl Network {
     pub fn new(topology: &Topology, model: Model) -> Network {
-        let (history, solver, transfers, stalled, agenda, events, ended) = Default::default();
+        let (history, solver, transfers, stalled, agenda, events, ended, uses) = Default::default();
         let paths = Paths::new(topology, model);
         Network {
             model,
             paths,
+            lanes: Lanes::new(topology.links.len()),
+            cohorts: Cohorts::default(),
             history,
             latencies_changed: false,
             solver,
@@ -89,6 +100,7 @@ impl Network {
             agenda,
             events,
             ended,
+            uses,
         }
     }
 
@@ -99,7 +111,12 @@ impl Network {
     /// Starts a transfer between two nodes, and says whether its last byte has left already.
     #[inline]
     pub fn send(&mut self, message: u32, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, NoRoute> {
-        let (latency, alive) = self.paths.carry(from, to, bytes, 1).ok_or(NoRoute)?;
+        if self.model == Model::Flow && bytes > 0.0 {
+            // It needs its plan at once, which spares the survey a search.
+            self.paths.plan(from, to, true);
+        }
+        let (route, latency, alive) = self.paths.survey(from, to).ok_or(NoRoute)?;
+        self.lanes.count(route, bytes, 1);
         self.moving += usize::from(message != BACKGROUND);
         if self.model == Model::Flow && bytes == 0.0 && alive {
             self.agenda.schedule(now + latency, Event::Arrive { message });
@@ -127,7 +144,7 @@ impl Network {
     /// Lets the bytes that the transfer has left flow.
     fn begin(&mut self, id: u32, now: f64) {
         let transfer = &mut self.transfers[id];
-        let plan = self.paths.plan(transfer.from, transfer.to, transfer.bytes > 0.0, &mut self.solver);
+        let plan = self.paths.plan(transfer.from, transfer.to, transfer.bytes > 0.0);
         if !plan.is_alive {
             transfer.phase = Phase::Stalled;
             self.moving -= usize::from(transfer.message != BACKGROUND);
@@ -138,14 +155,46 @@ impl Network {
             let duration = transfer.bytes / (self.model.efficiency() * LOOPBACK_BANDWIDTH);
             return self.agenda.schedule(now + duration, Event::Depart { transfer: id });
         }
-        (transfer.phase, transfer.bytes_per_work) = (Phase::Flowing, plan.weight * self.model.efficiency());
-        let work = transfer.bytes / transfer.bytes_per_work;
+        transfer.phase = Phase::Flowing;
+        let is_idle = |channel| self.solver.is_idle(channel);
+        if transfer.message != BACKGROUND && self.cohorts.admit(id, transfer.bytes, plan, &mut self.lanes, is_idle) {
+            return;
+        }
+        if self.cohorts.any() {
+            let claims = plan.uses.iter().map(|used| self.lanes.get(used.lane).cohort);
+            let disturbed: SmallVec<[u64; 4]> = claims.filter(|&cohort| self.cohorts.is_live(cohort)).collect();
+            disturbed.into_iter().for_each(|cohort| self.dissolve(cohort, now));
+        }
+        self.solve(id, now);
+    }
+
+    /// Hands a transfer to the solver. No cohort holds any of its lanes.
+    fn solve(&mut self, id: u32, now: f64) {
+        let transfer = &mut self.transfers[id];
+        let plan = self.paths.plan(transfer.from, transfer.to, true);
+        transfer.bytes_per_work = plan.weight * self.model.efficiency();
+        self.uses.clear();
+        let channel = |used: &paths::Use| (self.lanes.channel(used.lane, used.capacity, &mut self.solver), used.part);
+        self.uses.extend(plan.uses.iter().map(channel));
         if plan.cap.is_finite() {
             transfer.cap = self.solver.add_channel(plan.cap);
-            self.solver.start(id, work, plan.weight, &[&plan.uses[..], &[(transfer.cap, 1.0)]].concat(), now);
-        } else {
-            self.solver.start(id, work, plan.weight, &plan.uses, now);
+            self.uses.push((transfer.cap, 1.0));
         }
+        self.solver.start(id, transfer.bytes / transfer.bytes_per_work, plan.weight, &self.uses, now);
+    }
+
+    fn dissolve(&mut self, cohort: u64, now: f64) {
+        if let Some(cohort) = self.cohorts.dissolve(cohort) {
+            self.solve_for(cohort, now);
+        }
+    }
+
+    fn solve_for(&mut self, cohort: Cohort, now: f64) {
+        for &transfer in &cohort.transfers {
+            self.transfers[transfer].bytes = cohort.bytes_left(now);
+            self.solve(transfer, now);
+        }
+        self.cohorts.recycle(cohort);
     }
 
     #[inline]
@@ -164,8 +213,11 @@ impl Network {
     /// Shares the links anew after all that happened at `now`, and gives a time before which nothing arrives.
     #[inline]
     pub fn settle(&mut self, now: f64) -> f64 {
+        if let Some(uneven) = self.cohorts.launch(&self.lanes, self.model.efficiency(), now) {
+            self.solve_for(uneven, now);
+        }
         self.solver.settle(now);
-        self.solver.next_time().min(self.agenda.next_time())
+        self.solver.next_time().min(self.cohorts.next_time()).min(self.agenda.next_time())
     }
 
     /// The next event that does not depend on how links are shared.
@@ -197,11 +249,14 @@ impl Network {
         self.solver.take_ended(now, limit, &mut self.ended);
         for index in 0..self.ended.len() {
             self.drop_cap(self.ended[index]);
+        }
+        self.cohorts.take_ended(limit, &mut self.ended);
+        for index in 0..self.ended.len() {
             self.depart(self.ended[index], now, deliveries);
         }
         self.ended.clear();
         while let Some(channel) = self.solver.next_unused_channel() {
-            self.paths.give_up(channel, &mut self.solver);
+            self.lanes.give_up(channel, &mut self.solver);
         }
     }
 
@@ -218,7 +273,7 @@ impl Network {
             return self.arrive(message, deliveries);
         }
         if self.latencies_changed {
-            latency = self.paths.carry(from, to, 0.0, 0).map_or(latency, |(current, _)| current);
+            latency = self.paths.survey(from, to).map_or(latency, |(_, current, _)| current);
         }
         self.agenda.schedule(now + latency, Event::Arrive { message });
     }
@@ -235,14 +290,18 @@ impl Network {
     }
 
     pub fn set_link(&mut self, link: u32, new: LinkSpec, now: f64) {
-        let old = self.paths.set_link(link, new, &mut self.solver);
+        for lane in Lane::both(link) {
+            self.dissolve(self.lanes.get(lane).cohort, now);
+        }
+        let old = self.paths.set_link(link, new);
+        self.lanes.channels(link).for_each(|channel| self.solver.set_capacity(channel, lanes::capacity(&new)));
         self.history.note_change(link, &old, now);
         self.latencies_changed |= new.latency != old.latency;
         let reweighs = self.model == Model::Tcp && (new.bandwidth != old.bandwidth || new.latency != old.latency);
         let replans = reweighs || new.offered() == 0.0 || new.medium == Medium::Unshared;
         let mut affected = Vec::new();
         if replans {
-            affected.extend(self.paths.channels(link).flat_map(|channel| self.solver.flows_on(channel)));
+            affected.extend(self.lanes.channels(link).flat_map(|channel| self.solver.flows_on(channel)));
         }
         affected.sort_unstable();
         affected.dedup();

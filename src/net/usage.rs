@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::paths::{LinkState, Paths};
+use super::lanes::{Lanes, LinkState};
+use super::paths::Paths;
 use super::{BACKGROUND, Network, Phase};
 use crate::topology::{LinkSpec, Medium};
 
@@ -44,9 +45,9 @@ impl Network {
                 }
                 _ => continue,
             };
-            self.paths.carry(transfer.from, transfer.to, -unsent, 0);
+            self.lanes.count(self.paths.route(transfer.from, transfer.to).unwrap_or_default(), -unsent, 0);
         }
-        let Network { paths: Paths { specs, links, .. }, history, .. } = self;
+        let Network { paths: Paths { specs, .. }, lanes: Lanes { links, .. }, history, .. } = self;
         let usage = |(link, state): (u32, LinkState)| {
             let (spec, [forth, back]) = (specs.get(link), state.bytes);
             let offered = history.offered(link, spec, now);

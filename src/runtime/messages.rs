@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::activities::Doing;
-use super::matching::{Pattern, tag_word};
+use super::matching::Pattern;
 use super::scopes::Scope;
 use super::{Runtime, World};
 use crate::diagnostic::Outcome;
@@ -12,9 +12,10 @@ use crate::store::NONE;
 use crate::units::Dimension;
 use crate::value::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
     /// Its sender spends its overhead.
+    #[default]
     Preparing,
     /// It waits for its rendezvous.
     Waiting,
@@ -22,15 +23,17 @@ pub enum Stage {
     Arrived,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Fate {
     /// Its envelope is in the mailbox.
+    #[default]
     Unmatched,
     Matched(u32),
     /// Nobody will receive it. Its slot is released on arrival.
     Dropped,
 }
 
+#[derive(Default)]
 pub struct Message {
     pub value: Value,
     pub tag: Value,
@@ -50,45 +53,23 @@ pub struct Message {
     pub stage: Stage,
 }
 
-/// The checked operands of a `send`.
-pub struct Outgoing {
-    pub value: Value,
-    pub tag: Value,
-    pub scope: Rc<Scope>,
-    pub size: f64,
-    pub to: u32,
-    pub address: Address,
-}
-
 impl<W: World> Runtime<'_, W> {
+    /// The message has the operands of its `send` already.
     #[inline]
-    pub(super) fn send(&mut self, sender: u32, outgoing: Outgoing) -> Outcome<()> {
-        let Outgoing { value, tag, scope, size, to, address } = outgoing;
-        let (from, now) = (self.activities[sender].rank, self.world.now());
-        let pattern = Pattern { context: scope.context, tag: tag_word(&tag), source: from };
-        if self.activities[sender].thread.is_none() && !self.is_own_block(sender, scope.block().context) {
+    pub(super) fn send(&mut self, sender: u32, id: u32, pattern: Pattern) -> Outcome<()> {
+        self.serials += 1;
+        let (message, from) = (&mut self.messages[id], pattern.source);
+        (message.sent, message.serial, message.from, message.sender) = (self.world.now(), self.serials, from, sender);
+        (message.fate, message.stage) = (Fate::Unmatched, Stage::Preparing);
+        self.matcher.register(&mut self.ranks[message.to as usize].mailbox, id, pattern);
+        self.activities[sender].doing = Doing::Send(id);
+        if self.bodies.any()
+            && self.activities[sender].thread.is_none()
+            && let Some(scope) = &self.messages[id].scope
+            && !self.is_own_block(sender, scope.block().context)
+        {
             self.set_quiet(sender, true);
         }
-        self.serials += 1;
-        let (serial, fate, stage, scope) = (self.serials, Fate::Unmatched, Stage::Preparing, Some(scope));
-        let message = Message {
-            value,
-            tag,
-            scope,
-            size,
-            sent: now,
-            arrived: now,
-            serial,
-            from,
-            to,
-            sender,
-            address,
-            fate,
-            stage,
-        };
-        let id = self.messages.insert(message);
-        self.activities[sender].doing = Doing::Send(id);
-        self.matcher.register(&mut self.ranks[to as usize].mailbox, id, pattern);
         if self.spend_overhead(sender, from) { Ok(()) } else { self.finish_prepared(id) }
     }
 
@@ -147,14 +128,25 @@ impl<W: World> Runtime<'_, W> {
             }
         }
         if has_left {
-            self.departed(id);
+            self.release_sender(id);
         }
         Ok(())
     }
 
-    /// The message's last byte has left.
+    /// The last byte of each message has left.
     #[inline]
-    pub fn departed(&mut self, id: u32) {
+    pub fn departed(&mut self, departures: &mut Vec<u32>) {
+        for (index, &id) in departures.iter().enumerate() {
+            if self.looks_ahead() {
+                self.fetch_for_departures(&departures[index..]);
+            }
+            self.release_sender(id);
+        }
+        departures.clear();
+    }
+
+    #[inline]
+    fn release_sender(&mut self, id: u32) {
         self.meter.fuel -= 1;
         match std::mem::replace(&mut self.messages[id].sender, NONE) {
             NONE => {}
@@ -168,7 +160,10 @@ impl<W: World> Runtime<'_, W> {
         if arrivals.len() > 1 {
             self.order_arrivals(arrivals);
         }
-        for id in arrivals.drain(..) {
+        for (index, &id) in arrivals.iter().enumerate() {
+            if self.looks_ahead() {
+                self.fetch_for_arrivals(&arrivals[index..]);
+            }
             self.meter.fuel -= 1;
             let message = &mut self.messages[id];
             (message.stage, message.arrived) = (Stage::Arrived, self.world.now());
@@ -185,6 +180,7 @@ impl<W: World> Runtime<'_, W> {
                 self.change_busy(body, -1);
             }
         }
+        arrivals.clear();
         Ok(())
     }
 

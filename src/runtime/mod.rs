@@ -7,6 +7,7 @@ mod deadlock;
 mod groups;
 mod layout;
 mod leftovers;
+mod lookahead;
 mod matching;
 mod messages;
 mod requests;
@@ -222,12 +223,16 @@ impl<'r, W: World> Runtime<'r, W> {
         let mut turns = std::mem::take(&mut self.ready);
         // Turns come in long rising or falling runs, which this sort makes use of.
         turns.sort_by_key(|&(rank, serial, _)| u128::from(rank) << 64 | u128::from(serial));
-        for (_, _, ticket) in turns.drain(..) {
+        for (turn, &(_, _, ticket)) in turns.iter().enumerate() {
+            if self.looks_ahead() {
+                self.fetch_for_turns(&turns[turn..]);
+            }
             if self.is_current(ticket) {
                 self.run_task(ticket.activity)?;
             }
         }
         if self.ready.is_empty() {
+            turns.clear();
             self.ready = turns;
         }
         Ok(())

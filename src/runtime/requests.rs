@@ -2,7 +2,6 @@
 
 use super::activities::Thread;
 use super::matching::{ANY_SOURCE, ANY_TAG, Pattern, tag_word};
-use super::messages::Outgoing;
 use super::scopes::{Role, Scope};
 use super::{Runtime, Work, World};
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -88,20 +87,32 @@ impl<W: World> Runtime<'_, W> {
 
     #[inline]
     fn operate(&mut self, id: u32, dst: Reg, operation: Operation, detached: bool) -> Outcome<()> {
+        let rank = self.activities[id].rank;
         let Thread { task, scope, .. } = self.activities[id].thread();
         match operation {
             Operation::Send { value, to, tag, size } => {
                 let to = world_rank(scope, task.get(to), "`to`")?;
-                let tag = tag.map_or(Value::Int(0), |tag| task.get(tag).clone());
-                tag.check_tag(false)?;
-                let value = value.map_or(Value::None, |value| task.slot(value).take());
+                let tag = tag.map(|tag| task.get(tag));
+                tag.map_or(Ok(()), |tag| tag.check_tag(false))?;
                 let size = match size.map(|size| task.get(size)) {
-                    None | Some(Value::None) => value.message_size(),
+                    None | Some(Value::None) => value.map_or(0.0, |value| task.get(value).message_size()),
                     Some(size) => size.as_amount(Dimension::DATA, "`size`")?,
                 };
-                let outgoing = Outgoing { value, tag, scope: scope.clone(), size, to, address: task.address() };
+                // It is filled in its slot: one that is built first and then moved stalls the processor.
+                let message = self.messages.acquire();
+                let slot = &mut self.messages[message];
+                let pattern = Pattern { context: scope.context, tag: tag.map_or(0, tag_word), source: rank };
+                match tag {
+                    Some(tag) => slot.tag.set(tag.clone()),
+                    None => slot.tag.set(Value::Int(0)),
+                }
+                match value {
+                    Some(value) => slot.value.set(task.slot(value).take()),
+                    None => slot.value.set(Value::None),
+                }
+                (slot.scope, slot.size, slot.to, slot.address) = (Some(scope.clone()), size, to, task.address());
                 let sender = self.performer(id, dst, detached, true);
-                self.send(sender, outgoing)
+                self.send(sender, message, pattern)
             }
             Operation::Recv { whole_message, from, tag, timeout } => {
                 let source = match from.map(|from| task.get(from)) {

@@ -112,14 +112,6 @@ impl<W: World> Runtime<'_, W> {
     pub(super) fn await_all(&mut self, id: u32, dst: Reg, src: Reg) -> Outcome<()> {
         let (code, activity) = (self.image.code, &mut self.activities[id]);
         let (rank, task) = (activity.rank, &mut activity.thread().task);
-        if let Value::Handle(handle) = task.get(src)
-            && handle.rank == rank
-            && handle.state.get() == Progress::Done
-            && matches!(*handle.result.borrow(), Value::None)
-        {
-            task.set(dst, Value::None);
-            return Ok(());
-        }
         for (done, handle) in (0..).zip(handles_in(task.get(src))) {
             if let Some(awaited) = pending(own_handle(handle, rank, "`await`")?)? {
                 self.block_and_retry(id, Doing::AwaitAll { handles: src, done });

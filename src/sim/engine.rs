@@ -100,7 +100,7 @@ impl<'e> Engine<'e> {
         let runtime = &mut self.runtime;
         self.idle_rounds = if self.deliveries.arrived.is_empty() { self.idle_rounds + 1 } else { 0 };
         self.tickets.drain(..).for_each(|ticket| runtime.computed(ticket));
-        self.deliveries.departed.drain(..).for_each(|message| runtime.departed(message));
+        runtime.departed(&mut self.deliveries.departed);
         runtime.arrived(&mut self.deliveries.arrived)?;
         if runtime.next_alarm() <= limit {
             runtime.ring_alarms(limit, &mut self.tickets)?;

@@ -2,10 +2,12 @@
 
 mod agenda;
 mod chain;
+mod prefetch;
 mod slab;
 
 pub use agenda::{Agenda, end_of_instant};
 pub use chain::{Chain, Linked, Links};
+pub use prefetch::prefetch;
 pub use slab::Slab;
 
 /// The id of nothing.

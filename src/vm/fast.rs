@@ -1,7 +1,7 @@
 //! The inner loop: the common cases of the common instructions.
 //!
 //! Whatever is unusual, and every error, is left untouched to [`Task::step`], which defines the instructions.
-//! This is the library's only unsafe code. It rests on two things that the compiler ensures: an instruction names
+//! Its unsafe code rests on two things that the compiler ensures: an instruction names
 //! only registers of its function's frame, and control never leaves a function except by a call or `Return`.
 
 #![allow(unsafe_code)]
@@ -9,10 +9,11 @@
 use std::rc::Rc;
 
 use super::{Caller, Env, MAX_CALL_DEPTH, Pause, Task};
-use crate::ir::{Change, Instruction, Outcomes, Place, Reg, Root};
+use crate::ir::{Change, Instruction, Outcomes, Place, Reg, Request, Root};
 use crate::syntax::ast::Operator;
 use crate::value::Value::{self, Float, Int};
-use crate::value::{MAX_ITEMS, operators};
+use crate::value::group::Members;
+use crate::value::{MAX_ITEMS, Progress, operators};
 
 /// The running function's registers, without bounds checks.
 struct Frame<'t>(&'t mut [Value]);
@@ -48,6 +49,7 @@ macro_rules! copy {
             Int(int) => set!($to, Int, int),
             Float(float) => set!($to, Float, float),
             Value::List(ref list) => set!($to, Value::List, list.clone()),
+            Value::None => $to.set(Value::None),
             Value::Bool(truth) => set!($to, Value::Bool, truth),
             Value::Quantity(dimension, amount) => set!($to, Value::Quantity, dimension; amount),
             ref other => {
@@ -128,8 +130,12 @@ fn holds_for_ints(on: Outcomes, a: i64, b: i64) -> bool {
 #[inline(always)]
 fn compare(on: Outcomes, a: &Value, b: &Value) -> Option<bool> {
     match (a, b) {
-        (&Int(a), &Int(b)) => Some(holds_for_ints(on, a, b)),
-        (Float(a), Float(b)) => Some(holds(on, a, b)),
+        (&Int(a), &Int(b)) => return Some(holds_for_ints(on, a, b)),
+        (Float(a), Float(b)) => return Some(holds(on, a, b)),
+        _ => {}
+    }
+    // It keeps the cases above from being merged into a jump table.
+    match (std::hint::black_box(a), b) {
         (Value::None, Value::None) if on.tests_equality() => Some(on.has(Outcomes::EQUAL)),
         (Value::Quantity(of_a, a), Value::Quantity(of_b, b)) if of_a == of_b => Some(holds(on, a, b)),
         (a, Value::None) if a.is_plain() && on.tests_equality() => Some(on.has(Outcomes::UNORDERED)),
@@ -146,6 +152,15 @@ fn on_floats(operator: Operator, a: f64, b: f64) -> Option<f64> {
         Operator::Divide if b != 0.0 => Some(a / b),
         _ => None,
     }
+}
+
+/// Whether it is a handle of this rank's whose work is done and had no result, as a send's.
+#[inline(always)]
+fn has_given_none(value: &Value, group: Option<(&Members, u32)>) -> bool {
+    let (Value::Handle(handle), Some((members, rank))) = (value, group) else { return false };
+    handle.state.get() == Progress::Done
+        && handle.rank == members.world_rank(rank)
+        && matches!(*handle.result.borrow(), Value::None)
 }
 
 impl Task {
@@ -209,6 +224,7 @@ impl Task {
                 Instruction::Move { dst, src } => match *frame.get(src) {
                     Int(int) => set!(frame.slot(dst), Int, int),
                     Float(float) => set!(frame.slot(dst), Float, float),
+                    Value::None => frame.slot(dst).set(Value::None),
                     _ => {
                         let value = frame.slot(src).take();
                         frame.slot(dst).set(value);
@@ -417,7 +433,12 @@ impl Task {
                     next = at(caller.resume);
                 }
                 Instruction::Charge { flops } => self.flops += u64::from(flops),
-                Instruction::Request { request } => break Some(Pause::Request(&code.requests[request as usize])),
+                Instruction::Request { request } => match &code.requests[request as usize] {
+                    &Request::Await { dst, src } if has_given_none(frame.get(src), env.group) => {
+                        frame.slot(dst).set(Value::None)
+                    }
+                    request => break Some(Pause::Request(request)),
+                },
                 // Naming each of them spares the dispatch a range check.
                 Instruction::EachStart { .. }
                 | Instruction::List { .. }

@@ -12,6 +12,7 @@ use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::{Address, Code, Reg, Request};
 use crate::source::Span;
+use crate::store::prefetch;
 use crate::value::group::Members;
 use crate::value::{Shape, Value};
 
@@ -162,6 +163,13 @@ impl Task {
                 self.callers = self.callers.clone();
             }
         }
+    }
+
+    /// Asks for the memory that going on will need first.
+    #[inline]
+    pub fn prefetch(&self) {
+        self.registers.get(self.base as usize).into_iter().for_each(prefetch::<3, _>);
+        self.callers.last().into_iter().for_each(prefetch::<1, _>);
     }
 
     #[inline]

@@ -154,6 +154,11 @@ impl Solver {
         std::iter::from_fn(|| self.emptied.pop()).find(|&channel| self.channels[channel].entries.is_empty())
     }
 
+    #[inline]
+    pub fn is_idle(&self, channel: u32) -> bool {
+        self.channels[channel].entries.is_empty()
+    }
+
     pub fn set_capacity(&mut self, channel: u32, capacity: f64) {
         self.channels[channel].capacity = capacity;
         self.review(channel);

@@ -13,7 +13,7 @@ mod tests;
 use index::Index;
 
 use crate::hashing::hash_text;
-use crate::store::{Chain, Linked, Links, NONE};
+use crate::store::{Chain, Linked, Links, NONE, prefetch};
 use crate::value::Value;
 
 pub const ANY_SOURCE: u32 = NONE;
@@ -90,6 +90,13 @@ pub struct Mailbox {
     contested: bool,
 }
 
+impl Mailbox {
+    #[inline]
+    pub fn first_receive(&self) -> Option<u32> {
+        self.receives.first()
+    }
+}
+
 /// The envelopes and receives of all mailboxes, by the caller's numbers for them.
 #[derive(Default)]
 pub struct Matcher {
@@ -117,6 +124,16 @@ impl Matcher {
 
     pub fn receive(&self, receive: u32) -> Pattern {
         self.receives[receive as usize].pattern
+    }
+
+    #[inline]
+    pub fn prefetch_envelope(&self, message: u32) {
+        prefetch::<1, _>(&self.envelopes[message as usize]);
+    }
+
+    #[inline]
+    pub fn prefetch_receive(&self, receive: u32) {
+        prefetch::<2, _>(&self.receives[receive as usize]);
     }
 
     /// The unmatched messages, in order of sending.

@@ -1,0 +1,166 @@
+//! Cohorts: transfers that move in step, and so need no solver.
+//!
+//! Equal transfers that start in one instant on idle lanes form a cohort. If an even split of each lane gives all of
+//! them the same rate, that is the fair allocation, and they end together. A lone transfer on idle links is the
+//! smallest case, and a round of a regular exchange the commonest. A cohort is *dissolved* into the solver as soon as
+//! anything else happens on one of its lanes.
+
+use rustc_hash::FxHashMap;
+
+use super::lanes::{Lane, Lanes};
+use super::paths::Plan;
+use crate::store::Agenda;
+
+/// Rates within this fraction of each other count as equal.
+const TOLERANCE: f64 = 1e-14;
+
+#[derive(Default)]
+pub(super) struct Cohort {
+    pub transfers: Vec<u32>,
+    /// Of each member.
+    bytes: f64,
+    weight: f64,
+    since: f64,
+    /// Bytes a second; 0 while it is forming.
+    rate: f64,
+}
+
+impl Cohort {
+    pub fn bytes_left(&self, now: f64) -> f64 {
+        (self.bytes - self.rate * (now - self.since)).max(f64::MIN_POSITIVE)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Cohorts {
+    /// The one that transfers may join until the links are next shared out. Its number is `formed + 1`.
+    forming: Cohort,
+    /// Whether it has been dissolved, after which another try in this instant is unlikely to fare better.
+    is_spoiled: bool,
+    /// The lanes of its members with their capacities, member after member, and where each member's end.
+    claims: Vec<(Lane, f64)>,
+    claim_ends: Vec<usize>,
+    formed: u64,
+    moving: FxHashMap<u64, Cohort>,
+    ends: Agenda<u64>,
+    // Buffers that are kept for their memory.
+    due: Vec<u64>,
+    spare: Vec<u32>,
+}
+
+impl Cohorts {
+    #[inline]
+    pub fn any(&self) -> bool {
+        !(self.moving.is_empty() && self.forming.transfers.is_empty())
+    }
+
+    /// Whether the cohort of that number still holds its lanes.
+    #[inline]
+    pub fn is_live(&self, number: u64) -> bool {
+        number > self.formed || (number > 0 && !self.moving.is_empty() && self.moving.contains_key(&number))
+    }
+
+    /// Adds the transfer to the cohort that is forming, if it fits. `is_idle` says so of a solver's channel.
+    #[inline]
+    pub fn admit(
+        &mut self,
+        transfer: u32,
+        bytes: f64,
+        plan: &Plan,
+        lanes: &mut Lanes,
+        is_idle: impl Fn(u32) -> bool,
+    ) -> bool {
+        let (own, forming) = (self.formed + 1, &self.forming);
+        let is_alike = forming.transfers.is_empty() || (forming.bytes == bytes && forming.weight == plan.weight);
+        if self.is_spoiled || !is_alike || plan.cap.is_finite() {
+            return false;
+        }
+        for used in &plan.uses {
+            let lane = lanes.get(used.lane);
+            if lane.cohort != own && (self.is_live(lane.cohort) || !lane.channel().is_none_or(&is_idle)) {
+                return false;
+            }
+        }
+        for used in &plan.uses {
+            let lane = lanes.get_mut(used.lane);
+            lane.parts = if lane.cohort == own { lane.parts + used.part } else { used.part };
+            lane.cohort = own;
+        }
+        self.claims.extend(plan.uses.iter().map(|used| (used.lane, used.capacity)));
+        self.claim_ends.push(self.claims.len());
+        self.forming.transfers.push(transfer);
+        (self.forming.bytes, self.forming.weight) = (bytes, plan.weight);
+        true
+    }
+
+    /// Sets the cohort that has formed on its way. One whose members' rates differ is given back, dissolved.
+    #[inline]
+    pub fn launch(&mut self, lanes: &Lanes, efficiency: f64, now: f64) -> Option<Cohort> {
+        self.is_spoiled = false;
+        if self.forming.transfers.is_empty() {
+            return None;
+        }
+        let rate = self.common_rate(lanes);
+        let cohort = self.take_forming();
+        let Some(rate) = rate.map(|rate| rate * efficiency) else { return Some(cohort) };
+        self.ends.schedule(now + cohort.bytes / rate, self.formed);
+        self.moving.insert(self.formed, Cohort { since: now, rate, ..cohort });
+        self.ends.prune(self.moving.len(), |number| self.moving.contains_key(number));
+        None
+    }
+
+    fn common_rate(&self, lanes: &Lanes) -> Option<f64> {
+        let (mut start, mut lowest, mut highest) = (0, f64::INFINITY, 0.0);
+        for &end in &self.claim_ends {
+            let mut rate = f64::INFINITY;
+            for &(lane, capacity) in &self.claims[start..end] {
+                let even = capacity / lanes.get(lane).parts;
+                rate = if even < rate { even } else { rate };
+            }
+            lowest = if rate < lowest { rate } else { lowest };
+            highest = if rate > highest { rate } else { highest };
+            start = end;
+        }
+        (highest <= lowest * (1.0 + TOLERANCE)).then_some(lowest)
+    }
+
+    fn take_forming(&mut self) -> Cohort {
+        self.formed += 1;
+        self.claims.clear();
+        self.claim_ends.clear();
+        std::mem::replace(&mut self.forming, Cohort { transfers: std::mem::take(&mut self.spare), ..Cohort::default() })
+    }
+
+    /// The cohort of that number, if it is live. Its members are for the caller to carry on.
+    pub fn dissolve(&mut self, number: u64) -> Option<Cohort> {
+        if number <= self.formed {
+            return self.moving.remove(&number);
+        }
+        self.is_spoiled = true;
+        Some(self.take_forming())
+    }
+
+    /// Keeps the memory of a cohort that is done with.
+    pub fn recycle(&mut self, mut cohort: Cohort) {
+        cohort.transfers.clear();
+        self.spare = cohort.transfers;
+    }
+
+    /// No cohort ends before this time.
+    #[inline]
+    pub fn next_time(&self) -> f64 {
+        self.ends.next_time()
+    }
+
+    /// Adds the transfers that end by `limit` to `ended`.
+    #[inline]
+    pub fn take_ended(&mut self, limit: f64, ended: &mut Vec<u32>) {
+        self.ends.take_due(limit, &mut self.due);
+        while let Some(number) = self.due.pop() {
+            if let Some(cohort) = self.moving.remove(&number) {
+                ended.extend_from_slice(&cohort.transfers);
+                self.recycle(cohort);
+            }
+        }
+    }
+}
