@@ -1,6 +1,7 @@
 //! The `gcs` command.
 
 mod expectations;
+mod files;
 mod options;
 mod progress;
 mod run;

@@ -103,6 +103,7 @@ impl RunOptions {
             model: self.model,
             seed: self.seed,
             eager_limit: self.eager_limit,
+            keeps_history: false,
             limits: Limits {
                 steps: self.max_steps.unwrap_or(defaults.steps),
                 time: self.max_time.unwrap_or(defaults.time),

@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::lanes::{Lane, Lanes};
-use super::paths::Plan;
+use super::paths::{Plan, Use};
 use crate::store::Agenda;
 
 /// Rates within this fraction of each other count as equal.
@@ -138,6 +138,13 @@ impl Cohorts {
         }
         self.is_spoiled = true;
         Some(self.take_forming())
+    }
+
+    /// If a moving cohort holds the plan's lanes: the bytes that its members have left, and the plan's fullest lane.
+    pub fn progress_on(&self, plan: &Plan, lanes: &Lanes, time: f64) -> Option<(f64, Lane)> {
+        let even = |used: &&Use| used.capacity / lanes.get(used.lane).parts;
+        let cohort = self.moving.get(&{ lanes.get(plan.uses.first()?.lane).cohort })?;
+        Some((cohort.bytes_left(time), plan.uses.iter().min_by(|a, b| even(a).total_cmp(&even(b)))?.lane))
     }
 
     /// Keeps the memory of a cohort that is done with.

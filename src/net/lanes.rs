@@ -19,6 +19,10 @@ impl Lane {
         Lane(hop.link() << 1 | if spec.medium == Medium::Duplex { hop.direction() as u32 } else { 0 })
     }
 
+    pub fn link(self) -> u32 {
+        self.0 >> 1
+    }
+
     pub fn both(link: u32) -> [Lane; 2] {
         [Lane(link << 1), Lane(link << 1 | 1)]
     }
@@ -90,6 +94,10 @@ impl Lanes {
             self.owners[channel as usize] = Some(lane);
             channel
         })
+    }
+
+    pub fn owner(&self, channel: u32) -> Option<Lane> {
+        *self.owners.get(channel as usize)?
     }
 
     pub fn channels(&self, link: u32) -> impl Iterator<Item = u32> {

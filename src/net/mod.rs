@@ -3,6 +3,7 @@
 mod cohorts;
 mod lanes;
 mod model;
+mod monitor;
 mod paths;
 mod solver;
 mod usage;
@@ -68,7 +69,8 @@ pub struct Network {
     paths: Paths,
     lanes: Lanes,
     cohorts: Cohorts,
-    history: usage::History,
+    offers: usage::Offers,
+    monitor: Option<Box<monitor::Monitor>>,
     latencies_changed: bool,
     solver: Solver,
     transfers: Slab<Transfer>,
@@ -84,14 +86,15 @@ pub struct Network {
 
 impl Network {
     pub fn new(topology: &Topology, model: Model) -> Network {
-        let (history, solver, transfers, stalled, agenda, events, ended, uses) = Default::default();
+        let (offers, solver, transfers, stalled, agenda, events, ended, uses) = Default::default();
         let paths = Paths::new(topology, model);
         Network {
             model,
             paths,
             lanes: Lanes::new(topology.links.len()),
             cohorts: Cohorts::default(),
-            history,
+            offers,
+            monitor: None,
             latencies_changed: false,
             solver,
             transfers,
@@ -120,6 +123,9 @@ impl Network {
         self.moving += usize::from(message != BACKGROUND);
         if self.model == Model::Flow && bytes == 0.0 && alive {
             self.agenda.schedule(now + latency, Event::Arrive { message });
+            if self.monitor.is_some() {
+                self.note_send(None, message, [from, to], bytes, now);
+            }
             return Ok(true);
         }
         let phase = Phase::Delayed;
@@ -133,6 +139,9 @@ impl Network {
             latency,
             phase,
         });
+        if self.monitor.is_some() {
+            self.note_send(Some(transfer), message, [from, to], bytes, now);
+        }
         if self.model == Model::Tcp && latency > 0.0 {
             self.agenda.schedule(now + tcp::LATENCY_FACTOR * latency, Event::Begin { transfer });
         } else {
@@ -265,6 +274,9 @@ impl Network {
         let Transfer { message, from, to, mut latency, .. } = self.transfers[transfer];
         self.transfers[transfer].phase = Phase::Free;
         self.transfers.release(transfer);
+        if let Some(monitor) = &mut self.monitor {
+            monitor.note_end(transfer, 0.0, now);
+        }
         if message == BACKGROUND {
             return;
         }
@@ -295,7 +307,10 @@ impl Network {
         }
         let old = self.paths.set_link(link, new);
         self.lanes.channels(link).for_each(|channel| self.solver.set_capacity(channel, lanes::capacity(&new)));
-        self.history.note_change(link, &old, now);
+        self.offers.note_change(link, &old, now);
+        if let Some(monitor) = &mut self.monitor {
+            monitor.note_change(link, new, now);
+        }
         self.latencies_changed |= new.latency != old.latency;
         let reweighs = self.model == Model::Tcp && (new.bandwidth != old.bandwidth || new.latency != old.latency);
         let replans = reweighs || new.offered() == 0.0 || new.medium == Medium::Unshared;

@@ -19,9 +19,9 @@ pub struct LinkUsage {
 
 /// For each link that has changed: when it last did, and the bytes that it had offered one way until then.
 #[derive(Default)]
-pub(super) struct History(FxHashMap<u32, (f64, f64)>);
+pub(super) struct Offers(FxHashMap<u32, (f64, f64)>);
 
-impl History {
+impl Offers {
     pub(super) fn note_change(&mut self, link: u32, old: &LinkSpec, now: f64) {
         self.0.insert(link, (now, self.offered(link, old, now)));
     }
@@ -47,10 +47,10 @@ impl Network {
             };
             self.lanes.count(self.paths.route(transfer.from, transfer.to).unwrap_or_default(), -unsent, 0);
         }
-        let Network { paths: Paths { specs, .. }, lanes: Lanes { links, .. }, history, .. } = self;
+        let Network { paths: Paths { specs, .. }, lanes: Lanes { links, .. }, offers, .. } = self;
         let usage = |(link, state): (u32, LinkState)| {
             let (spec, [forth, back]) = (specs.get(link), state.bytes);
-            let offered = history.offered(link, spec, now);
+            let offered = offers.offered(link, spec, now);
             let part = |bytes: f64| if bytes > 0.0 { (bytes / offered).min(1.0) } else { 0.0 };
             let (together, busier) = match spec.medium == Medium::Shared || spec.one_way {
                 true => (forth + back, forth + back),

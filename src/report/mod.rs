@@ -1,6 +1,7 @@
 //! The result of a run, for programs and for people.
 
 mod json;
+mod path;
 mod summary;
 
 use std::sync::Arc;

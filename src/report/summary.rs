@@ -37,7 +37,8 @@ impl Display for Report {
             Status::Limit => ", when it reached a limit",
         };
         rows(formatter, "time", [amount(Dimension::TIME, run.time) + ending])?;
-        let (hosts, cores) = (counted(run.hosts_used as usize, "host"), counted(run.cores_used as usize, "core"));
+        let (hosts, cores) =
+            (counted(run.placement.hosts_used as usize, "host"), counted(run.placement.cores_used as usize, "core"));
         rows(formatter, "ranks", [format!("{} on {hosts}, {cores}", run.finish.len())])?;
         rows(
             formatter,

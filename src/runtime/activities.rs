@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::recorder::Event;
 use super::scopes::Scope;
 use super::{Runtime, Ticket, World};
 use crate::diagnostic::Outcome;
@@ -137,6 +138,7 @@ impl<W: World> Runtime<'_, W> {
         (activity.rank, activity.home, activity.body, activity.waiter) = (rank, body, body, NONE);
         (activity.doing, activity.is_quiet, activity.is_unfinished) = (Doing::Ready, false, is_unfinished);
         self.adopt(parent, id);
+        self.record(Event::Created, id);
         self.ranks[rank as usize].unfinished += u32::from(is_unfinished);
         if body != NONE {
             self.bodies[body].busy += 1;
@@ -230,6 +232,7 @@ impl<W: World> Runtime<'_, W> {
     pub(super) fn wake(&mut self, id: u32) {
         self.end_wait(id);
         self.set_quiet(id, false);
+        self.record(Event::Woken, id);
         let activity = &mut self.activities[id];
         activity.doing = Doing::Ready;
         if id != self.running {
@@ -312,6 +315,7 @@ impl<W: World> Runtime<'_, W> {
         }
         self.account(rank).has_ended = true;
         self.ranks_ended += 1;
+        self.record(Event::Ended, rank);
     }
 
     /// Stops the activity and all below it. Matches that this lets through are left for `rematch`.
@@ -339,6 +343,7 @@ impl<W: World> Runtime<'_, W> {
 
     /// Takes back whatever the activity is waiting for.
     pub(super) fn abandon_operation(&mut self, id: u32) {
+        self.record(Event::StepAbandoned, id);
         let (ticket, rank) = (self.ticket(id), self.activities[id].rank);
         match std::mem::replace(&mut self.activities[id].doing, Doing::AwaitProtocol) {
             Doing::Send(message) => self.abandon_send(message),

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::activities::Doing;
 use super::matching::Pattern;
+use super::recorder::Event;
 use super::scopes::Scope;
 use super::{Runtime, World};
 use crate::diagnostic::Outcome;
@@ -63,6 +64,7 @@ impl<W: World> Runtime<'_, W> {
         (message.fate, message.stage) = (Fate::Unmatched, Stage::Preparing);
         self.matcher.register(&mut self.ranks[message.to as usize].mailbox, id, pattern);
         self.activities[sender].doing = Doing::Send(id);
+        self.record(Event::Sent, id);
         if self.bodies.any()
             && self.activities[sender].thread.is_none()
             && let Some(scope) = &self.messages[id].scope
@@ -117,6 +119,7 @@ impl<W: World> Runtime<'_, W> {
         message.stage = Stage::Moving;
         let Message { from, to, size, sender, .. } = *message;
         let has_left = self.world.transmit(id, from, to, size)?;
+        self.record(Event::Transmitted, id);
         self.totals.messages += 1;
         self.totals.bytes += size;
         self.account(from).messages += 1;
@@ -148,6 +151,7 @@ impl<W: World> Runtime<'_, W> {
     #[inline]
     fn release_sender(&mut self, id: u32) {
         self.meter.fuel -= 1;
+        self.record(Event::Departed, id);
         match std::mem::replace(&mut self.messages[id].sender, NONE) {
             NONE => {}
             sender => self.complete(sender, Value::None),
@@ -165,6 +169,7 @@ impl<W: World> Runtime<'_, W> {
                 self.fetch_for_arrivals(&arrivals[index..]);
             }
             self.meter.fuel -= 1;
+            self.record(Event::Arrived, id);
             let message = &mut self.messages[id];
             (message.stage, message.arrived) = (Stage::Arrived, self.world.now());
             let Message { from, to, fate, .. } = *message;
@@ -193,6 +198,7 @@ impl<W: World> Runtime<'_, W> {
 
     #[inline]
     pub(super) fn receive(&mut self, id: u32, pattern: Pattern, timeout: Option<f64>) -> Outcome<()> {
+        self.record(Event::Operation, id);
         let activity = &mut self.activities[id];
         activity.doing = Doing::Recv;
         let rank = activity.rank as usize;

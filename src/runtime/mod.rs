@@ -10,6 +10,7 @@ mod leftovers;
 mod lookahead;
 mod matching;
 mod messages;
+mod recorder;
 mod requests;
 mod scopes;
 mod services;
@@ -24,11 +25,12 @@ use rustc_hash::FxHashMap;
 use activities::{Activity, Doing, Thread};
 use matching::{Mailbox, Matcher};
 use messages::Message;
+use recorder::Event;
 use scopes::Scope;
 pub use world::{Ticket, Work, World};
 
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::record::Journal;
+use crate::record::{History, Journal};
 use crate::store::{Agenda, Chain, NONE, Slab};
 use crate::units;
 use crate::value::group::Members;
@@ -118,6 +120,7 @@ pub struct Runtime<'r, W> {
     serials: u64,
     totals: Totals,
     shapes: Shapes,
+    recorder: Option<Box<recorder::Recorder>>,
 }
 
 /// What is left of a runtime after its run.
@@ -126,6 +129,7 @@ pub struct Remains<W> {
     pub journal: Journal,
     pub totals: Totals,
     pub finish: Vec<Option<f64>>,
+    pub history: Option<History>,
 }
 
 impl<'r, W: World> Runtime<'r, W> {
@@ -175,6 +179,7 @@ impl<'r, W: World> Runtime<'r, W> {
             spawners: Vec::new(),
             serials: 0,
             totals: Totals::default(),
+            recorder: None,
             shapes: Shapes {
                 message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
                 first_done: Shape::of(&["index", "value"]),
@@ -244,9 +249,11 @@ impl<'r, W: World> Runtime<'r, W> {
         loop {
             let id = self.running;
             if matches!(self.activities[id].doing, Doing::Ready) {
+                self.record(Event::Turn, id);
                 self.step(id).map_err(|error| self.blame(id, error))?;
                 continue;
             }
+            self.record(Event::Blocked, id);
             if self.ranks.len() >= MANY_RANKS
                 && let Some(thread) = &mut self.activities[id].thread
             {
@@ -335,7 +342,7 @@ impl<'r, W: World> Runtime<'r, W> {
         for rank in 0..self.ranks.len() as u32 {
             self.account(rank);
         }
-        let finish = self.ranks.iter().map(Rank::finish).collect();
-        Remains { world: self.world, journal: self.journal, totals: self.totals, finish }
+        let (finish, history) = (self.ranks.iter().map(Rank::finish).collect(), self.take_history());
+        Remains { world: self.world, journal: self.journal, totals: self.totals, finish, history }
     }
 }

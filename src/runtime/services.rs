@@ -52,12 +52,19 @@ impl<W: World> Runtime<'_, W> {
             Service::Cancel => return self.cancel_handles(id, first),
             Service::Status => self.bodies.status(&arguments[0], rank, &self.shapes.status)?,
             Service::Unwatch => self.bodies.unwatch(&arguments[0], &arguments[1], rank).map(|()| Value::None)?,
-            Service::Agree => self.agree(id, first)?,
+            Service::Agree => {
+                if self.recorder.is_some() {
+                    let (name, terms) = (arguments[0].clone(), arguments[1].clone());
+                    self.record_collective(id, &name, &terms);
+                }
+                self.agree(id, first)?
+            }
             Service::NoteAlgorithm => {
                 let key = (
                     arguments[0].as_text(service.role())?.to_string(),
                     arguments[1].as_text(service.role())?.to_string(),
                 );
+                self.record_algorithm(id, &key.1);
                 *self.journal.algorithms.entry(key).or_default() += 1;
                 Value::None
             }

@@ -5,6 +5,7 @@
 use std::rc::Rc;
 
 use super::activities::Doing;
+use super::recorder::Event;
 use super::{Runtime, Ticket, Work, World};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::Reg;
@@ -49,6 +50,7 @@ impl<W: World> Runtime<'_, W> {
     pub(super) fn set_alarm(&mut self, id: u32, time: f64) {
         self.activities[id].has_alarm = true;
         self.alarms_set += 1;
+        self.record(Event::StepStarted, id);
         self.alarms.schedule(time, self.ticket(id));
         self.alarms.prune(self.alarms_set, |ticket| self.activities[ticket.activity].epoch == ticket.epoch);
     }
@@ -64,6 +66,7 @@ impl<W: World> Runtime<'_, W> {
             }
             self.meter.fuel -= 1;
             let id = ticket.activity;
+            self.record(Event::StepEnded, id);
             match self.activities[id].doing {
                 Doing::Send(message) => {
                     self.end_wait(id);
@@ -81,6 +84,7 @@ impl<W: World> Runtime<'_, W> {
 
     pub(super) fn sleep(&mut self, id: u32, seconds: f64) {
         self.activities[id].doing = Doing::Sleep;
+        self.record(Event::Operation, id);
         self.set_alarm(id, self.world.now() + seconds);
     }
 
@@ -90,12 +94,15 @@ impl<W: World> Runtime<'_, W> {
         }
         let rank = self.activities[id].rank;
         self.activities[id].doing = Doing::Compute;
+        self.record(Event::Operation, id);
+        self.record(Event::StepStarted, id);
         self.account(rank).computations += 1;
         self.world.compute(self.ticket(id), rank, work);
     }
 
     pub fn computed(&mut self, ticket: Ticket) {
         self.meter.fuel -= 1;
+        self.record(Event::StepEnded, ticket.activity);
         self.account(self.activities[ticket.activity].rank).computations -= 1;
         self.complete(ticket.activity, Value::None);
     }

@@ -81,6 +81,7 @@ impl<'e> Engine<'e> {
             .min(self.timeline.next_time());
         self.runtime.meter.check_time(next).map_err(|error| self.runtime.blame_any_task(error))?;
         if next > self.runtime.world.now {
+            self.runtime.world.network.note_passing(next);
             (self.runtime.world.now, self.idle_rounds) = (next, 0);
         }
         Ok(None)

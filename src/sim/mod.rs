@@ -16,7 +16,7 @@ use script::Script;
 use crate::diagnostic::{Diagnostic, Outcome, Severity};
 use crate::ir::Code;
 use crate::net::{LinkUsage, Model};
-use crate::record::Journal;
+use crate::record::{History, Journal};
 use crate::runtime::{Remains, Runtime, Totals};
 use crate::topology::{Placement, Topology};
 use crate::vm::random::Stream;
@@ -34,6 +34,8 @@ pub struct Settings {
     pub seed: u64,
     pub eager_limit: Option<f64>,
     pub limits: Limits,
+    /// Whether the run is to leave a [`History`].
+    pub keeps_history: bool,
 }
 
 pub struct Progress {
@@ -71,8 +73,8 @@ pub struct Run {
     pub journal: Journal,
     pub topology: Topology,
     pub links: Vec<LinkUsage>,
-    pub hosts_used: u32,
-    pub cores_used: u64,
+    pub placement: Placement,
+    pub history: Option<History>,
     /// The error that ended it, or else its warnings.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -104,7 +106,11 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
     meter.check_memory(f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64))?;
 
     let machine = Machine::new(&topology, &placement, settings.model, progress.map(|hook| hook as ProgressHook));
-    let runtime = Runtime::new(machine, &image, meter, journal, ranks, settings.eager_limit);
+    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks, settings.eager_limit);
+    if settings.keeps_history {
+        runtime.keep_history();
+        runtime.world.network.keep_history();
+    }
     let mut engine = Engine::new(runtime, &image, timeline, random);
     let (status, diagnostics) = match engine.run(program) {
         Ok(Ending::Finished) => (Status::Ok, engine.runtime.warnings()),
@@ -113,9 +119,11 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
         Err(error) => (Status::Failed, vec![error]),
     };
 
-    let Remains { world: machine, mut journal, totals, finish } = engine.runtime.into_remains();
+    let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history } =
+        engine.runtime.into_remains();
     journal.lines.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.rank.cmp(&b.rank)));
-    let (time, Placement { hosts_used, cores_used, .. }) = (machine.now, &placement);
-    let (links, hosts_used, cores_used) = (machine.network.into_usage(time), *hosts_used, *cores_used);
-    Ok(Run { status, time, finish, totals, journal, topology, links, hosts_used, cores_used, diagnostics })
+    let traffic = network.take_traffic(&topology.links, time);
+    let history = history.zip(traffic).map(|(history, traffic)| History { traffic, ..history });
+    let links = network.into_usage(time);
+    Ok(Run { status, time, finish, totals, journal, topology, links, placement, history, diagnostics })
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, Edge, HostSpec, LinkSpec, Medium, Target, Topology, Zone};
+use super::{Block, Edge, HostSpec, LinkSpec, Medium, Node, NodeKind, Target, Topology, Zone};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::source::Span;
 
@@ -77,7 +77,9 @@ impl Builder {
         })
     }
 
-    fn node(&mut self) -> u32 {
+    fn junction(&mut self, name: &Reference, kind: NodeKind, zone: u32) -> u32 {
+        let name = self.topology.qualify(name.zone, &name.name);
+        self.topology.junctions.push((self.topology.nodes, Node { name, kind, zone }));
         self.topology.nodes += 1;
         self.topology.nodes - 1
     }
@@ -107,20 +109,21 @@ impl Builder {
     }
 
     pub fn router(&mut self, name: &Reference) -> Outcome<()> {
-        let node = self.node();
+        let node = self.junction(name, NodeKind::Router, name.zone);
         self.define(name, Target::Router(node)).map(drop)
     }
 
     pub fn cluster(&mut self, name: &Reference, spec: ClusterSpec) -> Outcome<()> {
         let ClusterSpec { hosts: count, host, mut link, is_bus } = spec;
-        let (hosts, switch, span) = (self.next_hosts(count, name)?, self.node(), name.span);
+        let (hosts, span) = (self.next_hosts(count, name)?, name.span);
+        let zone = self.zone(self.topology.qualify(name.zone, &name.name), name.zone, false);
+        let switch = self.junction(name, NodeKind::Switch, zone);
         let first_link = self.topology.links.len();
         let links = first_link..first_link + if is_bus { 1 } else { count };
         let full = self.define(name, Target::Cluster { hosts: hosts.clone(), switch, links: links.clone() })?;
-        let zone = self.zone(full.clone(), name.zone, false);
         self.hosts(Block { name: full.clone(), first: hosts.start, count, indexed: true, zone, span }, host);
 
-        let hub = if is_bus { self.node() } else { switch };
+        let hub = if is_bus { self.junction(name, NodeKind::Bus, zone) } else { switch };
         let topology = &mut self.topology;
         if is_bus {
             link.medium = Medium::Shared;

@@ -3,11 +3,13 @@
 //! A cluster is stored as one block, so that a host costs a few numbers and no name.
 
 mod builder;
+mod graph;
 mod names;
 mod placement;
 mod routes;
 
 pub use builder::{Builder, ClusterSpec, Reference};
+pub use graph::{Node, NodeKind};
 pub use names::Target;
 pub use placement::Placement;
 pub use routes::{Hop, Route, Router};
@@ -124,19 +126,20 @@ fn block_of(blocks: &[Block], id: u32) -> &Block {
 }
 
 /// A site or a cluster. Zone 0 is the whole network.
-struct Zone {
-    name: String,
-    parent: u32,
-    depth: u32,
-    is_site: bool,
+pub struct Zone {
+    /// In full, such as `purdue.nodes`.
+    pub name: String,
+    pub parent: u32,
+    pub depth: u32,
+    pub is_site: bool,
 }
 
 /// A link between two nodes. A bus is several edges of one link, which meet in a node of their own.
 #[derive(Clone, Copy)]
-struct Edge {
-    ends: [u32; 2],
-    link: u32,
-    on_bus: bool,
+pub struct Edge {
+    pub ends: [u32; 2],
+    pub link: u32,
+    pub on_bus: bool,
 }
 
 pub struct Topology {
@@ -145,6 +148,8 @@ pub struct Topology {
     /// By host. Routers, switches and buses are nodes too.
     host_nodes: Vec<u32>,
     nodes: u32,
+    /// The nodes that are no hosts, in order.
+    junctions: Vec<(u32, Node)>,
     edges: Vec<Edge>,
     host_blocks: Vec<Block>,
     link_blocks: Vec<Block>,
@@ -156,7 +161,18 @@ impl Default for Topology {
     fn default() -> Self {
         let zones = vec![Zone { name: String::new(), parent: NONE, depth: 0, is_site: false }];
         let (hosts, links, host_nodes, edges, host_blocks, link_blocks, names) = Default::default();
-        Topology { hosts, links, host_nodes, nodes: 0, edges, host_blocks, link_blocks, zones, names }
+        Topology {
+            hosts,
+            links,
+            host_nodes,
+            nodes: 0,
+            junctions: Vec::new(),
+            edges,
+            host_blocks,
+            link_blocks,
+            zones,
+            names,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Topology, block_of};
 use crate::diagnostic::{Diagnostic, Outcome};
 
+#[derive(Default)]
 pub struct Placement {
     /// By rank.
     pub hosts: Vec<u32>,

@@ -204,11 +204,19 @@ impl Solver {
         left
     }
 
-    pub fn work_left(&self, flow: u32, now: f64) -> f64 {
+    fn pace_of(&self, flow: u32) -> Pace {
         let state = &self.flows[flow as usize];
-        let mut pace = if state.pool == NONE { state.pace } else { *self.pools.pace(state.pool) };
+        if state.pool == NONE { state.pace } else { *self.pools.pace(state.pool) }
+    }
+
+    pub fn work_left(&self, flow: u32, now: f64) -> f64 {
+        let mut pace = self.pace_of(flow);
         pace.advance(now);
-        (state.tag - pace.clock).max(0.0)
+        (self.flows[flow as usize].tag - pace.clock).max(0.0)
+    }
+
+    pub fn bottleneck(&self, flow: u32) -> u32 {
+        self.pace_of(flow).bottleneck
     }
 
     pub fn flows_on(&self, channel: u32) -> impl Iterator<Item = u32> {

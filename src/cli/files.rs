@@ -1,0 +1,50 @@
+//! Writing files, so that a failure leaves an older one whole.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, Outcome};
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot write {}: {cause}", path.display())).help("choose another place for it")
+}
+
+/// Refuses, before any long work, a path that `write` would fail on for certain, or that names one of the `inputs`.
+pub fn check_writable<'i>(path: &Path, mut inputs: impl Iterator<Item = &'i Path>) -> Outcome<()> {
+    let own = path.canonicalize().ok();
+    match path {
+        _ if path.is_dir() => Err(unwritable(path, "it is a folder")),
+        _ if !folder_of(path).is_dir() => Err(unwritable(path, "its folder does not exist")),
+        _ if own.is_some() && inputs.any(|input| input.canonicalize().ok() == own) => {
+            Err(unwritable(path, "it is an input of this run"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The file appears whole or not at all. A pipe or device is written directly.
+pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Outcome<()> {
+    let fill = |file: &std::fs::File| {
+        let mut out = BufWriter::new(file);
+        fill(&mut out).and_then(|()| out.flush())
+    };
+    let written = || {
+        let old = path.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return fill(&std::fs::File::create(path)?);
+        }
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
+        // The default would make it private to its owner.
+        let draft = tempfile::Builder::new()
+            .prefix(".gcs")
+            .make_in(folder_of(&target), |path| std::fs::File::create_new(path))?;
+        old.map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
+        fill(draft.as_file())?;
+        draft.persist(target).map(drop).map_err(|error| error.error)
+    };
+    written().map_err(|cause| unwritable(path, cause))
+}

@@ -1,0 +1,7 @@
+//! What a run leaves behind: what the program said, and if that is asked for, all that happened.
+
+pub mod history;
+mod journal;
+
+pub use history::History;
+pub use journal::{Journal, Line, Metric};

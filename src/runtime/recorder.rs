@@ -1,0 +1,232 @@
+//! Writes the [`History`] of a run, if one is asked for.
+//!
+//! Whatever happens in an instant is caused by the step that has just ended, or by the one that the running task
+//! last waited for. A task that is woken, and an operation that starts, inherit that *current* cause.
+
+use rustc_hash::FxHashMap;
+
+use super::activities::Doing;
+use super::scopes::{Role, Scope};
+use super::{Runtime, World};
+use crate::record::history::{Collective, History, Message, Step, StepKind, Wait, WaitKind};
+use crate::source::Span;
+use crate::store::NONE;
+use crate::value::Value;
+
+#[derive(Clone, Copy)]
+pub(super) enum Event {
+    /// Of an activity.
+    Created,
+    Turn,
+    Blocked,
+    Woken,
+    Operation,
+    StepStarted,
+    StepEnded,
+    StepAbandoned,
+    /// Of a message.
+    Sent,
+    Transmitted,
+    Departed,
+    Arrived,
+    /// Of a rank.
+    Ended,
+}
+
+#[derive(Clone, Copy, Default)]
+struct ActivityTrack {
+    cause: Option<u32>,
+    /// Of its latest operation.
+    place: Option<Span>,
+    step: Option<Step>,
+    wait: Option<Wait>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct MessageTrack {
+    place: Option<Span>,
+    /// In the history.
+    number: u32,
+    /// What its next step follows.
+    cause: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Recorder {
+    history: History,
+    current: Option<u32>,
+    activities: Vec<ActivityTrack>,
+    messages: Vec<MessageTrack>,
+    /// By the context of their block.
+    collectives: FxHashMap<u64, u32>,
+}
+
+fn track<T: Clone + Default>(tracks: &mut Vec<T>, id: u32) -> &mut T {
+    tracks.resize(tracks.len().max(id as usize + 1), T::default());
+    &mut tracks[id as usize]
+}
+
+impl Recorder {
+    fn add_step(&mut self, step: Step) -> Option<u32> {
+        self.history.steps.push(step);
+        Some(self.history.steps.len() as u32 - 1)
+    }
+
+    /// A body is the user's own code again, whichever collective it lies in.
+    fn collective_around(&self, scope: &Scope) -> Option<u32> {
+        let blocks = scope.outward().take_while(|scope| scope.role != Role::Body);
+        blocks.filter_map(|scope| self.collectives.get(&scope.context).copied()).last()
+    }
+
+    fn note_progress(&mut self, id: u32, has_arrived: bool, now: f64) {
+        let MessageTrack { number, cause, .. } = self.messages[id as usize];
+        let message = &mut self.history.messages[number as usize];
+        let (kind, start) = match has_arrived {
+            true => (StepKind::Arriving(number), message.departed.unwrap_or(now)),
+            false => (StepKind::Sending(number), message.started),
+        };
+        *if has_arrived { &mut message.arrived } else { &mut message.departed } = Some(now);
+        let step = Step { kind, rank: message.from, place: message.place, start, end: now, cause };
+        self.current = if has_arrived && start == now { cause } else { self.add_step(step) };
+        self.messages[id as usize].cause = self.current;
+    }
+}
+
+impl<W: World> Runtime<'_, W> {
+    pub fn keep_history(&mut self) {
+        self.recorder = Some(Box::default());
+    }
+
+    #[inline(always)]
+    pub(super) fn record(&mut self, event: Event, id: u32) {
+        if self.recorder.is_some() {
+            self.record_now(event, id);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn record_now(&mut self, event: Event, id: u32) {
+        let Some(mut recorder) = self.recorder.take() else { return };
+        self.meter.note_allocation(size_of::<Step>());
+        match event {
+            Event::Sent => {
+                let place = self.user_place(self.running);
+                track(&mut recorder.messages, id).place = place;
+                track(&mut recorder.activities, self.messages[id].sender).place = place;
+            }
+            Event::Transmitted => self.record_transmission(&mut recorder, id),
+            Event::Departed => recorder.note_progress(id, false, self.world.now()),
+            Event::Arrived => recorder.note_progress(id, true, self.world.now()),
+            Event::Ended => recorder.history.last_step = recorder.current,
+            _ => self.record_activity(&mut recorder, event, id),
+        }
+        self.recorder = Some(recorder);
+    }
+
+    fn record_activity(&self, recorder: &mut Recorder, event: Event, id: u32) {
+        let (now, cause, activity) = (self.world.now(), recorder.current, &self.activities[id]);
+        let (rank, own) = (activity.rank, track(&mut recorder.activities, id));
+        match event {
+            Event::Created => *own = ActivityTrack { cause, ..ActivityTrack::default() },
+            Event::Turn => recorder.current = own.cause,
+            Event::Operation => own.place = self.user_place(self.running),
+            Event::Blocked => {
+                let wait = |kind| Wait { kind, rank, place: self.user_place(id), start: now, end: now, cause: None };
+                own.wait = self.wait_kind(id).map(wait);
+            }
+            Event::Woken => {
+                own.cause = cause;
+                let wait = own.wait.take().filter(|wait| wait.start < now);
+                recorder.history.waits.extend(wait.map(|wait| Wait { end: now, cause, ..wait }));
+            }
+            Event::StepStarted => {
+                let kind = match activity.doing {
+                    Doing::Compute => StepKind::Compute,
+                    Doing::Sleep | Doing::Recv => StepKind::Sleep,
+                    _ => StepKind::Overhead,
+                };
+                own.step = Some(Step { kind, rank, place: own.place, start: now, end: now, cause });
+            }
+            Event::StepEnded => {
+                let step = own.step.take();
+                recorder.current = step.and_then(|step| recorder.add_step(Step { end: now, ..step }));
+            }
+            _ => {
+                let step = own.step.take().filter(|_| matches!(activity.doing, Doing::Compute | Doing::Sleep));
+                recorder.history.steps.extend(step.map(|step| Step { end: now, ..step }));
+            }
+        }
+    }
+
+    fn record_transmission(&self, recorder: &mut Recorder, id: u32) {
+        let (message, own) = (&self.messages[id], &mut recorder.messages[id as usize]);
+        (own.number, own.cause) = (recorder.history.messages.len() as u32, recorder.current);
+        let place = own.place;
+        let collective = message.scope.as_ref().and_then(|scope| recorder.collective_around(scope));
+        let (from, to, bytes, started) = (message.from, message.to, message.size, self.world.now());
+        let message = Message { from, to, bytes, place, collective, started, departed: None, arrived: None };
+        recorder.history.messages.push(message);
+    }
+
+    fn user_place(&self, task: u32) -> Option<Span> {
+        let thread = self.activities.slots().get(task as usize)?.thread.as_ref()?;
+        thread.task.user_span(self.image.code).or(thread.origin)
+    }
+
+    /// A protocol's own waits are left out, since it waits for as long as its body works.
+    fn wait_kind(&self, id: u32) -> Option<WaitKind> {
+        let mut threads = self.ancestry(id).filter_map(|activity| activity.thread.as_ref());
+        match self.activities[id].doing {
+            Doing::Free => None,
+            _ if threads.any(|thread| thread.protocol_of != NONE) => None,
+            Doing::Send(_) => Some(WaitKind::Send),
+            Doing::Recv | Doing::Receiving(_) => Some(WaitKind::Recv),
+            Doing::AwaitAll { .. } | Doing::AwaitAny { .. } => Some(WaitKind::Await),
+            Doing::AwaitProtocol => Some(WaitKind::Protocol),
+            _ => None,
+        }
+    }
+
+    /// The task has called `agree(name, terms)`.
+    pub(super) fn record_collective(&mut self, id: u32, name: &Value, terms: &Value) {
+        let place = self.user_place(id);
+        let (Some(recorder), Some(thread)) = (&mut self.recorder, &self.activities[id].thread) else { return };
+        let (scope, collectives) = (&thread.scope, &mut recorder.history.collectives);
+        recorder.collectives.entry(scope.context).or_insert_with(|| {
+            let root = match terms {
+                Value::Record(terms) => terms
+                    .fields()
+                    .find(|(name, _)| name.as_str() == "root")
+                    .and_then(|(_, root)| root.as_count("a root").ok()),
+                _ => None,
+            };
+            let root =
+                scope.members.world_rank(root.filter(|&it| it < scope.members.len() as usize).unwrap_or(0) as u32);
+            collectives.push(Collective { name: name.to_text().unwrap_or_default(), algorithm: None, place, root });
+            collectives.len() as u32 - 1
+        });
+    }
+
+    pub(super) fn record_algorithm(&mut self, id: u32, algorithm: &str) {
+        let (Some(recorder), Some(thread)) = (&mut self.recorder, &self.activities[id].thread) else { return };
+        if let Some(&number) = recorder.collectives.get(&thread.scope.block().context) {
+            recorder.history.collectives[number as usize].algorithm.get_or_insert_with(|| algorithm.to_string());
+        }
+    }
+
+    /// Ends what is still under way.
+    pub(super) fn take_history(&mut self) -> Option<History> {
+        self.recorder.as_ref()?;
+        for id in 0..self.activities.slots().len() as u32 {
+            self.record(Event::StepAbandoned, id);
+        }
+        let Recorder { mut history, activities, current, .. } = *self.recorder.take()?;
+        let live = activities.iter().zip(self.activities.slots()).filter(|(_, it)| !matches!(it.doing, Doing::Free));
+        history.waits.extend(live.filter_map(|(track, _)| Some(Wait { end: self.world.now(), ..track.wait? })));
+        if !self.all_ended() {
+            history.last_step = current;
+        }
+        Some(history)
+    }
+}

@@ -1,0 +1,47 @@
+//! The topology as a graph, for those who describe or draw it.
+
+use super::{Edge, Topology, Zone, block_of};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    Host(u32),
+    Router,
+    /// What a cluster's name stands for as the end of a link.
+    Switch,
+    /// The point at which the edges of a bus meet.
+    Bus,
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub name: String,
+    pub kind: NodeKind,
+    /// The site or cluster right around it.
+    pub zone: u32,
+}
+
+impl Topology {
+    pub fn node_count(&self) -> u32 {
+        self.nodes
+    }
+
+    pub fn node_at(&self, node: u32) -> Node {
+        match self.junctions.binary_search_by_key(&node, |(node, _)| *node) {
+            Ok(index) => self.junctions[index].1.clone(),
+            Err(junctions_before) => {
+                let host = node - junctions_before as u32;
+                let zone = block_of(&self.host_blocks, host).zone;
+                Node { name: self.host_name(host), kind: NodeKind::Host(host), zone }
+            }
+        }
+    }
+
+    pub fn edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    /// Zone 0 is the whole network, and each other one comes after its parent.
+    pub fn zones(&self) -> &[Zone] {
+        &self.zones
+    }
+}
