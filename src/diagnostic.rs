@@ -183,6 +183,23 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// "0-3, 7, 9-12"
+fn rank_list(ranks: &[u32]) -> String {
+    const SHOWN_RANGES: usize = 6;
+    let runs: Vec<&[u32]> = ranks.chunk_by(|a, b| a + 1 == *b).collect();
+    let show = |run: &&[u32]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
+    let shown: Vec<String> = runs.iter().take(SHOWN_RANGES).map(show).collect();
+    let rest: usize = runs.iter().skip(SHOWN_RANGES).map(|run| run.len()).sum();
+    shown.join(", ") + &if rest > 0 { format!(" and {rest} more") } else { String::new() }
+}
+
+/// "rank 3", "ranks 0-3, 7"
+pub fn on_ranks(mut ranks: Vec<u32>) -> String {
+    ranks.sort_unstable();
+    ranks.dedup();
+    format!("rank{} {}", if ranks.len() == 1 { "" } else { "s" }, rank_list(&ranks))
+}
+
 /// Diagnostics with the source that they point into.
 #[derive(Clone)]
 pub struct Findings {

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::syntax::ast::Declaration;
+use crate::topology::Medium;
 use crate::units::Dimension;
 use crate::value::Value;
 
@@ -33,7 +34,7 @@ const OVERHEAD: Property = property("overhead", Allowed::Amount(Dimension::TIME)
 const LOAD: Property = property("load", Allowed::Fraction);
 const BANDWIDTH: Property = property("bandwidth", Allowed::Amount(Dimension::BANDWIDTH));
 const LATENCY: Property = property("latency", Allowed::Amount(Dimension::TIME));
-const MEDIUM: Property = property("medium", Allowed::OneOf(&["duplex", "shared", "unshared"]));
+const MEDIUM: Property = property("medium", Allowed::OneOf(&Medium::NAMES));
 const HOSTS: Property = property("hosts", Allowed::Count(1));
 const FABRIC: Property = property("fabric", Allowed::OneOf(&["switch", "bus"]));
 const SIZE: Property = property("size", Allowed::Amount(Dimension::DATA));

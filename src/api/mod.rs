@@ -23,6 +23,14 @@ impl Error {
     }
 }
 
+// For an error that points into no source.
+#[doc(hidden)]
+impl From<Diagnostic> for Error {
+    fn from(error: Diagnostic) -> Error {
+        Error::new(vec![error], Default::default())
+    }
+}
+
 impl std::fmt::Display for Error {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(self.0.render(false).trim_end())

@@ -6,7 +6,7 @@ use crate::sim::{self, ProgressHook, Settings};
 /// A program with the options of `gcs run`.
 #[derive(Clone, Debug)]
 pub struct Simulation {
-    program: Program,
+    pub(crate) program: Program,
     pub(crate) settings: Settings,
 }
 

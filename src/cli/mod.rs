@@ -6,6 +6,7 @@ mod options;
 mod progress;
 mod run;
 mod test;
+mod topology;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -53,8 +54,11 @@ enum Command {
         /// A .gcs file
         file: PathBuf,
         #[command(flatten)]
-        options: options::RunOptions,
+        options: run::RunOptions,
     },
+    /// Describe a network
+    #[command(after_help = "Example:\n  gcs topology grid.gcs --route 'campus[0][1]' 'campus[2][0]'")]
+    Topology(topology::Arguments),
     /// Report all errors of the files, and run nothing
     #[command(after_help = "Example:\n  gcs check broadcast.gcs")]
     Check {
@@ -95,6 +99,7 @@ pub fn main() -> ExitCode {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let outcome = match command {
         Command::Run { file, options } => run::run(&file, &options, &mut out),
+        Command::Topology(arguments) => topology::run(&arguments, &mut out),
         Command::Check { files } => check(&files, &mut out),
         Command::Ir { file, library } => match Compiler::new().compile_file(file) {
             Ok(program) => {
@@ -139,7 +144,7 @@ fn doc(name: Option<&str>, source: bool, out: &mut impl Write) -> std::io::Resul
     };
     match text {
         Ok(text) => unless_closed(out.write_all(text.as_bytes())).map(|()| Exit::Done),
-        Err(error) => Ok(refuse(&crate::Error::new(vec![error], Default::default()))),
+        Err(error) => Ok(refuse(&error.into())),
     }
 }
 

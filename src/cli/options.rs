@@ -1,41 +1,41 @@
-//! The options of `gcs run`.
+//! The options that say what to simulate.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::sim::Settings;
 use crate::topology::Placement;
 use crate::units::Dimension;
 use crate::value::Value;
-use crate::vm::Limits;
 use crate::{Compiler, Error, Model, Simulation, syntax};
 
-#[derive(clap::Args)]
-pub struct RunOptions {
+/// What decides the network.
+#[derive(Clone, clap::Args)]
+pub struct NetworkOptions {
     /// The number of ranks [default: one for each core]
     #[arg(short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(Placement::MAX_RANKS)))]
-    ranks: Option<u32>,
+    pub ranks: Option<u32>,
     /// Set a param; may be repeated
     #[arg(short = 'p', value_name = "NAME=VALUE", value_parser = param)]
-    params: Vec<(String, String)>,
+    pub params: Vec<(String, String)>,
     /// Another of the file's topologies, or a file that has one
     #[arg(long, value_name = "NAME|FILE")]
-    topology: Option<String>,
+    pub topology: Option<String>,
+    /// The seed of all random streams
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct SimulationOptions {
+    #[command(flatten)]
+    pub network: NetworkOptions,
     /// The timing model: flow or tcp
     #[arg(long, value_name = "M", default_value = "flow", value_parser = model)]
     model: Model,
-    /// The seed of all random streams
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u64,
     /// Make messages larger than this wait for their receive; 0 makes all wait
     #[arg(long, value_name = "SIZE", value_parser = size)]
     eager_limit: Option<f64>,
-    /// Print the report as one JSON object
-    #[arg(long)]
-    pub json: bool,
-    /// Leave `finish` and `links` out of the JSON
-    #[arg(long)]
-    pub brief: bool,
     /// Stop after this many loop turns, calls and events [default: 1e10]
     #[arg(long, value_name = "N", value_parser = steps)]
     max_steps: Option<u64>,
@@ -83,33 +83,41 @@ fn steps(text: &str) -> Result<u64, String> {
     amount(text, Dimension::NUMBER).map(|steps| steps as u64)
 }
 
-impl RunOptions {
+impl NetworkOptions {
+    /// The file that `--topology` names, if it names one, as a path from `folder`.
+    pub fn topology_file(&self, folder: &Path) -> Option<PathBuf> {
+        let choice = self.topology.as_ref()?;
+        let is_file = choice.ends_with(".gcs")
+            || choice.contains(['/', '\\'])
+            || (choice.contains('.') && folder.join(choice).is_file());
+        is_file.then(|| folder.join(choice))
+    }
+
+    pub fn settings(&self, folder: &Path) -> Settings {
+        let topology = self.topology.clone().filter(|_| self.topology_file(folder).is_none());
+        Settings { ranks: self.ranks, params: self.params.clone(), topology, seed: self.seed, ..Settings::default() }
+    }
+
     /// Compiles `file` for these options, whose own paths are relative to `folder`.
     pub fn simulation(&self, file: &Path, folder: &Path) -> Result<Simulation, Error> {
-        let is_file = |choice: &&String| {
-            choice.ends_with(".gcs")
-                || choice.contains(['/', '\\'])
-                || (choice.contains('.') && folder.join(choice).is_file())
-        };
-        let topology_file = self.topology.as_ref().filter(is_file);
-        let compiler =
-            topology_file.iter().fold(Compiler::new(), |compiler, path| compiler.topology_file(folder.join(path)));
-        let mut simulation = Simulation::new(&compiler.compile_file(file)?);
-        let defaults = Limits::default();
-        simulation.settings = Settings {
-            ranks: self.ranks,
-            params: self.params.clone(),
-            topology: self.topology.clone().filter(|_| topology_file.is_none()),
-            model: self.model,
-            seed: self.seed,
-            eager_limit: self.eager_limit,
-            keeps_history: false,
-            limits: Limits {
-                steps: self.max_steps.unwrap_or(defaults.steps),
-                time: self.max_time.unwrap_or(defaults.time),
-                memory: self.max_memory.unwrap_or(defaults.memory),
-            },
-        };
-        Ok(simulation)
+        let compiler = self.topology_file(folder).into_iter().fold(Compiler::new(), Compiler::topology_file);
+        Ok(Simulation { program: compiler.compile_file(file)?, settings: self.settings(folder) })
+    }
+}
+
+impl SimulationOptions {
+    pub fn settings(&self, folder: &Path) -> Settings {
+        let mut settings =
+            Settings { model: self.model, eager_limit: self.eager_limit, ..self.network.settings(folder) };
+        let limits = &mut settings.limits;
+        limits.steps = self.max_steps.unwrap_or(limits.steps);
+        limits.time = self.max_time.unwrap_or(limits.time);
+        limits.memory = self.max_memory.unwrap_or(limits.memory);
+        settings
+    }
+
+    /// As [`NetworkOptions::simulation`].
+    pub fn simulation(&self, file: &Path, folder: &Path) -> Result<Simulation, Error> {
+        Ok(Simulation { settings: self.settings(folder), ..self.network.simulation(file, folder)? })
     }
 }

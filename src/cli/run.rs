@@ -1,35 +1,91 @@
 //! `gcs run`
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::options::RunOptions;
+use super::options::SimulationOptions;
 use super::progress::ProgressLine;
-use super::{Exit, refuse, show, unless_closed};
-use crate::Report;
+use super::{Exit, files, refuse, show, unless_closed};
+use crate::diagnostic::Outcome;
+use crate::{Error, Report, Simulation, Status};
 
-pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::Result<Exit> {
-    let outcome = options.simulation(file, Path::new("")).and_then(|simulation| {
-        let line = ProgressLine::new();
-        simulation.run_showing(Some(&|progress| line.update(&progress)))
-    });
-    let report = match outcome {
-        Ok(report) => report,
-        Err(error) => return Ok(refuse(&error)),
-    };
-    let written = write_report(&report, options, out).and_then(|()| out.flush());
-    show(&report.findings);
-    unless_closed(written).map(|()| report.status().into())
+/// What is made of a run.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct ReportOptions {
+    /// Say why the run took as long as it did
+    #[arg(long)]
+    pub explain: bool,
+    /// Print the report as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Leave `finish` and `links` out of the JSON
+    #[arg(long)]
+    pub brief: bool,
+    /// Write a web page that shows the run
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write a trace for Perfetto or chrome://tracing
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
 }
 
-fn write_report(report: &Report, options: &RunOptions, out: &mut impl Write) -> std::io::Result<()> {
-    if options.json {
-        serde_json::to_writer(&mut *out, &report.json(options.brief))?;
-        return writeln!(out);
+#[derive(clap::Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub simulation: SimulationOptions,
+    #[command(flatten)]
+    pub report: ReportOptions,
+}
+
+pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::Result<Exit> {
+    match options.simulation.simulation(file, Path::new("")) {
+        Ok(simulation) => options.report.run(simulation, out),
+        Err(error) => Ok(refuse(&error)),
     }
-    report.output().iter().try_for_each(|line| writeln!(out, "{line}"))?;
-    if report.status() != crate::Status::Ok {
-        return Ok(());
+}
+
+impl ReportOptions {
+    pub fn run(&self, mut simulation: Simulation, out: &mut impl Write) -> std::io::Result<Exit> {
+        let inputs = || simulation.program.code.sources.files().iter().map(|file| Path::new(&file.name));
+        if let Err(error) =
+            self.html.iter().chain(&self.trace).try_for_each(|path| files::check_writable(path, inputs()))
+        {
+            return Ok(refuse(&error.into()));
+        }
+        simulation.settings.keeps_history = self.explain || self.html.is_some() || self.trace.is_some();
+        let line = ProgressLine::new();
+        let outcome = simulation.run_showing(Some(&|progress| line.update(&progress)));
+        drop(line);
+        let report = match outcome {
+            Ok(report) => report,
+            Err(error) => return Ok(refuse(&error)),
+        };
+        let printed = self.print(&report, out).and_then(|()| out.flush());
+        show(&report.findings);
+        if let Err(error) = self.write_files(&report) {
+            show(&Error::from(error).0);
+            return Ok(Exit::from(report.status()).max(Exit::Failed));
+        }
+        unless_closed(printed).map(|()| report.status().into())
     }
-    write!(out, "{}{report}", if report.output().is_empty() { "" } else { "\n" })
+
+    fn print(&self, report: &Report, out: &mut impl Write) -> std::io::Result<()> {
+        if self.json {
+            serde_json::to_writer(&mut *out, &report.json(self.brief, self.explain))?;
+            return writeln!(out);
+        }
+        report.output().iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        let mut gap = if report.output().is_empty() { "" } else { "\n" };
+        if report.status() == Status::Ok {
+            write!(out, "{}{report}", std::mem::replace(&mut gap, "\n"))?;
+        }
+        let explanation = self.explain.then(|| report.explanation()).flatten();
+        explanation.map_or(Ok(()), |explanation| write!(out, "{gap}{explanation}"))
+    }
+
+    fn write_files(&self, report: &Report) -> Outcome<()> {
+        self.html.iter().try_for_each(|path| files::write(path, |out| report.write_page(out)))?;
+        self.trace.iter().try_for_each(|path| files::write(path, |out| report.write_trace(out)))
+    }
 }

@@ -7,7 +7,7 @@ use clap::Parser;
 
 use super::Exit;
 use super::expectations::{Case, Observed, cases};
-use super::options::RunOptions;
+use super::run::RunOptions;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::{Compiler, Error, text_file};
 
@@ -33,7 +33,7 @@ struct CaseOptions {
 pub fn run(paths: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
     let mut files = Vec::new();
     if let Err(error) = paths.iter().try_for_each(|path| find_files(path, &mut files)) {
-        return Ok(super::refuse(&Error::new(vec![error], Default::default())));
+        return Ok(super::refuse(&error.into()));
     }
     let (mut passed, mut failed) = (0, 0);
     for (path, text) in &files {
@@ -82,9 +82,14 @@ fn is_only_imported(path: &Path, cases: &[Case]) -> bool {
 fn run_case(path: &Path, case: &Case) -> Result<(), String> {
     let words = shlex::split(&case.options).ok_or("a quote in its options is never closed")?;
     let CaseOptions { options } = CaseOptions::try_parse_from(words).map_err(|error| error.to_string())?;
-    match options.simulation(path, path.parent().unwrap_or(path)).and_then(|simulation| simulation.run()) {
+    let outcome = options.simulation.simulation(path, path.parent().unwrap_or(path)).and_then(|mut simulation| {
+        simulation.settings.keeps_history = options.report.explain;
+        simulation.run()
+    });
+    match outcome {
         Ok(report) => {
-            let json = serde_json::to_value(report.json(options.brief)).map_err(|error| error.to_string())?;
+            let json = serde_json::to_value(report.json(options.report.brief, options.report.explain))
+                .map_err(|error| error.to_string())?;
             case.judge(&Observed { exit: report.status().into(), report: json, findings: &report.findings })
         }
         Err(Error(findings)) => {

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
+use super::explanation::Explanation;
 use super::{Report, Spent};
 use crate::record::{Line, Metric};
 use crate::sim::{Run, Status};
@@ -28,6 +29,8 @@ pub struct Json<'r> {
     finish: Option<&'r [Option<f64>]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     links: Option<Links<'r>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<Explanation>,
 }
 
 #[derive(Serialize)]
@@ -74,7 +77,7 @@ impl Serialize for Links<'_> {
 
 impl Report {
     /// `brief` leaves out the lists that grow with the machine.
-    pub(crate) fn json(&self, brief: bool) -> Json<'_> {
+    pub(crate) fn json(&self, brief: bool, explained: bool) -> Json<'_> {
         let run = &self.run;
         let mut algorithms: IndexMap<&str, IndexMap<&str, u64>> = IndexMap::new();
         for ((collective, algorithm), count) in &run.journal.algorithms {
@@ -101,6 +104,7 @@ impl Report {
             diagnostics: diagnostics.collect(),
             finish: (!brief).then_some(&run.finish),
             links: (!brief).then_some(Links(run)),
+            explanation: explained.then(|| self.explanation()).flatten(),
         }
     }
 }

@@ -1,8 +1,13 @@
 //! The result of a run, for programs and for people.
 
+mod explanation;
 mod json;
+mod lines;
+pub mod network;
+mod page;
 mod path;
 mod summary;
+mod trace;
 
 use std::sync::Arc;
 
@@ -73,7 +78,7 @@ impl Report {
 
     /// The object that `gcs run --json` prints.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&self.json(false)).unwrap_or_default()
+        serde_json::to_string(&self.json(false, false)).unwrap_or_default()
     }
 
     fn spent(&self) -> Spent {

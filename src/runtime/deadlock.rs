@@ -8,32 +8,16 @@ use super::activities::{Activity, Doing};
 use super::matching::{ANY_SOURCE, ANY_TAG};
 use super::messages::Stage;
 use super::{Runtime, World};
-use crate::diagnostic::{Diagnostic, counted};
+use crate::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::source::Span;
 use crate::units;
 use crate::value::Value;
 
 const SHOWN_LINES: usize = 6;
-const SHOWN_RANGES: usize = 6;
+const SHOWN_RANKS: usize = 6;
 const SHOWN_NEAR_MISSES: usize = 3;
 /// How many waits, and messages for each, are searched for near misses.
 const SEARCHED: usize = 1000;
-
-/// "0-3, 7, 9-12"
-fn rank_list(ranks: &[u32]) -> String {
-    let runs: Vec<&[u32]> = ranks.chunk_by(|a, b| a + 1 == *b).collect();
-    let show = |run: &&[u32]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
-    let shown: Vec<String> = runs.iter().take(SHOWN_RANGES).map(show).collect();
-    let rest: usize = runs.iter().skip(SHOWN_RANGES).map(|run| run.len()).sum();
-    shown.join(", ") + &if rest > 0 { format!(" and {rest} more") } else { String::new() }
-}
-
-/// "rank 3", "ranks 0-3, 7"
-pub(super) fn on_ranks(mut ranks: Vec<u32>) -> String {
-    ranks.sort_unstable();
-    ranks.dedup();
-    format!("rank{} {}", if ranks.len() == 1 { "" } else { "s" }, rank_list(&ranks))
-}
 
 pub(super) fn tag_clause(tag: &Value) -> String {
     if let Value::Int(0) = tag { String::new() } else { format!(" with tag {}", tag.excerpt()) }
@@ -214,8 +198,8 @@ fn describe(need: Need, waits: &[&Wait]) -> String {
 }
 
 fn describe_cycle(cycle: &[u32]) -> String {
-    let mut steps: Vec<String> = cycle.iter().take(SHOWN_RANGES).map(u32::to_string).collect();
-    if let Some(last) = cycle.get(SHOWN_RANGES..).and_then(<[u32]>::last) {
+    let mut steps: Vec<String> = cycle.iter().take(SHOWN_RANKS).map(u32::to_string).collect();
+    if let Some(last) = cycle.get(SHOWN_RANKS..).and_then(<[u32]>::last) {
         steps.extend(["...".to_string(), last.to_string()]);
     }
     match cycle {

@@ -29,7 +29,7 @@ fn rate(bytes_a_second: f64) -> Value {
 pub fn route(from: u32, to: u32, world: &mut impl World) -> Outcome<Value> {
     let shape = Shape::of(&["link", "forward", "bandwidth", "latency", "medium"]);
     let hops = world.route(from, to)?.into_iter().map(|(hop, spec)| {
-        let medium = Medium::NAMES.iter().find(|(_, medium)| *medium == spec.medium).map_or("", |(name, _)| name);
+        let medium = Medium::NAMES[spec.medium as usize];
         let (name, forward) = (world.link_name(hop.link()).into(), Value::Bool(hop.direction() == 0));
         Value::record(&shape, vec![name, forward, rate(spec.bandwidth), Value::seconds(spec.latency), medium.into()])
     });

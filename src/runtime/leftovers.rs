@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::deadlock::{on_ranks, tag_clause};
+use super::deadlock::tag_clause;
 use super::messages::{Fate, Message, Stage};
 use super::scopes::{Role, Scope};
 use super::{Runtime, World};
-use crate::diagnostic::{Diagnostic, counted};
+use crate::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::ir::{Address, Code};
 
 #[derive(Default)]

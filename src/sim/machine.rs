@@ -5,7 +5,7 @@ use super::{Progress, ProgressHook};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::net::{Model, Network, NoRoute};
 use crate::runtime::{Ticket, Work, World};
-use crate::topology::{Hop, LinkSpec, Placement, Topology};
+use crate::topology::{Hop, LinkSpec, Placement, Topology, no_route};
 
 pub struct Machine<'m> {
     pub now: f64,
@@ -46,11 +46,6 @@ impl<'m> Machine<'m> {
     fn no_route(&self, from: u32, to: u32) -> Diagnostic {
         no_route(&self.host_name(from), &self.host_name(to))
     }
-}
-
-pub fn no_route(from: &str, to: &str) -> Diagnostic {
-    Diagnostic::error(format!("no route leads from `{from}` to `{to}`"))
-        .help("add a link; one with `->` carries nothing back")
 }
 
 impl World for Machine<'_> {

@@ -20,7 +20,7 @@ use crate::record::{History, Journal};
 use crate::runtime::{Remains, Runtime, Totals};
 use crate::topology::{Placement, Topology};
 use crate::vm::random::Stream;
-use crate::vm::{Limits, Meter};
+use crate::vm::{Image, Limits, Meter};
 
 /// No rank takes less memory, so a run that cannot afford this much for each is refused at once.
 const BYTES_A_RANK: f64 = 200.0;
@@ -89,6 +89,29 @@ pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>
     }
 }
 
+/// The network as it is declared, before any of its events.
+pub fn topology_of(code: &Code, settings: &Settings) -> Outcome<Topology> {
+    let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
+    Ok(set_up(code, settings, &mut meter, &mut journal)?.topology)
+}
+
+/// What is made before any rank exists.
+struct Stage<'c> {
+    image: Image<'c>,
+    topology: Topology,
+    timeline: timeline::Timeline,
+    /// The topology's stream.
+    random: Stream,
+}
+
+fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &mut Journal) -> Outcome<Stage<'c>> {
+    let image = constants::evaluate(code, settings.seed, &settings.params, meter, journal)?;
+    let mut random = Stream::for_topology(settings.seed);
+    let mut script = Script { image: &image, meter, journal, random: &mut random, now: None };
+    let (topology, timeline) = construction::build(&mut script, settings.topology.as_deref(), settings.ranks)?;
+    Ok(Stage { image, topology, timeline, random })
+}
+
 fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
     let no_program =
         || Diagnostic::error("there is nothing to run").help("add `program { ... }`, which runs on every rank");
@@ -97,10 +120,7 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
         return Err(Diagnostic::error("a run needs at least one rank"));
     }
     let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
-    let image = constants::evaluate(code, settings.seed, &settings.params, &mut meter, &mut journal)?;
-    let mut random = Stream::for_topology(settings.seed);
-    let mut script = Script { image: &image, meter: &mut meter, journal: &mut journal, random: &mut random, now: None };
-    let (topology, timeline) = construction::build(&mut script, settings.topology.as_deref(), settings.ranks)?;
+    let Stage { image, topology, timeline, random } = set_up(code, settings, &mut meter, &mut journal)?;
     let placement = Placement::in_order(&topology, settings.ranks)?;
     let ranks = placement.hosts.len() as u32;
     meter.check_memory(f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64))?;

@@ -97,10 +97,7 @@ impl Statement {
             bandwidth: self.amount("bandwidth").unwrap_or(old.bandwidth),
             latency: self.amount("latency").unwrap_or(old.latency),
             load: self.amount("load").unwrap_or(old.load),
-            medium: Medium::NAMES
-                .iter()
-                .find(|(name, _)| self.word("medium") == Some(name))
-                .map_or(old.medium, |it| it.1),
+            medium: self.word("medium").and_then(Medium::named).unwrap_or(old.medium),
             one_way: old.one_way,
         }
     }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::machine::{Machine, no_route};
+use super::machine::Machine;
 use super::script::Script;
 use super::statements::{ANY_INDEX, Operands, Statement};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::{PathTemplate, Request};
 use crate::net::BACKGROUND;
 use crate::syntax::ast::Declaration;
-use crate::topology::{Reference, Target, Topology};
+use crate::topology::{Reference, Target, Topology, no_route};
 use crate::units::{self, Dimension};
 use crate::value::Value;
 use crate::vm::Task;

@@ -1,5 +1,7 @@
 //! The topology as a graph, for those who describe or draw it.
 
+use std::ops::Range;
+
 use super::{Edge, Topology, Zone, block_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,20 @@ impl Topology {
                 Node { name: self.host_name(host), kind: NodeKind::Host(host), zone }
             }
         }
+    }
+
+    /// The nodes that are no hosts.
+    pub fn junctions(&self) -> impl Iterator<Item = &Node> {
+        self.junctions.iter().map(|(_, node)| node)
+    }
+
+    /// The hosts of each statement.
+    pub fn host_blocks(&self) -> impl Iterator<Item = Range<u32>> {
+        self.host_blocks.iter().map(|block| block.first..block.first + block.count)
+    }
+
+    pub fn link_blocks(&self) -> impl Iterator<Item = Range<u32>> {
+        self.link_blocks.iter().map(|block| block.first..block.first + block.count)
     }
 
     pub fn edges(&self) -> &[Edge] {

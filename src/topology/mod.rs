@@ -12,12 +12,12 @@ pub use builder::{Builder, ClusterSpec, Reference};
 pub use graph::{Node, NodeKind};
 pub use names::Target;
 pub use placement::Placement;
-pub use routes::{Hop, Route, Router};
+pub use routes::{Hop, Route, Router, no_route};
 
 use crate::source::Span;
 use crate::store::NONE;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HostSpec {
     /// Flops a core.
     pub speed: f64,
@@ -41,7 +41,7 @@ pub enum Medium {
     Unshared,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LinkSpec {
     /// Bytes a second.
     pub bandwidth: f64,
@@ -52,8 +52,11 @@ pub struct LinkSpec {
 }
 
 impl Medium {
-    pub const NAMES: [(&str, Medium); 3] =
-        [("duplex", Medium::Duplex), ("shared", Medium::Shared), ("unshared", Medium::Unshared)];
+    pub const NAMES: [&str; 3] = ["duplex", "shared", "unshared"];
+
+    pub fn named(name: &str) -> Option<Medium> {
+        [Medium::Duplex, Medium::Shared, Medium::Unshared].into_iter().find(|it| Medium::NAMES[*it as usize] == name)
+    }
 }
 
 impl LinkSpec {

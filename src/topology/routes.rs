@@ -11,6 +11,7 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use super::{Edge, Topology};
+use crate::diagnostic::Diagnostic;
 use crate::store::NONE;
 
 /// A link, crossed in one direction.
@@ -40,6 +41,11 @@ impl Hop {
 }
 
 pub type Route = Vec<Hop>;
+
+pub fn no_route(from: &str, to: &str) -> Diagnostic {
+    Diagnostic::error(format!("no route leads from `{from}` to `{to}`"))
+        .help("add a link; one with `->` carries nothing back")
+}
 
 /// The way from a node towards the core. Nodes of the core, and the roots of free trees, have depth 0.
 #[derive(Clone, Copy)]

@@ -1,0 +1,105 @@
+//! The links at which messages lost most time, with when that was and whose traffic was there.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{distinct, rank_by};
+use crate::record::History;
+use crate::record::history::Passage;
+use crate::report::lines::Lines;
+use crate::topology::{Medium, Topology};
+
+#[derive(Serialize)]
+pub struct Hotspot {
+    pub link: String,
+    /// Those that it held back, and the seconds that they lost together.
+    pub messages: usize,
+    pub lost: f64,
+    /// When the first of them began and the last ended, and for how much of that any was under way.
+    pub start: f64,
+    pub end: f64,
+    pub seconds: f64,
+    /// The greatest `load` that it had then.
+    pub load: f64,
+    pub causes: Vec<Cause>,
+}
+
+/// What one source line sent over the link in that time.
+#[derive(Default, Serialize)]
+pub struct Cause {
+    /// None for background traffic.
+    pub place: Option<String>,
+    pub ranks: Vec<u32>,
+    pub bytes: f64,
+}
+
+/// The times at which any of the passages was under way, in order.
+fn episodes(passages: &[&Passage]) -> Vec<(f64, f64)> {
+    let mut spans: Vec<(f64, f64)> = passages.iter().map(|passage| (passage.began, passage.ended)).collect();
+    spans.sort_by(|a, b| a.0.total_cmp(&b.0));
+    spans.dedup_by(|next, kept| {
+        let overlaps = next.0 <= kept.1;
+        kept.1 = if overlaps { kept.1.max(next.1) } else { kept.1 };
+        overlaps
+    });
+    spans
+}
+
+fn overlaps(episodes: &[(f64, f64)], start: f64, end: f64) -> bool {
+    episodes.get(episodes.partition_point(|(_, over)| *over <= start)).is_some_and(|(begun, _)| *begun < end)
+}
+
+fn greatest_load(link: u32, episodes: &[(f64, f64)], history: &History, topology: &Topology) -> f64 {
+    let changes = history.traffic.changes.get(&link).into_iter().flatten().map(|(time, spec)| (*time, spec.load));
+    let loads = [(0.0, topology.links.get(link).load)].into_iter().chain(changes.clone());
+    let ends = changes.map(|(time, _)| time).chain([f64::INFINITY]);
+    let felt = loads.zip(ends).filter(|&((start, _), end)| start < end && overlaps(episodes, start, end));
+    felt.fold(0.0, |greatest, ((_, load), _)| load.max(greatest))
+}
+
+fn describe(link: u32, victims: &[&Passage], history: &History, topology: &Topology, lines: &mut Lines) -> Hotspot {
+    let episodes = episodes(victims);
+    let direction = |passage: &Passage| passage.route.iter().find(|hop| hop.link() == link).map(|hop| hop.direction());
+    let mut is_contended = [topology.links.get(link).medium == Medium::Shared; 2];
+    victims.iter().filter_map(|victim| direction(victim)).for_each(|direction| is_contended[direction] = true);
+
+    let mut causes: BTreeMap<Option<usize>, Cause> = BTreeMap::new();
+    let sent = history.traffic.passages.iter().zip(history.messages.iter().map(Some));
+    for (passage, message) in sent.chain(history.traffic.background.iter().map(|passage| (passage, None))) {
+        if direction(passage).is_some_and(|it| is_contended[it]) && overlaps(&episodes, passage.began, passage.ended) {
+            let line = message.map(|message| lines.number(message.place));
+            let place = || line.map(|line| lines.name(line).to_string());
+            let cause = causes.entry(line).or_insert_with(|| Cause { place: place(), ..Cause::default() });
+            cause.bytes += passage.bytes;
+            cause.ranks.extend(message.map(|message| message.from));
+        }
+    }
+    let mut causes: Vec<Cause> = causes.into_values().filter(|cause| cause.bytes > 0.0).collect();
+    rank_by(&mut causes, |cause| cause.bytes);
+    causes.iter_mut().for_each(|cause| distinct(&mut cause.ranks));
+    Hotspot {
+        link: topology.link_name(link),
+        messages: victims.len(),
+        lost: seconds_lost(victims),
+        start: episodes.first().map_or(0.0, |first| first.0),
+        end: episodes.last().map_or(0.0, |last| last.1),
+        seconds: episodes.iter().map(|(start, end)| end - start).sum(),
+        load: greatest_load(link, &episodes, history, topology),
+        causes,
+    }
+}
+
+fn seconds_lost(victims: &[&Passage]) -> f64 {
+    victims.iter().map(|victim| victim.seconds_lost()).sum()
+}
+
+pub fn find(history: &History, topology: &Topology, lines: &mut Lines) -> Vec<Hotspot> {
+    let mut victims: BTreeMap<u32, Vec<&Passage>> = BTreeMap::new();
+    for passage in history.traffic.passages.iter().filter(|passage| passage.seconds_lost() > 0.0) {
+        passage.bottleneck.into_iter().for_each(|link| victims.entry(link).or_default().push(passage));
+    }
+    let mut worst: Vec<(u32, f64)> = victims.iter().map(|(link, victims)| (*link, seconds_lost(victims))).collect();
+    rank_by(&mut worst, |(_, lost)| *lost);
+    worst.into_iter().map(|(link, _)| describe(link, &victims[&link], history, topology, lines)).collect()
+}
