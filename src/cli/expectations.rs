@@ -7,7 +7,8 @@ use crate::diagnostic::{Findings, Severity};
 use crate::syntax;
 
 /// The keys of the JSON report that an expectation may start with.
-const REPORT_KEYS: [&str; 13] = [
+const REPORT_KEYS: &[&str] = &[
+    "explanation",
     "status",
     "time",
     "ranks",
@@ -94,7 +95,12 @@ fn misspelt_key(key: &str, value: &str) -> Option<&'static str> {
     let first = key.split('.').next()?.trim();
     let is_near = |known: &&str| strsim::osa_distance(first, known) <= 1;
     let by_number = || {
-        REPORT_KEYS.into_iter().chain(["exit"]).find(is_near).filter(|_| syntax::parse_amount(value.trim()).is_some())
+        REPORT_KEYS
+            .iter()
+            .copied()
+            .chain(["exit"])
+            .find(is_near)
+            .filter(|_| syntax::parse_amount(value.trim()).is_some())
     };
     ["output", "stderr", "status", "expect error", "expect warning"].into_iter().find(is_near).or_else(by_number)
 }

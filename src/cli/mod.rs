@@ -57,7 +57,7 @@ enum Command {
         options: run::RunOptions,
     },
     /// Describe a network
-    #[command(after_help = "Example:\n  gcs topology grid.gcs --route 'campus[0][1]' 'campus[2][0]'")]
+    #[command(after_help = "Example:\n  gcs topology broadcast.gcs --route 'lab[0][1]' 'lab[2][0]'")]
     Topology(topology::Arguments),
     /// Report all errors of the files, and run nothing
     #[command(after_help = "Example:\n  gcs check broadcast.gcs")]

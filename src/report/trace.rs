@@ -91,7 +91,8 @@ impl Report {
         writeln!(out, "\n]}}")
     }
 
-    /// Readers take process and thread 0 for the idle one, so both count from 1.
+    /// Readers take process and thread 0 for the idle one, so both count from 1. Some bind an arrow
+    /// only to slices of its own category, so there is just one.
     fn emit_ranks(&self, history: &History, emit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
         let (run, mut lines) = (&self.run, Lines::new(&self.findings.sources));
         for (pid, &host) in (1..).zip(&run.placement.hosts) {
@@ -111,7 +112,7 @@ impl Report {
             }
             let dur = (times[1] - times[0]) / 1e3;
             emit(
-                json!({ "ph": "X", "cat": "rank", "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": args }),
+                json!({ "ph": "X", "cat": "gcs", "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": args }),
             )?;
             let (ph, id) = match arrow {
                 Some(Arrow::Starts(number)) if history.messages[number].arrived.is_some() => ("s", number + 1),
@@ -119,7 +120,7 @@ impl Report {
                 _ => continue,
             };
             let mut flow =
-                json!({ "ph": ph, "cat": "message", "name": "message", "id": id, "pid": pid, "tid": tid, "ts": ts });
+                json!({ "ph": ph, "cat": "gcs", "name": "message", "id": id, "pid": pid, "tid": tid, "ts": ts });
             if ph == "f" {
                 flow["bp"] = "e".into();
             }
@@ -128,7 +129,7 @@ impl Report {
         for (rank, line) in run.journal.lines.iter().filter_map(|line| Some((line.rank? + 1, line))) {
             let (ts, args) = (line.time * MICROSECONDS, json!({ "text": line.text }));
             emit(
-                json!({ "ph": "i", "s": "p", "cat": "rank", "name": "print", "pid": rank, "tid": rank, "ts": ts, "args": args }),
+                json!({ "ph": "i", "s": "p", "cat": "gcs", "name": "print", "pid": rank, "tid": rank, "ts": ts, "args": args }),
             )?;
         }
         Ok(())

@@ -1,0 +1,143 @@
+//! `--explain`, `--trace` and `gcs topology`, through the command.
+
+mod support;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+fn json_of(folder: &Path, words: &[&str]) -> Value {
+    let run = support::gcs(folder, words);
+    serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{words:?}: {}", run.stderr))
+}
+
+fn programs_in(folders: &[&str]) -> Vec<PathBuf> {
+    let entries = folders.iter().flat_map(|folder| fs::read_dir(support::root().join(folder)).unwrap());
+    let runs_plainly = |path: &PathBuf| {
+        let source = fs::read_to_string(path).unwrap_or_default();
+        source.contains("program {") && !["# exit:", "expect error"].iter().any(|mark| source.contains(mark))
+    };
+    entries.map(|entry| entry.unwrap().path()).filter(runs_plainly).collect()
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn the_parts_add_up_to_the_time_and_keeping_history_changes_nothing() {
+    let folders = ["cancellation", "events", "hosts", "links", "matching", "rendezvous", "synchronization", "tasks"];
+    let folders = folders.map(|folder| format!("tests/corpus/{folder}"));
+    let mut compared = 0;
+    for path in programs_in(&folders.each_ref().map(String::as_str)) {
+        for options in [&["--model", "flow"][..], &["--model", "tcp", "--eager-limit", "0"]] {
+            let words = [&["run", path.to_str().unwrap(), "--json"], options].concat();
+            let plain = support::gcs(support::root(), &words);
+            if plain.status != 0 {
+                continue;
+            }
+            let mut explained = json_of(support::root(), &[&words[..], &["--explain"]].concat());
+            let explanation = explained.as_object_mut().unwrap().remove("explanation").unwrap();
+            assert_eq!(explained, serde_json::from_str::<Value>(&plain.stdout).unwrap(), "{words:?}");
+            let parts: f64 = explanation["parts"].as_object().unwrap().values().map(number).sum();
+            let time = number(&explained["time"]);
+            assert!((parts - time).abs() <= 1e-9 * time, "{words:?}: {parts} of {time}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 100);
+}
+
+/// The report and the events of a program's trace.
+fn traced(source: &str) -> (Value, Vec<Value>) {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::write(scratch.path().join("main.gcs"), source).unwrap();
+    let report = json_of(scratch.path(), &["run", "main.gcs", "--json", "--trace", "trace.json"]);
+    let trace: Value = serde_json::from_slice(&fs::read(scratch.path().join("trace.json")).unwrap()).unwrap();
+    (report, trace["traceEvents"].as_array().unwrap().clone())
+}
+
+const SHUFFLE: &str = "topology { cluster c { hosts: 30, bandwidth: 8Mbps } }
+    program {
+      compute uniform(0ms, 5ms)
+      let sent = [async send to peer size uniform(1kB, 9kB) for peer in 0..ranks if peer != rank]
+      for _ in 1..ranks { recv }
+      await sent
+    }";
+
+#[test]
+fn a_trace_has_an_arrow_for_each_message_and_no_slices_that_overlap() {
+    let (report, events) = traced(SHUFFLE);
+    let of_phase = |phase: &'static str| events.iter().filter(move |event| event["ph"] == phase);
+    let mut threads: BTreeMap<u64, Vec<(f64, f64)>> = BTreeMap::new();
+    for slice in of_phase("X") {
+        let start = number(&slice["ts"]);
+        threads.entry(slice["tid"].as_u64().unwrap()).or_default().push((start, start + number(&slice["dur"])));
+    }
+    assert!(threads.values().all(|slices| slices.windows(2).all(|pair| pair[0].1 <= pair[1].0 + 1e-6)));
+    let ends = |phase| of_phase(phase).map(|end| (end["id"].as_u64().unwrap(), end)).collect::<BTreeMap<_, _>>();
+    let (starts, finishes) = (ends("s"), ends("f"));
+    assert_eq!((json!(starts.len()), json!(finishes.len())), (json!(30 * 29), report["messages"].clone()));
+    for (id, start) in starts {
+        assert!(number(&start["ts"]) < number(&finishes[&id]["ts"]));
+        for end in [start, finishes[&id]] {
+            assert!(threads[&end["tid"].as_u64().unwrap()].iter().any(|slice| slice.0 == number(&end["ts"])));
+        }
+    }
+}
+
+#[test]
+fn the_loads_of_a_link_stay_within_its_bandwidth_and_add_up_to_its_bytes() {
+    let (report, events) = traced(SHUFFLE);
+    for link in report["links"].as_array().unwrap() {
+        let mut bytes = 0.0;
+        for direction in ["forth", "back"] {
+            let name = format!("{} {direction}", link["name"].as_str().unwrap());
+            let rates: Vec<&Value> = events.iter().filter(|event| event["name"] == name).collect();
+            for pair in rates.windows(2) {
+                assert!(number(&pair[0]["args"]["B/s"]) < 1e6 * (1.0 + 1e-6));
+                bytes += number(&pair[0]["args"]["B/s"]) * (number(&pair[1]["ts"]) - number(&pair[0]["ts"])) / 1e6;
+            }
+        }
+        assert!((bytes / number(&link["bytes"]) - 1.0).abs() < 1e-6, "{bytes} on {link}");
+    }
+}
+
+#[test]
+fn an_output_never_replaces_an_input() {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::write(scratch.path().join("main.gcs"), SHUFFLE).unwrap();
+    for (target, reason) in [("./main.gcs", "an input"), ("none/run.json", "does not exist"), (".", "a folder")] {
+        let run = support::gcs(scratch.path(), &["run", "main.gcs", "--trace", target]);
+        assert!(run.status == 2 && run.stderr.contains(reason), "{}", run.stderr);
+    }
+    assert_eq!(fs::read_to_string(scratch.path().join("main.gcs")).unwrap(), SHUFFLE);
+}
+
+#[test]
+fn a_topology_is_counted_routed_and_drawn() {
+    let scratch = tempfile::tempdir().unwrap();
+    let source = r#"topology {
+      router core
+      site east { cluster nodes { hosts: 3, cores: 2 }; link up: nodes <-> core { bandwidth: 8Mbps, latency: 1ms } }
+      cluster old { hosts: 2, fabric: "bus" }
+      link old <-> core
+      host h["a\"b"]
+      link h["a\"b"] -> core
+    }"#;
+    fs::write(scratch.path().join("net.gcs"), source).unwrap();
+    let counts = json_of(scratch.path(), &["topology", "net.gcs", "--json", "--route", "east.nodes[2]", "old[0]"]);
+    let expected = json!({ "hosts": 6, "cores": 9, "routers": 1, "switches": 1, "links": 7, "sites": 1 });
+    expected.as_object().unwrap().iter().for_each(|(key, count)| assert_eq!(&counts[key], count, "{key}"));
+    let names: Vec<&Value> = counts["route"]["links"].as_array().unwrap().iter().map(|link| &link["name"]).collect();
+    assert_eq!(json!(names), json!(["east.nodes[2].link", "east.up", "old<->core", "old.link"]));
+    assert!((number(&counts["route"]["latency"]) - 1.05e-3).abs() < 1e-12);
+    assert_eq!(number(&counts["route"]["bandwidth"]), 1e6);
+
+    let dot = support::gcs(scratch.path(), &["topology", "net.gcs", "--dot"]).stdout;
+    assert!(dot.contains(r#"label="h[a\"b]""#) && dot.matches(" -- ").count() == 9, "{dot}");
+    let against = support::gcs(scratch.path(), &["topology", "net.gcs", "--route", "core", "h[a\"b]"]);
+    assert!(against.status == 2 && against.stderr.contains("no route"));
+}
