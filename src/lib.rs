@@ -42,6 +42,7 @@ mod properties;
 mod record;
 mod report;
 mod runtime;
+mod session;
 mod sim;
 mod source;
 mod store;

@@ -62,9 +62,7 @@ impl Compiler {
     fn compile_from(&self, origin: Origin) -> Result<Program, Error> {
         let code = compile::compile(origin, self.topology_file.as_deref(), &self.natives).map_err(Error)?;
         if let (Some(path), []) = (&self.topology_file, code.topologies.as_slice()) {
-            let error =
-                Diagnostic::error(format!("{} has no topology", path.display())).help("add `topology { ... }` to it");
-            return Err(Error::new(vec![error], code.sources));
+            return Err(Error::new(vec![compile::lacks_topology(path)], code.sources));
         }
         Ok(Program { code: Arc::new(code) })
     }

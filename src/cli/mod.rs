@@ -4,6 +4,7 @@ mod expectations;
 mod files;
 mod options;
 mod progress;
+mod repl;
 mod run;
 mod test;
 mod topology;
@@ -59,6 +60,9 @@ enum Command {
     /// Describe a network
     #[command(after_help = "Example:\n  gcs topology broadcast.gcs --route 'lab[0][1]' 'lab[2][0]'")]
     Topology(topology::Arguments),
+    /// Try statements on all ranks, one input at a time
+    #[command(after_help = "Example:\n  gcs repl broadcast.gcs -n 8")]
+    Repl(repl::Arguments),
     /// Report all errors of the files, and run nothing
     #[command(after_help = "Example:\n  gcs check broadcast.gcs")]
     Check {
@@ -100,6 +104,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Run { file, options } => run::run(&file, &options, &mut out),
         Command::Topology(arguments) => topology::run(&arguments, &mut out),
+        Command::Repl(arguments) => repl::run(&arguments, &mut out),
         Command::Check { files } => check(&files, &mut out),
         Command::Ir { file, library } => match Compiler::new().compile_file(file) {
             Ok(program) => {
@@ -154,6 +159,9 @@ fn refuse(error: &crate::Error) -> Exit {
 }
 
 fn show(findings: &Findings) {
-    let colored = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let _ = std::io::stderr().write_all(findings.render(colored).as_bytes());
+    let _ = std::io::stderr().write_all(findings.render(takes_color(&std::io::stderr())).as_bytes());
+}
+
+fn takes_color(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -8,6 +8,7 @@ use super::Unit;
 use super::calls::Invocation;
 use super::globals::{Defined, Evident};
 use super::loader::LIBRARY;
+use super::session::Step;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::{self, Address, Change, Instruction, Literal, Place, Reg, Request, Root, Signature, Site};
 use crate::source::Span;
@@ -35,6 +36,8 @@ pub enum Work<'t> {
     Program(&'t Expr),
     /// The call in `async f(x)`, whose operands are the parameters.
     Spawned(Invocation, Span),
+    /// The program that the inputs of a session add up to.
+    Session(Vec<Step<'t>>),
 }
 
 pub struct Job<'t> {
@@ -188,7 +191,7 @@ impl<'t> Emitter<'_, 't> {
             Work::Body(body) | Work::Program(body) => {
                 self.bind_captured(captured);
                 if let Work::Program(_) = work {
-                    self.initialize_variables();
+                    self.initialize_variables(self.unit.globals.modules.len());
                 }
                 self.note_assignments(body);
                 self.achieve(body, Goal::Discard);
@@ -198,6 +201,7 @@ impl<'t> Emitter<'_, 't> {
                     Span { start: body.span.end - 1, ..body.span },
                 );
             }
+            Work::Session(steps) => self.session(&steps),
             Work::Spawned(invocation, span) => {
                 self.allocate_many(usize::from(invocation.operands));
                 let result = self.invoke(invocation, 0, span);
@@ -207,7 +211,7 @@ impl<'t> Emitter<'_, 't> {
         None
     }
 
-    fn note_assignments(&mut self, body: &'t Expr) {
+    pub fn note_assignments(&mut self, body: &'t Expr) {
         body.walk(&mut |expr| self.assigned.extend(expr.changed_place().and_then(Expr::root_name)));
     }
 
@@ -239,20 +243,25 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    fn initialize_variables(&mut self) {
-        let own_module = self.module;
+    /// Gives their values to the `var`s of the first so many modules.
+    pub fn initialize_variables(&mut self, modules: usize) {
         for definition in 0..self.unit.globals.definitions.len() {
-            let super::globals::Definition { module, what, name, .. } = self.unit.globals.definitions[definition];
-            if let (Defined::Global(GlobalKind::Var, value), false) = (what, module == LIBRARY) {
-                self.module = module;
-                self.note_assignments(value);
-                let place = Place { root: Root::Variable(self.unit.number(definition)), keys: Vec::new() };
-                let value = self.push(value).0;
-                self.emit_change(place, Change::Assign { value }, name.span);
-                self.top = value;
+            if (LIBRARY + 1..modules).contains(&self.unit.globals.definitions[definition].module) {
+                self.initialize(definition);
             }
         }
-        self.module = own_module;
+    }
+
+    /// Gives the definition its value, if it is a `var`.
+    pub fn initialize(&mut self, definition: usize) {
+        let super::globals::Definition { module, what, name, .. } = self.unit.globals.definitions[definition];
+        let Defined::Global(GlobalKind::Var, value) = what else { return };
+        let own_module = std::mem::replace(&mut self.module, module);
+        self.note_assignments(value);
+        let place = Place { root: Root::Variable(self.unit.number(definition)), keys: Vec::new() };
+        let value = self.push(value).0;
+        self.emit_change(place, Change::Assign { value }, name.span);
+        (self.top, self.module) = (value, own_module);
     }
 
     pub fn report(&mut self, error: Diagnostic, span: Span) {

@@ -115,7 +115,10 @@ impl<'t> Emitter<'_, 't> {
     pub fn look_up(&mut self, name: &str, span: Span) -> Option<Global> {
         const SUGGESTED: usize = 100;
         let error = match self.unit.resolve(self.module, name) {
-            Ok(Some(global)) => return Some(global),
+            Ok(Some(global)) => {
+                self.unit.note_reference(self.module, span, global);
+                return Some(global);
+            }
             Ok(None) if self.unit.misparsed.iter().any(|line| line.contains(name)) => return None,
             Ok(None) => {
                 let locals = self.locals.iter().map(|local| local.name).filter(|name| !name.is_empty());
@@ -134,6 +137,7 @@ impl<'t> Emitter<'_, 't> {
     pub fn member(&mut self, expr: &Expr) -> Option<Option<Global>> {
         let Kind::Field(owner, field) = &*expr.kind else { return None };
         let Some(Global::Module(module)) = self.global_named(owner) else { return None };
+        self.unit.note_reference(self.module, owner.span, Global::Module(module));
         let member = self.unit.globals.exported(module, &field.text);
         if member.is_none() {
             let error =

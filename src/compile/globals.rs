@@ -24,9 +24,11 @@ pub struct Definition<'t> {
     pub module: usize,
     pub what: Defined<'t>,
     /// Whether other files see it.
-    exported: bool,
+    pub exported: bool,
+    /// Whether it repeats a function, for a later input of a session. If so, it is compiled only if it is used.
+    pub is_copy: bool,
     /// Its function number or slot, from when it is first used.
-    number: Option<u32>,
+    pub number: Option<u32>,
     /// What is evident of a constant's value.
     pub evident: Option<Evident>,
 }
@@ -55,7 +57,7 @@ pub struct Globals<'t> {
     /// In the order in which constants are evaluated.
     pub definitions: Vec<Definition<'t>>,
     /// By module.
-    own: Vec<IndexMap<&'t str, Global, FxBuildHasher>>,
+    pub own: Vec<IndexMap<&'t str, Global, FxBuildHasher>>,
     builtins: IndexMap<&'static str, Global, FxBuildHasher>,
 }
 
@@ -86,7 +88,15 @@ impl<'t> Globals<'t> {
                     what => !matches!(what, Defined::Global(GlobalKind::Var, _)),
                 };
                 named.push((name, Global::Definition(globals.definitions.len())));
-                globals.definitions.push(Definition { name, module, what, exported, number: None, evident: None });
+                globals.definitions.push(Definition {
+                    name,
+                    module,
+                    what,
+                    exported,
+                    is_copy: false,
+                    number: None,
+                    evident: None,
+                });
             }
             let mut own = IndexMap::default();
             for (name, global) in &named {
@@ -208,6 +218,12 @@ impl<'t> Unit<'t> {
         written.chain(natives).chain(globals.builtins.keys().map(|name| *name as &str))
     }
 
+    pub fn note_reference(&mut self, module: usize, span: Span, global: Global) {
+        if let Some(references) = &mut self.references {
+            references.insert((module, span), global);
+        }
+    }
+
     /// The function number or slot of a definition. The first call has it compiled.
     pub fn number(&mut self, definition: usize) -> u32 {
         let Definition { name, module, what, number, .. } = self.globals.definitions[definition];
@@ -234,8 +250,8 @@ impl<'t> Unit<'t> {
     /// Numbers all of the user's definitions. Constants are compiled at once, for what that shows of their values.
     pub fn compile_definitions(&mut self) {
         for definition in 0..self.globals.definitions.len() {
-            let Definition { module, what, number, .. } = self.globals.definitions[definition];
-            if module == LIBRARY {
+            let Definition { module, what, number, is_copy, .. } = self.globals.definitions[definition];
+            if module == LIBRARY || is_copy {
                 continue;
             }
             self.number(definition);

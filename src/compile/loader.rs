@@ -85,8 +85,16 @@ impl Loader {
             }
             Origin::Text { text, .. } => text.trim_start_matches('\u{feff}').to_string(),
         };
-        let items = syntax::parse_file(self.sources.add(path.display().to_string(), text, false), &mut self.errors);
         self.by_path.insert(identity.clone(), None);
+        let module = self.parse(path, text);
+        self.modules.push(module);
+        self.by_path.insert(identity, Some(self.modules.len() - 1));
+        Ok(self.modules.len() - 1)
+    }
+
+    /// Parses `text` as the file `path`, and loads its imports.
+    pub fn parse(&mut self, path: &Path, text: String) -> Module {
+        let items = syntax::parse_file(self.sources.add(path.display().to_string(), text, false), &mut self.errors);
         let mut imports = Vec::new();
         for item in &items {
             if let Item::Import { path: wanted, alias } = item {
@@ -95,8 +103,10 @@ impl Loader {
                     .extend(self.load(Origin::File(&target), Some(wanted.span)).map(|module| (module, alias.clone())));
             }
         }
-        self.modules.push(Module { items, imports });
-        self.by_path.insert(identity, Some(self.modules.len() - 1));
-        Ok(self.modules.len() - 1)
+        Module { items, imports }
+    }
+
+    pub fn path_of(&self, module: usize) -> Option<&Path> {
+        self.by_path.iter().find(|(_, it)| **it == Some(module)).map(|(path, _)| path.as_path())
     }
 }

@@ -10,16 +10,17 @@ mod loader;
 mod operations;
 mod operators;
 mod places;
+pub mod session;
 mod topology;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use emitter::{Job, Setting, Work};
-use globals::Globals;
+use globals::{Global, Globals};
 pub use literals::literal_value;
 use loader::Loader;
 pub use loader::{MAX_FILE_BYTES, Origin};
@@ -27,7 +28,7 @@ pub use loader::{MAX_FILE_BYTES, Origin};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::ir::{Code, Literal, Native};
 use crate::library;
-use crate::source::Sources;
+use crate::source::{Sources, Span};
 use crate::syntax::ast::{Declaration, Expr, Item, Kind};
 
 /// Enough for trees of [`crate::syntax::ast::MAX_NESTING`] levels, whatever the caller's own stack.
@@ -35,11 +36,19 @@ const STACK_BYTES: usize = 128 << 20;
 
 /// With `topology_file`, that file's topologies take the place of the program's own.
 pub fn compile(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
+    on_large_stack(|| compile_here(origin, topology_file, natives))
+}
+
+pub fn lacks_topology(file: &Path) -> Diagnostic {
+    Diagnostic::error(format!("{} has no topology", file.display())).help("add `topology { ... }` to it")
+}
+
+fn on_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
     std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
-        match worker.spawn_scoped(scope, || compile_here(origin, topology_file, natives)) {
+        match worker.spawn_scoped(scope, &work) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => compile_here(origin, topology_file, natives),
+            Err(_) => work(),
         }
     })
 }
@@ -64,22 +73,12 @@ fn compile_modules(
     modules: &[loader::Module],
     [root, network]: [usize; 2],
     sources: Arc<Sources>,
-    mut errors: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
     natives: &[Native],
 ) -> Result<Code, Findings> {
-    let misparsed = errors.iter().filter_map(Diagnostic::span).map(|span| sources.file(span).lines_around(span));
-    let misparsed: Vec<String> = misparsed.take(100).map(str::to_string).collect();
-    let globals = Globals::collect(modules, &sources, &mut errors);
-    let code = Code { sources, natives: natives.to_vec(), ..Code::default() };
-    let (literals, jobs) = Default::default();
-    let mut unit = Unit { code, globals, errors, misparsed, literals, jobs, metered: false, functions_may_set: false };
-    unit.survey(&modules[1..]);
+    let mut unit = Unit::new(modules, sources, errors, natives);
     unit.compile_all(root, network);
-
-    let Unit { code, mut errors, .. } = unit;
-    errors.sort_by_key(Diagnostic::span);
-    errors.dedup_by(|a, b| a.span() == b.span() && a.message == b.message);
-    if errors.is_empty() { Ok(code) } else { Err(Findings { diagnostics: errors, sources: code.sources }) }
+    unit.check().map(|()| unit.code)
 }
 
 /// The state of one compilation.
@@ -95,16 +94,47 @@ struct Unit<'t> {
     /// Whether there is a `measure`, without which nothing needs to count flops.
     metered: bool,
     functions_may_set: bool,
+    /// If they are wanted: the global that each name in the code has stood for, by module and place.
+    references: Option<BTreeMap<(usize, Span), Global>>,
 }
 
 impl<'t> Unit<'t> {
+    fn new(
+        modules: &'t [loader::Module],
+        sources: Arc<Sources>,
+        mut errors: Vec<Diagnostic>,
+        natives: &[Native],
+    ) -> Self {
+        let misparsed = errors.iter().filter_map(Diagnostic::span).map(|span| sources.file(span).lines_around(span));
+        let misparsed: Vec<String> = misparsed.take(100).map(str::to_string).collect();
+        let globals = Globals::collect(modules, &sources, &mut errors);
+        let code = Code { sources, natives: natives.to_vec(), ..Code::default() };
+        let (literals, jobs, metered, functions_may_set, references) = Default::default();
+        let mut unit =
+            Unit { code, globals, errors, misparsed, literals, jobs, metered, functions_may_set, references };
+        unit.survey(&modules[1..]);
+        unit
+    }
+
+    /// Gives the errors, if there are any.
+    fn check(&mut self) -> Result<(), Findings> {
+        let mut errors = std::mem::take(&mut self.errors);
+        errors.sort_by_key(Diagnostic::span);
+        errors.dedup_by(|a, b| a.span() == b.span() && a.message == b.message);
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(Findings { diagnostics: errors, sources: self.code.sources.clone() })
+        }
+    }
+
     fn survey(&mut self, modules: &'t [loader::Module]) {
         for item in modules.iter().flat_map(|module| &module.items) {
             let (body, is_topology): (&Expr, bool) = match item {
                 Item::Function { function, .. } => (&function.body, false),
-                Item::Global { value: body, .. } | Item::Program { body, .. } => (body, false),
+                Item::Global { value: body, .. } | Item::Program { body, .. } | Item::Stray(body) => (body, false),
                 Item::Topology { body, .. } => (body, true),
-                Item::Import { .. } | Item::Stray(_) => continue,
+                Item::Import { .. } => continue,
             };
             body.walk(&mut |expr| match &*expr.kind {
                 Kind::Measure(_) => self.metered = true,
@@ -135,6 +165,10 @@ impl<'t> Unit<'t> {
         }
         let reachable = self.globals.topologies(network);
         self.code.topologies = reachable.into_iter().map(|(name, item)| (name, topologies[&item])).collect();
+        self.finish_jobs();
+    }
+
+    fn finish_jobs(&mut self) {
         while let Some(job) = self.jobs.pop_front() {
             emitter::emit_function(self, job);
         }

@@ -16,7 +16,7 @@ fn template(path: &Path) -> PathTemplate {
     PathTemplate { segments, span: path.span }
 }
 
-fn add_names<'t>(pattern: &'t Pattern, names: &mut FxHashSet<&'t str>) {
+pub fn add_names<'t>(pattern: &'t Pattern, names: &mut FxHashSet<&'t str>) {
     match pattern {
         Pattern::Name(name) => drop(names.insert(&name.text)),
         Pattern::List { parts, .. } => parts.iter().for_each(|part| add_names(part, names)),

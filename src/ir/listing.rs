@@ -21,7 +21,7 @@ pub fn listing(code: &Code, with_library: bool) -> String {
             let span = code.span_at(address);
             let file = code.sources.file(span);
             let (line, _) = file.line_and_column(span);
-            if shown.replace(line) != Some(line) {
+            if shown.replace((file.start, line)) != Some((file.start, line)) {
                 let source = file.lines_around(span).lines().next().unwrap_or("").trim();
                 let _ = writeln!(text, "        # {}:{line}  {source:.100}", file.name);
             }

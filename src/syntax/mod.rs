@@ -4,6 +4,7 @@ pub mod ast;
 mod errors;
 mod lexer;
 pub mod token;
+pub mod typing;
 
 use lalrpop_util::ParseError;
 

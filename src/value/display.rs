@@ -91,6 +91,13 @@ impl Value {
         self.write_to(&mut text).map(|()| text)
     }
 
+    /// The value as it would be written, or its start if it is too long or deep to print.
+    pub fn to_literal(&self) -> String {
+        let mut text = String::new();
+        let written = Printer { text: &mut text, longest: MAX_TEXT }.literal(&mut Walk::default(), self);
+        written.map_or_else(|_| self.excerpt(), |()| text)
+    }
+
     /// The start of the value as it would be written, for a message about it.
     pub fn excerpt(&self) -> String {
         const LONGEST: usize = 60;

@@ -1,5 +1,7 @@
 //! The limits of a run, and what it has used of them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::units::{self, Dimension};
 
@@ -11,11 +13,13 @@ pub struct Limits {
     pub time: f64,
     /// Bytes resident in the process.
     pub memory: f64,
+    /// The run stops soon after this is set.
+    pub interrupt: Option<&'static AtomicBool>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { steps: 10_000_000_000, time: 1e9, memory: (8u64 << 30) as f64 }
+        Limits { steps: 10_000_000_000, time: 1e9, memory: (8u64 << 30) as f64, interrupt: None }
     }
 }
 
@@ -54,6 +58,9 @@ impl Meter {
 
     /// Checks steps and memory, and grants more fuel.
     pub fn check(&mut self) -> Outcome<()> {
+        if self.limits.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(Diagnostic::limit("interrupted"));
+        }
         let used = self.steps();
         let Some(left @ 1..) = self.limits.steps.checked_sub(used) else {
             return Err(Diagnostic::limit(format!("the run took more than {} steps", self.limits.steps))

@@ -1,0 +1,166 @@
+//! The inputs that start with a colon.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::{Repl, Reply};
+use crate::Report;
+use crate::cli::files;
+use crate::cli::options::NetworkOptions;
+use crate::cli::progress::ProgressLine;
+use crate::diagnostic::Diagnostic;
+use crate::manual::Manual;
+use crate::report::network::Description;
+use crate::session::{Change, Refusal, Session};
+use crate::topology::Placement;
+
+/// Each with its argument and what it does.
+pub const COMMANDS: [(&str, &str, &str); 10] = [
+    (":help", "[NAME]", "show this, or describe a built-in or library function"),
+    (":load", "FILE", "take a file's definitions, and run its program"),
+    (":save", "FILE", "write the session as a file for `gcs run`"),
+    (":ranks", "[N|auto]", "show the number of ranks, or restart with another"),
+    (":topology", "[NAME|FILE]", "describe the network, or restart on another"),
+    (":ir", "[NAME|CODE]", "list the instructions of the session, a function, or code"),
+    (":explain", "", "say why the session has taken as long as it has"),
+    (":view", "[FILE]", "write a web page that shows the session"),
+    (":reset", "[ranks]", "forget everything, or only restart the ranks"),
+    (":quit", "", "leave, as Ctrl-D does"),
+];
+
+fn help() -> String {
+    let row = |(name, argument, doc): &(&str, &str, &str)| format!("  {:<23}{doc}\n", format!("{name} {argument}"));
+    "Definitions stay, and can be redefined. Any other input runs on all ranks. Ctrl-C stops it.\n".to_string()
+        + &COMMANDS.iter().map(row).collect::<String>()
+}
+
+/// A start that only one command has is enough.
+pub fn full_name(typed: &str) -> Option<&'static str> {
+    let mut fitting = COMMANDS.iter().map(|(name, ..)| *name).filter(|name| name.starts_with(typed));
+    fitting.next().filter(|_| fitting.next().is_none())
+}
+
+/// Quotes and backslashes work as in a shell, but spaces need neither.
+fn path(argument: &str) -> PathBuf {
+    let words = shlex::split(argument).filter(|words| words.len() == 1 && !cfg!(windows));
+    let path = PathBuf::from(words.map_or(argument.to_string(), |words| words.concat()));
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
+    }
+}
+
+fn open_in_browser(page: &Path) {
+    let opener = if cfg!(windows) {
+        "explorer"
+    } else if cfg!(target_os = "macos") {
+        "open"
+    } else {
+        "xdg-open"
+    };
+    let mut command = Command::new(opener);
+    command.arg(page).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    // Without a browser, the path that is shown has to do.
+    std::thread::spawn(move || command.status());
+}
+
+impl Repl {
+    pub(super) fn command(&mut self, input: &str) -> Reply {
+        let (typed, argument) = input.split_once(char::is_whitespace).unwrap_or((input, ""));
+        let Some(name) = full_name(typed) else {
+            let error = Diagnostic::error(format!("there is no command `{typed}`"));
+            return Err(error.suggest(typed, COMMANDS.map(|(name, ..)| name)).into());
+        };
+        match (name, argument.trim()) {
+            (":help", "") => Ok(help()),
+            (":help", topic) => Ok(Manual::new().page(topic)?),
+            (":load", file) if !file.is_empty() => self.change(Change::Load(&path(file))),
+            (":save", file) if !file.is_empty() => self.save(&path(file)),
+            (":ranks", "") => Ok(format!("{}\n", self.session.size())),
+            (":ranks", "auto") => self.change(Change::Ranks(None)),
+            (":ranks", count) => match count.replace('_', "").parse() {
+                Ok(ranks @ 1..=Placement::MAX_RANKS) => self.change(Change::Ranks(Some(ranks))),
+                _ => Err(Diagnostic::error(format!("`{count}` is no number of ranks"))
+                    .help(format!("give 1 to {}, or `auto` for one on each core", Placement::MAX_RANKS))
+                    .into()),
+            },
+            (":topology", "") => Ok(Description(&self.session.topology()?).to_string()),
+            (":topology", choice) => {
+                let topology = Some(path(choice).to_string_lossy().into_owned());
+                let file = NetworkOptions { topology, ..self.network.clone() }.topology_file(Path::new(""));
+                self.change(file.map_or(Change::TopologyName(choice), Change::TopologyFile))
+            }
+            (":ir", code) => self.session.listing(code),
+            (":explain", "") => {
+                let report = self.report()?;
+                Ok(format!("{report}{}", report.explanation().map_or(String::new(), |it| format!("\n{it}"))))
+            }
+            (":view", file) => self.view(file),
+            (":reset", "") => self.reset(),
+            (":reset", "ranks") => self.change(Change::Restart),
+            (":quit", "") => {
+                self.has_quit = true;
+                Ok(String::new())
+            }
+            _ => {
+                let form = COMMANDS.iter().find(|it| it.0 == name).map_or("", |it| it.1);
+                let error = Diagnostic::error(format!("`{input}` is not how to call `{name}`"));
+                Err(error.help(format!("write `{}`", format!("{name} {form}").trim_end())).into())
+            }
+        }
+    }
+
+    fn reset(&mut self) -> Reply {
+        let mut settings = self.settings.clone();
+        let file = self.network.topology_file(Path::new(""));
+        // A topology's name has gone with its definition.
+        settings.topology = None;
+        let mut session = Session::new(settings, file);
+        session.apply(Change::Restart, None)?;
+        self.session = session;
+        Ok(format!("started afresh with {}\n", self.session.size()))
+    }
+
+    fn report(&self) -> Result<Report, Refusal> {
+        let line = ProgressLine::new();
+        self.session.report(Some(&|progress| line.update(&progress)))
+    }
+
+    fn check_writable(&self, path: &Path) -> Result<(), Refusal> {
+        Ok(files::check_writable(path, self.session.files()?.iter().map(PathBuf::as_path))?)
+    }
+
+    fn save(&self, path: &Path) -> Reply {
+        self.check_writable(path)?;
+        let script = self.session.script(&path.with_file_name(".").canonicalize().unwrap_or_default())?;
+        let quoted = |word: &str| format!(" {}", shlex::try_quote(word).unwrap_or_default());
+        let options: String = script.options.iter().map(|option| quoted(option)).collect();
+        let heading =
+            if options.is_empty() { String::new() } else { format!("# run:{}\n\n", options.replace('\n', " ")) };
+        files::write(path, |out| write!(out, "{heading}{}", script.text))?;
+        let caveat =
+            "a task is still waiting, so that run will end in a deadlock; `await` or `cancel` it, and save again\n";
+        let caveat = if self.session.has_waiting_tasks { caveat } else { "" };
+        Ok(format!("saved; rerun it with: gcs run{}{options}\n{caveat}", quoted(&path.to_string_lossy())))
+    }
+
+    fn view(&self, file: &str) -> Reply {
+        let report = self.report()?;
+        let page = match file {
+            "" => (tempfile::Builder::new().prefix("gcs-").suffix(".html").disable_cleanup(true).tempfile())
+                .map(|page| page.path().to_path_buf())
+                .map_err(|cause| {
+                    Diagnostic::error(format!("cannot make a temporary file: {cause}")).help("write `:view FILE`")
+                })?,
+            file => path(file),
+        };
+        self.check_writable(&page)?;
+        files::write(&page, |out| report.write_page(out))?;
+        if self.on_terminal
+            && let Ok(page) = page.canonicalize()
+        {
+            open_in_browser(&page);
+        }
+        Ok(format!("wrote {}\n", page.display()))
+    }
+}

@@ -1,0 +1,91 @@
+//! The definitions that each input sees.
+
+use rustc_hash::FxHashSet;
+
+use super::Entry;
+use crate::compile::Unit;
+use crate::compile::globals::{Defined, Definition, Global, Globals};
+use crate::syntax::ast::{Function, Item, Kind};
+
+/// Fills the entry's scope with the `previous` one's names and its own, and gives the latter.
+///
+/// An older function that mentions a changed name is copied into the new scope. Earlier inputs keep the original.
+pub fn open<'t>(globals: &mut Globals<'t>, entry: &'t Entry, previous: Option<usize>) -> Vec<&'t str> {
+    let module = entry.scope;
+    let mut own = previous.map(|previous| globals.own[previous].clone()).unwrap_or_default();
+    let mut fresh: Vec<(&str, Global)> = Vec::new();
+    for (imported, alias) in &entry.contents.imports {
+        match alias {
+            Some(alias) => fresh.push((&alias.text, Global::Module(*imported))),
+            None => fresh.extend(globals.exported_names(*imported).map(|name| (name, globals.own[*imported][name]))),
+        }
+    }
+    let define = |globals: &mut Globals<'t>, name, what, is_copy| {
+        globals.definitions.push(Definition {
+            name,
+            module,
+            what,
+            exported: false,
+            is_copy,
+            number: None,
+            evident: None,
+        });
+        Global::Definition(globals.definitions.len() - 1)
+    };
+    for item in &entry.contents.items {
+        let (name, what) = match item {
+            Item::Function { name, function, .. } => (name, Defined::Function(function)),
+            Item::Global { kind, name, value } => (name, Defined::Global(*kind, value)),
+            _ => continue,
+        };
+        fresh.push((&name.text, define(globals, name, what, false)));
+    }
+    own.extend(fresh.iter().copied());
+
+    let is_file = |module: usize| !globals.modules[module].items.is_empty();
+    let mut older: Vec<_> = (own.values().filter(|_| !fresh.is_empty()))
+        .filter_map(|global| if let Global::Definition(it) = global { Some(&globals.definitions[*it]) } else { None })
+        .filter(|it| it.module != module && !is_file(it.module))
+        .filter_map(|it| if let Defined::Function(function) = it.what { Some((it.name, function)) } else { None })
+        .map(|(name, function)| (name, function, mentions(function)))
+        .collect();
+    let defined: Vec<&str> = fresh.iter().map(|(name, _)| *name).collect();
+    let mut changed = defined.clone();
+    while let Some(cause) = changed.pop() {
+        for (name, function, _) in older.extract_if(.., |(_, _, mentioned)| mentioned.contains(cause)) {
+            own.insert(&name.text, define(globals, name, Defined::Function(function), true));
+            changed.push(&name.text);
+        }
+    }
+    globals.own[module] = own;
+    defined
+}
+
+/// Its own variables are among them, which at worst costs a needless copy.
+fn mentions(function: &Function) -> FxHashSet<&str> {
+    let mut names = FxHashSet::default();
+    for code in function.parameters.iter().flat_map(|(_, default)| default).chain([&function.body]) {
+        code.walk(&mut |expr| {
+            if let Kind::Name(name) = &*expr.kind {
+                names.insert(name.as_str());
+            }
+        });
+    }
+    names
+}
+
+/// `-p` reaches params as it does in a file, except that one that is typed anew has the value typed.
+pub fn name_options(unit: &mut Unit, entries: &[Entry], topology_file: Option<usize>) {
+    let roots: Vec<usize> = entries.iter().map(|entry| entry.scope).chain(topology_file).collect();
+    unit.name_options(&roots);
+    for (before, entry) in entries.iter().zip(&entries[1..]).filter(|(_, entry)| !entry.is_file) {
+        for item in &entry.contents.items {
+            if let Item::Global { name, .. } = item
+                && unit.globals.own[before.scope].contains_key(name.text.as_str())
+                && let Some(constant) = unit.code.constants.iter_mut().find(|it| it.span == name.span)
+            {
+                constant.option_names.clear();
+            }
+        }
+    }
+}
