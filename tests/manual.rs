@@ -4,11 +4,14 @@
 //!   line is `# name.gcs` it is saved under that name, and a `csv` block is saved as `table.csv`.
 //! - In a `console` block, each `$ gcs ...` has to print the lines after it; a line `...` stands for any lines.
 //!   It runs beside the page's saved files and a copy of `programs/`.
+//! - A `repl` block is a session there, whose first line may be `$ gcs repl ...`. An input stands after `gcs> `, and
+//!   goes on until its brackets are closed. The other lines are what it has to print, as in a `console` block.
 
 mod support;
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 const ITEMS: [&str; 7] = ["program", "topology", "fn ", "const ", "param ", "var ", "import "];
 
@@ -51,6 +54,36 @@ fn test_transcript(folder: &Path, transcript: &str) -> Result<(), String> {
     Ok(())
 }
 
+fn test_session(folder: &Path, session: &str) -> Result<(), String> {
+    let mut lines = session.lines().peekable();
+    let command = lines.next_if(|line| line.starts_with("$ gcs ")).map_or("repl", |line| &line["$ gcs ".len()..]);
+    let (mut typed, mut shown, mut depth) = (String::new(), Vec::new(), 0);
+    for line in lines {
+        match line.strip_prefix("gcs> ").or((depth > 0).then_some(line)) {
+            Some(input) => {
+                depth = depth + input.matches(['{', '(', '[']).count() - input.matches(['}', ')', ']']).count();
+                typed.extend([input, "\n"]);
+            }
+            None => shown.push(line),
+        }
+    }
+    // One pipe for both streams keeps errors in their places among the answers.
+    let (mut reader, writer) = std::io::pipe().unwrap();
+    fs::write(folder.join("typed.txt"), typed).unwrap();
+    let mut child = Command::new(env!("CARGO_BIN_EXE_gcs"))
+        .args(shlex::split(command).unwrap())
+        .current_dir(folder)
+        .stdin(fs::File::open(folder.join("typed.txt")).unwrap())
+        .stdout(writer.try_clone().unwrap())
+        .stderr(writer)
+        .spawn()
+        .unwrap();
+    let printed = std::io::read_to_string(&mut reader).unwrap();
+    child.wait().unwrap();
+    let agrees = shows(&shown, &printed.lines().collect::<Vec<_>>());
+    if agrees { Ok(()) } else { Err(format!("{session}\nbut it prints\n{printed}")) }
+}
+
 #[test]
 fn examples_run_as_shown() {
     let docs = fs::read_dir(support::root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -68,6 +101,7 @@ fn examples_run_as_shown() {
             let verdict = match language {
                 "gcs" => test_source(folder, text),
                 "console" => test_transcript(folder, text),
+                "repl" => test_session(folder, text),
                 "csv" => fs::write(folder.join("table.csv"), text).map_err(|error| error.to_string()),
                 _ => continue,
             };
