@@ -58,6 +58,7 @@ fn redefinitions_reach_older_functions_but_not_earlier_inputs() {
     );
     assert_answers("let n = len([1])\nfn len(x) { 9 }\n[n, len([1])]\nconst n = 5\nn\n", "[1, 9]\n5\n");
     assert_answers("fn f(a) { a }\nfn g() { f(1) }\nfn f(a, b) { a + b }\nf(1, 2)\n", "3\n");
+    assert_answers("const n = 2\nconst n = n * 3\nvar v = n\nvar v = v + 1\n[n, v]\n", "[6, 7]\n");
     assert_answers("sleep 1s\nvar start = now()\nfn get() { start }\nget()\n", "(took 1s)\n1s\n");
 }
 
@@ -68,6 +69,7 @@ fn a_refused_input_changes_nothing_and_gives_the_status() {
         ("x = 5; unknown", 2, "<input 2>:1:8"),
         ("x = 5; recv", 3, "deadlock"),
         ("x = 5; loop {}", 4, "steps"),
+        ("fn f() { x }", 2, "cannot see a `let`"),
         ("return", 2, "`return` needs"),
         ("if true {\n  x = = 1\n  x = 5\n}", 2, "<input 2>:2:7"),
         (":ranks 0", 2, "no number of ranks"),
@@ -123,7 +125,7 @@ fn a_saved_session_prints_the_same_at_the_same_times() {
         const rows = read_csv(\"table.csv\")\n\
         fn pass() { send to (rank + 1) % ranks size bytes; recv; print(label, twice(len(rows)), t.scale) }\n\
         pass()\nrank * 2\nif rank == 0 { 1 } else { 2 }\n(1\n+ 2)\n\
-        param bytes = 1MB\nfn twice(x) { \"{x}{x}\" }\nfn len(x) { 7 }\npass()\n\
+        param bytes = bytes * 1000\nfn twice(x) { \"{x}{x}\" }\nfn len(x) { 7 }\npass()\n\
         let pass = uniform(0, 1)\nvar v = uniform(0, 1)\nlet f = fn(bytes) { bytes + v }\nprint(pass, f(1))\n\
         const pass = 3\nprogram {\n  if rank == 0 { return }\n  print(pass)\n}\n\
         barrier\nprint(now())\n:save out/saved.gcs\n";
@@ -164,4 +166,12 @@ fn a_loaded_file_runs_and_is_not_overwritten() {
     assert!(run.stderr.contains("it is an input"), "{}", run.stderr);
     assert_eq!(support::gcs(folder, &["run", "q.gcs"]).stdout, support::gcs(folder, &["run", "p.gcs"]).stdout);
     assert!(repl_in(folder, &["p.gcs", "-p", "nothing=1"], "").stderr.contains("there is no param `nothing`"));
+}
+
+#[test]
+fn a_program_that_is_loaded_again_starts_afresh() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("p.gcs"), "program { let sum = sum([1, 2]); sleep 1s }").unwrap();
+    let run = repl_in(folder.path(), &["p.gcs"], ":load ./p.gcs\n[sum, now()]\n");
+    assert!(run.stdout.contains("restarted") && run.stdout.ends_with("[3, 1s]\n"), "{}{}", run.stdout, run.stderr);
 }

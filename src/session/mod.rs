@@ -82,6 +82,7 @@ impl Session {
     pub fn apply(&mut self, change: Change, progress: Option<ProgressHook>) -> Result<Answer, Refusal> {
         let mut next = self.clone();
         let is_input = matches!(change, Change::Type(_) | Change::Load(_));
+        let is_reload = matches!(change, Change::Load(path) if self.has_loaded(path));
         next.note(change)?;
         if !is_input {
             next.transcript.restart = next.transcript.inputs.len();
@@ -94,7 +95,10 @@ impl Session {
         if is_replaced {
             (next.transcript.topology_file, next.transcript.topology_name) = (None, None);
         }
-        let restarts = has_begun && (!is_input || is_replaced || compiled.topology_place != self.topology_place);
+        // A program's variables from its last run might hide names that it uses.
+        let runs_again = is_reload && compiled.ends_with_program;
+        let restarts =
+            has_begun && (!is_input || is_replaced || runs_again || compiled.topology_place != self.topology_place);
         if restarts {
             (next.transcript.restart, next.seen) = (self.transcript.inputs.len(), Seen::default());
             compiled = compile(&next.transcript, Purpose::Run(&mark))?;
@@ -113,6 +117,11 @@ impl Session {
             compiled;
         *self = next;
         Ok(answer)
+    }
+
+    fn has_loaded(&self, path: &Path) -> bool {
+        let mut loaded = self.transcript.inputs.iter().filter(|input| input.is_file);
+        loaded.any(|input| Path::new(&input.name).canonicalize().ok() == path.canonicalize().ok())
     }
 
     fn note(&mut self, change: Change) -> Result<(), Refusal> {

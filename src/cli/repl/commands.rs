@@ -34,9 +34,13 @@ fn help() -> String {
         + &COMMANDS.iter().map(row).collect::<String>()
 }
 
+fn fitting(start: &str) -> impl Iterator<Item = &'static str> {
+    COMMANDS.iter().map(|(name, ..)| *name).filter(move |name| name.starts_with(start))
+}
+
 /// A start that only one command has is enough.
 pub fn full_name(typed: &str) -> Option<&'static str> {
-    let mut fitting = COMMANDS.iter().map(|(name, ..)| *name).filter(|name| name.starts_with(typed));
+    let mut fitting = fitting(typed);
     fitting.next().filter(|_| fitting.next().is_none())
 }
 
@@ -69,7 +73,10 @@ impl Repl {
         let (typed, argument) = input.split_once(char::is_whitespace).unwrap_or((input, ""));
         let Some(name) = full_name(typed) else {
             let error = Diagnostic::error(format!("there is no command `{typed}`"));
-            return Err(error.suggest(typed, COMMANDS.map(|(name, ..)| name)).into());
+            return Err(match fitting(typed).collect::<Vec<_>>().join("`, `").as_str() {
+                "" => error.suggest(typed, COMMANDS.map(|(name, ..)| name)).into(),
+                several => error.help(format!("choose from `{several}`")).into(),
+            });
         };
         match (name, argument.trim()) {
             (":help", "") => Ok(help()),

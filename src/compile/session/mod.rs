@@ -55,8 +55,9 @@ pub struct Compiled {
     pub topology_names: Vec<String>,
     /// Where the chosen topology is written.
     pub topology_place: Option<String>,
-    /// Whether the last input has a topology of its own.
+    /// Whether the last input has a topology, and a `program`.
     pub ends_with_topology: bool,
+    pub ends_with_program: bool,
     /// Empty unless it was the purpose.
     pub script: Script,
 }
@@ -123,6 +124,7 @@ fn compile_here(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, F
     let chosen = network::choose(&mut unit, &offers, transcript);
     unit.code.program = Some(unit.enqueue("program", entries[0].scope, Setting::Rank, Work::Session(steps.clone())));
     unit.finish_jobs();
+    advise_on_variables(&mut unit, &steps);
     unit.check()?;
 
     let script = match purpose {
@@ -133,11 +135,24 @@ fn compile_here(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, F
     Ok(Compiled {
         names: names(&unit, last.scope, &steps),
         ends_with_topology: last.contents.items.iter().any(|item| matches!(item, Item::Topology { .. })),
+        ends_with_program: last.contents.items.iter().any(|item| matches!(item, Item::Program { .. })),
         topology_names: offers.iter().filter_map(|offer| offer.name.clone()).collect(),
         topology_place: chosen.map(|offer| unit.code.sources.place(offer.span)),
         script,
         code: unit.code,
     })
+}
+
+/// A variable seems global at the prompt, but is the program's.
+fn advise_on_variables(unit: &mut Unit, steps: &[Step]) {
+    let variables = steps::variables(steps);
+    for error in unit.errors.iter_mut().filter(|error| error.message.starts_with("unknown name")) {
+        if let Some(name) = error.span().map(|span| unit.code.sources.text(span)).filter(|it| variables.contains(it)) {
+            let help =
+                format!("a definition cannot see a `let`; pass `{name}` to it, or declare it with `var` or `const`");
+            *error = error.clone().help(help);
+        }
+    }
 }
 
 fn names(unit: &Unit, scope: usize, steps: &[Step]) -> Vec<String> {

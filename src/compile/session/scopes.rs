@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Entry;
 use crate::compile::Unit;
 use crate::compile::globals::{Defined, Definition, Global, Globals};
-use crate::syntax::ast::{Function, Item, Kind};
+use crate::syntax::ast::{Expr, Item, Kind};
 
 /// Fills the entry's scope with the `previous` one's names and its own, and gives the latter.
 ///
@@ -20,7 +20,7 @@ pub fn open<'t>(globals: &mut Globals<'t>, entry: &'t Entry, previous: Option<us
             None => fresh.extend(globals.exported_names(*imported).map(|name| (name, globals.own[*imported][name]))),
         }
     }
-    let define = |globals: &mut Globals<'t>, name, what, is_copy| {
+    let define = |globals: &mut Globals<'t>, name, module, what, is_copy| {
         globals.definitions.push(Definition {
             name,
             module,
@@ -38,7 +38,12 @@ pub fn open<'t>(globals: &mut Globals<'t>, entry: &'t Entry, previous: Option<us
             Item::Global { kind, name, value } => (name, Defined::Global(*kind, value)),
             _ => continue,
         };
-        fresh.push((&name.text, define(globals, name, what, false)));
+        // In `const n = n + 1`, the second `n` is the old one.
+        let builds_on_old = own.contains_key(name.text.as_str())
+            && matches!(what, Defined::Global(_, value)
+                if !matches!(*value.kind, Kind::Lambda(_)) && mentions([value]).contains(name.text.as_str()));
+        let sees = previous.filter(|_| builds_on_old).unwrap_or(module);
+        fresh.push((&name.text, define(globals, name, sees, what, false)));
     }
     own.extend(fresh.iter().copied());
 
@@ -47,13 +52,16 @@ pub fn open<'t>(globals: &mut Globals<'t>, entry: &'t Entry, previous: Option<us
         .filter_map(|global| if let Global::Definition(it) = global { Some(&globals.definitions[*it]) } else { None })
         .filter(|it| it.module != module && !is_file(it.module))
         .filter_map(|it| if let Defined::Function(function) = it.what { Some((it.name, function)) } else { None })
-        .map(|(name, function)| (name, function, mentions(function)))
+        .map(|(name, function)| {
+            let defaults = function.parameters.iter().flat_map(|(_, default)| default);
+            (name, function, mentions(defaults.chain([&function.body])))
+        })
         .collect();
     let defined: Vec<&str> = fresh.iter().map(|(name, _)| *name).collect();
     let mut changed = defined.clone();
     while let Some(cause) = changed.pop() {
         for (name, function, _) in older.extract_if(.., |(_, _, mentioned)| mentioned.contains(cause)) {
-            own.insert(&name.text, define(globals, name, Defined::Function(function), true));
+            own.insert(&name.text, define(globals, name, module, Defined::Function(function), true));
             changed.push(&name.text);
         }
     }
@@ -61,10 +69,10 @@ pub fn open<'t>(globals: &mut Globals<'t>, entry: &'t Entry, previous: Option<us
     defined
 }
 
-/// Its own variables are among them, which at worst costs a needless copy.
-fn mentions(function: &Function) -> FxHashSet<&str> {
+/// The names in the code, those of its own variables included.
+fn mentions<'t>(code: impl IntoIterator<Item = &'t Expr>) -> FxHashSet<&'t str> {
     let mut names = FxHashSet::default();
-    for code in function.parameters.iter().flat_map(|(_, default)| default).chain([&function.body]) {
+    for code in code {
         code.walk(&mut |expr| {
             if let Kind::Name(name) = &*expr.kind {
                 names.insert(name.as_str());
