@@ -1,0 +1,160 @@
+// The map on a canvas that can be zoomed and dragged: what the network and the trees are both drawn on.
+
+import { counted, shortened } from "../shared/format.js";
+import { INK, MUTED, Surface, distance, fillDisc, fillLabel, nearest } from "../shared/surface.js";
+import { run } from "./data.js";
+import { layOut } from "./layout.js";
+
+/** @import { Gestures, Pen, Point } from "../shared/surface.js" */
+
+const layout = layOut(run.map);
+const MAP_MARGIN = 20;
+const LARGEST_NODE = 12;
+
+const bounds = (() => {
+  const discs = [...layout.nodes, ...layout.zones.slice(1)];
+  const [[left, right], [top, bottom]] = /** @type {const} */ (["x", "y"]).map((axis) => [
+    discs.reduce((least, disc) => Math.min(least, disc[axis] - disc.radius), 0),
+    discs.reduce((most, disc) => Math.max(most, disc[axis] + disc.radius), 0),
+  ]);
+  return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left || 1, height: bottom - top || 1 };
+})();
+
+export class Atlas {
+  /** @type {Point[]} where the nodes were last painted */
+  points = [];
+  nodeRadius = 1;
+  #scale = 1;
+  #zoom = 1;
+  #centre = { x: bounds.x, y: bounds.y };
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {(pen: Pen) => void} paint draws over the zones, and calls `drawNodes`
+   * @param {Gestures} gestures
+   */
+  constructor(canvas, paint, { describe, click } = {}) {
+    this.surface = new Surface(canvas, (pen) => {
+      this.#project();
+      this.#drawZones(pen);
+      paint(pen);
+    });
+    this.surface.listen({
+      describe: (at) => this.#describeNode(at) ?? describe?.(at),
+      click,
+      drag: (by) => this.#move(by, 1),
+      zoom: (factor, { x, y }) => {
+        const pull = 1 / factor - 1;
+        this.#move({ x: (x - this.surface.width / 2) * pull, y: (y - this.surface.height / 2) * pull }, factor);
+      },
+    });
+  }
+
+  /**
+   * @param {Point} by
+   * @param {number} factor
+   */
+  #move(by, factor) {
+    this.#zoom = Math.max(1, Math.min(200, this.#zoom * factor));
+    const moved = { x: this.#centre.x - by.x / this.#scale, y: this.#centre.y - by.y / this.#scale };
+    this.#centre = this.#zoom > 1 ? moved : { x: bounds.x, y: bounds.y };
+    this.surface.refresh();
+  }
+
+  #project() {
+    const { width, height } = this.surface;
+    const fit = Math.min((width - 2 * MAP_MARGIN) / bounds.width, (height - 2 * MAP_MARGIN) / bounds.height, 40);
+    this.#scale = Math.max(fit, 1e-3) * this.#zoom;
+    this.nodeRadius = Math.max(1.5, Math.min(LARGEST_NODE, this.#scale));
+    this.points = layout.nodes.map((node) => this.#onCanvas(node));
+  }
+
+  /** @param {Point} point */
+  #onCanvas({ x, y }) {
+    const { width, height } = this.surface;
+    return { x: width / 2 + (x - this.#centre.x) * this.#scale, y: height / 2 + (y - this.#centre.y) * this.#scale };
+  }
+
+  /** @param {Pen} pen */
+  #drawZones(pen) {
+    for (const zone of layout.zones.slice(1)) {
+      fillDisc(pen, this.#onCanvas(zone), zone.radius * this.#scale, "#3b82f610", "#c7d5ea");
+    }
+  }
+
+  /**
+   * With the names of the zones and nodes that have room for one.
+   * @param {Pen} pen
+   * @param {number} [root] the node to mark
+   */
+  drawNodes(pen, root) {
+    const radius = this.nodeRadius;
+    run.map.nodes.forEach(({ kind, rank }, node) => {
+      const at = this.points[node];
+      if (kind === "host" || kind === "bunch") {
+        const fill = node === root ? INK : rank === null ? "#e2e8f0" : radius < 4 ? MUTED : "white";
+        fillDisc(pen, at, node === root ? Math.max(4, radius) : radius, fill, radius < 4 ? undefined : MUTED);
+        if (rank === null || kind === "bunch" || radius < 3.5 + 2.3 * `${rank}`.length) return;
+        pen.font = `${Math.min(12, radius * 1.2)}px system-ui, sans-serif`;
+        fillLabel(pen, `${rank}`, { x: at.x, y: at.y + 0.5 }, "center", node === root ? "white" : INK);
+      } else {
+        const [wide, high] = kind === "bus" ? [1.6 * radius, 0.3 * radius] : [0.55 * radius, 0.55 * radius];
+        pen.fillStyle = kind === "router" ? "#475569" : "#94a3b8";
+        pen.fillRect(at.x - wide, at.y - high, 2 * wide, 2 * high);
+      }
+    });
+    this.#drawNames(pen);
+  }
+
+  /** @param {Pen} pen */
+  #drawNames(pen) {
+    /** @type {{x: number, y: number, width: number}[]} */
+    const taken = [];
+    /** @type {(name: string, at: Point, colour: string) => void} */
+    const write = (name, { x, y }, colour) => {
+      const text = shortened(name, 24);
+      const { width } = pen.measureText(text);
+      if (taken.some((it) => Math.abs(it.y - y) < 13 && Math.abs(it.x - x) < (it.width + width) / 2 + 4)) return;
+      taken.push({ x, y, width });
+      [pen.textAlign, pen.strokeStyle, pen.lineWidth] = ["center", "#ffffffd0", 3];
+      pen.strokeText(text, x, y);
+      fillLabel(pen, text, { x, y }, "center", colour);
+    };
+    pen.font = "600 12px system-ui, sans-serif";
+    layout.zones.forEach((zone, index) => {
+      const { x, y } = this.#onCanvas(zone);
+      const [radius, side] = [zone.radius * this.#scale, zone.y > layout.zones[run.map.zones[index].parent].y + 1 ? 1 : -1];
+      if (index > 0 && radius > 12) write(run.map.zones[index].name, { x, y: y + side * (radius + 9) }, "#3b5b8c");
+    });
+    if (this.nodeRadius < 6) return;
+    pen.font = "11px system-ui, sans-serif";
+    const clusters = new Set(run.map.nodes.filter(({ kind }) => kind === "switch").map(({ zone }) => zone));
+    run.map.nodes.forEach(({ name, zone }, node) => {
+      const { x, y } = this.points[node];
+      const isVisible = x > 0 && y > 0 && x < this.surface.width && y < this.surface.height;
+      if (isVisible && !clusters.has(zone)) write(localName(name, zone), { x, y: y + this.nodeRadius + 9 }, MUTED);
+    });
+  }
+
+  /** @param {Point} at */
+  #describeNode(at) {
+    const node = nearest(this.points.keys(), (node) => distance(at, this.points[node]), this.nodeRadius + 1);
+    if (node === undefined) return undefined;
+    const { name, kind, hosts, ranks, rank } = run.map.nodes[node];
+    const held = ranks === 1 ? `rank ${rank}` : counted(ranks, "rank");
+    return `${name}\n${kind === "bunch" ? counted(hosts, "host") : kind}${hosts > 0 ? ` with ${held}` : ""}`;
+  }
+}
+
+/**
+ * Without the names of the zones around it.
+ * @param {string} name
+ * @param {number} zone
+ * @returns {string}
+ */
+function localName(name, zone) {
+  if (zone === 0) return name;
+  const { name: own, parent } = run.map.zones[zone];
+  const inParent = localName(name, parent);
+  return inParent.startsWith(`${own}.`) ? inParent.slice(own.length + 1) : inParent;
+}

@@ -1,0 +1,127 @@
+// The run, as the Rust files one folder up write it. Times are in seconds, and rates in bytes a second.
+
+import { embeddedData } from "../shared/dom.js";
+
+/** @typedef {{name: string, parent: number}} Zone a site or cluster; zone 0 is the whole network */
+/**
+ * @typedef {object} MapNode
+ * @property {string} name
+ * @property {"host" | "bunch" | "router" | "switch" | "bus"} kind
+ * @property {number} zone
+ * @property {number} hosts
+ * @property {number} ranks
+ * @property {number | null} rank the lowest
+ */
+/** @typedef {{name: string, count: number, ends: [number, number]}} Bundle links that are shown as one */
+/** @typedef {[a: number, b: number, bundle: number]} Edge */
+/** @typedef {{zones: Zone[], nodes: MapNode[], bundles: Bundle[], edges: Edge[], isFolded: boolean}} NetworkMap */
+/** @typedef {[time: number, value: number][]} Series 0 before its first point, and constant between points */
+/** @typedef {{medium: string, rates: [Series, Series], capacity: Series}} Load */
+/** @typedef {"compute" | "sleep" | "overhead" | "send" | "recv" | "await" | "protocol"} Doing */
+/** @typedef {[rank: number, doing: Doing, start: number, end: number, place: number | null]} Bar */
+/**
+ * @typedef {object} Timeline
+ * @property {Bar[]} bars
+ * @property {number[][][]} shares in place of bars: percentages by row, kind and bin
+ * @property {Bar[]} stuck
+ * @property {number} stuckCount
+ * @property {[time: number, rank: number][]} path
+ * @property {boolean} isPathThinned
+ * @property {[name: string, seconds: number][]} parts
+ */
+/**
+ * @typedef {object} Message
+ * @property {number} from
+ * @property {number} to
+ * @property {number} bytes
+ * @property {number | null} place
+ * @property {number | null} collective
+ * @property {number} started
+ * @property {number | null} departed
+ * @property {number | null} arrived
+ * @property {number} moving
+ * @property {number} lost
+ * @property {number[]} way nodes of the map
+ * @property {[number, number]} hosts of the sample's names, as are `route` and `bottleneck`
+ * @property {number[]} route
+ * @property {number | null} bottleneck
+ * @property {boolean} crosses
+ * @property {boolean} isCritical
+ */
+/**
+ * @typedef {{kind: "all"} | {kind: "line", place: number}
+ *   | {kind: "collective", number: number, name: string, algorithm: string | null, place: number | null, root: number}
+ * } Subject
+ */
+/** @typedef {[from: number, to: number, messages: number, crossings: number]} Arrow */
+/** @typedef {{subject: Subject, bytes: number, start: number, end: number, arrows: Arrow[], isCoarse: boolean}} Tree */
+/**
+ * @typedef {object} Run
+ * @property {string} title
+ * @property {"ok" | "failed" | "deadlock" | "limit"} status
+ * @property {number} time
+ * @property {number} ranks
+ * @property {number} messageCount
+ * @property {string} summary
+ * @property {string | null} explanation
+ * @property {string} diagnostics
+ * @property {string[]} prints
+ * @property {number} printCount
+ * @property {NetworkMap} map
+ * @property {{bundles: Load[], isAveraged: boolean}} loads
+ * @property {{size: number, sites: string[]}} rows
+ * @property {Timeline} timeline
+ * @property {{messages: Message[], names: string[]}} sample
+ * @property {[from: number, to: number, messages: number, bytes: number][]} matrix
+ * @property {{list: Tree[], leftOut: number}} trees
+ * @property {{file: string, line: number, text: string}[]} places
+ */
+
+export const run = /** @type {Run} */ (embeddedData());
+
+export const isSampled = run.sample.messages.length < run.messageCount;
+
+/**
+ * @param {Series} series
+ * @param {number} time
+ */
+export function valueAt(series, time) {
+  let [low, high] = [0, series.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (series[middle][0] <= time) low = middle + 1;
+    else high = middle;
+  }
+  return low > 0 ? series[low - 1][1] : 0;
+}
+
+/** @param {Message} message */
+export function endOf(message) {
+  return message.arrived ?? run.time;
+}
+
+/** @param {number | null} place */
+export function showPlace(place) {
+  if (place === null) return "";
+  const { file, line, text } = run.places[place];
+  return `${file}:${line}\n${text}`;
+}
+
+/** @param {number} row */
+export function showRow(row) {
+  const [first, last] = [row * run.rows.size, Math.min(run.ranks, (row + 1) * run.rows.size) - 1];
+  return first === last ? `rank ${first}` : `ranks ${first} to ${last}`;
+}
+
+/** @param {number} bundle */
+export function showBundle(bundle) {
+  const { name, count } = run.map.bundles[bundle];
+  return count > 1 ? `${name} and ${count - 1} more` : name;
+}
+
+/** The stretches of rows that lie in one site. */
+export function siteBands() {
+  const { sites } = run.rows;
+  const firsts = [...sites.keys()].filter((row) => sites[row] !== sites[row - 1]);
+  return firsts.map((first, index) => ({ name: sites[first], first, end: firsts[index + 1] ?? sites.length }));
+}

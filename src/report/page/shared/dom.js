@@ -1,0 +1,60 @@
+// Building the document. Text only ever becomes text nodes.
+
+/**
+ * @template {HTMLElement} T
+ * @param {string} id
+ * @param {new () => T} type
+ * @returns {T}
+ */
+export function byId(id, type) {
+  const found = document.getElementById(id);
+  if (!(found instanceof type)) throw new Error(`the page has no ${type.name} "${id}"`);
+  return found;
+}
+
+/** @param {string} id */
+export function part(id) {
+  return byId(id, HTMLElement);
+}
+
+/** @returns {unknown} the data that the page was written with */
+export function embeddedData() {
+  return JSON.parse(part("data").textContent ?? "");
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {string} className
+ * @param {...(Node | string)} children
+ */
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/**
+ * Fills an element, and hides it if there is nothing to say.
+ * @param {string} id
+ * @param {...(string | false | null)} sentences
+ */
+export function say(id, ...sentences) {
+  const text = sentences.filter(Boolean).join(" ");
+  part(id).textContent = text;
+  part(id).hidden = text === "";
+}
+
+/**
+ * @param {string} id
+ * @param {[label: string, background: string][]} entries
+ */
+export function fillLegend(id, entries) {
+  const keys = entries.map(([label, background]) => {
+    const swatch = element("i", "swatch");
+    swatch.style.background = background;
+    return element("span", "key", swatch, label);
+  });
+  part(id).replaceChildren(...keys);
+}
