@@ -10,7 +10,6 @@ export default [
     rules: {
       "eqeqeq": "error",
       "prefer-const": "error",
-      "max-len": ["error", 120],
       "no-restricted-properties": ["error", ...MARKUP_SINKS.map((property) => ({ property }))],
     },
   },

@@ -12,8 +12,10 @@ use crate::topology::{LinkSpec, Medium};
 const MOST_POINTS: usize = 120_000;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Load {
-    medium: &'static str,
+    is_shared: bool,
+    is_unshared: bool,
     /// From the bundle's first end, and from its second. A shared medium has both in the first.
     rates: [Vec<(f64, f32)>; 2],
     capacity: Vec<(f64, f32)>,
@@ -53,8 +55,8 @@ impl Loads {
         };
         let load = |(series, medium): ([Series; 3], Option<Medium>)| {
             let [forth, back, capacity] = series.map(shortened);
-            let medium = Medium::NAMES.iter().find(|(_, it)| Some(*it) == medium).map_or("", |(name, _)| name);
-            Load { medium, rates: [forth, back], capacity }
+            let [is_shared, is_unshared] = [Medium::Shared, Medium::Unshared].map(|it| medium == Some(it));
+            Load { is_shared, is_unshared, rates: [forth, back], capacity }
         };
         Loads { bundles: series.into_iter().zip(media).map(load).collect(), is_averaged }
     }

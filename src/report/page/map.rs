@@ -71,7 +71,8 @@ enum Fold {
 fn fold(topology: &Topology) -> (Vec<u32>, Vec<(Fold, u32)>) {
     let zones = topology.zones();
     let in_cluster = |zone: u32| zone > 0 && !zones[zone as usize].is_site;
-    let nodes: Vec<_> = (0..topology.node_count()).map(|node| topology.node_at(node)).map(|it| (it.kind, it.zone)).collect();
+    let nodes: Vec<_> =
+        (0..topology.node_count()).map(|node| topology.node_at(node)).map(|it| (it.kind, it.zone)).collect();
     let clustered = nodes.iter().filter(|(kind, zone)| matches!(kind, NodeKind::Host(_)) && in_cluster(*zone)).count();
     let bunch = if clustered > MOST_CLUSTER_HOSTS { clustered.div_ceil(BUNCHES) } else { 1 };
 

@@ -159,7 +159,9 @@ fn corners(history: &History, path: &[&Step]) -> (Vec<(f64, u32)>, bool) {
         let next = path.get(index + 1);
         let (start, end) = ((step.start, step.rank), (step.end, step.rank));
         match step.kind {
-            StepKind::Sending(sent) if next.is_some_and(|next| next.kind == StepKind::Arriving(sent)) => corners.push(start),
+            StepKind::Sending(sent) if next.is_some_and(|next| next.kind == StepKind::Arriving(sent)) => {
+                corners.push(start)
+            }
             StepKind::Sending(sent) => {
                 let message = &history.messages[sent as usize];
                 let has_crossed = message.arrived == Some(step.end) && next.is_none_or(|next| next.rank == message.to);

@@ -18,10 +18,18 @@ const PAIR_BUDGET = 4e7;
 export function arrange(radii, neighbours) {
   const count = radii.length;
   if (count <= 1) return radii.map(() => ({ x: 0, y: 0 }));
-  if (count === 2) return [{ x: -1.3 * radii[1], y: 0 }, { x: 1.3 * radii[0], y: 0 }];
+  if (count === 2)
+    return [
+      { x: -1.3 * radii[1], y: 0 },
+      { x: 1.3 * radii[0], y: 0 },
+    ];
   const hub = neighbours.findIndex((others) => others.size === count - 1);
   if (hub >= 0 && neighbours.every((others, disc) => disc === hub || others.size === 1)) {
-    const points = around(radii.filter((_, disc) => disc !== hub), radii[hub], count > LARGEST_RING);
+    const points = around(
+      radii.filter((_, disc) => disc !== hub),
+      radii[hub],
+      count > LARGEST_RING,
+    );
     points.splice(hub, 0, { x: 0, y: 0 });
     return points;
   }
@@ -38,11 +46,11 @@ export function arrange(radii, neighbours) {
  */
 function around(radii, clearing, isPacked) {
   const largest = Math.max(...radii);
-  const ring = Math.max(1.3 * largest / Math.sin(Math.PI / Math.max(2, radii.length)), 1.25 * (clearing + largest));
+  const ring = Math.max((1.3 * largest) / Math.sin(Math.PI / Math.max(2, radii.length)), 1.25 * (clearing + largest));
   const first = radii.length === 2 ? Math.PI : -Math.PI / 2 - Math.PI / radii.length;
   return radii.map((_, index) => {
     const radius = isPacked ? Math.hypot(clearing + largest, 1.25 * largest * Math.sqrt(index + 1)) : ring;
-    const angle = isPacked ? index * GOLDEN_ANGLE : first + 2 * Math.PI * index / radii.length;
+    const angle = isPacked ? index * GOLDEN_ANGLE : first + (2 * Math.PI * index) / radii.length;
     return { x: radius * Math.cos(angle), y: radius * Math.sin(angle) };
   });
 }
@@ -94,11 +102,14 @@ function mainAxes(hops) {
     let axis = orthonormal(level.map((_, index) => Math.sin(frequency * (index + 1) ** 2)));
     for (let round = 0; round < Math.min(60, PAIR_BUDGET / 2 / hops.length ** 2); round++) {
       const last = axis;
-      axis = orthonormal(last.map((_, disc) => {
-        let sum = 0;
-        for (let other = 0, row = hops[disc]; other < row.length; other++) sum -= row[other] * row[other] * last[other];
-        return sum;
-      }));
+      axis = orthonormal(
+        last.map((_, disc) => {
+          let sum = 0;
+          for (let other = 0, row = hops[disc]; other < row.length; other++)
+            sum -= row[other] * row[other] * last[other];
+          return sum;
+        }),
+      );
     }
     axes.push(axis);
   }
@@ -112,16 +123,20 @@ function mainAxes(hops) {
 function byStress(neighbours) {
   const hops = allHops(neighbours);
   const count = hops.length;
-  const spread = Math.sqrt(count) * Math.max(...hops[0]) / 3;
+  const spread = (Math.sqrt(count) * Math.max(...hops[0])) / 3;
   // The nudge parts discs that have the same distances to all others.
   const [xs, ys] = mainAxes(hops).map((axis, turn) =>
-    axis.map((value, disc) => value * spread + 0.05 * Math.sin(disc * GOLDEN_ANGLE + turn * Math.PI / 2)));
+    axis.map((value, disc) => value * spread + 0.05 * Math.sin(disc * GOLDEN_ANGLE + (turn * Math.PI) / 2)),
+  );
   for (let round = 0; round < Math.min(300, PAIR_BUDGET / count ** 2); round++) {
     for (let disc = 0; disc < count; disc++) {
-      let x = 0, y = 0, weights = 0;
+      let x = 0,
+        y = 0,
+        weights = 0;
       for (let other = 0, row = hops[disc]; other < count; other++) {
         if (other === disc) continue;
-        const dx = xs[disc] - xs[other], dy = ys[disc] - ys[other];
+        const dx = xs[disc] - xs[other],
+          dy = ys[disc] - ys[other];
         const weight = 1 / (row[other] * row[other]);
         const stretch = row[other] / (Math.sqrt(dx * dx + dy * dy) || 1);
         x += weight * (xs[other] + dx * stretch);
@@ -142,18 +157,20 @@ function byStress(neighbours) {
  */
 function separated(unscaled, radii, neighbours) {
   const lengths = neighbours.flatMap((others, disc) => [...others].map((other) => radii[disc] + radii[other]));
-  const hop = 1.6 * lengths.reduce((sum, length) => sum + length, 0) / lengths.length;
+  const hop = (1.6 * lengths.reduce((sum, length) => sum + length, 0)) / lengths.length;
   const extent = Math.max(...unscaled.map(({ x, y }) => Math.hypot(x, y)));
-  const scale = Math.max(hop, 1.7 * Math.hypot(...radii) / extent);
+  const scale = Math.max(hop, (1.7 * Math.hypot(...radii)) / extent);
   const points = unscaled.map(({ x, y }) => ({ x: x * scale, y: y * scale }));
   for (let round = 0, isClear = false; !isClear && round < Math.min(300, PAIR_BUDGET / radii.length ** 2); round++) {
     isClear = true;
     for (let disc = 0; disc < points.length; disc++) {
       for (let other = 0, a = points[disc]; other < disc; other++) {
-        const b = points[other], dx = a.x - b.x || 1e-6, dy = a.y - b.y;
+        const b = points[other],
+          dx = a.x - b.x || 1e-6,
+          dy = a.y - b.y;
         const least = 1.05 * (radii[disc] + radii[other]);
         if (dx * dx + dy * dy >= least * least) continue;
-        const push = (1.05 * least / Math.hypot(dx, dy) - 1) / 2;
+        const push = ((1.05 * least) / Math.hypot(dx, dy) - 1) / 2;
         [a.x, a.y, b.x, b.y] = [a.x + dx * push, a.y + dy * push, b.x - dx * push, b.y - dy * push];
         isClear = false;
       }
@@ -168,7 +185,7 @@ function separated(unscaled, radii, neighbours) {
  */
 function levelled(points) {
   const turns = Array.from({ length: 90 }, (_, index) => {
-    const [cos, sin] = [Math.cos(index * Math.PI / 90), Math.sin(index * Math.PI / 90)];
+    const [cos, sin] = [Math.cos((index * Math.PI) / 90), Math.sin((index * Math.PI) / 90)];
     const [xs, ys] = [points.map(({ x, y }) => x * cos - y * sin), points.map(({ x, y }) => x * sin + y * cos)];
     return { xs, ys, height: Math.max(...ys) - Math.min(...ys) };
   });

@@ -123,7 +123,10 @@ export class Atlas {
     pen.font = "600 12px system-ui, sans-serif";
     layout.zones.forEach((zone, index) => {
       const { x, y } = this.#onCanvas(zone);
-      const [radius, side] = [zone.radius * this.#scale, zone.y > layout.zones[run.map.zones[index].parent].y + 1 ? 1 : -1];
+      const [radius, side] = [
+        zone.radius * this.#scale,
+        zone.y > layout.zones[run.map.zones[index].parent].y + 1 ? 1 : -1,
+      ];
       if (index > 0 && radius > 12) write(run.map.zones[index].name, { x, y: y + side * (radius + 9) }, "#3b5b8c");
     });
     if (this.nodeRadius < 6) return;

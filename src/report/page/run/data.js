@@ -16,7 +16,7 @@ import { embeddedData } from "../shared/dom.js";
 /** @typedef {[a: number, b: number, bundle: number]} Edge */
 /** @typedef {{zones: Zone[], nodes: MapNode[], bundles: Bundle[], edges: Edge[], isFolded: boolean}} NetworkMap */
 /** @typedef {[time: number, value: number][]} Series 0 before its first point, and constant between points */
-/** @typedef {{medium: string, rates: [Series, Series], capacity: Series}} Load */
+/** @typedef {{isShared: boolean, isUnshared: boolean, rates: [Series, Series], capacity: Series}} Load */
 /** @typedef {"compute" | "sleep" | "overhead" | "send" | "recv" | "await" | "protocol"} Doing */
 /** @typedef {[rank: number, doing: Doing, start: number, end: number, place: number | null]} Bar */
 /**

@@ -32,7 +32,10 @@ function factsOf(message) {
 
 export function showDetails() {
   const { messages } = run.sample;
-  for (const [id, direction] of /** @type {const} */ ([["previous-message", -1], ["next-message", 1]])) {
+  for (const [id, direction] of /** @type {const} */ ([
+    ["previous-message", -1],
+    ["next-message", 1],
+  ])) {
     const button = byId(id, HTMLButtonElement);
     button.disabled = messages.length === 0;
     button.addEventListener("click", () => {
@@ -43,7 +46,8 @@ export function showDetails() {
     });
   }
   watch(["message"], () => {
-    const hint = messages.length > 0 ? "Click a dot in the network, or an arrow in the timeline." : "The run sent no messages.";
+    const hint =
+      messages.length > 0 ? "Click a dot in the network, or an arrow in the timeline." : "The run sent no messages.";
     say("message-hint", !state.message && hint);
     const facts = state.message ? factsOf(state.message) : [];
     const rows = facts.flatMap(([term, value]) => (value ? [element("dt", "", term), element("dd", "", value)] : []));

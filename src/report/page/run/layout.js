@@ -29,7 +29,10 @@ export function layOut(map) {
   map.zones.forEach(({ parent }, zone) => {
     if (zone > 0) zoneAddresses.push([...zoneAddresses[parent], { zone: parent, member: enrol(zones[zone], parent) }]);
   });
-  const addresses = map.nodes.map(({ zone }, node) => [...zoneAddresses[zone], { zone, member: enrol(nodes[node], zone) }]);
+  const addresses = map.nodes.map(({ zone }, node) => [
+    ...zoneAddresses[zone],
+    { zone, member: enrol(nodes[node], zone) },
+  ]);
   for (const [a, b] of map.edges) {
     const level = addresses[a].findIndex(({ member }, level) => member !== addresses[b][level].member);
     const [here, there] = [addresses[a][level], addresses[b][level]];
@@ -39,7 +42,10 @@ export function layOut(map) {
 
   for (let zone = zones.length - 1; zone >= 0; zone--) {
     const discs = members[zone];
-    arrange(discs.map((disc) => disc.radius), neighbours[zone]).forEach((at, index) => Object.assign(discs[index], at));
+    arrange(
+      discs.map((disc) => disc.radius),
+      neighbours[zone],
+    ).forEach((at, index) => Object.assign(discs[index], at));
     const reach = Math.max(0, ...discs.map(({ x, y, radius }) => Math.hypot(x, y) + radius));
     zones[zone].radius = reach * (discs.some((disc) => disc.radius > NODE_ROOM) ? 1.12 : 1.02);
   }

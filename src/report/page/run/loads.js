@@ -43,7 +43,7 @@ function fullness(bundle) {
 
 /** @param {number} bundle */
 function directionNames(bundle) {
-  if (run.loads.bundles[bundle].medium === "shared") return ["both directions"];
+  if (run.loads.bundles[bundle].isShared) return ["both directions"];
   const [a, b] = run.map.bundles[bundle].ends.map((node) => shortened(run.map.nodes[node].name, 40));
   return [`${a} → ${b}`, `${b} → ${a}`];
 }
@@ -64,8 +64,10 @@ export function showLoads() {
     const [offered, ...carried] = [capacity, ...rates].map((series) => during(series, state.view));
     const peak = [offered, ...carried].flat().reduce((most, [, value]) => Math.max(most, value), 0) || 1;
     const heights = new Scale([0, peak * 1.08], [chart.surface.height - 8, AXIS_HEIGHT]);
-    const stairs = (/** @type {Series} */ points) => points.flatMap(([time, value], index) =>
-      [points[index - 1]?.[1] ?? value, value].map((it) => ({ x: times.pixel(time), y: heights.pixel(it) })));
+    const stairs = (/** @type {Series} */ points) =>
+      points.flatMap(([time, value], index) =>
+        [points[index - 1]?.[1] ?? value, value].map((it) => ({ x: times.pixel(time), y: heights.pixel(it) })),
+      );
     drawYAxis(pen, heights, times.pixels, showRate);
     directionNames(chosen()).forEach((_, direction) => {
       strokeLine(pen, stairs(carried[direction]), DIRECTIONS[direction], 1.5);
@@ -84,8 +86,12 @@ export function showLoads() {
   function describe({ x }) {
     const time = Math.max(0, chart.scale().value(x));
     const { rates, capacity } = run.loads.bundles[chosen()];
-    const lines = directionNames(chosen()).map((name, direction) => `${name}: ${showRate(valueAt(rates[direction], time))}`);
-    return [showInstant(time, viewWidth() / 100), ...lines, `capacity: ${showRate(valueAt(capacity, time))}`].join("\n");
+    const lines = directionNames(chosen()).map(
+      (name, direction) => `${name}: ${showRate(valueAt(rates[direction], time))}`,
+    );
+    return [showInstant(time, viewWidth() / 100), ...lines, `capacity: ${showRate(valueAt(capacity, time))}`].join(
+      "\n",
+    );
   }
 
   const chart = new TimeChart("load", 76, paint, describe);
@@ -98,11 +104,14 @@ export function showLoads() {
     menu.value = `${bundle}`;
     /** @type {[string, string][]} */
     const keys = directionNames(bundle).map((name, direction) => [name, DIRECTIONS[direction]]);
-    fillLegend("load-legend", [...keys, ["capacity", `repeating-linear-gradient(to right, ${INK} 0 5px, white 5px 8px)`]]);
+    fillLegend("load-legend", [
+      ...keys,
+      ["capacity", `repeating-linear-gradient(to right, ${INK} 0 5px, white 5px 8px)`],
+    ]);
     say(
       "load-note",
       run.map.bundles[bundle].count > 1 && "Loads and capacities are the sums of these links.",
-      run.loads.bundles[bundle].medium === "unshared" && "Each message has this capacity to itself.",
+      run.loads.bundles[bundle].isUnshared && "Each message has this capacity to itself.",
       used.length > LISTED_LINKS && `The ${LISTED_LINKS} fullest are listed; click any other in the network.`,
     );
     chart.surface.refresh();

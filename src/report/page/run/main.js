@@ -27,7 +27,10 @@ function showTexts() {
   say("explanation", run.explanation);
   part("printed").hidden = run.printCount === 0;
   say("prints", run.prints.join("\n"));
-  say("prints-note", run.printCount > run.prints.length && `The first ${run.prints.length} of ${counted(run.printCount, "line")}.`);
+  say(
+    "prints-note",
+    run.printCount > run.prints.length && `The first ${run.prints.length} of ${counted(run.printCount, "line")}.`,
+  );
 }
 
 function showAggregation() {
@@ -37,7 +40,8 @@ function showAggregation() {
     rows.size > 1 && `Each row of the timeline and the matrix stands for ${rows.size} ranks.`,
     bins > 0 && `The timeline gives shares of spans of ${showTime(run.time / bins, 3)}.`,
     map.isFolded && "A circle of the network may stand for several hosts, and a line for their links.",
-    isSampled && `Arrows and dots show a sample of ${counted(sample.messages.length, "message")}; trees, loads and the matrix count all.`,
+    isSampled &&
+      `Arrows and dots show a sample of ${counted(sample.messages.length, "message")}; trees, loads and the matrix count all.`,
     timeline.isPathThinned && "The critical path is drawn with fewer corners.",
     loads.isAveraged && "The loads that change most often are averaged over time.",
   ];

@@ -31,15 +31,27 @@ export function showMatrix() {
     }
     const bands = siteBands();
     for (const row of [0, ...(bands.length <= 40 ? bands.map(({ end }) => end) : [side])]) {
-      strokeLine(pen, [0, side].map((it) => ({ x: left + it * cell, y: top + row * cell })), "#c7d5ea", 1);
-      strokeLine(pen, [0, side].map((it) => ({ x: left + row * cell, y: top + it * cell })), "#c7d5ea", 1);
+      strokeLine(
+        pen,
+        [0, side].map((it) => ({ x: left + it * cell, y: top + row * cell })),
+        "#c7d5ea",
+        1,
+      );
+      strokeLine(
+        pen,
+        [0, side].map((it) => ({ x: left + row * cell, y: top + it * cell })),
+        "#c7d5ea",
+        1,
+      );
     }
     const room = 10 + 8 * `${run.ranks}`.length;
     for (let row = 0; row < side; row += 2 ** Math.max(0, Math.ceil(Math.log2(room / cell)))) {
       fillLabel(pen, `${row * run.rows.size}`, { x: left - 6, y: top + (row + 0.5) * cell }, "right");
       fillLabel(pen, `${row * run.rows.size}`, { x: left + (row + 0.5) * cell, y: top / 2 }, "center");
     }
-    fillLegend("matrix-legend", [[`up to ${measure === 3 ? showBytes(most) : counted(most, "message")}`, MATRIX_RAMP.gradient]]);
+    fillLegend("matrix-legend", [
+      [`up to ${measure === 3 ? showBytes(most) : counted(most, "message")}`, MATRIX_RAMP.gradient],
+    ]);
   }
 
   const surface = new Surface(byId("matrix", HTMLCanvasElement), paint);

@@ -62,7 +62,7 @@ export function showNetwork() {
   /** @param {number} edge */
   function endsOf(edge) {
     const [a, b] = [atlas.points[edges[edge][0]], atlas.points[edges[edge][1]]];
-    const aside = 5 * Math.ceil(parallels[edge] / 2) * (-1) ** parallels[edge] / (distance(a, b) || 1);
+    const aside = (5 * Math.ceil(parallels[edge] / 2) * (-1) ** parallels[edge]) / (distance(a, b) || 1);
     return [a, b].map(({ x, y }) => ({ x: x + (b.y - a.y) * aside, y: y - (b.x - a.x) * aside }));
   }
 
@@ -90,10 +90,12 @@ export function showNetwork() {
     const { time } = state;
     const flying = run.sample.messages.filter((it) => it.started <= time && (it.arrived === null || time < it.arrived));
     const stride = Math.ceil(flying.length / MOST_DOTS);
-    dots = flying.filter((message, index) => index % stride === 0 || message === state.message).map((message) => {
-      const progress = (time - message.started) / (endOf(message) - message.started || 1);
-      return { message, at: alongWay(wayOf(message), message.arrived === null ? progress / 2 : progress) };
-    });
+    dots = flying
+      .filter((message, index) => index % stride === 0 || message === state.message)
+      .map((message) => {
+        const progress = (time - message.started) / (endOf(message) - message.started || 1);
+        return { message, at: alongWay(wayOf(message), message.arrived === null ? progress / 2 : progress) };
+      });
     const radius = Math.max(2.5, atlas.nodeRadius / 2.2);
     for (const { message, at } of dots) fillDisc(pen, at, radius, message === state.message ? CHOSEN : MOVING, "white");
     say("in-flight", `${counted(flying.length, isSampled ? "sampled message" : "message")} on the way`);
@@ -102,13 +104,18 @@ export function showNetwork() {
   const dotAt = (/** @type {Point} */ at) => nearest(dots, (dot) => distance(at, dot.at), 8)?.message;
   /** @param {Point} at */
   function bundleAt(at) {
-    const edge = nearest(edges.keys(), (edge) => {
-      const [a, b] = endsOf(edge);
-      return distanceToLine(at, a, b);
-    }, 6);
+    const edge = nearest(
+      edges.keys(),
+      (edge) => {
+        const [a, b] = endsOf(edge);
+        return distanceToLine(at, a, b);
+      },
+      6,
+    );
     return edge === undefined ? undefined : edges[edge][2];
   }
 
+  /** @type {Atlas} */
   const atlas = new Atlas(byId("network", HTMLCanvasElement), paint, {
     describe(at) {
       const [message, bundle] = [dotAt(at), bundleAt(at)];
@@ -122,7 +129,11 @@ export function showNetwork() {
       choose(message || bundle === undefined ? { message } : { bundle });
     },
   });
-  fillLegend("network-legend", [["message", MOVING], ["idle", IDLE], ["load up to 100%", LOAD_RAMP.gradient]]);
+  fillLegend("network-legend", [
+    ["message", MOVING],
+    ["idle", IDLE],
+    ["load up to 100%", LOAD_RAMP.gradient],
+  ]);
   watch(["time", "message"], () => atlas.surface.refresh());
 }
 

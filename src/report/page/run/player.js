@@ -11,7 +11,11 @@ const PLAYING_TIME = 15000;
 export function showPlayer() {
   const [play, scrub] = [part("play"), byId("scrub", HTMLInputElement)];
   const speed = byId("speed", HTMLSelectElement);
-  const events = Float64Array.from([0, run.time, ...run.sample.messages.flatMap((it) => [it.started, endOf(it)])]).sort();
+  const events = Float64Array.from([
+    0,
+    run.time,
+    ...run.sample.messages.flatMap((it) => [it.started, endOf(it)]),
+  ]).sort();
   /** @type {number | undefined} */
   let frame;
 
@@ -24,7 +28,7 @@ export function showPlayer() {
   /** @param {number} [before] when the last frame was */
   function advance(before) {
     frame = requestAnimationFrame((now) => {
-      const passed = (now - (before ?? now)) * Number(speed.value) / PLAYING_TIME;
+      const passed = ((now - (before ?? now)) * Number(speed.value)) / PLAYING_TIME;
       seek(Math.min(state.view[1], state.time + passed * viewWidth()));
       if (state.time < Math.min(state.view[1], run.time)) advance(now);
       else pause();
@@ -48,8 +52,8 @@ export function showPlayer() {
   const step = () => stopAt(events.find((time) => time > state.time * (1 + 1e-12)));
   const stepBack = () => stopAt(events.findLast((time) => time < state.time * (1 - 1e-12)));
   const actions = {
-    "play": toggle,
-    "step": step,
+    play: toggle,
+    step: step,
     "step-back": stepBack,
     "zoom-in": () => zoomView(2, state.time),
     "zoom-out": () => zoomView(0.5, state.time),
@@ -62,7 +66,11 @@ export function showPlayer() {
   scrub.disabled = run.time === 0;
   scrub.addEventListener("input", () => stopAt(state.view[0] + scrub.valueAsNumber * viewWidth()));
 
-  const keys = new Map([[" ", toggle], ["ArrowRight", step], ["ArrowLeft", stepBack]]);
+  const keys = new Map([
+    [" ", toggle],
+    ["ArrowRight", step],
+    ["ArrowLeft", stepBack],
+  ]);
   document.addEventListener("keydown", (event) => {
     const action = keys.get(event.key);
     if (!action || event.target !== document.body || event.altKey || event.ctrlKey || event.metaKey) return;

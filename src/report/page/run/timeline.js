@@ -13,7 +13,12 @@ import { AXIS_HEIGHT, TimeChart } from "./timeaxis.js";
 /** @import { Bar, Doing, Message } from "./data.js" */
 
 /** In the order of a row's shares. */
-const KINDS = [["computing", "#4caf82"], ["sending", "#7fb0f0"], ["waiting", "#dde3ec"], ["sleeping", "#efe7d3"]];
+const KINDS = [
+  ["computing", "#4caf82"],
+  ["sending", "#7fb0f0"],
+  ["waiting", "#dde3ec"],
+  ["sleeping", "#efe7d3"],
+];
 /** @type {Record<Doing, [kind: number, description: string]>} */
 const DOINGS = {
   compute: [0, "computes"],
@@ -43,7 +48,13 @@ function drawRowLabels(pen, { pixels: [left, right] }) {
   for (const { name, first, end } of siteBands()) {
     if ((end - first) * rowHeight < 12) continue;
     fillLabel(pen, shortened(name, 16), { x: 0, y: (topOf(first) + topOf(end)) / 2 }, "left", "#3b5b8c");
-    if (first > 0) strokeLine(pen, [0, right].map((x) => ({ x, y: topOf(first) })), "#c7d5ea", 1);
+    if (first > 0)
+      strokeLine(
+        pen,
+        [0, right].map((x) => ({ x, y: topOf(first) })),
+        "#c7d5ea",
+        1,
+      );
   }
   for (let row = 0; row < rowCount; row += 2 ** Math.max(0, Math.ceil(Math.log2(14 / rowHeight)))) {
     fillLabel(pen, `${row * run.rows.size}`, { x: left - 8, y: topOf(row) + rowHeight / 2 }, "right");
@@ -81,7 +92,7 @@ function drawShares(pen, scale) {
         const fitting = Math.min(share, 100 - below);
         while (next <= last && shares[next] === share && used[next] === below) used[next++] += fitting;
         const y = topOf(row) + barInset + room * (1 - (below + fitting) / 100);
-        if (fitting > 0) pen.fillRect(xOf(bin), y, xOf(next) - xOf(bin), room * fitting / 100);
+        if (fitting > 0) pen.fillRect(xOf(bin), y, xOf(next) - xOf(bin), (room * fitting) / 100);
       }
     });
   });
@@ -126,7 +137,7 @@ function describeRow(at, time) {
     return `rank ${rank} ${DOINGS[doing][1]} ${endless ? "without end" : `for ${showTime(end - start)}`}\n${showPlace(place)}`;
   }
   const mix = (shares[row] ?? []).flatMap((bins, kind) => {
-    const share = bins[Math.floor(time / run.time * bins.length)];
+    const share = bins[Math.floor((time / run.time) * bins.length)];
     return share ? [`${share}% ${KINDS[kind][0]}`] : [];
   });
   return `${showRow(row)}, in ${run.rows.sites[row]}\n${mix.join(", ")}`;
@@ -135,7 +146,10 @@ function describeRow(at, time) {
 export function showTimeline() {
   const { bars, stuck, stuckCount, path, parts } = run.timeline;
   const [messagesBox, pathBox] = ["show-messages", "show-path"].map((id) => byId(id, HTMLInputElement));
-  const layers = KINDS.map(([, colour], kind) => ({ colour, bars: bars.filter(([, doing]) => DOINGS[doing][0] === kind) }));
+  const layers = KINDS.map(([, colour], kind) => ({
+    colour,
+    bars: bars.filter(([, doing]) => DOINGS[doing][0] === kind),
+  }));
   /** @type {Message[]} */
   let drawn = [];
 
@@ -153,9 +167,17 @@ export function showTimeline() {
     }
     pen.fillStyle = `${STUCK}b0`;
     for (const bar of stuck) fillBar(pen, scale, bar, 8);
-    if (pathBox.checked) strokeLine(pen, path.map(([time, rank]) => ({ x: scale.pixel(time), y: middleOf(rank) })), PATH, 4);
+    if (pathBox.checked)
+      strokeLine(
+        pen,
+        path.map(([time, rank]) => ({ x: scale.pixel(time), y: middleOf(rank) })),
+        PATH,
+        4,
+      );
 
-    const inView = run.sample.messages.filter((it) => messagesBox.checked && it.started <= state.view[1] && endOf(it) >= state.view[0]);
+    const inView = run.sample.messages.filter(
+      (it) => messagesBox.checked && it.started <= state.view[1] && endOf(it) >= state.view[0],
+    );
     const stride = Math.ceil(inView.length / MOST_ARROWS);
     drawn = inView.filter((_, index) => index % stride === 0);
     pen.globalAlpha = Math.max(0.12, Math.min(0.75, 7 / Math.sqrt(drawn.length)));
@@ -171,10 +193,14 @@ export function showTimeline() {
    */
   function messageAt(at) {
     const scale = chart.scale();
-    return nearest(drawn, (message) => {
-      const [from, to] = arrowOf(scale, message);
-      return distanceToLine(at, from, to);
-    }, 5);
+    return nearest(
+      drawn,
+      (message) => {
+        const [from, to] = arrowOf(scale, message);
+        return distanceToLine(at, from, to);
+      },
+      5,
+    );
   }
 
   /**
@@ -183,17 +209,24 @@ export function showTimeline() {
    */
   function describe(at) {
     const message = messageAt(at);
-    return message ? `${showMessage(message)}\n${showPlace(message.place)}` : describeRow(at, chart.scale().value(at.x));
+    return message
+      ? `${showMessage(message)}\n${showPlace(message.place)}`
+      : describeRow(at, chart.scale().value(at.x));
   }
 
   const labelWidth = Math.min(16, Math.max(0, ...run.rows.sites.map((name) => name.length))) + `${run.ranks}`.length;
-  const chart = new TimeChart("timeline", 7 * labelWidth + 24, paint, describe, (at) => choose({ message: messageAt(at) }));
+  const chart = new TimeChart("timeline", 7 * labelWidth + 24, paint, describe, (at) =>
+    choose({ message: messageAt(at) }),
+  );
   chart.surface.canvas.style.height = `${topOf(rowCount) + 4}px`;
   for (const box of [messagesBox, pathBox]) box.addEventListener("change", () => chart.surface.refresh());
   watch(["message"], () => chart.surface.refresh());
 
   const keys = [...KINDS, ["critical path", PATH], ...(stuckCount > 0 ? [["never ended", STUCK]] : [])];
-  fillLegend("timeline-legend", keys.map(([label, colour]) => [label, colour]));
+  fillLegend(
+    "timeline-legend",
+    keys.map(([label, colour]) => [label, colour]),
+  );
   const total = parts.reduce((sum, [, seconds]) => sum + seconds, 0);
   const shown = parts.filter(([, seconds]) => seconds > 0);
   const list = shown.map(([name, seconds]) => `${showTime(seconds)} ${name} (${showPercent(seconds / total)})`);

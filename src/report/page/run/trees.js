@@ -46,7 +46,9 @@ function belongsTo(message, subject) {
  */
 function withinView({ subject }) {
   const [start, end] = state.view;
-  const messages = run.sample.messages.filter((it) => it.started >= start && it.started <= end && belongsTo(it, subject));
+  const messages = run.sample.messages.filter(
+    (it) => it.started >= start && it.started <= end && belongsTo(it, subject),
+  );
   return {
     subject,
     arrows: messages.map(({ way, crosses }) => [way[0], way[way.length - 1], 1, Number(crosses)]),
@@ -90,8 +92,14 @@ function treePanel(first) {
   const windowed = byId("windowed", HTMLInputElement);
   const menu = element("select", "grow");
   menu.ariaLabel = "Messages to show";
-  for (const [kind, label] of [["all", "Run"], ["collective", "Collectives"], ["line", "Source lines"]]) {
-    const options = run.trees.list.flatMap((it, index) => (it.subject.kind === kind ? [new Option(titleOf(it), `${index}`)] : []));
+  for (const [kind, label] of [
+    ["all", "Run"],
+    ["collective", "Collectives"],
+    ["line", "Source lines"],
+  ]) {
+    const options = run.trees.list.flatMap((it, index) =>
+      it.subject.kind === kind ? [new Option(titleOf(it), `${index}`)] : [],
+    );
     if (options.length > 0) menu.append(Object.assign(element("optgroup", "", ...options), { label }));
   }
   menu.value = `${first}`;
@@ -106,8 +114,9 @@ function treePanel(first) {
     if (windowed.checked) tree = withinView(tree);
     const messages = tree.arrows.reduce((sum, arrow) => sum + arrow[2], 0);
     figure.textContent = counted(crossingsOf(tree), "crossing");
-    rest.textContent = ` between sites, of ${counted(messages, "message")} with ${showBytes(tree.bytes)}`
-      + ` in ${showTime(tree.end - tree.start)}${tree.isCoarse ? "; arrows of neighbouring hosts are merged" : ""}`;
+    rest.textContent =
+      ` between sites, of ${counted(messages, "message")} with ${showBytes(tree.bytes)}` +
+      ` in ${showTime(tree.end - tree.start)}${tree.isCoarse ? "; arrows of neighbouring hosts are merged" : ""}`;
     atlas.surface.refresh();
   }
   for (const control of [menu, windowed]) control.addEventListener("change", update);
@@ -141,6 +150,9 @@ export function showTrees() {
   part("trees").hidden = run.messageCount === 0;
   part("windowed-label").hidden = isSampled;
   part("tree-panels").append(...firstChoices().map(treePanel));
-  fillLegend("trees-legend", [["between sites", CROSSING], ["within a site", LOCAL]]);
+  fillLegend("trees-legend", [
+    ["between sites", CROSSING],
+    ["within a site", LOCAL],
+  ]);
   say("trees-note", run.trees.leftOut > 0 && `${run.trees.leftOut} more collectives and lines are not listed.`);
 }

@@ -52,7 +52,12 @@ export function drawXAxis(pen, scale, span, labelY, show) {
   const { values, step } = scale.ticks(90);
   for (const value of values) {
     const x = Math.round(scale.pixel(value)) + 0.5;
-    strokeLine(pen, span.map((y) => ({ x, y })), RULE, 1);
+    strokeLine(
+      pen,
+      span.map((y) => ({ x, y })),
+      RULE,
+      1,
+    );
     fillLabel(pen, show(value, step), { x, y: labelY }, "center");
   }
 }
@@ -67,7 +72,12 @@ export function drawXAxis(pen, scale, span, labelY, show) {
 export function drawYAxis(pen, scale, span, show) {
   for (const value of scale.ticks(28).values) {
     const y = Math.round(scale.pixel(value)) + 0.5;
-    strokeLine(pen, span.map((x) => ({ x, y })), RULE, 1);
+    strokeLine(
+      pen,
+      span.map((x) => ({ x, y })),
+      RULE,
+      1,
+    );
     fillLabel(pen, show(value), { x: span[0] - 8, y }, "right");
   }
 }
@@ -81,7 +91,9 @@ export function colourRamp(stops) {
   const at = (/** @type {number} */ fraction) => {
     const position = Math.max(0, Math.min(1, fraction)) * (stops.length - 1);
     const index = Math.min(Math.floor(position), stops.length - 2);
-    const mixed = channels[index].map((low, channel) => low + (channels[index + 1][channel] - low) * (position - index));
+    const mixed = channels[index].map(
+      (low, channel) => low + (channels[index + 1][channel] - low) * (position - index),
+    );
     return `rgb(${mixed.map(Math.round).join(" ")})`;
   };
   return { at, gradient: `linear-gradient(to right, ${stops.join(", ")})` };

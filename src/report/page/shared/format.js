@@ -3,9 +3,20 @@
 /** @typedef {[size: number, name: string][]} Units from the least to the greatest */
 
 /** @type {Units} */
-const TIME_UNITS = [[1e-9, "ns"], [1e-6, "us"], [1e-3, "ms"], [1, "s"]];
+const TIME_UNITS = [
+  [1e-9, "ns"],
+  [1e-6, "us"],
+  [1e-3, "ms"],
+  [1, "s"],
+];
 /** @type {Units} */
-const DATA_UNITS = [[1, "B"], [1e3, "kB"], [1e6, "MB"], [1e9, "GB"], [1e12, "TB"]];
+const DATA_UNITS = [
+  [1, "B"],
+  [1e3, "kB"],
+  [1e6, "MB"],
+  [1e9, "GB"],
+  [1e12, "TB"],
+];
 
 /**
  * @param {number} amount

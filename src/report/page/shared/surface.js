@@ -88,11 +88,15 @@ export class Surface {
     canvas.addEventListener("lostpointercapture", () => (held = undefined));
     canvas.addEventListener("pointerleave", (event) => showTooltip(undefined, event));
     canvas.addEventListener("click", (event) => hasDragged || click?.(pointOf(event)));
-    canvas.addEventListener("wheel", (event) => {
-      if (!zoom || !(event.ctrlKey || event.metaKey)) return;
-      event.preventDefault();
-      zoom(Math.exp(-Math.max(-50, Math.min(50, event.deltaY)) / 100), pointOf(event));
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        if (!zoom || !(event.ctrlKey || event.metaKey)) return;
+        event.preventDefault();
+        zoom(Math.exp(-Math.max(-50, Math.min(50, event.deltaY)) / 100), pointOf(event));
+      },
+      { passive: false },
+    );
   }
 }
 
@@ -180,7 +184,8 @@ export function fillArrowhead(pen, from, tip, size, colour) {
   const angle = Math.atan2(from.y - tip.y, from.x - tip.x);
   pen.beginPath();
   pen.moveTo(tip.x, tip.y);
-  for (const side of [-0.4, 0.4]) pen.lineTo(tip.x + size * Math.cos(angle + side), tip.y + size * Math.sin(angle + side));
+  for (const side of [-0.4, 0.4])
+    pen.lineTo(tip.x + size * Math.cos(angle + side), tip.y + size * Math.sin(angle + side));
   pen.fillStyle = colour;
   pen.fill();
 }
