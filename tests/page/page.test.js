@@ -156,7 +156,7 @@ test("10,000 ranks are aggregated, and every message is counted", async () => {
   const ring = `for _ in 0..10 { send 1 to (rank + 1) % ranks size 100B\n recv from (rank + ranks - 1) % ranks }`;
   const { page, bytes, data } = await open(sites(10, 1000, ring));
   assert.ok(bytes < 20e6, `${bytes} bytes`);
-  assert.match(await page.innerText("#aggregation"), /aggregated.*34 ranks.*sample/);
+  assert.match(await page.innerText("#aggregation"), /aggregated.*40 ranks.*sample/);
   assert.match(await chooseTree(page, "all messages"), /^100 crossings between sites, of 100,000 messages with 10MB/);
   assert.deepEqual(
     [2, 3].map((column) => sum(data.matrix.map((cell) => cell[column]))),

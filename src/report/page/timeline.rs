@@ -41,7 +41,9 @@ pub struct Rows {
 impl Rows {
     pub fn new(run: &Run) -> Rows {
         let hosts = &run.placement.hosts;
-        let size = hosts.len().div_ceil(MOST_ROWS).max(1);
+        let least = hosts.len().div_ceil(MOST_ROWS).max(1);
+        // Rows that divide the ranks evenly tend to end where sites do.
+        let size = (least..2 * least).find(|&size| hosts.len().is_multiple_of(size)).unwrap_or(least);
         let site = |&host: &u32| clipped(&run.topology.site_name(host), LONGEST_NAME);
         Rows { size, sites: hosts.iter().step_by(size).map(site).collect() }
     }

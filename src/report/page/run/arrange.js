@@ -46,7 +46,7 @@ export function arrange(radii, neighbours) {
  */
 function around(radii, clearing, isPacked) {
   const largest = Math.max(...radii);
-  const ring = Math.max((1.3 * largest) / Math.sin(Math.PI / Math.max(2, radii.length)), 1.25 * (clearing + largest));
+  const ring = Math.max((1.2 * largest) / Math.sin(Math.PI / Math.max(2, radii.length)), 1.1 * (clearing + largest));
   const first = radii.length === 2 ? Math.PI : -Math.PI / 2 - Math.PI / radii.length;
   return radii.map((_, index) => {
     const radius = isPacked ? Math.hypot(clearing + largest, 1.25 * largest * Math.sqrt(index + 1)) : ring;

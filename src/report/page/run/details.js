@@ -47,7 +47,9 @@ export function showDetails() {
   }
   watch(["message"], () => {
     const hint =
-      messages.length > 0 ? "Click a dot in the network, or an arrow in the timeline." : "The run sent no messages.";
+      messages.length > 0
+        ? "Click a dot in the network, or an arrow in the timeline. Ctrl and the wheel zoom either, and dragging moves it."
+        : "The run sent no messages.";
     say("message-hint", !state.message && hint);
     const facts = state.message ? factsOf(state.message) : [];
     const rows = facts.flatMap(([term, value]) => (value ? [element("dt", "", term), element("dd", "", value)] : []));

@@ -68,13 +68,14 @@ export function showNetwork() {
 
   /** @param {Pen} pen */
   function drawLinks(pen) {
-    const width = Math.max(0.5, atlas.nodeRadius / 7);
+    const width = Math.max(0.8, atlas.nodeRadius / 7);
     const loads = run.map.bundles.map((_, bundle) => loadNow(bundle));
     const byLoad = [...edges.keys()].sort((a, b) => loads[edges[a][2]].fraction - loads[edges[b][2]].fraction);
     for (const edge of byLoad) {
       const { fraction, offered } = loads[edges[edge][2]];
       pen.setLineDash(offered > 0 ? [] : [4, 4]);
-      if (fraction > 0) strokeLine(pen, endsOf(edge), LOAD_RAMP.at(fraction), width * (1.5 + 1.5 * fraction));
+      if (fraction > 0)
+        strokeLine(pen, endsOf(edge), LOAD_RAMP.at(fraction), Math.max(1, width) * (1.5 + 1.5 * fraction));
       else strokeLine(pen, endsOf(edge), offered > 0 ? IDLE : INK, width);
     }
     pen.setLineDash([]);

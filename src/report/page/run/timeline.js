@@ -32,6 +32,7 @@ const DOINGS = {
 const PATH = "#f59e0b";
 const STUCK = "#dc2626";
 const MOST_ARROWS = 1500;
+const LONGEST_SITE = 24;
 
 const rowCount = run.rows.sites.length;
 const rowHeight = Math.max(2, Math.min(26, Math.floor(520 / rowCount)));
@@ -47,7 +48,7 @@ const barInset = rowHeight > 6 ? rowHeight * 0.17 : 0;
 function drawRowLabels(pen, { pixels: [left, right] }) {
   for (const { name, first, end } of siteBands()) {
     if ((end - first) * rowHeight < 12) continue;
-    fillLabel(pen, shortened(name, 16), { x: 0, y: (topOf(first) + topOf(end)) / 2 }, "left", "#3b5b8c");
+    fillLabel(pen, shortened(name, LONGEST_SITE), { x: 0, y: (topOf(first) + topOf(end)) / 2 }, "left", "#3b5b8c");
     if (first > 0)
       strokeLine(
         pen,
@@ -214,7 +215,8 @@ export function showTimeline() {
       : describeRow(at, chart.scale().value(at.x));
   }
 
-  const labelWidth = Math.min(16, Math.max(0, ...run.rows.sites.map((name) => name.length))) + `${run.ranks}`.length;
+  const labelWidth =
+    Math.min(LONGEST_SITE, Math.max(0, ...run.rows.sites.map((name) => name.length))) + `${run.ranks}`.length;
   const chart = new TimeChart("timeline", 7 * labelWidth + 24, paint, describe, (at) =>
     choose({ message: messageAt(at) }),
   );

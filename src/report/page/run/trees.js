@@ -67,11 +67,13 @@ function withinView({ subject }) {
 function drawTree(pen, atlas, { arrows, subject }) {
   const { points, nodeRadius } = atlas;
   for (const [a, b] of run.map.edges) strokeLine(pen, [points[a], points[b]], "#dbe2ec", Math.max(0.5, nodeRadius / 7));
-  const width = Math.max(0.6, Math.min(2, 16 / Math.sqrt(arrows.length)));
-  pen.globalAlpha = Math.max(0.15, Math.min(0.9, 14 / Math.sqrt(arrows.length)));
+  const crossingArrows = arrows.filter((arrow) => arrow[3] > 0).length;
   for (const [from, to, , crossings] of arrows.toSorted((a, b) => a[3] - b[3])) {
     if (from === to) continue;
     const [a, b, colour] = [points[from], points[to], crossings > 0 ? CROSSING : LOCAL];
+    const crowding = Math.sqrt(crossings > 0 ? crossingArrows : arrows.length);
+    const width = Math.max(0.6, Math.min(2, 13 / crowding));
+    pen.globalAlpha = Math.max(0.15, Math.min(0.9, 10 / crowding));
     // The bend keeps an arrow apart from the one that answers it.
     const bend = { x: (a.x + b.x) / 2 + (b.y - a.y) * 0.14, y: (a.y + b.y) / 2 - (b.x - a.x) * 0.14 };
     const short = (/** @type {number} */ gap) => between(b, bend, Math.min(0.9, gap / distance(b, bend)));
