@@ -10,8 +10,16 @@ use crate::value::Value;
 enum Allowed {
     /// Finite, and 0 or more.
     Amount(Dimension),
+    /// The same, above 0.
+    Positive(Dimension),
     /// From 0 to 1.
     Fraction,
+    /// The same, above 0.
+    Share,
+    /// A fraction, or a function that gives them.
+    Load,
+    /// Per time or per data.
+    AnyPrice,
     /// An int of at least this.
     Count(i64),
     OneOf(&'static [&'static str]),
@@ -31,29 +39,68 @@ const SPEED: Property = property("speed", Allowed::Amount(Dimension::SPEED));
 const CORES: Property = property("cores", Allowed::Count(1));
 const RANKS: Property = property("ranks", Allowed::Count(0));
 const OVERHEAD: Property = property("overhead", Allowed::Amount(Dimension::TIME));
-const LOAD: Property = property("load", Allowed::Fraction);
+const LOAD: Property = property("load", Allowed::Load);
 const BANDWIDTH: Property = property("bandwidth", Allowed::Amount(Dimension::BANDWIDTH));
 const LATENCY: Property = property("latency", Allowed::Amount(Dimension::TIME));
 const MEDIUM: Property = property("medium", Allowed::OneOf(&Medium::NAMES));
 const HOSTS: Property = property("hosts", Allowed::Count(1));
-const FABRIC: Property = property("fabric", Allowed::OneOf(&["switch", "bus"]));
+const FABRIC: Property = property("fabric", Allowed::OneOf(&["switch", "bus", "queue"]));
 const SIZE: Property = property("size", Allowed::Amount(Dimension::DATA));
+const STARTUP: Property = property("startup", Allowed::Amount(Dimension::TIME));
+const VARIATION: Property = property("variation", Allowed::Fraction);
+const RENT: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_TIME));
+const TOLL: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_DATA));
+const PRICE: Property = property("price", Allowed::AnyPrice);
+
+const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, LOAD, STARTUP, RENT];
+const TARIFF: &[Property] = &[
+    property("billing", Allowed::Amount(Dimension::TIME)),
+    property("purchase", Allowed::Amount(Dimension::MONEY)),
+    property("lifetime", Allowed::Positive(Dimension::TIME)),
+    property("maintenance", Allowed::Amount(Dimension::MONEY_PER_TIME)),
+    property("power", Allowed::Amount(Dimension::MONEY_PER_TIME)),
+    property("staff", Allowed::Amount(Dimension::MONEY_PER_TIME)),
+    property("utilization", Allowed::Share),
+];
+const QUEUE: &[Property] = &[
+    property("request_latency", Allowed::Amount(Dimension::TIME)),
+    property("largest_message", Allowed::Positive(Dimension::DATA)),
+    property("poll_interval", Allowed::Amount(Dimension::TIME)),
+    property("request_rate", Allowed::Positive(Dimension::FREQUENCY)),
+    property("request_price", Allowed::Amount(Dimension::MONEY)),
+];
+
+pub fn needs_queue(name: &str) -> bool {
+    QUEUE.iter().any(|property| property.name == name)
+}
+
+/// Whether `set` can change it only before the run.
+pub fn is_fixed(name: &str) -> bool {
+    [STARTUP, PRICE].iter().any(|property| property.name == name)
+}
 
 /// The property of that name, if the statement takes it.
 pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
-    let (subject, properties): (&str, &[Property]) = match statement {
-        Declaration::Host => ("a host", &[SPEED, CORES, RANKS, OVERHEAD, LOAD]),
+    let (subject, properties): (&str, &[&[Property]]) = match statement {
+        Declaration::Host => ("a host", &[HOST, TARIFF]),
         Declaration::Cluster => {
-            ("a cluster", &[HOSTS, SPEED, CORES, RANKS, OVERHEAD, LOAD, BANDWIDTH, LATENCY, MEDIUM, FABRIC])
+            ("a cluster", &[&[HOSTS], HOST, &[BANDWIDTH, LATENCY, MEDIUM, FABRIC, VARIATION], TARIFF, QUEUE])
         }
         Declaration::Router => ("a router", &[]),
-        Declaration::Link { .. } => ("a link", &[BANDWIDTH, LATENCY, LOAD, MEDIUM]),
-        Declaration::Set => ("`set`", &[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD]),
-        Declaration::Traffic => ("`traffic`", &[SIZE]),
+        Declaration::Link { .. } => ("a link", &[&[BANDWIDTH, LATENCY, LOAD, MEDIUM, TOLL]]),
+        Declaration::Set => ("`set`", &[&[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, STARTUP, PRICE]]),
+        Declaration::Traffic => ("`traffic`", &[&[SIZE]]),
     };
-    properties.iter().find(|property| property.name == name).copied().ok_or_else(|| {
+    let properties = || properties.iter().copied().flatten();
+    properties().find(|property| property.name == name).copied().ok_or_else(|| {
         let error = Diagnostic::error(format!("{subject} has no property `{name}`"));
-        error.suggest(name, properties.iter().map(|property| property.name)).or_help("it takes none")
+        let names: Vec<&str> = properties().map(|property| property.name).collect();
+        let listed = if names.is_empty() {
+            "it takes none".to_string()
+        } else {
+            format!("choose from `{}`", names.join("`, `"))
+        };
+        error.help(listed).suggest_near(name, names)
     })
 }
 
@@ -70,8 +117,10 @@ impl Property {
     pub fn check_kind(self, value: &Value) -> Outcome<()> {
         let role = format!("`{}`", self.name);
         match self.allowed {
-            Allowed::Amount(dimension) => value.in_dimension(dimension, &role).map(drop),
-            Allowed::Fraction => value.as_number(&role).map(drop),
+            Allowed::Amount(dimension) | Allowed::Positive(dimension) => value.in_dimension(dimension, &role).map(drop),
+            Allowed::AnyPrice => TOLL.check_kind(value).or_else(|_| RENT.check_kind(value)),
+            Allowed::Load if matches!(value, Value::Function(_) | Value::Closure(_)) => Ok(()),
+            Allowed::Fraction | Allowed::Share | Allowed::Load => value.as_number(&role).map(drop),
             Allowed::Count(_) => value.as_int(&role).map(drop),
             Allowed::OneOf(_) => value.as_text(&role).map(drop),
         }
@@ -82,7 +131,13 @@ impl Property {
         let outside = |wanted: String| Diagnostic::error(format!("{role} needs {wanted}, not {}", value.excerpt()));
         match self.allowed {
             Allowed::Amount(dimension) => value.as_amount(dimension, &role).map(drop),
-            Allowed::Fraction if !(0.0..=1.0).contains(&value.as_number(&role)?) => {
+            Allowed::Positive(dimension) if value.as_amount(dimension, &role)? == 0.0 => {
+                Err(outside("an amount above 0".into()))
+            }
+            Allowed::AnyPrice => TOLL.check(value).or_else(|_| RENT.check(value)),
+            Allowed::Load if matches!(value, Value::Function(_) | Value::Closure(_)) => Ok(()),
+            Allowed::Share if value.as_number(&role)? == 0.0 => Err(outside("a fraction above 0".into())),
+            Allowed::Fraction | Allowed::Share | Allowed::Load if !(0.0..=1.0).contains(&value.as_number(&role)?) => {
                 Err(outside("a fraction from 0 to 1".into()).help("write 80% as 0.8"))
             }
             Allowed::Count(least) if !(least..=i64::from(u32::MAX)).contains(&value.as_int(&role)?) => {

@@ -14,6 +14,7 @@ impl Dimension {
     pub const MONEY: Self = Self([0, 0, 0, 1]);
     pub const BANDWIDTH: Self = Self([-1, 1, 0, 0]);
     pub const SPEED: Self = Self([-1, 0, 1, 0]);
+    pub const FREQUENCY: Self = Self([-1, 0, 0, 0]);
     pub const MONEY_PER_TIME: Self = Self([-1, 0, 0, 1]);
     pub const MONEY_PER_DATA: Self = Self([0, -1, 0, 1]);
 
@@ -43,6 +44,7 @@ impl Dimension {
             Self::MONEY => ("an amount of money", "3usd"),
             Self::BANDWIDTH => ("a bandwidth", "1Gbps"),
             Self::SPEED => ("a speed", "2Gflops"),
+            Self::FREQUENCY => ("a rate", "500 / 1s"),
             Self::MONEY_PER_TIME => ("a price per time", "0.12usd/h"),
             Self::MONEY_PER_DATA => ("a price per data", "0.09usd/GB"),
             _ => return None,

@@ -9,6 +9,9 @@ use crate::syntax;
 /// The keys of the JSON report that an expectation may start with.
 const REPORT_KEYS: &[&str] = &[
     "explanation",
+    "cost",
+    "cost_parts",
+    "idle_cost",
     "status",
     "time",
     "ranks",

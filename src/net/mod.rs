@@ -5,6 +5,7 @@ mod lanes;
 mod model;
 mod monitor;
 mod paths;
+mod relay;
 mod solver;
 mod usage;
 
@@ -13,6 +14,8 @@ use lanes::{Lane, Lanes};
 pub use model::Model;
 use model::tcp;
 use paths::Paths;
+pub use relay::MAX_PIECES;
+use relay::{Relays, is_piece};
 use solver::Solver;
 pub use usage::LinkUsage;
 
@@ -53,6 +56,7 @@ enum Event {
     Begin { transfer: u32 },
     Depart { transfer: u32 },
     Arrive { message: u32 },
+    Relay { relay: u32, turn: relay::Turn },
 }
 
 /// The messages that have got somewhere in an instant.
@@ -62,13 +66,19 @@ pub struct Deliveries {
     pub arrived: Vec<u32>,
 }
 
-pub struct NoRoute;
+pub enum Refusal {
+    NoRoute,
+    TooManyPieces,
+}
 
 pub struct Network {
     model: Model,
     paths: Paths,
     lanes: Lanes,
     cohorts: Cohorts,
+    relays: Relays,
+    /// What the bytes of background transfers would cost, which are not the run's to pay.
+    others_cost: f64,
     offers: usage::Offers,
     monitor: Option<Box<monitor::Monitor>>,
     latencies_changed: bool,
@@ -93,6 +103,8 @@ impl Network {
             paths,
             lanes: Lanes::new(topology.links.len()),
             cohorts: Cohorts::default(),
+            relays: Relays::new(&topology.queues),
+            others_cost: 0.0,
             offers,
             monitor: None,
             latencies_changed: false,
@@ -107,18 +119,35 @@ impl Network {
         }
     }
 
-    pub fn route(&mut self, from: u32, to: u32) -> Result<&[Hop], NoRoute> {
-        self.paths.route(from, to).ok_or(NoRoute)
+    pub fn route(&mut self, from: u32, to: u32) -> Option<&[Hop]> {
+        self.paths.route(from, to)
     }
 
     /// Starts a transfer between two nodes, and says whether its last byte has left already.
     #[inline]
-    pub fn send(&mut self, message: u32, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, NoRoute> {
+    pub fn send(&mut self, message: u32, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, Refusal> {
+        if message == BACKGROUND {
+            let links: Vec<u32> = self.route(from, to).into_iter().flatten().map(|hop| hop.link()).collect();
+            self.others_cost += links.into_iter().map(|link| self.link(link).price * bytes).sum::<f64>();
+        } else if let Some((number, queue)) = self.relays.queue_between(from, to) {
+            if queue.spec.pieces(bytes) > MAX_PIECES {
+                return Err(Refusal::TooManyPieces);
+            }
+            self.route(from, to).ok_or(Refusal::NoRoute)?;
+            self.note_relay(message, [from, to], bytes, now);
+            self.start_relay(message, number, [from, to], bytes, now);
+            return Ok(false);
+        }
+        self.start_transfer(message, from, to, bytes, now)
+    }
+
+    #[inline]
+    fn start_transfer(&mut self, message: u32, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, Refusal> {
         if self.model == Model::Flow && bytes > 0.0 {
             // It needs its plan at once, which spares the survey a search.
             self.paths.plan(from, to, true);
         }
-        let (route, latency, alive) = self.paths.survey(from, to).ok_or(NoRoute)?;
+        let (route, latency, alive) = self.paths.survey(from, to).ok_or(Refusal::NoRoute)?;
         self.lanes.count(route, bytes, 1);
         self.moving += usize::from(message != BACKGROUND);
         if self.model == Model::Flow && bytes == 0.0 && alive {
@@ -246,7 +275,8 @@ impl Network {
                 match event {
                     Event::Begin { transfer } => self.begin(transfer, now),
                     Event::Depart { transfer } => self.depart(transfer, now, deliveries),
-                    Event::Arrive { message } => self.arrive(message, deliveries),
+                    Event::Arrive { message } => self.arrive(message, now, deliveries),
+                    Event::Relay { relay, turn } => self.take_turn(relay, turn, now, deliveries),
                 }
             }
             self.events = events;
@@ -280,9 +310,13 @@ impl Network {
         if message == BACKGROUND {
             return;
         }
-        deliveries.departed.push(message);
+        if is_piece(message) {
+            self.piece_departed(message, now, deliveries);
+        } else {
+            deliveries.departed.push(message);
+        }
         if self.model == Model::Tcp {
-            return self.arrive(message, deliveries);
+            return self.arrive(message, now, deliveries);
         }
         if self.latencies_changed {
             latency = self.paths.survey(from, to).map_or(latency, |(_, current, _)| current);
@@ -290,9 +324,12 @@ impl Network {
         self.agenda.schedule(now + latency, Event::Arrive { message });
     }
 
-    fn arrive(&mut self, message: u32, deliveries: &mut Deliveries) {
-        if message != BACKGROUND {
-            self.moving -= 1;
+    #[inline]
+    fn arrive(&mut self, message: u32, now: f64, deliveries: &mut Deliveries) {
+        self.moving -= usize::from(message != BACKGROUND);
+        if is_piece(message) {
+            self.piece_arrived(message, now, deliveries);
+        } else if message != BACKGROUND {
             deliveries.arrived.push(message);
         }
     }
@@ -336,6 +373,8 @@ impl Network {
     pub fn stalled_messages(&mut self) -> Vec<(u32, Vec<u32>)> {
         let stalled =
             self.stalled.iter().map(|&transfer| self.transfers[transfer]).filter(|it| it.message != BACKGROUND);
-        stalled.map(|it| (it.message, self.paths.dead_links(it.from, it.to, it.bytes > 0.0))).collect()
+        stalled
+            .map(|it| (self.relays.message_of(it.message), self.paths.dead_links(it.from, it.to, it.bytes > 0.0)))
+            .collect()
     }
 }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::model::{Model, tcp};
+use super::relay::is_piece;
 use super::{BACKGROUND, Network, Phase};
 use crate::record::history::{Passage, Traffic};
 use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Specs};
@@ -19,9 +20,18 @@ const EARNED_LOOKS: usize = 64;
 /// Whatever the budget, no look covers more than this part of the time so far.
 const LONGEST_BLUR: f64 = 0.01;
 
+#[derive(Clone, Copy, Default)]
+enum Kind {
+    #[default]
+    Message,
+    Background,
+    /// Of a message that goes through a queue.
+    Piece,
+}
+
 #[derive(Clone, Default)]
 struct Watched {
-    is_background: bool,
+    kind: Kind,
     passage: usize,
     /// At the last look.
     bytes_left: f64,
@@ -32,6 +42,8 @@ struct Watched {
 #[derive(Default)]
 pub(super) struct Monitor {
     traffic: Traffic,
+    /// By kind.
+    passages: [Vec<Passage>; 3],
     /// By transfer.
     watched: Vec<Watched>,
     last_look: f64,
@@ -44,12 +56,16 @@ pub(super) struct Monitor {
 impl Monitor {
     /// `transfer` is None for an empty message that has left at once.
     pub fn note_send(&mut self, transfer: Option<u32>, message: u32, passage: Passage) {
-        let is_background = message == BACKGROUND;
-        let passages = if is_background { &mut self.traffic.background } else { &mut self.traffic.passages };
+        let kind = match message {
+            BACKGROUND => Kind::Background,
+            _ if is_piece(message) => Kind::Piece,
+            _ => Kind::Message,
+        };
+        let passages = &mut self.passages[kind as usize];
         if let Some(transfer) = transfer.map(|transfer| transfer as usize) {
             self.watched.resize(self.watched.len().max(transfer + 1), Watched::default());
             let (passage, bytes_left) = (passages.len(), passage.bytes);
-            self.watched[transfer] = Watched { is_background, passage, bytes_left, held_by: SmallVec::new() };
+            self.watched[transfer] = Watched { kind, passage, bytes_left, held_by: SmallVec::new() };
         }
         passages.push(passage);
         self.budget += EARNED_LOOKS;
@@ -62,8 +78,7 @@ impl Monitor {
     /// Books the bytes that the transfer has moved since the last look, and gives its passage.
     fn book(&mut self, transfer: u32, bytes_left: f64) -> &mut Passage {
         let watched = &mut self.watched[transfer as usize];
-        let passages = if watched.is_background { &mut self.traffic.background } else { &mut self.traffic.passages };
-        let passage = &mut passages[watched.passage];
+        let passage = &mut self.passages[watched.kind as usize][watched.passage];
         let moved = std::mem::replace(&mut watched.bytes_left, bytes_left) - bytes_left;
         // What rounding leaves of a finished transfer is no load.
         if moved > passage.bytes * 1e-9 {
@@ -173,9 +188,18 @@ impl Network {
         let offered = |link: &u32| self.paths.specs.get(*link).offered();
         let narrowest = route.iter().map(|hop| hop.link()).min_by(|a, b| offered(a).total_cmp(&offered(b)));
         let bottleneck = narrowest.filter(|_| bytes > 0.0);
-        let passage = Passage { from, to, route, bytes, began, ended: began, bottleneck, alone: 0.0 };
+        let passage = Passage { from, to, route, bytes, began, ended: began, bottleneck, alone: 0.0, is_queued: false };
         if let Some(monitor) = &mut self.monitor {
             monitor.note_send(transfer, message, passage);
+        }
+    }
+
+    pub(super) fn note_relay(&mut self, message: u32, ends: [u32; 2], bytes: f64, now: f64) {
+        if self.monitor.is_some() {
+            self.note_send(None, message, ends, bytes, now);
+        }
+        if let Some(passage) = self.monitor.as_mut().and_then(|it| it.passages[Kind::Message as usize].last_mut()) {
+            (passage.began, passage.ended, passage.bottleneck, passage.is_queued) = (now, now, None, true);
         }
     }
 
@@ -188,7 +212,8 @@ impl Network {
         for (id, _) in (0..).zip(self.transfers.slots()).filter(|(_, transfer)| transfer.phase != Phase::Free) {
             monitor.note_end(id, monitor.watched[id as usize].bytes_left, now);
         }
-        let mut traffic = monitor.traffic;
+        let [passages, background, _] = monitor.passages;
+        let mut traffic = Traffic { passages, background, ..monitor.traffic };
         monitor.loaded.into_keys().for_each(|lane| traffic.loads.entry(lane).or_default().push((now, 0.0)));
         for passage in traffic.passages.iter_mut().chain(&mut traffic.background) {
             passage.alone = seconds_alone(passage, self.model, declared, &traffic.changes);

@@ -33,6 +33,13 @@ impl Offers {
 }
 
 impl Network {
+    /// The usd for the bytes that the ranks have sent.
+    pub fn data_cost(&self) -> f64 {
+        let cost = |(link, state): (u32, &LinkState)| self.link(link).price * (state.bytes[0] + state.bytes[1]);
+        let all: f64 = (0..).zip(&self.lanes.links).map(cost).sum();
+        if all > self.others_cost * (1.0 + 1e-12) { all - self.others_cost } else { 0.0 }
+    }
+
     /// By link, for a run that ends at `now`. A message that is still moving counts whole; a stalled one, and
     /// background traffic, count as far as they have got.
     pub fn into_usage(mut self, now: f64) -> Vec<LinkUsage> {

@@ -39,6 +39,8 @@ pub enum StepKind {
     /// A `sleep`, or a `timeout` that ran out.
     Sleep,
     Overhead,
+    /// Until its host is deployed.
+    Startup,
     /// From that message's start until its last byte has left.
     Sending(u32),
     /// From then until it arrives.
@@ -120,6 +122,8 @@ pub struct Passage {
     pub bottleneck: Option<u32>,
     /// The seconds that its bytes would have needed with no other transfer and no `load`, up to those they took.
     pub alone: f64,
+    /// Whether it went through a storage queue. It then has no times or bottleneck of its own.
+    pub is_queued: bool,
 }
 
 impl Passage {

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use super::explanation::Explanation;
 use super::{Report, Spent};
 use crate::record::{Line, Metric};
-use crate::sim::{Run, Status};
+use crate::sim::{Cost, Run, Status};
 
 const FORMAT: u32 = 1;
 
@@ -21,6 +21,9 @@ pub struct Json<'r> {
     messages: u64,
     bytes: Bytes,
     spent: Spent,
+    cost: f64,
+    cost_parts: Cost,
+    idle_cost: f64,
     output: &'r [Line],
     metrics: IndexMap<&'r str, Metric>,
     algorithms: IndexMap<&'r str, IndexMap<&'r str, u64>>,
@@ -98,6 +101,9 @@ impl Report {
             messages: run.totals.messages,
             bytes: Bytes(run.totals.bytes),
             spent: self.spent(),
+            cost: self.cost(),
+            cost_parts: run.cost,
+            idle_cost: run.cost.idle,
             output: &run.journal.lines,
             metrics: run.journal.metrics.iter().map(|(name, tally)| (name.as_str(), tally.metric())).collect(),
             algorithms,

@@ -21,7 +21,7 @@ impl<'s> Lines<'s> {
     pub fn number(&mut self, place: Option<Span>) -> usize {
         const LONGEST: usize = 100;
         *self.numbers.entry(place).or_insert_with(|| {
-            let (name, text) = place.map_or(("the library".to_string(), String::new()), |span| {
+            let (name, text) = place.map_or(("before the program".to_string(), String::new()), |span| {
                 let file = self.sources.file(span);
                 let text = file.lines_around(Span { end: span.start, ..span }).trim().chars().take(LONGEST).collect();
                 (format!("{}:{}", file.name, file.line_and_column(span).0), text)

@@ -18,7 +18,7 @@ use crate::source::Sources;
 
 /// What happened in a run. It displays as the summary of `gcs run`.
 pub struct Report {
-    run: Run,
+    pub(crate) run: Run,
     pub(crate) findings: Findings,
 }
 
@@ -59,6 +59,11 @@ impl Report {
     /// The bytes in those messages.
     pub fn bytes(&self) -> f64 {
         self.run.totals.bytes
+    }
+
+    /// What the run costs, in usd, by the prices of its topology.
+    pub fn cost(&self) -> f64 {
+        self.run.cost.total()
     }
 
     /// What was printed, by time and then by rank.

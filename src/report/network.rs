@@ -6,8 +6,8 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::diagnostic::{Outcome, counted};
-use crate::topology::{HostSpec, LinkSpec, Medium, NodeKind, Reference, Router, Topology, no_route};
-use crate::units::{Dimension, show, show_time};
+use crate::topology::{HostSpec, LinkSpec, Medium, NodeKind, Queue, Reference, Router, Topology, no_route};
+use crate::units::{Dimension, show, show_rounded, show_time};
 
 /// Of hosts and of links, at most this many rows are shown.
 const SHOWN_ROWS: usize = 40;
@@ -51,7 +51,10 @@ fn host_properties(host: &HostSpec) -> String {
     let ranks = host.ranks.map(|ranks| counted(ranks as usize, "rank"));
     let overhead = (host.overhead > 0.0).then(|| format!("overhead {}", show_time(host.overhead)));
     let load = (host.load > 0.0).then(|| format!("load {}", host.load));
-    let properties = [Some(show(Dimension::SPEED, host.speed)), cores, ranks, overhead, load];
+    let startup = (host.startup > 0.0).then(|| format!("up after {}", show_time(host.startup)));
+    let price = (host.tariff.rate() > 0.0).then(|| show_rounded(Dimension::MONEY_PER_TIME, host.tariff.rate(), 4));
+    let properties =
+        [Some(show_rounded(Dimension::SPEED, host.speed, 6)), cores, ranks, overhead, load, startup, price];
     properties.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
@@ -59,7 +62,8 @@ fn link_properties(link: &LinkSpec) -> String {
     let medium = (link.medium != Medium::Duplex).then(|| Medium::NAMES[link.medium as usize].to_string());
     let (load, one_way) =
         ((link.load > 0.0).then(|| format!("load {}", link.load)), link.one_way.then(|| "one way".into()));
-    let properties = [Some(bandwidth(link.bandwidth)), Some(show_time(link.latency)), medium, load, one_way];
+    let price = (link.price > 0.0).then(|| show(Dimension::MONEY_PER_DATA, link.price));
+    let properties = [Some(bandwidth(link.bandwidth)), Some(show_time(link.latency)), medium, load, one_way, price];
     properties.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
@@ -104,6 +108,11 @@ impl Display for Description<'_> {
         writeln!(out, "{}\n\nhosts", things.join(", "))?;
         let host = |host| topology.hosts.get(host);
         write_rows(out, topology.host_blocks(), host, |it| topology.host_name(it), |it| host_properties(host(it)))?;
+        for Queue { service, spec, .. } in &topology.queues {
+            let (name, latency, interval) =
+                (topology.node_at(*service).name, show_time(spec.request_latency), show_time(spec.poll_interval));
+            writeln!(out, "  {name} uses a queue, with {latency} a request and a poll every {interval}")?;
+        }
         if counts.links == 0 {
             return Ok(());
         }

@@ -17,6 +17,9 @@ pub struct Parts {
     pub overhead: f64,
     /// `sleep`s and timeouts.
     pub sleep: f64,
+    /// The whole way of messages through a storage queue.
+    pub queue: f64,
+    pub startup: f64,
 }
 
 impl Parts {
@@ -26,6 +29,12 @@ impl Parts {
             StepKind::Compute => Parts { compute: seconds, ..none },
             StepKind::Sleep => Parts { sleep: seconds, ..none },
             StepKind::Overhead => Parts { overhead: seconds, ..none },
+            StepKind::Startup => Parts { startup: seconds, ..none },
+            StepKind::Sending(message) | StepKind::Arriving(message)
+                if history.traffic.passages[message as usize].is_queued =>
+            {
+                Parts { queue: seconds, ..none }
+            }
             StepKind::Arriving(_) => Parts { latency: seconds, ..none },
             StepKind::Sending(message) => {
                 let passage = &history.traffic.passages[message as usize];
@@ -36,7 +45,7 @@ impl Parts {
     }
 
     /// Each with its name for people.
-    pub fn named(&self) -> [(&'static str, f64); 6] {
+    pub fn named(&self) -> [(&'static str, f64); 8] {
         [
             ("computing", self.compute),
             ("latency", self.latency),
@@ -44,6 +53,8 @@ impl Parts {
             ("contention", self.contention),
             ("overhead", self.overhead),
             ("sleep and timeouts", self.sleep),
+            ("through a queue", self.queue),
+            ("deployment", self.startup),
         ]
     }
 
@@ -60,6 +71,8 @@ impl AddAssign for Parts {
         self.contention += other.contention;
         self.overhead += other.overhead;
         self.sleep += other.sleep;
+        self.queue += other.queue;
+        self.startup += other.startup;
     }
 }
 

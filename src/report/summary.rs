@@ -51,6 +51,7 @@ impl Display for Report {
         let [compute, communicate, wait] = [compute, communicate, wait].map(percent);
         let split = format!("{compute:.1}% computing, {communicate:.1}% communicating, {wait:.1}% waiting");
         rows(formatter, "spent", compute.is_finite().then_some(split))?;
+        rows(formatter, "cost", self.cost_rows())?;
         rows(formatter, "busiest", self.busiest_links())?;
 
         let algorithms = run.journal.algorithms.iter();
@@ -75,6 +76,16 @@ impl Display for Report {
 }
 
 impl Report {
+    fn cost_rows(&self) -> Vec<String> {
+        let (cost, usd) = (&self.run.cost, |usd| show_rounded(Dimension::MONEY, usd, 4));
+        let paid = cost.named().into_iter().filter(|(_, amount)| *amount > 0.0);
+        let parts: Vec<String> = paid.map(|(name, amount)| format!("{} {name}", usd(amount))).collect();
+        let total = (!parts.is_empty()).then(|| format!("{}: {}", usd(cost.total()), parts.join(", ")));
+        let idle = (cost.idle > 0.0)
+            .then(|| format!("{} of it for idle cores ({:.1}%)", usd(cost.idle), 100.0 * cost.idle / cost.total()));
+        total.into_iter().chain(idle).collect()
+    }
+
     fn busiest_links(&self) -> Vec<String> {
         let mut busiest = Vec::new();
         for (link, usage) in (0..).zip(&self.run.links).filter(|(_, usage)| usage.bytes > 0.0) {

@@ -37,6 +37,7 @@ fn slices(history: &History, run_end: f64) -> Vec<Slice> {
         let name = match step.kind {
             StepKind::Compute => "compute",
             StepKind::Sleep => "sleep",
+            StepKind::Startup => "deployment",
             StepKind::Overhead => "overhead",
             StepKind::Sending(_) | StepKind::Arriving(_) => return None,
         };

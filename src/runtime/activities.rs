@@ -31,6 +31,8 @@ pub enum Doing {
     Receiving(u32),
     Compute,
     Sleep,
+    /// Until its host is deployed.
+    Starting,
     /// For the handles in a register, of which those before `done` are.
     AwaitAll {
         handles: Reg,

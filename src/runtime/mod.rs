@@ -197,7 +197,14 @@ impl<'r, W: World> Runtime<'r, W> {
             let task = Task::new(self.image.code, program, std::iter::empty());
             let main = self.add_root(rank, task, outermost.clone());
             self.meter.note_allocation(size_of::<Thread>());
-            self.run_task(main)?;
+            match self.world.startup(rank) {
+                0.0 => self.run_task(main)?,
+                startup => {
+                    self.thread(main).task.hold_at_start();
+                    self.activities[main].doing = Doing::Starting;
+                    self.set_alarm(main, startup);
+                }
+            }
         }
         Ok(())
     }

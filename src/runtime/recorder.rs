@@ -144,6 +144,7 @@ impl<W: World> Runtime<'_, W> {
                 let kind = match activity.doing {
                     Doing::Compute => StepKind::Compute,
                     Doing::Sleep | Doing::Recv => StepKind::Sleep,
+                    Doing::Starting => StepKind::Startup,
                     _ => StepKind::Overhead,
                 };
                 own.step = Some(Step { kind, rank, place: own.place, start: now, end: now, cause });

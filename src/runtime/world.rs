@@ -28,6 +28,9 @@ pub trait World {
     /// The seconds that the rank spends on each message that it sends or receives.
     fn overhead(&self, rank: u32) -> f64;
 
+    /// When the rank starts.
+    fn startup(&self, rank: u32) -> f64;
+
     fn compute(&mut self, ticket: Ticket, rank: u32, work: Work);
 
     fn abandon_computation(&mut self, ticket: Ticket, rank: u32);
@@ -36,7 +39,7 @@ pub trait World {
 
     fn site_name(&self, rank: u32) -> String;
 
-    /// The links from one rank to another, as they were declared.
+    /// The links from one rank to another, as they were declared. The first bears the delays of any queue.
     fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>>;
 
     fn link_name(&self, link: u32) -> String;

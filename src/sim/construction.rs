@@ -1,13 +1,16 @@
 //! Runs a `topology` block, which builds the network and plans its events.
 
+use super::profiles::Profile;
 use super::script::Script;
 use super::statements::{Operands, Statement};
 use super::timeline::Timeline;
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::hashing::hash_text;
 use crate::ir::Request;
 use crate::syntax::ast::Declaration;
-use crate::topology::{Builder, ClusterSpec, HostSpec, LinkSpec, Reference, Topology};
+use crate::topology::{Builder, ClusterSpec, Fabric, HostSpec, LinkSpec, Reference, Topology};
 use crate::vm::Task;
+use crate::vm::random::Stream;
 
 const DEFAULT_HOSTS: u32 = 4;
 
@@ -26,13 +29,14 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
             hosts: ranks.unwrap_or(DEFAULT_HOSTS),
             host: HostSpec::default(),
             link: LinkSpec::IN_CLUSTER,
-            is_bus: false,
+            fabric: Fabric::Switch,
         };
         builder.cluster(&Reference { name: "cluster".into(), zone: 0, span: None }, spec)?;
         return Ok((builder.finish()?, timeline));
     };
 
-    let (mut zone, mut deferred) = (0, Vec::new());
+    // `set` and `traffic` wait until all names are known.
+    let (mut zone, mut deferred, seed) = (0, Vec::new(), script.image.seed);
     script.run(Task::new(code, function, std::iter::empty()), &mut |task, request| {
         match request {
             Request::EnterSite { first, path } => {
@@ -44,7 +48,18 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
             }
             Request::Declare { first, kind, paths, properties } => {
                 let statement = Operands { task, next: *first, zone }.statement(*kind, paths, properties)?;
-                deferred.extend(declare(&mut builder, statement)?);
+                if let Declaration::Set | Declaration::Traffic = kind {
+                    deferred.push(statement);
+                    return Ok(());
+                }
+                let [first_host, first_link] = builder.counts();
+                declare(&mut builder, &statement, seed)?;
+                let [hosts, links] = builder.counts();
+                let targets = if hosts > first_host { [first_host..hosts, 0..0] } else { [0..0, first_link..links] };
+                statement
+                    .profile()
+                    .into_iter()
+                    .for_each(|load| timeline.follow(Profile::new(targets.clone(), load), 0.0));
             }
             _ => {}
         }
@@ -59,6 +74,7 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
             continue;
         }
         let [hosts, links] = statement.changed(topology.resolve(&statement.names[0])?)?;
+        timeline.note_set(&statement, [hosts.clone(), links.clone()], 0.0);
         hosts.for_each(|host| *topology.hosts.edit(host) = statement.host(*topology.hosts.get(host)));
         links.for_each(|link| *topology.links.edit(link) = statement.link(*topology.links.get(link)));
     }
@@ -66,17 +82,23 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
     Ok((topology, timeline))
 }
 
-/// Gives back a statement that has to wait until all names are known.
-fn declare(builder: &mut Builder, statement: Statement) -> Outcome<Option<Statement>> {
+fn declare(builder: &mut Builder, statement: &Statement, seed: u64) -> Outcome<()> {
     let name = &statement.names[0];
     match (statement.kind, statement.names.as_slice()) {
         (Declaration::Host, _) => builder.host(name, statement.host(HostSpec::default()))?,
         (Declaration::Router, _) => builder.router(name)?,
         (Declaration::Cluster, _) => {
-            // A cluster's `load` is that of its hosts.
-            let link = LinkSpec { load: 0.0, ..statement.link(LinkSpec::IN_CLUSTER) };
-            let (hosts, is_bus) = (statement.count("hosts").unwrap_or(1), statement.word("fabric") == Some("bus"));
-            builder.cluster(name, ClusterSpec { hosts, host: statement.host(HostSpec::default()), link, is_bus })?;
+            // A cluster's `load` and `price` are those of its hosts.
+            let link = LinkSpec { load: 0.0, price: 0.0, ..statement.link(LinkSpec::IN_CLUSTER) };
+            let ([first, _], hosts) = (builder.counts(), statement.count("hosts").unwrap_or(1));
+            let (host, fabric) = (statement.host(HostSpec::default()), statement.fabric());
+            builder.cluster(name, ClusterSpec { hosts, host, link, fabric })?;
+            if let Some(variation) = statement.amount("variation").filter(|variation| *variation > 0.0) {
+                // A stream of its own, so that more hosts or clusters leave the others' speeds alone.
+                let mut random = Stream::for_key(seed, hash_text(&name.name) ^ u64::from(name.zone));
+                (first..first + hosts)
+                    .for_each(|host| builder.edit_host(host).speed *= 1.0 + variation * (1.0 - 2.0 * random.unit()));
+            }
         }
         (Declaration::Link { one_way }, [own @ .., from, to]) => {
             builder.link(
@@ -85,7 +107,7 @@ fn declare(builder: &mut Builder, statement: Statement) -> Outcome<Option<Statem
                 statement.link(LinkSpec { one_way, ..LinkSpec::PLAIN }),
             )?;
         }
-        _ => return Ok(Some(statement)),
+        _ => {}
     }
-    Ok(None)
+    Ok(())
 }

@@ -18,6 +18,8 @@ struct Busy {
     clock: f64,
     since: f64,
     rate: f64,
+    /// The usd a second that its computing cores are worth.
+    earning: f64,
     /// The time of its one valid event, which is never after its next computation ends.
     due: f64,
     /// The bits of the clock's reading at which each computation ends.
@@ -33,6 +35,8 @@ pub struct Cores {
     abandoned: FxHashSet<Ticket>,
     /// How many busy hosts have any speed.
     working: usize,
+    /// Usd, until each busy host was last planned.
+    earned: f64,
     agenda: Agenda<(u32, f64)>,
     due: Vec<(u32, f64)>,
 }
@@ -40,7 +44,7 @@ pub struct Cores {
 impl Cores {
     pub fn new(specs: Specs<HostSpec>) -> Cores {
         let (busy, abandoned, agenda, due) = Default::default();
-        Cores { slots: vec![NONE; specs.len() as usize], specs, busy, abandoned, working: 0, agenda, due }
+        Cores { slots: vec![NONE; specs.len() as usize], specs, busy, abandoned, working: 0, earned: 0.0, agenda, due }
     }
 
     #[inline]
@@ -96,6 +100,8 @@ impl Cores {
         busy.clock += busy.rate * (now - busy.since);
         let spec = self.specs.get(busy.host);
         let part = if busy.count == 0 { 0.0 } else { (f64::from(spec.cores) / f64::from(busy.count)).min(1.0) };
+        self.earned += busy.earning * (now - busy.since);
+        busy.earning = spec.tariff.rate() * part * f64::from(busy.count) / f64::from(spec.cores);
         self.working -= usize::from(busy.rate > 0.0);
         (busy.since, busy.rate) = (now, spec.speed * (1.0 - spec.load) * part);
         self.working += usize::from(busy.rate > 0.0);
@@ -140,6 +146,11 @@ impl Cores {
     /// Whether any computation will end without a host being changed.
     pub fn is_working(&self) -> bool {
         self.working > 0
+    }
+
+    /// The usd that have been paid for cores while they computed.
+    pub fn earned(&self, now: f64) -> f64 {
+        self.busy.slots().iter().fold(self.earned, |earned, busy| earned + busy.earning * (now - busy.since))
     }
 
     pub fn stalled_hosts(&self) -> impl Iterator<Item = u32> {

@@ -3,9 +3,9 @@
 use super::cores::Cores;
 use super::{Progress, ProgressHook};
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::net::{Model, Network, NoRoute};
+use crate::net::{MAX_PIECES, Model, Network, Refusal};
 use crate::runtime::{Ticket, Work, World};
-use crate::topology::{Hop, LinkSpec, Placement, Topology, no_route};
+use crate::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, no_route};
 
 pub struct Machine<'m> {
     pub now: f64,
@@ -14,7 +14,7 @@ pub struct Machine<'m> {
     pub network: Network,
     pub cores: Cores,
     /// False only if no host has or has had one.
-    pub has_overheads: bool,
+    has_overheads: bool,
     /// By rank.
     hosts: &'m [u32],
     progress: Option<ProgressHook<'m>>,
@@ -42,6 +42,22 @@ impl<'m> Machine<'m> {
         self.topology.host_node(self.host(rank))
     }
 
+    pub fn set_host(&mut self, host: u32, spec: HostSpec) {
+        self.has_overheads |= spec.overhead > 0.0;
+        self.cores.set_host(host, spec, self.now);
+    }
+
+    #[cold]
+    fn refused(&self, refusal: Refusal, from: u32, to: u32) -> Diagnostic {
+        match refusal {
+            Refusal::NoRoute => self.no_route(from, to),
+            Refusal::TooManyPieces => {
+                Diagnostic::limit(format!("a queue would cut this message into more than {MAX_PIECES} pieces"))
+                    .help("send less at once, or raise `largest_message`")
+            }
+        }
+    }
+
     #[cold]
     fn no_route(&self, from: u32, to: u32) -> Diagnostic {
         no_route(&self.host_name(from), &self.host_name(to))
@@ -58,12 +74,16 @@ impl World for Machine<'_> {
     fn transmit(&mut self, message: u32, from: u32, to: u32, bytes: f64) -> Outcome<bool> {
         self.network
             .send(message, self.node(from), self.node(to), bytes, self.now)
-            .map_err(|NoRoute| self.no_route(from, to))
+            .map_err(|refusal| self.refused(refusal, from, to))
     }
 
     #[inline]
     fn overhead(&self, rank: u32) -> f64 {
         if self.has_overheads { self.cores.host(self.host(rank)).overhead } else { 0.0 }
+    }
+
+    fn startup(&self, rank: u32) -> f64 {
+        self.topology.hosts.get(self.host(rank)).startup
     }
 
     fn compute(&mut self, ticket: Ticket, rank: u32, work: Work) {
@@ -88,8 +108,17 @@ impl World for Machine<'_> {
     }
 
     fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
-        let Ok(route) = self.network.route(self.node(from), self.node(to)) else { return Err(self.no_route(from, to)) };
-        Ok(route.iter().map(|&hop| (hop, *self.topology.links.get(hop.link()))).collect())
+        let Some(route) = self.network.route(self.node(from), self.node(to)) else {
+            return Err(self.no_route(from, to));
+        };
+        let mut route: Vec<_> = route.iter().map(|&hop| (hop, *self.topology.links.get(hop.link()))).collect();
+        if let (Some(queue), Some((_, first))) =
+            (self.network.queue_between(self.node(from), self.node(to)), route.first_mut())
+        {
+            (first.latency, first.bandwidth) =
+                (first.latency + queue.spec.mean_delay(), queue.spec.throughput(first.bandwidth));
+        }
+        Ok(route)
     }
 
     fn link_name(&self, link: u32) -> String {

@@ -3,12 +3,15 @@
 mod constants;
 mod construction;
 mod cores;
+mod cost;
 mod engine;
 mod machine;
+mod profiles;
 mod script;
 mod statements;
 mod timeline;
 
+pub use cost::Cost;
 use engine::{Ending, Engine};
 use machine::Machine;
 use script::Script;
@@ -70,6 +73,7 @@ pub struct Run {
     pub time: f64,
     pub finish: Vec<Option<f64>>,
     pub totals: Totals,
+    pub cost: Cost,
     pub journal: Journal,
     pub topology: Topology,
     pub links: Vec<LinkUsage>,
@@ -139,11 +143,12 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
         Err(error) => (Status::Failed, vec![error]),
     };
 
+    let cost = Cost::of(&engine.runtime.world, &placement);
     let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history } =
         engine.runtime.into_remains();
     journal.lines.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.rank.cmp(&b.rank)));
     let traffic = network.take_traffic(&topology.links, time);
     let history = history.zip(traffic).map(|(history, traffic)| History { traffic, ..history });
     let links = network.into_usage(time);
-    Ok(Run { status, time, finish, totals, journal, topology, links, placement, history, diagnostics })
+    Ok(Run { status, time, finish, totals, cost, journal, topology, links, placement, history, diagnostics })
 }

@@ -6,6 +6,7 @@ use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::Request;
 use crate::record::Journal;
+use crate::source::Span;
 use crate::value::Value;
 use crate::vm::random::Stream;
 use crate::vm::{Env, Image, Meter, Pause, Task, needs_rank};
@@ -22,9 +23,15 @@ pub struct Script<'s> {
 
 impl Script<'_> {
     /// Runs the task to its end. `declare` carries out its topology statements.
-    pub fn run(
+    pub fn run(&mut self, task: Task, declare: &mut dyn FnMut(&mut Task, &Request) -> Outcome<()>) -> Outcome<Value> {
+        self.run_for(task, None, declare)
+    }
+
+    /// The same, for a task that the user's code at `origin` has started.
+    pub fn run_for(
         &mut self,
         mut task: Task,
+        origin: Option<Span>,
         declare: &mut dyn FnMut(&mut Task, &Request) -> Outcome<()>,
     ) -> Outcome<Value> {
         match self.drive(&mut task, declare) {
@@ -32,7 +39,7 @@ impl Script<'_> {
             Err(error) if error.span().is_some() => Err(error),
             Err(error) => {
                 let label = self.now.map_or("here".to_string(), |now| format!("at {}", units::show_time(now)));
-                Err(task.blame(self.image.code, error, None, &label))
+                Err(task.blame(self.image.code, error, origin, &label))
             }
         }
     }

@@ -5,7 +5,7 @@ use crate::ir::{PathTemplate, Reg};
 use crate::properties;
 use crate::source::Span;
 use crate::syntax::ast::Declaration;
-use crate::topology::{HostSpec, LinkSpec, Medium, Reference, Target};
+use crate::topology::{Fabric, HostSpec, LinkSpec, Medium, QueueSpec, Reference, Target, Tariff};
 use crate::value::Value;
 use crate::vm::Task;
 
@@ -54,7 +54,8 @@ impl Operands<'_> {
             properties::find(kind, name)?.check(&value).map_err(|error| error.at(*span))?;
             properties.push((name.clone(), value, *span));
         }
-        Ok(Statement { kind, names, properties })
+        let statement = Statement { kind, names, properties };
+        statement.check_combinations().map(|()| statement)
     }
 }
 
@@ -89,7 +90,60 @@ impl Statement {
             load: self.amount("load").unwrap_or(old.load),
             overhead: self.amount("overhead").unwrap_or(old.overhead),
             ranks: self.count("ranks").or(old.ranks),
+            startup: self.amount("startup").unwrap_or(old.startup),
+            tariff: Tariff {
+                rent: self.amount("price").unwrap_or(old.tariff.rent),
+                billing: self.amount("billing").unwrap_or(old.tariff.billing),
+                purchase: self.amount("purchase").unwrap_or(old.tariff.purchase),
+                lifetime: self.amount("lifetime").unwrap_or(old.tariff.lifetime),
+                maintenance: self.amount("maintenance").unwrap_or(old.tariff.maintenance),
+                staff: self.amount("staff").unwrap_or(old.tariff.staff),
+                power: self.amount("power").unwrap_or(old.tariff.power),
+                utilization: self.amount("utilization").unwrap_or(old.tariff.utilization),
+            },
         }
+    }
+
+    pub fn fabric(&self) -> Fabric {
+        match self.word("fabric") {
+            Some("bus") => Fabric::Bus,
+            Some("queue") => Fabric::Queue(QueueSpec {
+                request_latency: self.amount("request_latency").unwrap_or(0.0),
+                largest_message: self.amount("largest_message").unwrap_or(f64::INFINITY),
+                poll_interval: self.amount("poll_interval").unwrap_or(0.0),
+                request_rate: self.amount("request_rate").unwrap_or(f64::INFINITY),
+                request_price: self.amount("request_price").unwrap_or(0.0),
+            }),
+            _ => Fabric::Switch,
+        }
+    }
+
+    /// Its `load`, if that is a function.
+    pub fn profile(&self) -> Option<(&Value, Span)> {
+        let (_, load, span) = self.properties.iter().find(|(name, ..)| name == "load")?;
+        load.numeric().is_none().then_some((load, *span))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    /// Fails at the first property that `is_refused`.
+    pub fn refuse(&self, is_refused: impl Fn(&str) -> bool, problem: &str, help: &str) -> Outcome<()> {
+        let refused = self.properties.iter().find(|(name, ..)| is_refused(name));
+        refused.map_or(Ok(()), |(name, _, span)| {
+            Err(Diagnostic::error(format!("`{name}` {problem}")).at(*span).help(help))
+        })
+    }
+
+    fn check_combinations(&self) -> Outcome<()> {
+        let is_queue = self.word("fabric") == Some("queue");
+        self.refuse(|name| !is_queue && properties::needs_queue(name), "needs a queue", "add `fabric: \"queue\"`")?;
+        self.refuse(
+            |name| name == "purchase" && !self.has("lifetime"),
+            "needs a `lifetime`",
+            "for four years, add `lifetime: 4 * 8766h`",
+        )
     }
 
     pub fn link(&self, old: LinkSpec) -> LinkSpec {
@@ -99,6 +153,7 @@ impl Statement {
             load: self.amount("load").unwrap_or(old.load),
             medium: self.word("medium").and_then(Medium::named).unwrap_or(old.medium),
             one_way: old.one_way,
+            price: self.amount("price").unwrap_or(old.price),
         }
     }
 
@@ -115,9 +170,13 @@ impl Statement {
             }
             Target::Router(_) => ([0..0, 0..0], Declaration::Router, "set it on a link or host".to_string()),
         };
-        match self.properties.iter().find_map(|(name, _, span)| Some((properties::find(like, name).err()?, *span))) {
-            Some((error, span)) => Err(Diagnostic::error(error.message.clone()).at(span).help(help)),
-            None => Ok(ranges),
+        for (name, value, span) in &self.properties {
+            let refusal = |error: Diagnostic| Diagnostic::error(error.message.clone()).help(&help);
+            properties::find(like, name)
+                .map_err(refusal)
+                .and_then(|it| it.check(value))
+                .map_err(|error| error.at(*span))?;
         }
+        Ok(ranges)
     }
 }

@@ -1,8 +1,10 @@
 //! The `at` and `every` events of a topology.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::machine::Machine;
+use super::profiles::Profile;
 use super::script::Script;
 use super::statements::{ANY_INDEX, Operands, Statement};
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -40,6 +42,8 @@ pub enum Part {
 pub struct Timeline {
     /// By the bits of their next time, then in order of scheduling.
     events: BTreeMap<(u64, u64), Event>,
+    /// In the same order.
+    profiles: BTreeMap<(u64, u64), Profile>,
     scheduled: u64,
     /// `traffic` outside any event.
     initial: Vec<Statement>,
@@ -50,9 +54,29 @@ fn skeleton(name: &str) -> String {
     name.split('[').map(|piece| piece.split_once(']').map_or(piece, |(_, after)| after)).collect()
 }
 
+#[inline]
+fn first_time<T>(schedule: &BTreeMap<(u64, u64), T>) -> f64 {
+    schedule.first_key_value().map_or(f64::INFINITY, |((time, _), _)| f64::from_bits(*time))
+}
+
 impl Timeline {
     pub fn start_with(&mut self, traffic: Statement) {
         self.initial.push(traffic);
+    }
+
+    pub fn follow(&mut self, profile: Profile, time: f64) {
+        self.scheduled += 1;
+        self.profiles.insert((time.to_bits(), self.scheduled), profile);
+    }
+
+    /// A `load` that is set takes the place of the function that gave it so far.
+    pub fn note_set(&mut self, set: &Statement, targets: [Range<u32>; 2], now: f64) {
+        if set.has("load") {
+            let covers =
+                |new: &Range<u32>, old: &Range<u32>| old.is_empty() || (new.start <= old.start && old.end <= new.end);
+            self.profiles.retain(|_, profile| !targets.iter().zip(&profile.targets).all(|(new, old)| covers(new, old)));
+        }
+        set.profile().into_iter().for_each(|load| self.follow(Profile::new(targets.clone(), load), now));
     }
 
     pub fn schedule(
@@ -95,19 +119,27 @@ impl Timeline {
 
     #[inline]
     pub fn next_time(&self) -> f64 {
-        match self.events.first_key_value() {
-            _ if !self.initial.is_empty() => 0.0,
-            Some(((time, _), _)) => f64::from_bits(*time),
-            None => f64::INFINITY,
-        }
+        if self.initial.is_empty() { first_time(&self.events).min(first_time(&self.profiles)) } else { 0.0 }
     }
 
     /// Runs the events that are due by `limit`.
     pub fn run_due(&mut self, limit: f64, script: &mut Script, machine: &mut Machine) -> Outcome<()> {
-        std::mem::take(&mut self.initial).iter().try_for_each(|traffic| apply(traffic, machine))?;
+        std::mem::take(&mut self.initial).iter().try_for_each(|traffic| self.apply(traffic, machine))?;
+        self.run_events(limit, script, machine)?;
+        while let Some(first) = self.profiles.first_entry().filter(|first| f64::from_bits(first.key().0) <= limit) {
+            let ((time, order), mut profile) = first.remove_entry();
+            script.meter.fuel -= 1;
+            if let Some(seconds) = profile.advance(script, machine)? {
+                self.profiles.insert(((f64::from_bits(time) + seconds).to_bits(), order), profile);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_events(&mut self, limit: f64, script: &mut Script, machine: &mut Machine) -> Outcome<()> {
         while let Some(first) = self.events.first_entry().filter(|first| f64::from_bits(first.key().0) <= limit) {
             let ((_, order), mut event) = first.remove_entry();
-            let (task, zone) = (Task::of(script.image.code, &event.action)?, event.zone);
+            let (task, zone) = (Task::calling(script.image.code, &event.action, [])?, event.zone);
             if let Some(Repetition { start, period, count }) = &mut event.repetition {
                 *count += 1.0;
                 self.events.insert(((*start + *period * *count).to_bits(), order), event);
@@ -119,7 +151,7 @@ impl Timeline {
                     kind: kind @ (Declaration::Set | Declaration::Traffic),
                     paths,
                     properties,
-                } => apply(&Operands { task, next: *first, zone }.statement(*kind, paths, properties)?, machine),
+                } => self.apply(&Operands { task, next: *first, zone }.statement(*kind, paths, properties)?, machine),
                 Request::Schedule { first, repeats, sets } => {
                     self.schedule(Operands { task, next: *first, zone }, *repeats, sets.as_deref(), machine.now)
                 }
@@ -144,29 +176,36 @@ impl Timeline {
             }
             _ => false,
         };
-        self.events.values().any(|event| event.sets.as_ref().is_none_or(|sets| sets.iter().any(covers)))
+        let follows = |Profile { targets: [hosts, links], .. }: &Profile| match part {
+            Part::Host(host) => hosts.contains(&host),
+            Part::Link(link) => links.contains(&link),
+        };
+        self.profiles.values().any(follows)
+            || self.events.values().any(|event| event.sets.as_ref().is_none_or(|sets| sets.iter().any(covers)))
     }
-}
 
-/// Carries out a `set` or `traffic`.
-fn apply(statement: &Statement, machine: &mut Machine) -> Outcome<()> {
-    let (topology, now) = (machine.topology, machine.now);
-    if let [from, to] = statement.names.as_slice() {
-        let sent = machine.network.send(
-            BACKGROUND,
-            topology.node(from)?,
-            topology.node(to)?,
-            statement.amount("size").unwrap_or(0.0),
-            now,
-        );
-        return sent.map(drop).map_err(|_| from.blame(no_route(&from.name, &to.name)));
+    /// Carries out a `set` or `traffic`.
+    fn apply(&mut self, statement: &Statement, machine: &mut Machine) -> Outcome<()> {
+        let (topology, now) = (machine.topology, machine.now);
+        if let [from, to] = statement.names.as_slice() {
+            let sent = machine.network.send(
+                BACKGROUND,
+                topology.node(from)?,
+                topology.node(to)?,
+                statement.amount("size").unwrap_or(0.0),
+                now,
+            );
+            return sent.map(drop).map_err(|_| from.blame(no_route(&from.name, &to.name)));
+        }
+        let [hosts, links] = statement.changed(topology.resolve(&statement.names[0])?)?;
+        statement.refuse(
+            crate::properties::is_fixed,
+            "cannot change during the run",
+            "set it outside `at` and `every`",
+        )?;
+        self.note_set(statement, [hosts.clone(), links.clone()], now);
+        hosts.for_each(|host| machine.set_host(host, statement.host(*machine.cores.host(host))));
+        links.for_each(|link| machine.network.set_link(link, statement.link(*machine.network.link(link)), now));
+        Ok(())
     }
-    let [hosts, links] = statement.changed(topology.resolve(&statement.names[0])?)?;
-    for host in hosts {
-        let spec = statement.host(*machine.cores.host(host));
-        machine.has_overheads |= spec.overhead > 0.0;
-        machine.cores.set_host(host, spec, now);
-    }
-    links.for_each(|link| machine.network.set_link(link, statement.link(*machine.network.link(link)), now));
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, Edge, HostSpec, LinkSpec, Medium, Node, NodeKind, Target, Topology, Zone};
+use super::{Block, Edge, HostSpec, LinkSpec, Medium, Node, NodeKind, Queue, QueueSpec, Target, Topology, Zone};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::source::Span;
 
@@ -28,7 +28,14 @@ pub struct ClusterSpec {
     pub hosts: u32,
     pub host: HostSpec,
     pub link: LinkSpec,
-    pub is_bus: bool,
+    pub fabric: Fabric,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fabric {
+    Switch,
+    Bus,
+    Queue(QueueSpec),
 }
 
 #[derive(Default)]
@@ -114,7 +121,8 @@ impl Builder {
     }
 
     pub fn cluster(&mut self, name: &Reference, spec: ClusterSpec) -> Outcome<()> {
-        let ClusterSpec { hosts: count, host, mut link, is_bus } = spec;
+        let ClusterSpec { hosts: count, host, mut link, fabric } = spec;
+        let is_bus = fabric == Fabric::Bus;
         let (hosts, span) = (self.next_hosts(count, name)?, name.span);
         let zone = self.zone(self.topology.qualify(name.zone, &name.name), name.zone, false);
         let switch = self.junction(name, NodeKind::Switch, zone);
@@ -125,6 +133,10 @@ impl Builder {
 
         let hub = if is_bus { self.junction(name, NodeKind::Bus, zone) } else { switch };
         let topology = &mut self.topology;
+        if let Fabric::Queue(spec) = fabric {
+            let members = topology.host_node(hosts.start)..topology.host_node(hosts.start) + count;
+            topology.queues.push(Queue { hosts: hosts.clone(), members, service: switch, spec });
+        }
         if is_bus {
             link.medium = Medium::Shared;
             topology.edges.push(Edge { ends: [switch, hub], link: first_link, on_bus: true });
@@ -155,6 +167,15 @@ impl Builder {
         self.topology.link_blocks.push(Block { name, first: link, count: 1, indexed: false, zone, span });
         self.loose_links.push((link, ends));
         Ok(())
+    }
+
+    /// How many hosts and links there are so far.
+    pub fn counts(&self) -> [u32; 2] {
+        [self.topology.hosts.len(), self.topology.links.len()]
+    }
+
+    pub fn edit_host(&mut self, host: u32) -> &mut HostSpec {
+        self.topology.hosts.edit(host)
     }
 
     pub fn finish(self) -> Outcome<Topology> {

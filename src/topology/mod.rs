@@ -6,13 +6,17 @@ mod builder;
 mod graph;
 mod names;
 mod placement;
+mod queue;
 mod routes;
+mod tariff;
 
-pub use builder::{Builder, ClusterSpec, Reference};
+pub use builder::{Builder, ClusterSpec, Fabric, Reference};
 pub use graph::{Node, NodeKind};
 pub use names::Target;
 pub use placement::Placement;
+pub use queue::{Queue, QueueSpec};
 pub use routes::{Hop, Route, Router, no_route};
+pub use tariff::Tariff;
 
 use crate::source::Span;
 use crate::store::NONE;
@@ -26,11 +30,14 @@ pub struct HostSpec {
     pub overhead: f64,
     /// How many ranks it takes, if not one a core.
     pub ranks: Option<u32>,
+    /// When its ranks start.
+    pub startup: f64,
+    pub tariff: Tariff,
 }
 
 impl Default for HostSpec {
     fn default() -> Self {
-        HostSpec { speed: 1e9, cores: 1, load: 0.0, overhead: 0.0, ranks: None }
+        HostSpec { speed: 1e9, cores: 1, load: 0.0, overhead: 0.0, ranks: None, startup: 0.0, tariff: Tariff::FREE }
     }
 }
 
@@ -49,6 +56,8 @@ pub struct LinkSpec {
     pub load: f64,
     pub medium: Medium,
     pub one_way: bool,
+    /// Usd a byte.
+    pub price: f64,
 }
 
 impl Medium {
@@ -61,7 +70,7 @@ impl Medium {
 
 impl LinkSpec {
     pub const PLAIN: LinkSpec =
-        LinkSpec { bandwidth: 1e9 / 8.0, latency: 0.0, load: 0.0, medium: Medium::Duplex, one_way: false };
+        LinkSpec { bandwidth: 1e9 / 8.0, latency: 0.0, load: 0.0, medium: Medium::Duplex, one_way: false, price: 0.0 };
     pub const IN_CLUSTER: LinkSpec = LinkSpec { latency: 25e-6, ..LinkSpec::PLAIN };
 
     #[inline]
@@ -148,6 +157,7 @@ pub struct Edge {
 pub struct Topology {
     pub hosts: Specs<HostSpec>,
     pub links: Specs<LinkSpec>,
+    pub queues: Vec<Queue>,
     /// By host. Routers, switches and buses are nodes too.
     host_nodes: Vec<u32>,
     nodes: u32,
@@ -167,6 +177,7 @@ impl Default for Topology {
         Topology {
             hosts,
             links,
+            queues: Vec::new(),
             host_nodes,
             nodes: 0,
             junctions: Vec::new(),

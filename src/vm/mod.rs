@@ -121,14 +121,22 @@ impl Task {
         }
     }
 
-    /// A task for a function value that takes no arguments.
-    pub fn of(code: &Code, function: &Value) -> Outcome<Task> {
-        use crate::value::Callee::Script;
-        match function {
-            Value::Function(Script(function)) => Ok(Task::new(code, *function, std::iter::empty())),
-            Value::Closure(closure) => Ok(Task::new(code, closure.function, closure.captured.iter().cloned())),
-            _ => Err(function.is_not("a task", "a function")),
-        }
+    /// A task for a function value, which has to take just these arguments.
+    pub fn calling<const N: usize>(code: &Code, function: &Value, arguments: [Value; N]) -> Outcome<Task> {
+        let (number, captured) = match function {
+            Value::Function(crate::value::Callee::Script(number)) => (*number, &[][..]),
+            Value::Closure(closure) => (closure.function, &closure.captured[..]),
+            _ => return Err(function.is_not("this", "a function written in gcs")),
+        };
+        let signature = &code.functions[number as usize].signature;
+        signature.bind(N, &[])?;
+        let omitted = std::iter::repeat_n(Value::Absent, signature.parameters.len() - N);
+        Ok(Task::new(code, number, arguments.into_iter().chain(omitted).chain(captured.iter().cloned())))
+    }
+
+    /// Makes a task that has not started count as waiting at its first instruction.
+    pub fn hold_at_start(&mut self) {
+        (self.next, self.repeats) = (self.next + 1, true);
     }
 
     /// An error is to be passed through [`Task::blame`].
