@@ -22,6 +22,7 @@ const grid = (side) => graph(side * side, (a, b) => b - a === side || (b - a ===
 
 const GRAPHS = {
   "a grid": grid(12),
+  "a torus": graph(30, (a, b) => [6, 24].includes(b - a) || ([1, 5].includes(b - a) && b % 6 >= b - a)),
   "a line": graph(30, (a, b) => b - a === 1),
   "a star": graph(300, (a) => a === 0),
   "a complete graph": graph(30, () => true),
@@ -48,14 +49,14 @@ for (const [name, map] of Object.entries(GRAPHS)) {
   });
 }
 
-test("a grid is not folded over", () => {
-  const map = grid(12);
-  const { nodes } = layOut(map);
-  const lengths = map.edges.map(([a, b]) => apart(nodes[a], nodes[b]));
-  assert.ok(Math.max(...lengths) < 1.5 * Math.min(...lengths));
-  for (const [a, b] of [
-    [0, 143],
-    [11, 132],
-  ])
-    assert.ok(apart(nodes[a], nodes[b]) > 11 * Math.max(...lengths));
-});
+for (const stride of [1, 35]) {
+  test(`a grid whose nodes are declared in strides of ${stride} is not folded over`, () => {
+    const renamed = (node) => (node * stride) % 144;
+    const { edges, ...rest } = grid(12);
+    const { nodes } = layOut({ ...rest, edges: edges.map((ends) => ends.map(renamed)) });
+    const lengthOf = ([a, b]) => apart(nodes[renamed(a)], nodes[renamed(b)]);
+    const longest = Math.max(...edges.map(lengthOf));
+    assert.ok(longest < 1.5 * Math.min(...edges.map(lengthOf)));
+    assert.ok(Math.min(lengthOf([0, 143]), lengthOf([11, 132])) > 11 * longest);
+  });
+}

@@ -170,3 +170,10 @@ test("thousands of sites are folded", async () => {
   assert.ok(data.map.nodes.length <= 2000);
   assert.match(await chooseTree(page, "bcast"), /^2,499 crossings between sites, of 4,999 messages/);
 });
+
+test("a tree with too many arrows is merged, and keeps its counts", async () => {
+  const everyPair = `let sends = [async send 1 to peer size 0B for peer in 0..ranks if peer != rank]
+    for _ in sends { recv }`;
+  const { page } = await open(sites(4, 25, everyPair));
+  assert.match(await chooseTree(page, "all messages"), /^7,500 crossings between sites, of 9,900 messages.*merged/);
+});

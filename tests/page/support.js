@@ -75,7 +75,9 @@ export async function facts(page) {
 export async function pixels(page, selector, colour) {
   await painted(page);
   return page.locator(selector).evaluate((canvas, colour) => {
-    const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy.drawImage(canvas, 0, 0);
+    const { data, width } = copy.getImageData(0, 0, canvas.width, canvas.height);
     let [count, x, y] = [0, 0, 0];
     for (let at = 0; at < data.length / 4; at++) {
       if (data[4 * at + 3] < 150 || colour.some((value, channel) => Math.abs(data[4 * at + channel] - value) > 6))

@@ -1,7 +1,7 @@
 // Places the discs of a graph so that none overlap. The same graph always gets the same picture.
 //
-// Stars and complete graphs become rings. All others are laid out by stress majorization: each disc moves, in turn,
-// to where its distances to the others best match their distances in hops.
+// Stars and complete graphs become rings, and grids and tori that were declared row by row become rows. All others are
+// laid out by stress majorization: each disc moves, in turn, to where its distances best match those in hops.
 
 /** @import { Point } from "../shared/surface.js" */
 
@@ -35,7 +35,39 @@ export function arrange(radii, neighbours) {
   }
   const isUniform = [0, count - 1].some((degree) => neighbours.every((others) => others.size === degree));
   if (isUniform) return around(radii, 0, count > LARGEST_RING && neighbours[0].size === 0);
-  return levelled(separated(byStress(neighbours), radii, neighbours));
+  return inRows(radii, neighbours) ?? levelled(separated(byStress(neighbours), radii, neighbours));
+}
+
+/**
+ * If the graph is a grid or a torus. The rows and columns of a torus are bowed, to keep them off the links that wrap.
+ * @param {number[]} radii
+ * @param {Set<number>[]} neighbours
+ */
+function inRows(radii, neighbours) {
+  const columns = [...neighbours[0]].sort((a, b) => a - b).find((disc) => disc > 1 && neighbours[1].has(disc + 1));
+  if (columns === undefined || radii.length % columns > 0 || neighbours.some((others) => others.size > 4))
+    return undefined;
+  const rows = radii.length / columns;
+  const cellOf = (/** @type {number} */ disc) => [disc % columns, Math.floor(disc / columns)];
+  const steps = neighbours.flatMap((others, disc) =>
+    [...others].map((other) => cellOf(disc).map((index, axis) => Math.abs(index - cellOf(other)[axis]))),
+  );
+  const near = steps.filter(([across, down]) => across + down === 1).length;
+  const isWrap = (/** @type {number[]} */ [across, down]) =>
+    (down === 0 && across === columns - 1) || (across === 0 && down === rows - 1);
+  if (
+    near !== 2 * (2 * rows * columns - rows - columns) ||
+    !steps.every((step) => step[0] + step[1] === 1 || isWrap(step))
+  )
+    return undefined;
+  const [pitch, bow] = [2.8 * Math.max(...radii), near < steps.length ? 0.45 : 0];
+  return radii.map((_, disc) => {
+    const [across, down] = [cellOf(disc)[0] / (columns - 1), cellOf(disc)[1] / (rows - 1)];
+    return {
+      x: pitch * ((across - 0.5) * (columns - 1) + bow * Math.sin(Math.PI * down) ** 0.5),
+      y: pitch * ((down - 0.5) * (rows - 1) + bow * Math.sin(Math.PI * across) ** 0.5),
+    };
+  });
 }
 
 /**

@@ -10,6 +10,7 @@ import { layOut } from "./layout.js";
 const layout = layOut(run.map);
 const MAP_MARGIN = 20;
 const LARGEST_NODE = 12;
+const LONGEST_LABEL = 24;
 
 const bounds = (() => {
   const discs = [...layout.nodes, ...layout.zones.slice(1)];
@@ -98,7 +99,8 @@ export class Atlas {
         pen.font = `${Math.min(12, radius * 1.2)}px system-ui, sans-serif`;
         fillLabel(pen, `${rank}`, { x: at.x, y: at.y + 0.5 }, "center", node === root ? "white" : INK);
       } else {
-        const [wide, high] = kind === "bus" ? [1.6 * radius, 0.3 * radius] : [0.55 * radius, 0.55 * radius];
+        const [wide, high] =
+          kind === "bus" ? [Math.max(radius, 1.6 * this.#scale), 0.3 * radius] : [0.55 * radius, 0.55 * radius];
         pen.fillStyle = kind === "router" ? "#475569" : "#94a3b8";
         pen.fillRect(at.x - wide, at.y - high, 2 * wide, 2 * high);
       }
@@ -112,7 +114,7 @@ export class Atlas {
     const taken = [];
     /** @type {(name: string, at: Point, colour: string) => void} */
     const write = (name, { x, y }, colour) => {
-      const text = shortened(name, 24);
+      const text = shortened(name, LONGEST_LABEL);
       const { width } = pen.measureText(text);
       if (taken.some((it) => Math.abs(it.y - y) < 13 && Math.abs(it.x - x) < (it.width + width) / 2 + 4)) return;
       taken.push({ x, y, width });
@@ -123,19 +125,23 @@ export class Atlas {
     pen.font = "600 12px system-ui, sans-serif";
     layout.zones.forEach((zone, index) => {
       const { x, y } = this.#onCanvas(zone);
-      const [radius, side] = [
-        zone.radius * this.#scale,
-        zone.y > layout.zones[run.map.zones[index].parent].y + 1 ? 1 : -1,
-      ];
-      if (index > 0 && radius > 12) write(run.map.zones[index].name, { x, y: y + side * (radius + 9) }, "#3b5b8c");
+      const [radius, { name, parent }] = [zone.radius * this.#scale, run.map.zones[index]];
+      if (index === 0 || radius < 8) return;
+      // Large zones are named above or below, and small ones on the side that faces away from their neighbours.
+      const [dx, dy] = [zone.x - layout.zones[parent].x, zone.y - layout.zones[parent].y];
+      const isRadial = radius < 40 && parent === 0 && Math.hypot(dx, dy) > zone.radius;
+      const angle = isRadial ? Math.atan2(dy, dx) : ((dy > 1 ? 1 : -1) * Math.PI) / 2;
+      const aside = radius + 4 + pen.measureText(shortened(name, LONGEST_LABEL)).width / 2;
+      write(name, { x: x + Math.cos(angle) * aside, y: y + Math.sin(angle) * (radius + 9) }, "#3b5b8c");
     });
-    if (this.nodeRadius < 6) return;
+    if (this.nodeRadius < (layout.nodes.length > 30 ? LARGEST_NODE : 5)) return;
     pen.font = "11px system-ui, sans-serif";
     const clusters = new Set(run.map.nodes.filter(({ kind }) => kind === "switch").map(({ zone }) => zone));
-    run.map.nodes.forEach(({ name, zone }, node) => {
+    run.map.nodes.forEach(({ name, kind, zone }, node) => {
       const { x, y } = this.points[node];
       const isVisible = x > 0 && y > 0 && x < this.surface.width && y < this.surface.height;
-      if (isVisible && !clusters.has(zone)) write(localName(name, zone), { x, y: y + this.nodeRadius + 9 }, MUTED);
+      const label = kind === "bus" ? "bus" : !clusters.has(zone) && localName(name, zone);
+      if (isVisible && label) write(label, { x, y: y + this.nodeRadius + 9 }, MUTED);
     });
   }
 

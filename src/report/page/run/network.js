@@ -73,12 +73,14 @@ export function showNetwork() {
     const byLoad = [...edges.keys()].sort((a, b) => loads[edges[a][2]].fraction - loads[edges[b][2]].fraction);
     for (const edge of byLoad) {
       const { fraction, offered } = loads[edges[edge][2]];
+      pen.globalAlpha = fraction > 0 || edges.length < 3 * run.map.nodes.length ? 1 : 0.4;
       pen.setLineDash(offered > 0 ? [] : [4, 4]);
       if (fraction > 0)
         strokeLine(pen, endsOf(edge), LOAD_RAMP.at(fraction), Math.max(1, width) * (1.5 + 1.5 * fraction));
       else strokeLine(pen, endsOf(edge), offered > 0 ? IDLE : INK, width);
     }
     pen.setLineDash([]);
+    pen.globalAlpha = 1;
   }
 
   /** @param {Pen} pen */

@@ -5,7 +5,7 @@ import { counted, shortened, showPercent, showTime } from "../shared/format.js";
 import { INK, between, distanceToLine, fillArrowhead, fillLabel, nearest, strokeLine } from "../shared/surface.js";
 import { endOf, run, showPlace, showRow, siteBands } from "./data.js";
 import { CHOSEN, showMessage } from "./network.js";
-import { choose, state, watch } from "./state.js";
+import { DURATION, choose, state, watch } from "./state.js";
 import { AXIS_HEIGHT, TimeChart } from "./timeaxis.js";
 
 /** @import { Scale } from "../shared/axes.js" */
@@ -166,8 +166,8 @@ export function showTimeline() {
       pen.fillStyle = layer.colour;
       for (const bar of layer.bars) fillBar(pen, scale, bar);
     }
-    pen.fillStyle = `${STUCK}b0`;
-    for (const bar of stuck) fillBar(pen, scale, bar, 8);
+    pen.fillStyle = STUCK;
+    for (const [rank, doing, start, , place] of stuck) fillBar(pen, scale, [rank, doing, start, DURATION, place], 8);
     if (pathBox.checked)
       strokeLine(
         pen,
