@@ -95,7 +95,7 @@ export class Atlas {
       if (kind === "host" || kind === "bunch") {
         const fill = node === root ? INK : rank === null ? "#e2e8f0" : radius < 4 ? MUTED : "white";
         fillDisc(pen, at, node === root ? Math.max(4, radius) : radius, fill, radius < 4 ? undefined : MUTED);
-        if (rank === null || kind === "bunch" || radius < 3.5 + 2.3 * `${rank}`.length) return;
+        if (rank === null || kind === "bunch" || radius < 3.5 + 2.3 * `${run.ranks - 1}`.length) return;
         pen.font = `${Math.min(12, radius * 1.2)}px system-ui, sans-serif`;
         fillLabel(pen, `${rank}`, { x: at.x, y: at.y + 0.5 }, "center", node === root ? "white" : INK);
       } else {
@@ -129,7 +129,7 @@ export class Atlas {
       if (index === 0 || radius < 8) return;
       // Large zones are named above or below, and small ones on the side that faces away from their neighbours.
       const [dx, dy] = [zone.x - layout.zones[parent].x, zone.y - layout.zones[parent].y];
-      const isRadial = radius < 40 && parent === 0 && Math.hypot(dx, dy) > zone.radius;
+      const isRadial = radius < 60 && parent === 0 && Math.hypot(dx, dy) > zone.radius;
       const angle = isRadial ? Math.atan2(dy, dx) : ((dy > 1 ? 1 : -1) * Math.PI) / 2;
       const aside = radius + 4 + pen.measureText(shortened(name, LONGEST_LABEL)).width / 2;
       write(name, { x: x + Math.cos(angle) * aside, y: y + Math.sin(angle) * (radius + 9) }, "#3b5b8c");

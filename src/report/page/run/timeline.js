@@ -100,6 +100,18 @@ function drawShares(pen, scale) {
 }
 
 /**
+ * Thinner where it has so many corners that it would hide the rows.
+ * @param {Pen} pen
+ * @param {Scale} scale
+ */
+function drawPath(pen, scale) {
+  const { path } = run.timeline;
+  const inView = path.filter(([time]) => time >= state.view[0] && time <= state.view[1]).length;
+  const corners = path.map(([time, rank]) => ({ x: scale.pixel(time), y: middleOf(rank) }));
+  strokeLine(pen, corners, PATH, Math.max(1, Math.min(4, 400 / inView)));
+}
+
+/**
  * @param {Scale} scale
  * @param {Message} message
  */
@@ -145,7 +157,7 @@ function describeRow(at, time) {
 }
 
 export function showTimeline() {
-  const { bars, stuck, stuckCount, path, parts } = run.timeline;
+  const { bars, stuck, stuckCount, parts } = run.timeline;
   const [messagesBox, pathBox] = ["show-messages", "show-path"].map((id) => byId(id, HTMLInputElement));
   const layers = KINDS.map(([, colour], kind) => ({
     colour,
@@ -168,13 +180,7 @@ export function showTimeline() {
     }
     pen.fillStyle = STUCK;
     for (const [rank, doing, start, , place] of stuck) fillBar(pen, scale, [rank, doing, start, DURATION, place], 8);
-    if (pathBox.checked)
-      strokeLine(
-        pen,
-        path.map(([time, rank]) => ({ x: scale.pixel(time), y: middleOf(rank) })),
-        PATH,
-        4,
-      );
+    if (pathBox.checked) drawPath(pen, scale);
 
     const inView = run.sample.messages.filter(
       (it) => messagesBox.checked && it.started <= state.view[1] && endOf(it) >= state.view[0],
