@@ -39,6 +39,7 @@ struct Shown {
     bottleneck: Option<usize>,
     crosses: bool,
     is_critical: bool,
+    is_queued: bool,
 }
 
 #[derive(Serialize)]
@@ -88,6 +89,7 @@ impl Sample {
                 bottleneck: passage.bottleneck.map(|link| name(topology.link_name(link))),
                 crosses: topology.site_name(hosts[0]) != topology.site_name(hosts[1]),
                 is_critical: critical.contains(&number),
+                is_queued: passage.is_queued,
             }
         };
         Sample { messages: chosen.into_iter().map(show).collect(), names }

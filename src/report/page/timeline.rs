@@ -63,6 +63,7 @@ enum Doing {
     Compute,
     Sleep,
     Overhead,
+    Startup,
     Send,
     Recv,
     Await,
@@ -75,6 +76,7 @@ impl Doing {
             StepKind::Compute => Some(Doing::Compute),
             StepKind::Sleep => Some(Doing::Sleep),
             StepKind::Overhead => Some(Doing::Overhead),
+            StepKind::Startup => Some(Doing::Startup),
             StepKind::Sending(_) | StepKind::Arriving(_) => None,
         }
     }
@@ -93,7 +95,7 @@ impl Doing {
         match self {
             Doing::Compute => 0,
             Doing::Overhead | Doing::Send => 1,
-            Doing::Recv | Doing::Await | Doing::Protocol => 2,
+            Doing::Recv | Doing::Await | Doing::Protocol | Doing::Startup => 2,
             Doing::Sleep => 3,
         }
     }
@@ -115,7 +117,7 @@ pub struct Timeline {
     /// The critical path's corners, each a time and a rank.
     path: Vec<(f64, u32)>,
     is_path_thinned: bool,
-    parts: [(&'static str, f64); 6],
+    parts: Vec<(&'static str, f64)>,
 }
 
 impl Timeline {
@@ -150,7 +152,7 @@ impl Timeline {
         let mut parts = Parts::default();
         path.iter().for_each(|step| parts += Parts::of(step, history));
         let (path, is_path_thinned) = corners(history, path);
-        Timeline { bars, shares, stuck, stuck_count, path, is_path_thinned, parts: parts.named() }
+        Timeline { bars, shares, stuck, stuck_count, path, is_path_thinned, parts: parts.named().into() }
     }
 }
 

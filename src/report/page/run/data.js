@@ -17,7 +17,7 @@ import { embeddedData } from "../shared/dom.js";
 /** @typedef {{zones: Zone[], nodes: MapNode[], bundles: Bundle[], edges: Edge[], isFolded: boolean}} NetworkMap */
 /** @typedef {[time: number, value: number][]} Series 0 before its first point, and constant between points */
 /** @typedef {{isShared: boolean, isUnshared: boolean, rates: [Series, Series], capacity: Series}} Load */
-/** @typedef {"compute" | "sleep" | "overhead" | "send" | "recv" | "await" | "protocol"} Doing */
+/** @typedef {"compute" | "sleep" | "overhead" | "startup" | "send" | "recv" | "await" | "protocol"} Doing */
 /** @typedef {[rank: number, doing: Doing, start: number, end: number, place: number | null]} Bar */
 /**
  * @typedef {object} Timeline
@@ -47,6 +47,7 @@ import { embeddedData } from "../shared/dom.js";
  * @property {number | null} bottleneck
  * @property {boolean} crosses
  * @property {boolean} isCritical
+ * @property {boolean} isQueued
  */
 /**
  * @typedef {{kind: "all"} | {kind: "line", place: number}

@@ -23,7 +23,10 @@ function factsOf(message) {
     ["started", instant(started)],
     ["arrived", arrived === null ? "never" : `${instant(arrived)}, after ${showTime(arrived - started)}`],
     ["rate", departed !== null && bytes > 0 && moving > 0 && `${showRate(bytes / moving)} on average`],
-    ["route", route.map((link) => names[link]).join("\n") || "within one host"],
+    [
+      "route",
+      message.isQueued ? "through a storage queue" : route.map((link) => names[link]).join("\n") || "within one host",
+    ],
     ["bottleneck", bottleneck !== null && names[bottleneck]],
     ["contention", lost > 0 && `cost it ${showTime(lost)}`],
     ["critical", message.isCritical && "it is on the critical path"],

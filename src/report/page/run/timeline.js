@@ -27,6 +27,7 @@ const DOINGS = {
   recv: [2, "waits to receive"],
   await: [2, "awaits"],
   protocol: [2, "waits for the others to finish"],
+  startup: [2, "waits for its host to be deployed"],
   sleep: [3, "sleeps"],
 };
 const PATH = "#f59e0b";
