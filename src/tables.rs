@@ -30,7 +30,11 @@ pub fn read_records(path: &Path) -> Outcome<Value> {
 
     const HEADER_HELP: &str = "the first line names the columns; remove any title above it";
     let (header, rows) = rows.split_first().ok_or_else(|| fault(None, "the file is empty".into()).help(HEADER_HELP))?;
-    let names: Vec<&str> = header.iter().collect();
+    // Separators at the ends of lines make columns with neither a name nor a value.
+    let is_used =
+        |column: &usize| !header[*column].is_empty() || rows.iter().any(|row| !cell_of(row, *column).is_empty());
+    let columns: Vec<usize> = (0..header.len()).filter(is_used).collect();
+    let names: Vec<&str> = columns.iter().map(|column| &header[*column]).collect();
     let mut seen = rustc_hash::FxHashSet::default();
     if let Some(name) = names.iter().find(|name| !seen.insert(**name)) {
         let message = if name.is_empty() {
@@ -40,17 +44,62 @@ pub fn read_records(path: &Path) -> Outcome<Value> {
         };
         return Err(fault(header.position(), message).help(HEADER_HELP));
     }
+    if let Some(row) = units_row(rows) {
+        return Err(fault(row.position(), "this row holds units, not data".into()).help(
+            "remove it, and write each unit after its number, as in `90s`, or in the code that reads the column",
+        ));
+    }
+    if let Some((row, label)) = rows.iter().find_map(|row| Some((row, summary_label(row)?))) {
+        return Err(fault(row.position(), format!("the row `{label}` seems to sum up others"))
+            .help("remove it, or give it another name if it is data"));
+    }
     let (shape, marks) = (Shape::of(&names), DecimalMarks::of(rows, delimiter));
     let record = |row: &StringRecord| {
-        if row.len() != names.len() {
-            let message = format!("this row has {}, but the header has {}", counted(row.len(), "cell"), names.len());
+        if row.len() <= columns.last().copied().unwrap_or(0) || row.iter().skip(header.len()).any(|it| !it.is_empty()) {
+            let message = format!("this row has {}, but the header has {}", counted(row.len(), "cell"), header.len());
             return Err(fault(row.position(), message)
                 .help("the first line names the columns; quote cells that hold the separator"));
         }
-        let cells = row.iter().map(|cell| marks.read(cell).map_err(|error| fault(row.position(), error)));
+        let cells =
+            columns.iter().map(|column| marks.read(&row[*column]).map_err(|error| fault(row.position(), error)));
         Ok(Value::record(&shape, cells.collect::<Outcome<_>>()?))
     };
     Ok(rows.iter().map(record).collect::<Outcome<Vec<_>>>()?.into())
+}
+
+fn cell_of(row: &StringRecord, column: usize) -> &str {
+    row.get(column).unwrap_or("")
+}
+
+/// Whether the cell is a number or quantity, with either decimal mark.
+fn is_amount(cell: &str) -> bool {
+    amount(&cell.replacen(',', ".", 1)).is_some()
+}
+
+/// The first row, if it has text above columns of amounts, no amount itself, and no name above the other columns.
+fn units_row(rows: &[StringRecord]) -> Option<&StringRecord> {
+    let (first, rest) = rows.split_first()?;
+    if first.iter().any(is_amount) {
+        return None;
+    }
+    let holds_amounts = |column: usize| {
+        let mut cells = rest.iter().map(|row| cell_of(row, column)).filter(|cell| !cell.is_empty()).peekable();
+        cells.peek().is_some() && cells.all(is_amount)
+    };
+    let (units, others): (Vec<_>, Vec<_>) =
+        first.iter().enumerate().filter(|(_, cell)| !cell.is_empty()).partition(|(column, _)| holds_amounts(*column));
+    let is_name = |cell: &str| cell.starts_with(char::is_alphanumeric);
+    (!units.is_empty() && !others.iter().any(|(_, cell)| is_name(cell))).then_some(first)
+}
+
+/// The word with which a row of totals or averages opens, if only amounts follow it.
+fn summary_label(row: &StringRecord) -> Option<&str> {
+    const LABELS: [&str; 7] = ["total", "totals", "subtotal", "grand total", "sum", "average", "mean"];
+    let mut cells = row.iter().filter(|cell| !cell.is_empty());
+    let label =
+        cells.next().filter(|cell| LABELS.iter().any(|it| it.eq_ignore_ascii_case(cell.trim_end_matches(':'))))?;
+    let mut rest = cells.peekable();
+    (rest.peek().is_some() && rest.all(is_amount)).then_some(label)
 }
 
 /// The separator, and the text without a spreadsheet's `sep=` line that names it.
@@ -77,8 +126,15 @@ fn may_group_thousands(cell: &str, mark: char) -> bool {
         && after.bytes().take_while(u8::is_ascii_digit).count() == 3
 }
 
-/// A space may stand before the unit. Digits that start with 0, such as `007`, are a name.
+/// A space may stand before the unit. Digits that start with 0, such as `007`, are a name. `25%` is 0.25.
 fn amount(cell: &str) -> Option<Value> {
+    if let Some(number) = cell.strip_suffix('%').filter(|number| !number.contains('%')) {
+        return match amount(number.trim_end())? {
+            Value::Int(percent) => Some(Value::Float(percent as f64 / 100.0)),
+            Value::Float(percent) => Some(Value::Float(percent / 100.0)),
+            _ => None,
+        };
+    }
     if cell.starts_with('0') && cell.as_bytes().get(1).is_some_and(u8::is_ascii_digit) {
         return None;
     }

@@ -42,3 +42,31 @@ fn marks_that_may_group_thousands_are_refused() {
 fn a_title_is_not_taken_for_the_header() {
     assert!(read(b"Links,,\nhost,load,rate\na,0,1\n").unwrap_err().contains("remove any title"));
 }
+
+#[test]
+fn rows_of_units_and_totals_are_not_taken_for_data() {
+    for units in ["s,%,", "[s],[-],[-]", "seconds,,"] {
+        let error = read(format!("time,load,host\n{units}\n0,5,a\n60,7,b\n").as_bytes()).unwrap_err();
+        assert!(error.contains("table.csv:2") && error.contains("holds units"), "{error}");
+    }
+    for total in ["Total,12", "SUM:,12", "average,6"] {
+        let error = read(format!("host,load\na,5\nb,7\n{total}\n").as_bytes()).unwrap_err();
+        assert!(error.contains("table.csv:4") && error.contains("sum up"), "{error}");
+    }
+    assert_eq!(read(b"a,b\nx,n/a\nsum,y\n").unwrap(), r#"[{ a: "x", b: "n/a" }, { a: "sum", b: "y" }]"#);
+    assert_eq!(read(b"a,b\nx,n/a\ny,1\n").unwrap(), r#"[{ a: "x", b: "n/a" }, { a: "y", b: 1 }]"#);
+}
+
+#[test]
+fn separators_at_the_ends_of_lines_add_no_column() {
+    for contents in ["a,b,\n1,2,\n", "a,b,,\n1,2\n", "a,b\n1,2,\n", ",a,b\n,1,2\n"] {
+        assert_eq!(read(contents.as_bytes()).unwrap(), "[{ a: 1, b: 2 }]");
+    }
+    assert!(read(b"a,b\n1,2,3\n").unwrap_err().contains("3 cells"));
+    assert!(read(b"a,b\n1\n").unwrap_err().contains("1 cell"));
+}
+
+#[test]
+fn percentages_are_fractions() {
+    assert_eq!(read(b"a;b;c\n25%;12,5 %;all%\n").unwrap(), r#"[{ a: 0.25, b: 0.125, c: "all%" }]"#);
+}
