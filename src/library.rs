@@ -2,7 +2,7 @@
 //!
 //! Its files share one namespace. A definition is public if `##` comments stand right above it.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Outcome};
 use crate::source::{Sources, Span};
 use crate::syntax::{
     self,
@@ -23,6 +23,8 @@ const FILES: &[(&str, &str)] = files![
     "barrier.gcs",
     "search.gcs",
     "termination.gcs",
+    "farm.gcs",
+    "loads.gcs",
     "lists.gcs",
     "adaptive.gcs",
     "calls.gcs",
@@ -31,6 +33,35 @@ const FILES: &[(&str, &str)] = files![
     "parcels.gcs",
     "trees.gcs"
 ];
+
+macro_rules! topologies {
+    ($($name:literal),*) => { &[$((concat!("std:", $name), include_str!(concat!("std/topologies/", $name, ".gcs")))),*] };
+}
+
+/// Files that are imported like a user's, by these names. Each opens with a `##` line that describes it.
+pub const TOPOLOGIES: &[(&str, &str)] = topologies![
+    "shared_ethernet",
+    "switched_ethernet",
+    "infiniband",
+    "owned_cluster",
+    "campus_grid",
+    "wide_area",
+    "cloud",
+    "cloud_queue"
+];
+
+/// Whether `name` asks for one of [`TOPOLOGIES`], and not for a path.
+pub fn names_topology(name: &str) -> bool {
+    name.starts_with("std:")
+}
+
+pub fn topology(name: &str) -> Outcome<&'static str> {
+    TOPOLOGIES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text).ok_or_else(|| {
+        let known: Vec<&str> = TOPOLOGIES.iter().map(|(known, _)| *known).collect();
+        Diagnostic::error(format!("the library has no topology `{name}`"))
+            .help(format!("choose from `{}`", known.join("`, `")))
+    })
+}
 
 /// The functions that stand behind syntax. They are documented under its name, and have no public one.
 pub const BARRIER: &str = "run_barrier";

@@ -55,6 +55,7 @@ impl Manual {
 
     fn unknown(&self, name: &str) -> Diagnostic {
         let known = self.topics().map(|(topic, _)| topic).chain(builtins::all().map(|(_, it)| it.name() as &str));
+        let known = known.chain(library::TOPOLOGIES.iter().map(|(name, _)| *name as &str));
         Diagnostic::error(format!("nothing is called `{name}`"))
             .suggest_near(name, known)
             .or_help("`gcs doc` lists everything")
@@ -78,8 +79,13 @@ impl Manual {
         text
     }
 
-    /// One function, as Markdown.
+    /// One function or topology, as Markdown.
     pub fn page(&self, name: &str) -> Outcome<String> {
+        if library::names_topology(name) {
+            let text = library::topology(name)?;
+            let params = text.split("\n\n").nth(1).unwrap_or("");
+            return Ok(format!("### `{name}`\n\n{}\n\n```gcs\n{params}\n```\n", description(text)));
+        }
         if let Some((topic, entry)) = self.topic(name) {
             return Ok(self.describe(topic, &entry));
         }
@@ -97,6 +103,10 @@ impl Manual {
     pub fn reference(&self) -> String {
         let mut text = INTRODUCTION.to_string();
         self.topics().for_each(|(topic, entry)| text.extend(["\n", &self.describe(topic, &entry)]));
+        text += TOPOLOGIES;
+        for (name, source) in library::TOPOLOGIES {
+            let _ = writeln!(text, "| `{name}` | {} |", description(source));
+        }
         text += BUILTINS;
         for (title, table) in builtins::SECTIONS {
             let _ = writeln!(text, "\n### {title}\n\n| function | what it does | flops |\n|---|---|---|");
@@ -106,7 +116,11 @@ impl Manual {
     }
 
     /// The code of a library function and of all the private ones that it needs, ready to be copied into a file.
+    /// Of a topology, its file.
     pub fn source(&self, name: &str) -> Outcome<String> {
+        if library::names_topology(name) {
+            return library::topology(name).map(str::to_string);
+        }
         let Some((_, first)) = self.topic(name) else {
             return Err(match builtins::all().any(|(_, builtin)| builtin.name() == name) {
                 true => Diagnostic::error(format!("`{name}` is built in, and has no gcs source"))
@@ -137,6 +151,10 @@ impl Manual {
     }
 }
 
+fn description(topology: &str) -> &str {
+    topology.lines().next().unwrap_or("").trim_start_matches("## ")
+}
+
 fn name_of(expr: &Expr) -> Option<&str> {
     if let Kind::Name(name) = &*expr.kind { Some(name) } else { None }
 }
@@ -149,6 +167,16 @@ const INTRODUCTION: &str = "\
 m the `size`, and L and B the latency and bandwidth between two ranks, under the `flow` model without overheads.
 
 ## Library functions
+";
+
+const TOPOLOGIES: &str = "
+## Library topologies
+
+`gcs doc std:NAME` lists the params of one, and where their figures come from.
+[Topologies](topologies.md#ready-made-topologies) says how to use them.
+
+| name | what it is |
+|---|---|
 ";
 
 const BUILTINS: &str = "

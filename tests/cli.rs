@@ -244,6 +244,14 @@ fn a_copy_of_a_collective_behaves_as_the_original() {
 }
 
 #[test]
+fn a_copy_of_a_topology_is_the_original() {
+    let copy = checked_source("std:wide_area");
+    let original = gcs_beside(&[], "topology std:wide_area -p hosts=6");
+    assert_ends(&original, 0, "6 hosts");
+    assert_eq!(gcs("topology", copy, "-p hosts=6").stdout, original.stdout);
+}
+
+#[test]
 fn copies_of_the_protocols_compile() {
     for name in ["barrier", "search", "until terminated"] {
         checked_source(name);

@@ -87,6 +87,9 @@ impl NetworkOptions {
     /// The file that `--topology` names, if it names one, as a path from `folder`.
     pub fn topology_file(&self, folder: &Path) -> Option<PathBuf> {
         let choice = self.topology.as_ref()?;
+        if crate::library::names_topology(choice) {
+            return Some(choice.into());
+        }
         let is_file = choice.ends_with(".gcs")
             || choice.contains(['/', '\\'])
             || (choice.contains('.') && folder.join(choice).is_file());

@@ -31,6 +31,11 @@ pub struct Module {
 /// The number of the module that holds the whole library.
 pub const LIBRARY: usize = 0;
 
+/// The path of the file that is called `name` in `folder`. A topology of the library has one name everywhere.
+fn locate(folder: &Path, name: &str) -> PathBuf {
+    if library::names_topology(name) { name.into() } else { folder.join(name) }
+}
+
 #[derive(Default)]
 pub struct Loader {
     pub sources: Sources,
@@ -60,7 +65,13 @@ impl Loader {
     }
 
     fn try_load(&mut self, origin: Origin) -> Result<usize, Diagnostic> {
+        let embedded = match origin {
+            Origin::File(path) => path.to_str().filter(|name| library::names_topology(name)),
+            Origin::Text { .. } => None,
+        };
+        let embedded = embedded.map(library::topology).transpose()?;
         let (path, identity) = match origin {
+            Origin::File(path) if embedded.is_some() => (path, path.to_path_buf()),
             Origin::File(path) => (path, path.canonicalize().unwrap_or_else(|_| path.to_path_buf())),
             Origin::Text { name, .. } => (Path::new(name), PathBuf::new()),
         };
@@ -79,7 +90,7 @@ impl Loader {
             None => {}
         }
         let text = match origin {
-            Origin::File(path) => text_file::read(path, MAX_FILE_BYTES)?,
+            Origin::File(path) => embedded.map_or_else(|| text_file::read(path, MAX_FILE_BYTES), |it| Ok(it.into()))?,
             Origin::Text { text, .. } if text.len() > MAX_FILE_BYTES => {
                 return Err(Diagnostic::limit(format!("a source may have at most {MAX_FILE_BYTES} bytes")));
             }
@@ -98,7 +109,7 @@ impl Loader {
         let mut imports = Vec::new();
         for item in &items {
             if let Item::Import { path: wanted, alias } = item {
-                let target = path.parent().unwrap_or(path).join(&wanted.text);
+                let target = locate(path.parent().unwrap_or(path), &wanted.text);
                 imports
                     .extend(self.load(Origin::File(&target), Some(wanted.span)).map(|module| (module, alias.clone())));
             }
