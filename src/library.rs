@@ -63,6 +63,12 @@ pub fn topology(name: &str) -> Outcome<&'static str> {
     })
 }
 
+/// Points to the library's topology, if `name` is that of one without its `std:`.
+pub fn suggest_topology(error: Diagnostic, name: &str) -> Diagnostic {
+    let meant = format!("std:{name}");
+    if topology(&meant).is_ok() { error.help(format!("did you mean `{meant}`?")) } else { error }
+}
+
 /// The functions that stand behind syntax. They are documented under its name, and have no public one.
 pub const BARRIER: &str = "run_barrier";
 pub const SEARCH: &str = "run_search";

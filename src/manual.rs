@@ -55,10 +55,8 @@ impl Manual {
 
     fn unknown(&self, name: &str) -> Diagnostic {
         let known = self.topics().map(|(topic, _)| topic).chain(builtins::all().map(|(_, it)| it.name() as &str));
-        let known = known.chain(library::TOPOLOGIES.iter().map(|(name, _)| *name as &str));
-        Diagnostic::error(format!("nothing is called `{name}`"))
-            .suggest_near(name, known)
-            .or_help("`gcs doc` lists everything")
+        let error = Diagnostic::error(format!("nothing is called `{name}`")).suggest_near(name, known);
+        library::suggest_topology(error, name).or_help("`gcs doc` lists everything")
     }
 
     fn topic(&self, name: &str) -> Option<(&str, Entry<'_>)> {
