@@ -46,6 +46,7 @@ mod session;
 mod sim;
 mod source;
 mod store;
+mod sweep;
 mod syntax;
 mod tables;
 mod text_file;

@@ -23,7 +23,7 @@ pub fn read(path: &Path, most: usize) -> Outcome<String> {
     Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
-fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
+pub fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
     if cause.kind() != std::io::ErrorKind::NotFound {
         return Diagnostic::error(format!("cannot read {}: {cause}", path.display()));
     }

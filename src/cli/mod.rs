@@ -6,6 +6,7 @@ mod options;
 mod progress;
 mod repl;
 mod run;
+mod sweep;
 mod test;
 mod topology;
 
@@ -26,6 +27,7 @@ enum Exit {
     BadInput = 2,
     Deadlock = 3,
     Limit = 4,
+    Interrupted = 130,
 }
 
 impl From<Status> for Exit {
@@ -57,6 +59,12 @@ enum Command {
         #[command(flatten)]
         options: run::RunOptions,
     },
+    /// Run a program for many values of its options, and compare the runs
+    #[command(after_help = sweep::HELP)]
+    Sweep(sweep::Arguments),
+    /// Show the stored results of a sweep, or of all its shards together
+    #[command(after_help = "Example:\n  gcs merge broadcast.*-of-16.jsonl --csv times.csv")]
+    Merge(sweep::merge::Arguments),
     /// Describe a network
     #[command(after_help = "Example:\n  gcs topology broadcast.gcs --route 'lab[0][1]' 'lab[2][0]'")]
     Topology(topology::Arguments),
@@ -103,6 +111,8 @@ pub fn main() -> ExitCode {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let outcome = match command {
         Command::Run { file, options } => run::run(&file, &options, &mut out),
+        Command::Sweep(arguments) => sweep::run(&arguments, &mut out),
+        Command::Merge(arguments) => sweep::merge::run(&arguments, &mut out),
         Command::Topology(arguments) => topology::run(&arguments, &mut out),
         Command::Repl(arguments) => repl::run(&arguments, &mut out),
         Command::Check { files } => check(&files, &mut out),

@@ -47,7 +47,7 @@ pub struct SimulationOptions {
     max_memory: Option<f64>,
 }
 
-fn param(text: &str) -> Result<(String, String), String> {
+pub fn param(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as bytes=1MB")?;
     Ok((name.trim().to_string(), value.to_string()))
 }
@@ -66,7 +66,7 @@ fn model(text: &str) -> Result<Model, String> {
 }
 
 /// A plain number counts in the dimension's base unit.
-fn amount(text: &str, dimension: Dimension) -> Result<f64, String> {
+pub fn amount(text: &str, dimension: Dimension) -> Result<f64, String> {
     let value = syntax::parse_amount(text).ok_or_else(|| format!("it needs {}", dimension.describe_with_example()))?;
     plainly(value.as_amount(if let Value::Quantity(..) = value { dimension } else { Dimension::NUMBER }, "it"))
 }

@@ -25,14 +25,15 @@ impl ProgressLine {
     }
 
     pub fn update(&self, Progress { time, ranks_ended, ranks, messages }: &Progress) {
+        let time = || show_rounded(Dimension::TIME, *time, 4);
+        self.show(|| format!("at {}: {messages} messages, {ranks_ended} of {ranks} ranks ended", time()));
+    }
+
+    pub fn show(&self, text: impl FnOnce() -> String) {
         if self.next.get().is_some_and(|next| next <= Instant::now()) {
             self.next.set(Some(Instant::now() + INTERVAL));
             self.is_shown.set(true);
-            let time = show_rounded(Dimension::TIME, *time, 4);
-            let _ = write!(
-                std::io::stderr(),
-                "{ERASE_LINE}at {time}: {messages} messages, {ranks_ended} of {ranks} ranks ended"
-            );
+            let _ = write!(std::io::stderr(), "{ERASE_LINE}{}", text());
         }
     }
 }

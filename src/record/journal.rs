@@ -56,6 +56,7 @@ pub struct Journal {
     pub metrics: IndexMap<String, Tally, FxBuildHasher>,
     /// How often each collective ran with each algorithm.
     pub algorithms: IndexMap<(String, String), u64, FxBuildHasher>,
+    pub files_read: std::collections::BTreeSet<std::path::PathBuf>,
 }
 
 impl Journal {

@@ -51,7 +51,7 @@ pub struct Progress {
 pub type ProgressHook<'h> = &'h dyn Fn(Progress);
 
 /// How a run ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {

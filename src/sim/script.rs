@@ -84,7 +84,9 @@ impl Script<'_> {
             Service::ReadCsv => {
                 let caller = task.user_span(code).map_or("", |span| &code.sources.file(span).name);
                 let folder = Path::new(caller).parent().unwrap_or(Path::new(""));
-                tables::read_records(&folder.join(arguments[0].as_text(service.role())?))
+                let path = folder.join(arguments[0].as_text(service.role())?);
+                self.journal.files_read.insert(path.clone());
+                tables::read_records(&path)
             }
             _ => Err(needs_rank(service.role())),
         }

@@ -1,0 +1,77 @@
+//! The file of `--results`, which grows by a line as each run finishes.
+
+use std::fs::{File, TryLockError};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::subject::Subject;
+use crate::cli::files::{self, unwritable};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::sweep::row::Row;
+use crate::sweep::store::{Results, write_line};
+
+pub struct Ledger {
+    path: PathBuf,
+    file: File,
+}
+
+/// The bytes of a results file, or of another only as many as show that it is none.
+pub fn read(path: &Path, mut file: &File) -> Outcome<Vec<u8>> {
+    let (mut bytes, failed) = (Vec::new(), |cause| crate::text_file::unreadable(path, &cause));
+    file.take(1).read_to_end(&mut bytes).map_err(failed)?;
+    if bytes == b"{" {
+        file.read_to_end(&mut bytes).map_err(failed)?;
+    }
+    Ok(bytes)
+}
+
+impl Ledger {
+    /// Adds to `results` the rows that the file already holds. A file of anything else is left as it is.
+    pub fn open(path: &Path, results: &mut Results, subject: &Subject) -> Outcome<Ledger> {
+        let (name, failed) = (path.display().to_string(), |cause| unwritable(path, cause));
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(unwritable(path, "results need a plain file"));
+        }
+        let mut file = File::options().read(true).append(true).create(true).open(path).map_err(failed)?;
+        // Some network file systems have no locks, which is no reason to stop.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(Diagnostic::error(format!("another sweep is writing {name}"))
+                .help("wait for it, or give --results another file"));
+        }
+        let (bytes, mut header) = (read(path, &file)?, Vec::new());
+        write_line(&results.header, &mut header).map_err(failed)?;
+        if let Some(rest) = header.strip_prefix(bytes.as_slice()) {
+            file.write_all(rest).map_err(failed)?;
+            return Ok(Ledger { path: path.into(), file });
+        }
+        let (stored, whole) = Results::parse(&name, &bytes)?;
+        if let Some(difference) = difference(results, &stored, subject) {
+            return Err(Diagnostic::error(format!("{name} holds another sweep: {difference}"))
+                .help("give --results another file, or delete this one to start anew"));
+        }
+        file.set_len(whole as u64).map_err(failed)?;
+        if !bytes[..whole].ends_with(b"\n") {
+            file.write_all(b"\n").map_err(failed)?;
+        }
+        // A run that never started may have lacked a file that is there now.
+        results.rows = stored.rows.into_iter().filter(|(_, row)| row.ranks > 0).collect();
+        Ok(Ledger { path: path.into(), file })
+    }
+
+    pub fn append(&mut self, row: &Row) -> Outcome<()> {
+        write_line(row, &mut self.file).map_err(|cause| unwritable(&self.path, cause))
+    }
+
+    /// Puts the rows in order, so that the file does not show which thread was first.
+    pub fn close(self, results: &Results) -> Outcome<()> {
+        files::write(&self.path, |out| results.write(out))
+    }
+}
+
+fn difference(own: &Results, stored: &Results, subject: &Subject) -> Option<String> {
+    let shard = stored.header.shard;
+    let mut data = stored.rows.values().flat_map(|row| &row.data);
+    (own.header.difference(&stored.header))
+        .or_else(|| (shard != own.header.shard).then(|| format!("it is shard {shard}")))
+        .or_else(|| Some(format!("{} has changed", data.find(|(name, digest)| subject.digest_of(name) != **digest)?.0)))
+}

@@ -1,0 +1,211 @@
+//! `gcs sweep`
+
+mod ledger;
+pub mod merge;
+mod output;
+mod subject;
+mod swept;
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use ledger::Ledger;
+use output::OutputOptions;
+use subject::Subject;
+use swept::SweptOptions;
+
+use super::progress::ProgressLine;
+use super::{Exit, files, refuse, show};
+use crate::Error;
+use crate::diagnostic::{Diagnostic, Outcome, counted};
+use crate::sweep::row::Rows;
+use crate::sweep::runner::{Simulator, run_all};
+use crate::sweep::shard::Shard;
+use crate::sweep::store::{Header, Results, digest, write_line};
+
+pub const HELP: &str = "\
+Each option of `gcs run` takes a list (ring,tree) or a range (1..8, 0..0.8+0.2, 1kB..1MB*4).
+
+Example:
+  gcs sweep broadcast.gcs -n 2..8*2 -p bytes=1kB,1MB --model flow,tcp --csv times.csv";
+const AUTO: &str = "auto";
+
+/// Ends the runs under way.
+static STOP: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .gcs file
+    file: PathBuf,
+    #[command(flatten)]
+    swept: SweptOptions,
+    /// Run each point with this many seeds, counting from --seed
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    seeds: Option<u32>,
+    /// Step these together instead of combining them, such as n,rows; may be repeated
+    #[arg(long, value_name = "NAMES")]
+    zip: Vec<String>,
+    /// How many runs go at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Store each run here as it finishes, and skip those that are stored already
+    #[arg(long, value_name = "FILE")]
+    results: Option<PathBuf>,
+    /// Do only part I of N, counting from 0; `auto` asks Slurm or mpirun
+    #[arg(long, value_name = "I/N|auto")]
+    shard: Option<String>,
+    /// Print the row of one run; a sweep asks this of itself for a run that needs all the memory.
+    #[arg(long, hide = true)]
+    only_run: Option<usize>,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
+    sweep(arguments, out).unwrap_or_else(|error| Ok(refuse(&error)))
+}
+
+/// The outer error means that nothing has run.
+fn sweep(arguments: &Arguments, out: &mut impl Write) -> Result<std::io::Result<Exit>, Error> {
+    let plan = arguments.swept.plan(&arguments.zip, arguments.seeds)?;
+    let subject = Subject::compile(&arguments.file, &plan)?;
+    if let Some(run) = arguments.only_run {
+        stop_on_interrupt();
+        let row = subject.run(run);
+        return Ok(if is_stopped() { Ok(Exit::Interrupted) } else { write_line(&row, out).map(|()| Exit::Done) });
+    }
+    let shard = arguments.shard()?;
+    let path = arguments.results_path(shard);
+    let inputs: Vec<PathBuf> = subject.sources().map(|file| PathBuf::from(&file.name)).collect();
+    arguments.output.check(&inputs, path.as_deref())?;
+    subject.check()?;
+
+    let sources = digest(subject.sources().map(|file| file.text.as_bytes()));
+    let header = Header::new(arguments.file.display().to_string(), sources, plan.clone(), shard);
+    let mut results = Results { header, rows: Rows::new() };
+    let ledger = path.as_ref().map(|path| Ledger::open(path, &mut results, &subject)).transpose()?;
+    if let Err(error) = complete(&mut results, &subject, ledger, arguments.jobs) {
+        show(&Error::from(error).0);
+        return Ok(Ok(Exit::Failed));
+    }
+    Ok(arguments.conclude(&results, &subject, path.as_deref(), out))
+}
+
+fn is_stopped() -> bool {
+    STOP.load(Ordering::Relaxed)
+}
+
+/// A second Ctrl-C does not wait for the runs under way.
+fn stop_on_interrupt() {
+    let _ = ctrlc::set_handler(|| {
+        if STOP.swap(true, Ordering::Relaxed) {
+            std::process::exit(Exit::Interrupted as i32);
+        }
+    });
+}
+
+/// Does the runs that `results` lacks.
+fn complete(
+    results: &mut Results,
+    subject: &Subject,
+    mut ledger: Option<Ledger>,
+    jobs: Option<NonZeroUsize>,
+) -> Outcome<()> {
+    let (runs, stored): (Vec<usize>, _) = (results.missing().collect(), results.rows.len());
+    if stored > 0 {
+        let _ = writeln!(std::io::stderr(), "{} stored, {} to go", counted(stored, "run"), runs.len());
+    }
+    stop_on_interrupt();
+    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let line = ProgressLine::new();
+    run_all(subject, &runs, jobs, &STOP, |row| {
+        if let Some(row) = row {
+            ledger.iter_mut().try_for_each(|ledger| ledger.append(&row))?;
+            results.rows.insert(row.run, row);
+        }
+        line.show(|| bar(results.rows.len(), stored + runs.len()));
+        Ok(())
+    })?;
+    ledger.map_or(Ok(()), |ledger| ledger.close(results))
+}
+
+fn bar(done: usize, all: usize) -> String {
+    const WIDTH: usize = 30;
+    format!("[{:<WIDTH$}] {done} of {}", "#".repeat(WIDTH * done / all.max(1)), counted(all, "run"))
+}
+
+impl Arguments {
+    fn shard(&self) -> Outcome<Shard> {
+        match self.shard.as_deref() {
+            None => Ok(Shard::WHOLE),
+            Some(_) if self.output.asks_for_anything() => Err(Diagnostic::error("a shard only stores its results")
+                .help("give the output options to `gcs merge`, once all shards have finished")),
+            Some(AUTO) => Shard::from_variables(|name| std::env::var(name).ok()),
+            Some(text) => Shard::parse(text),
+        }
+    }
+
+    /// In the current folder, named after the program.
+    fn default_path(&self, suffix: &str) -> PathBuf {
+        Path::new(self.file.file_name().unwrap_or_default()).with_extension(format!("{suffix}.jsonl"))
+    }
+
+    /// Shards that were all given the same name still get a file each.
+    fn results_path(&self, shard: Shard) -> Option<PathBuf> {
+        let suffix = format!("{}-of-{}", shard.index, shard.count);
+        match (&self.results, self.shard.as_deref()) {
+            (Some(path), Some(AUTO)) => {
+                let extension = path.extension().map_or("jsonl".into(), |extension| extension.to_string_lossy());
+                Some(path.with_extension(format!("{suffix}.{extension}")))
+            }
+            (None, Some(_)) => Some(self.default_path(&suffix)),
+            (path, _) => path.clone(),
+        }
+    }
+
+    fn conclude(
+        &self,
+        results: &Results,
+        subject: &Subject,
+        path: Option<&Path>,
+        out: &mut impl Write,
+    ) -> std::io::Result<Exit> {
+        let (done, missing) = (results.rows.len(), results.missing().count());
+        let farewell = (missing > 0).then(|| {
+            let warning =
+                Diagnostic::warning(format!("interrupted after {done} of {}", counted(done + missing, "run")));
+            match path.map_or_else(|| self.rescue(results), |_| Ok(String::new())) {
+                Ok(option) => warning.help(format!("to go on, run the same command again{option}")),
+                Err(error) => warning.note(error.message.clone()),
+            }
+        });
+        let data: std::collections::BTreeSet<&String> = results.rows.values().flat_map(|row| row.data.keys()).collect();
+        let data: Vec<PathBuf> = data.into_iter().map(|name| subject.folder().join(name)).collect();
+        let exit = match (path.filter(|_| self.shard.is_some()), self.output.check(&data, None)) {
+            (Some(path), _) => {
+                let failed = results.rows.values().filter(|row| row.figures.is_none()).count();
+                let (shard, runs) = (results.header.shard, counted(done, "run"));
+                writeln!(out, "shard {shard}: {runs}, {failed} failed, in {}", path.display()).map(|()| Exit::Done)
+            }
+            _ if done == 0 => Ok(Exit::Interrupted),
+            (None, Ok(())) => self.output.present(results, out),
+            (None, Err(error)) => Ok(refuse(&error.into())),
+        };
+        let Some(farewell) = farewell else { return exit };
+        show(&Error::from(farewell).0);
+        Ok(Exit::Interrupted)
+    }
+
+    /// Stores results that have no file in a new one, and says which option resumes from it.
+    fn rescue(&self, results: &Results) -> Outcome<String> {
+        if results.rows.is_empty() {
+            return Ok(String::new());
+        }
+        let mut numbered = (1..).map(|number| self.default_path(&format!("sweep-{number}")));
+        let path = numbered.find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+        files::write(&path, |out| results.write(out))?;
+        Ok(format!(" with --results {}", shlex::try_quote(&path.to_string_lossy()).unwrap_or_default()))
+    }
+}

@@ -1,0 +1,71 @@
+//! What is made of a sweep's results.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+use crate::cli::{Exit, files, options, show, unless_closed};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::sweep::store::Results;
+use crate::sweep::{Goals, Summary};
+use crate::units::Dimension;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// Name the cheapest point that takes no longer than this
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| options::amount(text, Dimension::TIME))]
+    deadline: Option<f64>,
+    /// Name the fastest point that costs no more than this
+    #[arg(long, value_name = "MONEY", value_parser = |text: &str| options::amount(text, Dimension::MONEY))]
+    budget: Option<f64>,
+    /// Print one JSON object instead of the table
+    #[arg(long)]
+    json: bool,
+    /// Write a line for each run, in base units
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+}
+
+impl OutputOptions {
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.csv.iter().map(PathBuf::as_path)
+    }
+
+    pub fn asks_for_anything(&self) -> bool {
+        self.json || self.deadline.or(self.budget).is_some() || self.paths().next().is_some()
+    }
+
+    /// Refuses files that cannot be written, or would replace one of the `inputs`, the `results` or each other.
+    pub fn check(&self, inputs: &[PathBuf], results: Option<&Path>) -> Outcome<()> {
+        let mut taken = Vec::new();
+        for path in self.paths().chain(results) {
+            files::check_writable(path, inputs.iter().map(PathBuf::as_path))?;
+            let place = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+            if taken.contains(&place) {
+                return Err(Diagnostic::error(format!("{} is named for two outputs", path.display()))
+                    .help("give each a file of its own"));
+            }
+            taken.push(place);
+        }
+        Ok(())
+    }
+
+    pub fn present(&self, results: &Results, out: &mut impl Write) -> std::io::Result<Exit> {
+        let summary = Summary::new(results, Goals { deadline: self.deadline, budget: self.budget });
+        let printed = match self.json {
+            true => serde_json::to_writer(&mut *out, &summary).map_err(Into::into).and_then(|()| writeln!(out)),
+            false => write!(out, "{summary}"),
+        };
+        let printed = printed.and_then(|()| out.flush());
+        if let Err(error) = self.write_files(&summary) {
+            show(&Error::from(error).0);
+            return Ok(Exit::Failed);
+        }
+        unless_closed(printed).map(|()| if summary.fastest.is_some() { Exit::Done } else { Exit::Failed })
+    }
+
+    fn write_files(&self, summary: &Summary) -> Outcome<()> {
+        self.csv.iter().try_for_each(|path| files::write(path, |out| summary.write_csv(out)))
+    }
+}

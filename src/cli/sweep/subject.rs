@@ -1,0 +1,151 @@
+//! What is swept: the one place that turns a point into a simulation.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::atomic::Ordering;
+use std::sync::{Mutex, PoisonError};
+
+use super::STOP;
+use super::swept::PointParser;
+use crate::cli::options::SimulationOptions;
+use crate::diagnostic::{Diagnostic, Outcome, Severity};
+use crate::source::SourceFile;
+use crate::sweep::plan::Plan;
+use crate::sweep::row::Row;
+use crate::sweep::runner::Simulator;
+use crate::sweep::store::digest;
+use crate::topology::Placement;
+use crate::{Error, Program, Simulation, Status, sim, syntax};
+
+/// How the errors start that say that an option is mistyped, and not that a point is impossible.
+const MISTYPED: [&str; 3] = ["there is no param `", "the param `", "there is no topology `"];
+
+pub struct Subject<'s> {
+    file: &'s Path,
+    plan: &'s Plan,
+    /// By the file that `--topology` names.
+    programs: indexmap::IndexMap<Option<PathBuf>, Program>,
+    parser: Mutex<PointParser>,
+    /// Of the data files that have been read, by their paths from the program's folder.
+    digests: Mutex<BTreeMap<String, String>>,
+}
+
+impl<'s> Subject<'s> {
+    pub fn compile(file: &'s Path, plan: &'s Plan) -> Result<Self, Error> {
+        let parser = Mutex::new(PointParser::new());
+        let mut subject = Subject { file, plan, programs: Default::default(), parser, digests: Mutex::default() };
+        for levels in subject.samples() {
+            let options = subject.options(&levels)?;
+            if let indexmap::map::Entry::Vacant(entry) =
+                subject.programs.entry(options.network.topology_file(Path::new("")))
+            {
+                entry.insert(options.simulation(file, Path::new(""))?.program);
+            }
+        }
+        Ok(subject)
+    }
+
+    fn options(&self, levels: &[usize]) -> Outcome<SimulationOptions> {
+        let values = self.plan.axes.iter().zip(levels).map(|(axis, &level)| (axis, axis.values[level].as_str()));
+        self.parser.lock().unwrap_or_else(PoisonError::into_inner).parse(values)
+    }
+
+    fn simulation(&self, levels: &[usize], seed: u64) -> Result<Simulation, Error> {
+        let options = self.options(levels)?;
+        let program = self.programs[&options.network.topology_file(Path::new(""))].clone();
+        let mut settings = options.settings(Path::new(""));
+        settings.limits.interrupt = Some(&STOP);
+        Ok(Simulation { program, settings }.seed(seed))
+    }
+
+    /// The first point, and its neighbours with each other name and each other kind of amount.
+    fn samples(&self) -> BTreeSet<Vec<usize>> {
+        let first = self.plan.levels(0);
+        let mut samples = BTreeSet::from([first.clone()]);
+        for (index, axis) in self.plan.axes.iter().enumerate() {
+            let mut kinds = BTreeSet::new();
+            for (level, value) in axis.values.iter().enumerate() {
+                if syntax::parse_amount(value).is_none_or(|amount| kinds.insert(amount.kind().to_string())) {
+                    let mut levels = first.clone();
+                    levels[index] = level;
+                    samples.insert(levels);
+                }
+            }
+        }
+        samples
+    }
+
+    /// Refuses a mistyped option, and a sweep of which no run could start.
+    pub fn check(&self) -> Result<(), Error> {
+        let is_mistyped = |error: &Error| {
+            error.0.diagnostics.iter().any(|error| MISTYPED.iter().any(|start| error.message.starts_with(start)))
+        };
+        for levels in self.samples() {
+            self.set_up(&levels, self.plan.seeds[0]).err().filter(is_mistyped).map_or(Ok(()), Err)?;
+        }
+        let set_up = |run| self.set_up(&self.plan.levels(self.plan.point_of(run)), self.plan.seed_of(run));
+        set_up(0)
+            .or_else(|error| if (1..self.plan.runs()).any(|run| set_up(run).is_ok()) { Ok(()) } else { Err(error) })
+    }
+
+    fn set_up(&self, levels: &[usize], seed: u64) -> Result<(), Error> {
+        let Simulation { program: Program { code }, settings } = self.simulation(levels, seed)?;
+        let outcome = match code.program {
+            Some(_) => sim::topology_of(&code, &settings)
+                .and_then(|topology| Placement::in_order(&topology, settings.ranks).map(drop)),
+            None => sim::simulate(&code, &settings, None).map(drop),
+        };
+        let refusal = outcome.err().filter(|error: &Diagnostic| error.severity != Severity::Limit);
+        refusal.map_or(Ok(()), |error| Err(Error::new(vec![error], code.sources.clone())))
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &SourceFile> {
+        self.programs.values().flat_map(|program| program.code.sources.files())
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Of a data file as it was when this sweep first asked.
+    pub fn digest_of(&self, name: &str) -> String {
+        let read = || std::fs::read(self.folder().join(name)).map(|bytes| digest([&bytes[..]])).unwrap_or_default();
+        self.digests.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_insert_with(read).clone()
+    }
+}
+
+impl Simulator for Subject<'_> {
+    fn run(&self, run: usize) -> Row {
+        let simulation = self.simulation(&self.plan.levels(self.plan.point_of(run)), self.plan.seed_of(run));
+        let outcome = simulation.and_then(|simulation| simulation.run());
+        let data = outcome.iter().flat_map(|report| &report.run.journal.files_read).map(|path| {
+            let outside = |_| std::path::absolute(path).unwrap_or_else(|_| path.clone());
+            let path = path.strip_prefix(self.folder()).map_or_else(outside, Path::to_path_buf);
+            let name = path.to_string_lossy().into_owned();
+            (name.clone(), self.digest_of(&name))
+        });
+        Row { data: data.collect(), ..Row::of(run, &outcome) }
+    }
+
+    /// In a process of its own, which gets this one's arguments.
+    fn run_apart(&self, run: usize) -> Row {
+        let output = std::env::current_exe().and_then(|gcs| {
+            let mut command = std::process::Command::new(gcs);
+            command.args(["sweep", "--only-run", &run.to_string()]).args(std::env::args_os().skip(2));
+            command.stdin(Stdio::null()).output()
+        });
+        let reason = match output {
+            Ok(output) if output.status.code() == Some(crate::cli::Exit::Interrupted as i32) => {
+                STOP.store(true, Ordering::Relaxed);
+                String::new()
+            }
+            Ok(output) => match serde_json::from_slice(&output.stdout) {
+                Ok(row) => return row,
+                Err(_) => format!("the run ran out of memory, and its own process ended with {}", output.status),
+            },
+            Err(cause) => format!("the run ran out of memory, and cannot be tried alone: {cause}"),
+        };
+        Row::failure(run, Status::Limit, reason)
+    }
+}

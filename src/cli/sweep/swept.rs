@@ -1,0 +1,117 @@
+//! The options of `gcs run`, each of which may have several values.
+//!
+//! They are taken as text, and a point's values are parsed by `gcs run`'s own definitions.
+
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+
+use crate::cli::options::{self, SimulationOptions};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::sweep::plan::{Axis, MAX_RUNS, Plan};
+
+const PARAM: &str = "p";
+const SEED: &str = "seed";
+
+/// Each option's name without dashes, and its text, in the order in which they were typed.
+pub struct SweptOptions(Vec<(String, String)>);
+
+fn definitions() -> Command {
+    SimulationOptions::augment_args(Command::new("gcs").no_binary_name(true))
+}
+
+fn name_of(option: &Arg) -> String {
+    option.get_long().map(String::from).or(option.get_short().map(String::from)).unwrap_or_default()
+}
+
+impl Args for SweptOptions {
+    fn augment_args(command: Command) -> Command {
+        let as_text = |option: &Arg| match option.get_action().takes_values() {
+            true => option.clone().value_parser(clap::value_parser!(String)),
+            false => option.clone(),
+        };
+        command.args(definitions().get_arguments().map(as_text))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for SweptOptions {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut given = Vec::new();
+        for option in definitions().get_arguments() {
+            let id = option.get_id().as_str();
+            if matches.value_source(id) == Some(clap::parser::ValueSource::CommandLine) {
+                let texts = matches.get_raw(id).into_iter().flatten().map(|text| text.to_string_lossy().into_owned());
+                let places = matches.indices_of(id).into_iter().flatten();
+                given.extend(places.zip(texts.map(|text| (name_of(option), text))));
+            }
+        }
+        given.sort();
+        Ok(SweptOptions(given.into_iter().map(|(_, option)| option).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|options| *self = options)
+    }
+}
+
+impl SweptOptions {
+    /// `repeats` counts seeds on from that of `--seed`.
+    pub fn plan(&self, zips: &[String], repeats: Option<u32>) -> Outcome<Plan> {
+        let (mut axes, mut seeds) = (Vec::<Axis>::new(), vec![0]);
+        for (option, text) in &self.0 {
+            let axis = match option.as_str() {
+                PARAM => {
+                    let (name, text) = options::param(text)
+                        .map_err(|help| Diagnostic::error(format!("-p {text} gives no value")).help(help))?;
+                    Axis::parse(&name, true, &text)?
+                }
+                _ => Axis::parse(option, false, text)?,
+            };
+            let mut parser = PointParser::new();
+            let mut parsed = axis.values.iter().map(|value| parser.parse([(&axis, value.as_str())]));
+            if axis.is_option(SEED) {
+                seeds = parsed.map(|options| Ok(options?.network.seed)).collect::<Outcome<_>>()?;
+            } else {
+                parsed.try_for_each(|options| options.map(drop))?;
+                axes.retain(|earlier| (&earlier.name, earlier.is_param) != (&axis.name, axis.is_param));
+                axes.push(axis);
+            }
+        }
+        let seeds: indexmap::IndexSet<u64> = match (repeats, &seeds[..]) {
+            (None, _) => seeds.into_iter().collect(),
+            (Some(count), [first]) => {
+                (0..count.into()).take(MAX_RUNS + 1).map(|offset| first.wrapping_add(offset)).collect()
+            }
+            _ => return Err(Diagnostic::error("--seeds counts on from one --seed").help("give only one of them")),
+        };
+        Plan::new(axes, zips, seeds.into_iter().collect())
+    }
+}
+
+pub struct PointParser(Command);
+
+impl PointParser {
+    pub fn new() -> Self {
+        PointParser(definitions())
+    }
+
+    pub fn parse<'a>(&mut self, values: impl IntoIterator<Item = (&'a Axis, &'a str)>) -> Outcome<SimulationOptions> {
+        let is_switch = |name: &str| {
+            self.0.get_arguments().any(|option| name_of(option) == name && !option.get_action().takes_values())
+        };
+        let word = |(Axis { name, is_param, .. }, value): (&Axis, &str)| match name.len() {
+            _ if *is_param => format!("-{PARAM}={name}={value}"),
+            _ if is_switch(name) => format!("--{name}"),
+            1 => format!("-{name}={value}"),
+            _ => format!("--{name}={value}"),
+        };
+        let words: Vec<String> = values.into_iter().map(word).collect();
+        let matches = self.0.try_get_matches_from_mut(words);
+        matches.and_then(|matches| SimulationOptions::from_arg_matches(&matches)).map_err(|error| {
+            Diagnostic::error(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
+                .help("give one value, a list such as 2,4,8, or a range such as 2..64*2")
+        })
+    }
+}

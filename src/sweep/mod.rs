@@ -1,0 +1,16 @@
+//! Many runs of one program: which they are, what they gave, and what follows from that.
+
+mod money;
+pub mod plan;
+pub mod row;
+pub mod runner;
+pub mod shard;
+mod spreadsheet;
+mod statistics;
+pub mod store;
+mod summary;
+mod table;
+mod values;
+
+pub use money::Goals;
+pub use summary::Summary;

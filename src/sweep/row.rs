@@ -1,0 +1,96 @@
+//! What is kept of one run.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Findings;
+use crate::{Error, Report, Status};
+
+/// The runs that have finished, by number.
+pub type Rows = BTreeMap<usize, Row>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub run: usize,
+    pub status: Status,
+    /// Why it did not end well, in one line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// 0 if it ended before there were any.
+    pub ranks: usize,
+    /// Only of a run that ended well.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub figures: Option<Figures>,
+    /// The digest of each data file that it read, by its path from the program's folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub data: BTreeMap<String, String>,
+}
+
+/// In base units.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    pub time: f64,
+    pub cost: f64,
+    pub messages: u64,
+    pub bytes: f64,
+    pub rent: f64,
+    pub ownership: f64,
+    pub ownership_at_full_use: f64,
+    pub metrics: IndexMap<String, Measure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    pub mean: f64,
+    /// Such as `B/s`; empty for a number.
+    pub unit: String,
+}
+
+impl Row {
+    pub fn of(run: usize, outcome: &Result<Report, Error>) -> Row {
+        match outcome {
+            Ok(report) if report.status() == Status::Ok => Row::ended_well(run, report),
+            Ok(report) => {
+                Row { ranks: report.finish().len(), ..Row::failure(run, report.status(), reason(&report.findings)) }
+            }
+            Err(error) => Row::failure(run, Status::Failed, reason(&error.0)),
+        }
+    }
+
+    pub fn failure(run: usize, status: Status, reason: String) -> Row {
+        Row { run, status, reason: Some(reason), ranks: 0, figures: None, data: BTreeMap::new() }
+    }
+
+    fn ended_well(run: usize, report: &Report) -> Row {
+        let metrics = report.run.journal.metrics.iter().map(|(name, tally)| {
+            (name.clone(), Measure { mean: tally.metric().mean, unit: tally.dimension.base_unit() })
+        });
+        let figures = Figures {
+            time: report.time(),
+            cost: report.cost(),
+            messages: report.messages(),
+            bytes: report.bytes(),
+            rent: report.run.cost.rent,
+            ownership: report.run.cost.ownership,
+            ownership_at_full_use: report.run.cost.ownership_at_full_use,
+            metrics: metrics.collect(),
+        };
+        if !(figures.cost + figures.bytes).is_finite() {
+            return Row::failure(run, Status::Limit, "its cost or bytes are too large for a number".into());
+        }
+        let ranks = report.finish().len();
+        Row { run, status: Status::Ok, reason: None, ranks, figures: Some(figures), data: BTreeMap::new() }
+    }
+
+    pub fn lacked_memory(&self) -> bool {
+        self.status == Status::Limit && self.reason.as_ref().is_some_and(|reason| reason.contains(" of memory"))
+    }
+}
+
+fn reason(findings: &Findings) -> String {
+    let Some(error) = findings.diagnostics.first() else { return String::new() };
+    let place = error.span().map(|span| format!(" ({})", findings.sources.place(span)));
+    error.message.replace('\n', " ") + &place.unwrap_or_default()
+}

@@ -1,0 +1,68 @@
+//! A sweep as CSV: a line for each run, in base units.
+
+use std::io::Write;
+
+use super::summary::{Point, Run, Summary};
+use super::{plan, values};
+
+const FIGURES: [&str; 4] = ["time", "cost", "messages", "bytes"];
+const SCALING: [&str; 2] = ["speedup", "efficiency"];
+const ENDING: [&str; 2] = ["status", "reason"];
+const SEED: &str = "seed";
+
+impl Summary<'_> {
+    pub fn write_csv(&self, out: &mut dyn Write) -> std::io::Result<()> {
+        let mut writer = csv::Writer::from_writer(out);
+        writer.write_record(self.csv_header().iter().map(|name| as_text(name)))?;
+        for point in &self.points {
+            point.runs.iter().try_for_each(|run| writer.write_record(self.csv_line(point, run)))?;
+        }
+        writer.flush()
+    }
+
+    fn csv_header(&self) -> Vec<String> {
+        let reserved = [&FIGURES[..], &SCALING, &ENDING, &[SEED]].concat();
+        let mut names = plan::labels(&self.plan.axes, &reserved);
+        names.extend((self.seeds.len() > 1).then_some(SEED).into_iter().chain(FIGURES).map(String::from));
+        for metric in self.metrics.keys() {
+            let mut name = metric.to_string();
+            while names.contains(&name) || reserved.contains(&name.as_str()) {
+                name.insert_str(0, "metric_");
+            }
+            names.push(name);
+        }
+        names.extend(self.scaling.iter().flat_map(|_| SCALING).chain(ENDING).map(String::from));
+        names
+    }
+
+    fn csv_line(&self, point: &Point, run: &Run) -> Vec<String> {
+        let number = |number: Option<f64>| number.map(|number| number.to_string()).unwrap_or_default();
+        let settings = self.axes.iter().zip(&point.levels).map(|(axis, &level)| match &axis.amounts {
+            Some(amounts) => amounts[level].to_string(),
+            None => as_text(&values::unquoted(&axis.values[level])),
+        });
+        let mut cells: Vec<String> = settings.chain((self.seeds.len() > 1).then(|| run.seed.to_string())).collect();
+        let figures = run.figures.map(|it| [it.time, it.cost, it.messages as f64, it.bytes]);
+        cells.extend((0..FIGURES.len()).map(|index| number(figures.map(|figures| figures[index]))));
+        cells.extend(
+            self.metrics.keys().map(|&name| number(run.figures.and_then(|it| Some(it.metrics.get(name)?.mean)))),
+        );
+        if let Some(scaling) = self.scaling {
+            let against_same_seed = |baseline: usize| {
+                let base = &self.points[baseline];
+                let base_time = base.runs.iter().find(|other| other.seed == run.seed)?.figures?.time;
+                scaling.compare(base_time, run.figures?.time, point.ranks as f64 / base.ranks as f64)
+            };
+            let (speedup, efficiency) = point.baseline.and_then(against_same_seed).unzip();
+            cells.extend([speedup, efficiency].map(number));
+        }
+        cells.extend([super::table::status_name(run.status), as_text(run.reason.unwrap_or_default())]);
+        cells
+    }
+}
+
+/// An apostrophe keeps a spreadsheet from taking it for a formula.
+fn as_text(text: &str) -> String {
+    let is_risky = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_risky { format!("'{text}") } else { text.to_string() }
+}

@@ -1,0 +1,165 @@
+//! A sweep for people: a table, and the conclusions under it.
+
+use std::fmt::{Display, Formatter, Result};
+
+use super::money::{BreakEven, Choice};
+use super::statistics::Estimate;
+use super::summary::{Point, Scaling, Summary};
+use super::values;
+use crate::Status;
+use crate::diagnostic::counted;
+use crate::units::{Dimension, show_rounded};
+
+const DIGITS: usize = 4;
+
+pub fn status_name(status: Status) -> String {
+    format!("{status:?}").to_lowercase()
+}
+
+/// `unit` is a base unit, or empty.
+fn show(unit: &str, amount: f64, digits: usize) -> String {
+    match values::amount(&format!("1{unit}")) {
+        Some((Dimension::NUMBER, _)) if amount.fract() == 0.0 && amount.abs() < 1e15 => amount.to_string(),
+        Some((dimension, _)) => show_rounded(dimension, amount, digits),
+        None => show_rounded(Dimension::NUMBER, amount, digits) + unit,
+    }
+}
+
+fn cell(unit: &str, estimate: Option<Estimate>) -> String {
+    match estimate {
+        Some(Estimate { mean, ci95: Some(ci95) }) if ci95 > mean.abs() * 1e-12 => {
+            format!("{} ± {}", show(unit, mean, DIGITS), show(unit, ci95, 2))
+        }
+        Some(Estimate { mean, .. }) => show(unit, mean, DIGITS),
+        None => String::new(),
+    }
+}
+
+/// The table as text, for the terminal and the page.
+#[derive(serde::Serialize)]
+pub struct Table {
+    titles: Vec<String>,
+    /// That of a point that did not end well holds only its values.
+    rows: Vec<Vec<String>>,
+    /// Each under a heading, which may repeat.
+    conclusions: Vec<(&'static str, String)>,
+}
+
+impl Summary<'_> {
+    pub fn table(&self) -> Table {
+        let mut titles: Vec<String> = self.plan.varied().map(|axis| self.axes[axis].name.clone()).collect();
+        let scaling = self.scaling.map(|scaling| match scaling {
+            Scaling::Strong => ["speed-up", "efficiency"],
+            Scaling::Weak => ["scaled speed-up", "weak efficiency"],
+        });
+        let figures = ["time"].into_iter().chain(scaling.into_iter().flatten());
+        let figures = figures.chain(self.money.cheapest.map(|_| "cost")).chain(["messages", "sent"]);
+        titles.extend(figures.chain(self.metrics.keys().copied()).map(String::from));
+        Table {
+            titles,
+            rows: self.points.iter().map(|point| self.cells(point)).collect(),
+            conclusions: self.conclusions(),
+        }
+    }
+
+    fn cells(&self, point: &Point) -> Vec<String> {
+        let mut cells: Vec<String> =
+            self.plan.varied().map(|axis| self.axes[axis].values[point.levels[axis]].clone()).collect();
+        if point.status != Status::Ok {
+            return cells;
+        }
+        cells.push(cell("s", point.time));
+        if self.scaling.is_some() {
+            cells.push(point.speedup.map(|speedup| show("", speedup, 3)).unwrap_or_default());
+            cells.push(point.efficiency.map(|part| format!("{:.1}%", 100.0 * part)).unwrap_or_default());
+        }
+        cells.extend(self.money.cheapest.map(|_| cell("usd", point.cost)));
+        cells.extend([cell("", point.messages), cell("B", point.bytes)]);
+        cells.extend(self.metrics.iter().map(|(name, unit)| cell(unit, point.metrics.get(name).copied())));
+        cells
+    }
+
+    /// "n=8: 2.5s, 0.3usd"
+    fn outcome(&self, index: usize) -> String {
+        let (point, name) = (&self.points[index], self.describe(index));
+        let cost = self.money.cheapest.map(|_| format!(", {}", cell("usd", point.cost))).unwrap_or_default();
+        format!("{name}{}{}{cost}", if name.is_empty() { "" } else { ": " }, cell("s", point.time))
+    }
+
+    fn conclusions(&self) -> Vec<(&'static str, String)> {
+        let (money, rivals, mut lines) = (&self.money, self.rivals(), Vec::new());
+        let held: Vec<&str> =
+            self.plan.varied().filter(|axis| !rivals.contains(axis)).map(|axis| &*self.axes[axis].name).collect();
+        if !held.is_empty() && self.fastest.is_some() {
+            lines.push(("*", format!("the fastest for each {}", held.join(" and "))));
+        }
+        if self.seeds.len() > 1 {
+            lines.push(("±", format!("the 95% confidence interval of the mean over {} seeds", self.seeds.len())));
+        }
+        if self.missing_runs > 0 {
+            lines.push(("missing", format!("{} of {}", self.missing_runs, counted(self.plan.runs(), "run"))));
+        }
+        lines.extend(self.fastest.map(|point| ("fastest", self.outcome(point))));
+        lines.extend(money.cheapest.map(|point| ("cheapest", self.outcome(point))));
+        if money.frontier.len() > 1 {
+            lines.extend(money.frontier.iter().map(|&point| ("frontier", self.outcome(point))));
+        }
+        let chosen = |choice: &Choice, best: &str, unit: &str| {
+            let limit = show(unit, choice.limit, DIGITS);
+            match choice.point {
+                Some(point) => format!("the {best} within {limit} is {}", self.outcome(point)),
+                None => format!("no point is within {limit}"),
+            }
+        };
+        lines.extend(money.deadline.iter().map(|choice| ("deadline", chosen(choice, "cheapest", "s"))));
+        lines.extend(money.budget.iter().map(|choice| ("budget", chosen(choice, "fastest", "usd"))));
+        if money.cheapest.is_none() && self.fastest.is_some() && (money.deadline.is_some() || money.budget.is_some()) {
+            lines.push(("cost", "every point is free, as the topology has no prices".into()));
+        }
+        lines.extend(money.break_even.iter().map(|pair| ("owning", self.verdict(pair))));
+        lines
+    }
+
+    fn verdict(&self, pair: &BreakEven) -> String {
+        let (owned, rented) = (self.describe(pair.owned), self.describe(pair.rented));
+        match pair.utilization {
+            Some(part) => format!("{owned} beats {rented} above {}% utilization", show("", 100.0 * part, 3)),
+            None => format!("{owned} never beats {rented}, even in full use"),
+        }
+    }
+}
+
+impl Display for Summary<'_> {
+    fn fmt(&self, formatter: &mut Formatter) -> Result {
+        let Table { titles, rows, conclusions } = self.table();
+        let width = |column: usize| {
+            rows.iter().chain([&titles]).filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+        };
+        let widths: Vec<usize> = (0..titles.len()).filter_map(width).collect();
+        let aligned = |cells: &[String]| -> String {
+            let pad = |(cell, width): (&String, &usize)| " ".repeat(2 + width - cell.chars().count()) + cell;
+            cells.iter().zip(&widths).map(pad).collect()
+        };
+        writeln!(formatter, "{}", aligned(&titles))?;
+        for (point, cells) in self.points.iter().zip(&rows) {
+            let mut line = aligned(cells);
+            match &point.reason {
+                Some(reason) if reason.starts_with(&status_name(point.status)) => line += &format!("  {reason}"),
+                Some(reason) => line += &format!("  {}: {reason}", status_name(point.status)),
+                None if point.best => line.replace_range(..1, "*"),
+                None => {}
+            }
+            writeln!(formatter, "{}", line.trim_end())?;
+        }
+        let mut above = None;
+        for (heading, text) in conclusions {
+            let gap = if above.is_none() { "\n" } else { "" };
+            writeln!(
+                formatter,
+                "{gap}{:<11}{text}",
+                if above.replace(heading) == Some(heading) { "" } else { heading }
+            )?;
+        }
+        Ok(())
+    }
+}
