@@ -11,6 +11,8 @@ const LONGEST_QUOTE: usize = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
+    /// Of no fault, but worth knowing.
+    Note,
     Warning,
     Error,
     /// An error that a higher limit, or a smaller input, would avoid.
@@ -19,7 +21,11 @@ pub enum Severity {
 
 impl Severity {
     pub fn title(self) -> &'static str {
-        if self == Severity::Warning { "warning" } else { "error" }
+        match self {
+            Severity::Note => "note",
+            Severity::Warning => "warning",
+            Severity::Error | Severity::Limit => "error",
+        }
     }
 }
 
@@ -64,6 +70,15 @@ impl Diagnostic {
     #[cold]
     pub fn limit(message: impl Into<String>) -> Self {
         Self::new(Severity::Limit, message.into())
+    }
+
+    pub fn remark(message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, message.into())
+    }
+
+    pub fn prefix(mut self, text: &str) -> Self {
+        self.0.message.insert_str(0, text);
+        self
     }
 
     pub fn at(self, span: Span) -> Self {
@@ -120,6 +135,7 @@ impl Diagnostic {
     pub fn render(&self, sources: &Sources, colored: bool) -> String {
         let title = self.severity.title();
         let (color, escape) = match self.severity {
+            Severity::Note => (Color::Cyan, "\x1b[1;36m"),
             Severity::Warning => (Color::Yellow, "\x1b[1;33m"),
             Severity::Error | Severity::Limit => (Color::Red, "\x1b[1;31m"),
         };

@@ -20,6 +20,8 @@ enum Allowed {
     Load,
     /// Per time or per data.
     AnyPrice,
+    /// Whoever uses it checks it.
+    Anything,
     /// An int of at least this.
     Count(i64),
     OneOf(&'static [&'static str]),
@@ -44,8 +46,10 @@ const BANDWIDTH: Property = property("bandwidth", Allowed::Amount(Dimension::BAN
 const LATENCY: Property = property("latency", Allowed::Amount(Dimension::TIME));
 const MEDIUM: Property = property("medium", Allowed::OneOf(&Medium::NAMES));
 const HOSTS: Property = property("hosts", Allowed::Count(1));
-const FABRIC: Property = property("fabric", Allowed::OneOf(&["switch", "bus", "queue"]));
+const FABRIC: Property =
+    property("fabric", Allowed::OneOf(&["switch", "bus", "queue", "torus", "fat_tree", "dragonfly"]));
 const SIZE: Property = property("size", Allowed::Amount(Dimension::DATA));
+const SHAPE: Property = property("shape", Allowed::Anything);
 const STARTUP: Property = property("startup", Allowed::Amount(Dimension::TIME));
 const VARIATION: Property = property("variation", Allowed::Fraction);
 const RENT: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_TIME));
@@ -84,7 +88,7 @@ pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
     let (subject, properties): (&str, &[&[Property]]) = match statement {
         Declaration::Host => ("a host", &[HOST, TARIFF]),
         Declaration::Cluster => {
-            ("a cluster", &[&[HOSTS], HOST, &[BANDWIDTH, LATENCY, MEDIUM, FABRIC, VARIATION], TARIFF, QUEUE])
+            ("a cluster", &[&[HOSTS], HOST, &[BANDWIDTH, LATENCY, MEDIUM, FABRIC, SHAPE, VARIATION], TARIFF, QUEUE])
         }
         Declaration::Router => ("a router", &[]),
         Declaration::Link { .. } => ("a link", &[&[BANDWIDTH, LATENCY, LOAD, MEDIUM, TOLL]]),
@@ -118,6 +122,7 @@ impl Property {
         let role = format!("`{}`", self.name);
         match self.allowed {
             Allowed::Amount(dimension) | Allowed::Positive(dimension) => value.in_dimension(dimension, &role).map(drop),
+            Allowed::Anything => Ok(()),
             Allowed::AnyPrice => TOLL.check_kind(value).or_else(|_| RENT.check_kind(value)),
             Allowed::Load if matches!(value, Value::Function(_) | Value::Closure(_)) => Ok(()),
             Allowed::Fraction | Allowed::Share | Allowed::Load => value.as_number(&role).map(drop),

@@ -14,6 +14,7 @@ pub enum Service {
     Route,
     Levels,
     ReadCsv,
+    ReadNetwork,
     AwaitAny,
     Cancel,
     Group,
@@ -78,6 +79,12 @@ pub const RUN: &[Builtin] = &[
         Service::ReadCsv,
         "A record for each row of a CSV file, with the header's names. Cells that spell a number or quantity become \
          one, and empty cells `none`. The path is relative to the calling file. For constants and topologies only.",
+    ),
+    service(
+        "`read_network(path, settings?)`",
+        Service::ReadNetwork,
+        "In a topology: adds the hosts and links of another tool's file, as `--topology` reads it. `settings` is a record \
+        with any of that format's params. The path is relative to the calling file.",
     ),
 ];
 

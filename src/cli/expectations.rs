@@ -175,7 +175,8 @@ impl Case<'_> {
         {
             return Err(format!("no {severity} at line {line} says `{text}`"));
         }
-        let mut errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity != Severity::Warning);
+        let mut errors =
+            diagnostics.iter().filter(|diagnostic| matches!(diagnostic.severity, Severity::Error | Severity::Limit));
         match errors.find(|error| !self.marks.iter().any(|mark| meets(error, mark))) {
             Some(error) if self.marks.iter().any(|mark| mark.1 == "error") => {
                 Err(format!("unexpected error: {}", error.message))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::sim::Settings;
-use crate::topology::Placement;
+use crate::topology::{Mapping, Placement};
 use crate::units::Dimension;
 use crate::value::Value;
 use crate::{Compiler, Error, Model, Simulation, syntax};
@@ -30,6 +30,12 @@ pub struct NetworkOptions {
 pub struct SimulationOptions {
     #[command(flatten)]
     pub network: NetworkOptions,
+    /// Put the ranks on the hosts that this file lists, as for mpirun
+    #[arg(long, value_name = "FILE")]
+    hostfile: Option<PathBuf>,
+    /// The order in which ranks take their places
+    #[arg(long, value_name = "HOW", value_enum, default_value_t)]
+    map: Mapping,
     /// The timing model: flow or tcp
     #[arg(long, value_name = "M", default_value = "flow", value_parser = model)]
     model: Model,
@@ -91,6 +97,7 @@ impl NetworkOptions {
             return Some(choice.into());
         }
         let is_file = choice.ends_with(".gcs")
+            || crate::formats::module_source(Path::new(choice)).is_some()
             || choice.contains(['/', '\\'])
             || (choice.contains('.') && folder.join(choice).is_file());
         is_file.then(|| folder.join(choice))
@@ -110,8 +117,13 @@ impl NetworkOptions {
 
 impl SimulationOptions {
     pub fn settings(&self, folder: &Path) -> Settings {
-        let mut settings =
-            Settings { model: self.model, eager_limit: self.eager_limit, ..self.network.settings(folder) };
+        let mut settings = Settings {
+            model: self.model,
+            eager_limit: self.eager_limit,
+            hostfile: self.hostfile.as_ref().map(|path| folder.join(path)),
+            mapping: self.map,
+            ..self.network.settings(folder)
+        };
         let limits = &mut settings.limits;
         limits.steps = self.max_steps.unwrap_or(limits.steps);
         limits.time = self.max_time.unwrap_or(limits.time);

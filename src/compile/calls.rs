@@ -76,7 +76,7 @@ impl<'t> Emitter<'_, 't> {
             }
             Operand::Constant(Value::Function(Callee::Builtin(number))) => {
                 let builtin = builtins::get(number);
-                if matches!(builtin.action, Action::Service(it) if !matches!(it, Service::Print | Service::Metric | Service::ReadCsv | Service::Now))
+                if matches!(builtin.action, Action::Service(it) if !matches!(it, Service::Print | Service::Metric | Service::ReadCsv | Service::ReadNetwork | Service::Now))
                 {
                     self.demand_rank(builtin.form, span);
                 }

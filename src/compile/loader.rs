@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 use crate::syntax::ast::{Item, Name};
-use crate::{library, syntax, text_file};
+use crate::{formats, library, syntax, text_file};
 
 pub const MAX_FILE_BYTES: usize = 16_000_000;
 const MAX_FILES: usize = 200;
@@ -90,7 +90,10 @@ impl Loader {
             None => {}
         }
         let text = match origin {
-            Origin::File(path) => embedded.map_or_else(|| text_file::read(path, MAX_FILE_BYTES), |it| Ok(it.into()))?,
+            Origin::File(path) => match embedded.map(str::to_string).or_else(|| formats::module_source(path)) {
+                Some(source) => source,
+                None => text_file::read(path, MAX_FILE_BYTES)?,
+            },
             Origin::Text { text, .. } if text.len() > MAX_FILE_BYTES => {
                 return Err(Diagnostic::limit(format!("a source may have at most {MAX_FILE_BYTES} bytes")));
             }

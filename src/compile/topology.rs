@@ -86,7 +86,7 @@ impl<'t> Emitter<'_, 't> {
             }
         }
         for (required, example) in properties::required(kind) {
-            if all_known && !given.iter().any(|(name, _)| name.text == *required) {
+            if all_known && !given.iter().any(|(name, _)| name.text == *required || name.text == "shape") {
                 let error = Diagnostic::error(format!("this statement needs `{required}`"));
                 self.report(error.help(format!("add it, as in `{{ {required}: {example} }}`")), span);
             }

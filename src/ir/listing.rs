@@ -193,6 +193,7 @@ impl Lister<'_> {
                 format!("{} {} {{ {} }} from r{first} on", word.to_lowercase(), paths(named), names.join(", "))
             }
             Request::EnterSite { path, .. } => format!("enter site {}", paths(std::slice::from_ref(path))),
+            Request::ReadNetwork { first } => format!("read the network r{first}"),
             Request::LeaveSite => "leave site".into(),
             Request::Schedule { first, repeats, .. } => {
                 format!("{} r{first} call r{}", if *repeats { "every" } else { "at" }, first + 1)

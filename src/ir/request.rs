@@ -64,6 +64,10 @@ pub enum Request {
         path: PathTemplate,
     },
     LeaveSite,
+    /// `read_network`, which is called as a built-in, and handed on as this. The registers hold its arguments.
+    ReadNetwork {
+        first: Reg,
+    },
     /// The registers from `first` hold the time, the function to run, and the indices of `sets`: the paths that
     /// the function may `set`, with `any` for an index not yet known. None stands for every path.
     Schedule {

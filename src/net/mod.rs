@@ -22,7 +22,7 @@ pub use usage::LinkUsage;
 use smallvec::SmallVec;
 
 use crate::store::{Agenda, NONE, Slab};
-use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Topology};
+use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Topology, Varied};
 
 /// The message of a background transfer.
 pub const BACKGROUND: u32 = NONE;
@@ -48,6 +48,8 @@ struct Transfer {
     bytes: f64,
     bytes_per_work: f64,
     latency: f64,
+    /// A rate that it never exceeds, whatever its links become.
+    ceiling: f64,
     phase: Phase,
 }
 
@@ -82,6 +84,8 @@ pub struct Network {
     offers: usage::Offers,
     monitor: Option<Box<monitor::Monitor>>,
     latencies_changed: bool,
+    /// SimGrid's rule for its own bandwidth profiles: no transfer gets more than its narrowest link had at its start.
+    keeps_first_bottleneck: bool,
     solver: Solver,
     transfers: Slab<Transfer>,
     stalled: Vec<u32>,
@@ -108,6 +112,8 @@ impl Network {
             offers,
             monitor: None,
             latencies_changed: false,
+            keeps_first_bottleneck: model == Model::Tcp
+                && topology.schedules.iter().any(|it| it.varied == Varied::Bandwidth),
             solver,
             transfers,
             stalled,
@@ -158,6 +164,7 @@ impl Network {
             return Ok(true);
         }
         let phase = Phase::Delayed;
+        let ceiling = if self.keeps_first_bottleneck { self.narrowest(from, to) } else { f64::INFINITY };
         let transfer = self.transfers.insert(Transfer {
             message,
             from,
@@ -166,6 +173,7 @@ impl Network {
             bytes,
             bytes_per_work: 0.0,
             latency,
+            ceiling,
             phase,
         });
         if self.monitor.is_some() {
@@ -177,6 +185,13 @@ impl Network {
             self.begin(transfer, now);
         }
         Ok(false)
+    }
+
+    /// Among the links of the route that have any bandwidth.
+    #[cold]
+    fn narrowest(&mut self, from: u32, to: u32) -> f64 {
+        let route = self.route(from, to).unwrap_or_default().to_vec();
+        route.iter().map(|hop| self.link(hop.link()).bandwidth).filter(|it| *it > 0.0).fold(f64::INFINITY, f64::min)
     }
 
     /// Lets the bytes that the transfer has left flow.
@@ -195,7 +210,10 @@ impl Network {
         }
         transfer.phase = Phase::Flowing;
         let is_idle = |channel| self.solver.is_idle(channel);
-        if transfer.message != BACKGROUND && self.cohorts.admit(id, transfer.bytes, plan, &mut self.lanes, is_idle) {
+        if transfer.message != BACKGROUND
+            && !self.keeps_first_bottleneck
+            && self.cohorts.admit(id, transfer.bytes, plan, &mut self.lanes, is_idle)
+        {
             return;
         }
         if self.cohorts.any() {
@@ -214,8 +232,8 @@ impl Network {
         self.uses.clear();
         let channel = |used: &paths::Use| (self.lanes.channel(used.lane, used.capacity, &mut self.solver), used.part);
         self.uses.extend(plan.uses.iter().map(channel));
-        if plan.cap.is_finite() {
-            transfer.cap = self.solver.add_channel(plan.cap);
+        if plan.cap.min(transfer.ceiling).is_finite() {
+            transfer.cap = self.solver.add_channel(plan.cap.min(transfer.ceiling));
             self.uses.push((transfer.cap, 1.0));
         }
         self.solver.start(id, transfer.bytes / transfer.bytes_per_work, plan.weight, &self.uses, now);

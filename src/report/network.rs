@@ -120,7 +120,8 @@ impl Display for Description<'_> {
         let link = |link| topology.links.get(link);
         let describe = |it| {
             let name = topology.link_name(it);
-            let ends = self.ends(it).filter(|_| !name.ends_with(".link") && !name.contains("->"));
+            let ends =
+                self.ends(it).filter(|_| !name.contains(".link") && !name.contains("->") && topology.domains.is_none());
             link_properties(link(it)) + &ends.map_or(String::new(), |[a, b]| format!(", from {a} to {b}"))
         };
         write_rows(out, topology.link_blocks(), link, |it| topology.link_name(it), describe)
@@ -162,7 +163,7 @@ impl Description<'_> {
     /// Between two hosts, clusters or routers.
     pub fn way(&self, from: &str, to: &str) -> Outcome<Way> {
         let (topology, mut route) = (self.0, Vec::new());
-        let node = |name: &str| topology.node(&Reference { name: name.to_string(), zone: 0, span: None });
+        let node = |name: &str| topology.node(&Reference::outer(name));
         if !Router::new(topology).find(node(from)?, node(to)?, &mut route) {
             return Err(no_route(from, to));
         }
@@ -194,7 +195,7 @@ impl Dot<'_> {
                 NodeKind::Host(_) => "box",
                 NodeKind::Router => "ellipse",
                 NodeKind::Switch => "diamond",
-                NodeKind::Bus => "point",
+                NodeKind::Bus | NodeKind::Joint => "point",
             };
             writeln!(out, "{:indent$}n{number} [label={}, shape={shape}]", "", quoted(&node.name))?;
         }

@@ -213,6 +213,10 @@ impl<'r, W: World> Runtime<'r, W> {
         self.ranks_ended == self.ranks.len()
     }
 
+    pub fn unfinished_ranks(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.ranks).filter(|(_, state)| !state.has_ended).map(|(rank, _)| rank)
+    }
+
     pub fn has_ready_tasks(&self) -> bool {
         !self.ready.is_empty()
     }

@@ -35,7 +35,7 @@ impl<W: World> Runtime<'_, W> {
                 Dimension::BANDWIDTH,
                 super::layout::bandwidth(&self.world.route(rank_at(0)?, rank_at(1)?)?),
             ),
-            Service::ReadCsv => {
+            Service::ReadCsv | Service::ReadNetwork => {
                 return Err(Diagnostic::error("a rank cannot read files")
                     .help("read it once, as in `const rows = read_csv(path)`"));
             }

@@ -1,10 +1,11 @@
 //! Runs a `topology` block, which builds the network and plans its events.
 
 use super::profiles::Profile;
-use super::script::Script;
+use super::script::{Script, beside_caller};
 use super::statements::{Operands, Statement};
 use super::timeline::Timeline;
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::formats;
 use crate::hashing::hash_text;
 use crate::ir::Request;
 use crate::syntax::ast::Declaration;
@@ -31,7 +32,7 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
             link: LinkSpec::IN_CLUSTER,
             fabric: Fabric::Switch,
         };
-        builder.cluster(&Reference { name: "cluster".into(), zone: 0, span: None }, spec)?;
+        builder.cluster(&Reference::outer("cluster"), spec)?;
         return Ok((builder.finish()?, timeline));
     };
 
@@ -41,6 +42,11 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
         match request {
             Request::EnterSite { first, path } => {
                 zone = builder.site(&Operands { task, next: *first, zone }.reference(path)?)?
+            }
+            Request::ReadNetwork { first } => {
+                let (path, settings) = (task.slot(*first).take(), task.slot(first + 1).take());
+                let path = beside_caller(task, code, path.as_text("`read_network`")?);
+                formats::read_network(&path, &settings, &mut builder.topology, zone)?;
             }
             Request::LeaveSite => zone = builder.parent_site(zone),
             Request::Schedule { first, repeats, sets } => {
@@ -52,9 +58,9 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
                     deferred.push(statement);
                     return Ok(());
                 }
-                let [first_host, first_link] = builder.counts();
+                let [first_host, first_link] = counts(&builder);
                 declare(&mut builder, &statement, seed)?;
-                let [hosts, links] = builder.counts();
+                let [hosts, links] = counts(&builder);
                 let targets = if hosts > first_host { [first_host..hosts, 0..0] } else { [0..0, first_link..links] };
                 statement
                     .profile()
@@ -79,7 +85,12 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
         links.for_each(|link| *topology.links.edit(link) = statement.link(*topology.links.get(link)));
     }
     timeline.check_names(&topology)?;
+    topology.schedules.iter().for_each(|schedule| timeline.keep_to(schedule));
     Ok((topology, timeline))
+}
+
+fn counts(builder: &Builder) -> [u32; 2] {
+    [builder.topology.hosts.len(), builder.topology.links.len()]
 }
 
 fn declare(builder: &mut Builder, statement: &Statement, seed: u64) -> Outcome<()> {
@@ -90,14 +101,15 @@ fn declare(builder: &mut Builder, statement: &Statement, seed: u64) -> Outcome<(
         (Declaration::Cluster, _) => {
             // A cluster's `load` and `price` are those of its hosts.
             let link = LinkSpec { load: 0.0, price: 0.0, ..statement.link(LinkSpec::IN_CLUSTER) };
-            let ([first, _], hosts) = (builder.counts(), statement.count("hosts").unwrap_or(1));
-            let (host, fabric) = (statement.host(HostSpec::default()), statement.fabric());
+            let (first, host) = (builder.topology.hosts.len(), statement.host(HostSpec::default()));
+            let (hosts, fabric) = statement.hosts_and_fabric()?;
             builder.cluster(name, ClusterSpec { hosts, host, link, fabric })?;
             if let Some(variation) = statement.amount("variation").filter(|variation| *variation > 0.0) {
                 // A stream of its own, so that more hosts or clusters leave the others' speeds alone.
                 let mut random = Stream::for_key(seed, hash_text(&name.name) ^ u64::from(name.zone));
-                (first..first + hosts)
-                    .for_each(|host| builder.edit_host(host).speed *= 1.0 + variation * (1.0 - 2.0 * random.unit()));
+                (first..first + hosts).for_each(|host| {
+                    builder.topology.hosts.edit(host).speed *= 1.0 + variation * (1.0 - 2.0 * random.unit())
+                });
             }
         }
         (Declaration::Link { one_way }, [own @ .., from, to]) => {

@@ -129,7 +129,16 @@ impl<'e> Engine<'e> {
     fn change_topology(&mut self, limit: f64) -> Outcome<()> {
         let Runtime { world, meter, journal, .. } = &mut self.runtime;
         let mut script = Script { image: self.image, meter, journal, random: &mut self.random, now: Some(world.now) };
-        self.timeline.run_due(limit, &mut script, world)
+        self.timeline.run_due(limit, &mut script, world)?;
+        for host in std::mem::take(&mut self.runtime.world.switched_off) {
+            let machine = &self.runtime.world;
+            if let Some(rank) = self.runtime.unfinished_ranks().find(|&rank| machine.host(rank) == host) {
+                let (name, time) = (machine.topology.host_name(host), units::show_time(machine.now));
+                return Err(Diagnostic::error(format!("the host `{name}` is switched off at {time}, while rank {rank} runs on it"))
+                    .help("ranks do not survive that; place them elsewhere with --hostfile, or remove the host's state profile"));
+            }
+        }
+        Ok(())
     }
 
     /// Nothing is under way. That is a deadlock, unless an event may revive what something is stalled on.

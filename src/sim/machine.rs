@@ -5,7 +5,7 @@ use super::{Progress, ProgressHook};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::net::{MAX_PIECES, Model, Network, Refusal};
 use crate::runtime::{Ticket, Work, World};
-use crate::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, no_route};
+use crate::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
 
 pub struct Machine<'m> {
     pub now: f64,
@@ -15,6 +15,8 @@ pub struct Machine<'m> {
     pub cores: Cores,
     /// False only if no host has or has had one.
     has_overheads: bool,
+    /// The hosts that have been switched off in this instant.
+    pub switched_off: Vec<u32>,
     /// By rank.
     hosts: &'m [u32],
     progress: Option<ProgressHook<'m>>,
@@ -29,17 +31,41 @@ impl<'m> Machine<'m> {
     ) -> Self {
         let (network, cores) = (Network::new(topology, model), Cores::new(topology.hosts.clone()));
         let has_overheads = (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0);
-        Machine { now: 0.0, topology, network, cores, has_overheads, hosts: &placement.hosts, progress }
+        Machine {
+            now: 0.0,
+            topology,
+            network,
+            cores,
+            has_overheads,
+            switched_off: Vec::new(),
+            hosts: &placement.hosts,
+            progress,
+        }
     }
 
     #[inline]
-    fn host(&self, rank: u32) -> u32 {
+    pub fn host(&self, rank: u32) -> u32 {
         self.hosts[rank as usize]
     }
 
     #[inline]
     fn node(&self, rank: u32) -> u32 {
         self.topology.host_node(self.host(rank))
+    }
+
+    pub fn vary(&mut self, varied: Varied, subject: u32, value: f64) {
+        let link = || *self.network.link(subject);
+        let spec = match varied {
+            Varied::HostState => return self.switched_off.extend((value == 0.0).then_some(subject)),
+            Varied::Speed => {
+                let speed = self.topology.hosts.get(subject).speed * value;
+                return self.set_host(subject, HostSpec { speed, ..*self.cores.host(subject) });
+            }
+            Varied::Bandwidth => LinkSpec { bandwidth: value, ..link() },
+            Varied::Latency => LinkSpec { latency: value, ..link() },
+            Varied::LinkState => LinkSpec { load: if value == 0.0 { 1.0 } else { 0.0 }, ..link() },
+        };
+        self.network.set_link(subject, spec, self.now);
     }
 
     pub fn set_host(&mut self, host: u32, spec: HostSpec) {

@@ -5,6 +5,7 @@ mod construction;
 mod cores;
 mod cost;
 mod engine;
+mod fabrics;
 mod machine;
 mod profiles;
 mod script;
@@ -21,7 +22,7 @@ use crate::ir::Code;
 use crate::net::{LinkUsage, Model};
 use crate::record::{History, Journal};
 use crate::runtime::{Remains, Runtime, Totals};
-use crate::topology::{Placement, Topology};
+use crate::topology::{Mapping, Placement, Topology};
 use crate::vm::random::Stream;
 use crate::vm::{Image, Limits, Meter};
 
@@ -33,6 +34,8 @@ pub struct Settings {
     pub ranks: Option<u32>,
     pub params: Vec<(String, String)>,
     pub topology: Option<String>,
+    pub hostfile: Option<std::path::PathBuf>,
+    pub mapping: Mapping,
     pub model: Model,
     pub seed: u64,
     pub eager_limit: Option<f64>,
@@ -113,7 +116,17 @@ fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &
     let mut random = Stream::for_topology(settings.seed);
     let mut script = Script { image: &image, meter, journal, random: &mut random, now: None };
     let (topology, timeline) = construction::build(&mut script, settings.topology.as_deref(), settings.ranks)?;
+    journal.files_read.extend(topology.files.iter().chain(&settings.hostfile).cloned());
     Ok(Stage { image, topology, timeline, random })
+}
+
+pub fn place(topology: &Topology, settings: &Settings) -> Outcome<Placement> {
+    let slots = match &settings.hostfile {
+        Some(path) => crate::formats::hostfile::read(path, topology)?,
+        None => Placement::declared_slots(topology),
+    };
+    let mut random = Stream::for_placement(settings.seed);
+    Placement::new(topology, &slots, settings.ranks, settings.mapping, |count| random.below(count))
 }
 
 fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
@@ -125,7 +138,7 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
     }
     let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
     let Stage { image, topology, timeline, random } = set_up(code, settings, &mut meter, &mut journal)?;
-    let placement = Placement::in_order(&topology, settings.ranks)?;
+    let placement = place(&topology, settings)?;
     let ranks = placement.hosts.len() as u32;
     meter.check_memory(f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64))?;
 
@@ -143,6 +156,7 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
         Err(error) => (Status::Failed, vec![error]),
     };
 
+    let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(diagnostics).collect();
     let cost = Cost::of(&engine.runtime.world, &placement);
     let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history } =
         engine.runtime.into_remains();

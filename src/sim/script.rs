@@ -1,16 +1,16 @@
 //! Runs the code that belongs to no rank: constants, the topology, and its events.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::ir::Request;
+use crate::ir::{Code, Request};
 use crate::record::Journal;
 use crate::source::Span;
 use crate::value::Value;
 use crate::vm::random::Stream;
 use crate::vm::{Env, Image, Meter, Pause, Task, needs_rank};
-use crate::{tables, units};
+use crate::{formats, tables, units};
 
 pub struct Script<'s> {
     pub image: &'s Image<'s>,
@@ -19,6 +19,15 @@ pub struct Script<'s> {
     pub random: &'s mut Stream,
     /// None before the run starts.
     pub now: Option<f64>,
+}
+
+fn calling_file<'c>(task: &Task, code: &'c Code) -> &'c Path {
+    Path::new(task.user_span(code).map_or("", |span| &code.sources.file(span).name))
+}
+
+/// The file that the task's running line means by `name`.
+pub fn beside_caller(task: &Task, code: &Code, name: &str) -> PathBuf {
+    calling_file(task, code).parent().unwrap_or(Path::new("")).join(name)
 }
 
 impl Script<'_> {
@@ -36,7 +45,12 @@ impl Script<'_> {
     ) -> Outcome<Value> {
         match self.drive(&mut task, declare) {
             Ok(()) => Ok(task.take_result()),
-            Err(error) if error.span().is_some() => Err(error),
+            // An imported network's own errors say where they are, and its stand-in source is not the user's.
+            Err(error)
+                if error.span().is_some() || formats::module_source(calling_file(&task, self.image.code)).is_some() =>
+            {
+                Err(error)
+            }
             Err(error) => {
                 let label = self.now.map_or("here".to_string(), |now| format!("at {}", units::show_time(now)));
                 Err(task.blame(self.image.code, error, origin, &label))
@@ -61,6 +75,9 @@ impl Script<'_> {
                     declare(task, request)?;
                 }
                 Pause::Request(_) => return Err(needs_rank("this operation")),
+                Pause::Service { service: Service::ReadNetwork, first, .. } => {
+                    declare(task, &Request::ReadNetwork { first })?
+                }
                 Pause::Service { service, first, count } => {
                     let arguments = task.take_all(first, count.into());
                     let result = self.serve(task, service, &arguments)?;
@@ -82,9 +99,7 @@ impl Script<'_> {
                 Err(Diagnostic::error("files cannot be read during the run").help("read it before the `at` or `every`"))
             }
             Service::ReadCsv => {
-                let caller = task.user_span(code).map_or("", |span| &code.sources.file(span).name);
-                let folder = Path::new(caller).parent().unwrap_or(Path::new(""));
-                let path = folder.join(arguments[0].as_text(service.role())?);
+                let path = beside_caller(task, code, arguments[0].as_text(service.role())?);
                 self.journal.files_read.insert(path.clone());
                 tables::read_records(&path)
             }

@@ -1,5 +1,6 @@
 //! Topology statements with the values of their operands.
 
+use super::fabrics;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::{PathTemplate, Reg};
 use crate::properties;
@@ -104,7 +105,27 @@ impl Statement {
         }
     }
 
-    pub fn fabric(&self) -> Fabric {
+    /// Of a cluster.
+    pub fn hosts_and_fabric(&self) -> Outcome<(u32, Fabric)> {
+        let (word, hosts) = (self.word("fabric").unwrap_or("switch"), self.count("hosts"));
+        let Some(example) = fabrics::example(word) else {
+            self.refuse(
+                |name| name == "shape",
+                "needs a fabric that has one",
+                "add `fabric: \"torus\"`, \"fat_tree\" or \"dragonfly\"",
+            )?;
+            return Ok((hosts.unwrap_or(1), self.plain_fabric()));
+        };
+        let help = format!("write it as in `shape: {example}`");
+        let missing = || self.names[0].blame(Diagnostic::error("this fabric needs a `shape`").help(&help));
+        let (_, shape, span) = self.properties.iter().find(|(name, ..)| name == "shape").ok_or_else(missing)?;
+        let shape = fabrics::shaped(word, shape).map_err(|error| error.at(*span).or_help(help))?;
+        let problem = format!("does not fit the shape, which has {}", shape.hosts());
+        self.refuse(|name| name == "hosts" && hosts != Some(shape.hosts()), &problem, "leave `hosts` out")?;
+        Ok((shape.hosts(), Fabric::Shaped(shape)))
+    }
+
+    fn plain_fabric(&self) -> Fabric {
         match self.word("fabric") {
             Some("bus") => Fabric::Bus,
             Some("queue") => Fabric::Queue(QueueSpec {

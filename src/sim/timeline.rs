@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::{PathTemplate, Request};
 use crate::net::BACKGROUND;
 use crate::syntax::ast::Declaration;
-use crate::topology::{Reference, Target, Topology, no_route};
+use crate::topology::{Reference, Schedule, Target, Topology, Varied, no_route};
 use crate::units::{self, Dimension};
 use crate::value::Value;
 use crate::vm::Task;
@@ -44,6 +44,8 @@ pub struct Timeline {
     events: BTreeMap<(u64, u64), Event>,
     /// In the same order.
     profiles: BTreeMap<(u64, u64), Profile>,
+    /// The same, each with the number of its next change.
+    schedules: BTreeMap<(u64, u64), (Schedule, u64)>,
     scheduled: u64,
     /// `traffic` outside any event.
     initial: Vec<Statement>,
@@ -62,6 +64,11 @@ fn first_time<T>(schedule: &BTreeMap<(u64, u64), T>) -> f64 {
 impl Timeline {
     pub fn start_with(&mut self, traffic: Statement) {
         self.initial.push(traffic);
+    }
+
+    pub fn keep_to(&mut self, schedule: &Schedule) {
+        self.scheduled += 1;
+        self.schedules.insert((schedule.points[0].0.to_bits(), self.scheduled), (schedule.clone(), 0));
     }
 
     pub fn follow(&mut self, profile: Profile, time: f64) {
@@ -119,12 +126,30 @@ impl Timeline {
 
     #[inline]
     pub fn next_time(&self) -> f64 {
-        if self.initial.is_empty() { first_time(&self.events).min(first_time(&self.profiles)) } else { 0.0 }
+        if self.initial.is_empty() {
+            first_time(&self.events).min(first_time(&self.profiles)).min(first_time(&self.schedules))
+        } else {
+            0.0
+        }
     }
 
     /// Runs the events that are due by `limit`.
     pub fn run_due(&mut self, limit: f64, script: &mut Script, machine: &mut Machine) -> Outcome<()> {
         std::mem::take(&mut self.initial).iter().try_for_each(|traffic| self.apply(traffic, machine))?;
+        while let Some(first) = self.schedules.first_entry().filter(|first| f64::from_bits(first.key().0) <= limit) {
+            let ((_, order), (schedule, number)) = first.remove_entry();
+            script.meter.fuel -= 1;
+            if script.meter.is_due() {
+                script.meter.check()?;
+            }
+            schedule
+                .change(number)
+                .into_iter()
+                .for_each(|(_, value)| machine.vary(schedule.varied, schedule.subject, value));
+            if let Some((time, _)) = schedule.change(number + 1) {
+                self.schedules.insert((time.to_bits(), order), (schedule, number + 1));
+            }
+        }
         self.run_events(limit, script, machine)?;
         while let Some(first) = self.profiles.first_entry().filter(|first| f64::from_bits(first.key().0) <= limit) {
             let ((time, order), mut profile) = first.remove_entry();
@@ -180,7 +205,13 @@ impl Timeline {
             Part::Host(host) => hosts.contains(&host),
             Part::Link(link) => links.contains(&link),
         };
-        self.profiles.values().any(follows)
+        let revives = |(Schedule { varied, subject, .. }, _): &(Schedule, u64)| match varied {
+            Varied::Speed | Varied::HostState => part == Part::Host(*subject),
+            Varied::Bandwidth | Varied::LinkState => part == Part::Link(*subject),
+            Varied::Latency => false,
+        };
+        self.schedules.values().any(revives)
+            || self.profiles.values().any(follows)
             || self.events.values().any(|event| event.sets.as_ref().is_none_or(|sets| sets.iter().any(covers)))
     }
 

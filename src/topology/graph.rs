@@ -8,10 +8,11 @@ use super::{Edge, Topology, Zone, block_of};
 pub enum NodeKind {
     Host(u32),
     Router,
-    /// What a cluster's name stands for as the end of a link.
     Switch,
     /// The point at which the edges of a bus meet.
     Bus,
+    /// Where two links of a declared route are drawn to meet. It has no name.
+    Joint,
 }
 
 #[derive(Clone)]

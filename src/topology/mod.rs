@@ -2,20 +2,26 @@
 //!
 //! A cluster is stored as one block, so that a host costs a few numbers and no name.
 
+mod assembly;
 mod builder;
+pub mod domains;
 mod graph;
 mod names;
 mod placement;
 mod queue;
 mod routes;
+mod schedule;
+pub mod shapes;
 mod tariff;
+mod wiring;
 
 pub use builder::{Builder, ClusterSpec, Fabric, Reference};
 pub use graph::{Node, NodeKind};
-pub use names::Target;
-pub use placement::Placement;
+pub use names::{Naming, Target};
+pub use placement::{Mapping, Placement, Slots};
 pub use queue::{Queue, QueueSpec};
 pub use routes::{Hop, Route, Router, no_route};
+pub use schedule::{Schedule, Varied};
 pub use tariff::Tariff;
 
 use crate::source::Span;
@@ -123,11 +129,9 @@ impl<S: Copy> Specs<S> {
 
 /// Hosts or links that one statement declared.
 struct Block {
-    name: String,
+    naming: Naming,
     first: u32,
     count: u32,
-    /// Whether its members are named `name[0]`, `name[1]`, ...
-    indexed: bool,
     /// The site or cluster right around its hosts.
     zone: u32,
     span: Option<Span>,
@@ -158,6 +162,15 @@ pub struct Topology {
     pub hosts: Specs<HostSpec>,
     pub links: Specs<LinkSpec>,
     pub queues: Vec<Queue>,
+    pub schedules: Vec<Schedule>,
+    /// What its user should know of how its files were read.
+    pub notes: Vec<String>,
+    /// The files of other tools that it was read from.
+    pub files: Vec<std::path::PathBuf>,
+    /// If there are any, they give all routes.
+    pub domains: Option<std::sync::Arc<domains::Domains>>,
+    /// The clusters with routes of their own, in order.
+    wirings: Vec<wiring::Wiring>,
     /// By host. Routers, switches and buses are nodes too.
     host_nodes: Vec<u32>,
     nodes: u32,
@@ -165,6 +178,8 @@ pub struct Topology {
     junctions: Vec<(u32, Node)>,
     edges: Vec<Edge>,
     host_blocks: Vec<Block>,
+    /// Those of them that number their hosts.
+    numbered_blocks: Vec<usize>,
     link_blocks: Vec<Block>,
     zones: Vec<Zone>,
     names: names::Names,
@@ -178,6 +193,12 @@ impl Default for Topology {
             hosts,
             links,
             queues: Vec::new(),
+            schedules: Vec::new(),
+            notes: Vec::new(),
+            files: Vec::new(),
+            domains: None,
+            wirings: Vec::new(),
+            numbered_blocks: Vec::new(),
             host_nodes,
             nodes: 0,
             junctions: Vec::new(),
@@ -193,19 +214,20 @@ impl Default for Topology {
 impl Topology {
     pub fn host_name(&self, host: u32) -> String {
         let block = block_of(&self.host_blocks, host);
-        if block.indexed { format!("{}[{}]", block.name, host - block.first) } else { block.name.clone() }
+        block.naming.name(host - block.first)
     }
 
     pub fn link_name(&self, link: u32) -> String {
         let block = block_of(&self.link_blocks, link);
-        if block.indexed { format!("{}[{}].link", block.name, link - block.first) } else { block.name.clone() }
+        block.naming.name(link - block.first)
     }
 
     /// The innermost site around the host, else its cluster, else the host.
     pub fn site_name(&self, host: u32) -> String {
         let block = block_of(&self.host_blocks, host);
         let site = self.zones_outward(block.zone).map(|zone| &self.zones[zone as usize]).find(|zone| zone.is_site);
-        site.map_or(&block.name, |site| &site.name).clone()
+        let zone = site.or((block.zone > 0).then(|| &self.zones[block.zone as usize]));
+        zone.map_or_else(|| self.host_name(host), |zone| zone.name.clone())
     }
 
     fn zones_outward(&self, zone: u32) -> impl Iterator<Item = u32> {

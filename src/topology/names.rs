@@ -5,7 +5,8 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Reference, Topology};
+use super::wiring::wiring_of;
+use super::{Block, Reference, Topology};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::source::Span;
 
@@ -15,6 +16,42 @@ pub enum Target {
     Cluster { hosts: Range<u32>, switch: u32, links: Range<u32> },
     Router(u32),
     Links(Range<u32>),
+}
+
+/// How hosts or links that were declared together are called: alike, but for a number that counts up.
+#[derive(Clone)]
+pub struct Naming {
+    prefix: String,
+    first_number: Option<u32>,
+    suffix: String,
+}
+
+impl Naming {
+    pub fn single(name: String) -> Naming {
+        Naming { prefix: name, first_number: None, suffix: String::new() }
+    }
+
+    pub fn numbered(prefix: String, first_number: u32, suffix: &str) -> Naming {
+        Naming { prefix, first_number: Some(first_number), suffix: suffix.to_string() }
+    }
+
+    pub(super) fn is_numbered(&self) -> bool {
+        self.first_number.is_some()
+    }
+
+    pub(super) fn name(&self, offset: u32) -> String {
+        let number = self.first_number.map_or(String::new(), |first| (first + offset).to_string());
+        [&self.prefix, &number, &self.suffix].map(String::as_str).concat()
+    }
+}
+
+impl Block {
+    /// Its member of that name, if it numbers them.
+    fn member(&self, name: &str) -> Option<u32> {
+        let number: u32 = name.strip_prefix(&self.naming.prefix)?.strip_suffix(&self.naming.suffix)?.parse().ok()?;
+        let offset = number.checked_sub(self.naming.first_number?)?;
+        (offset < self.count && self.naming.name(offset) == name).then_some(self.first + offset)
+    }
 }
 
 /// By full name, such as `purdue.nodes`.
@@ -28,6 +65,9 @@ impl Topology {
             if let Some(found) = self.find(&self.qualify(zone, name)) {
                 return found.map_err(|error| reference.blame(error));
             }
+        }
+        if let Some(target) = self.zones_outward(*zone).find_map(|zone| self.find_target(&self.qualify(zone, name))) {
+            return Ok(target);
         }
         let error = Diagnostic::error(format!("the topology has no host, cluster, router or link `{name}`"));
         let inside = format!("{name}.");
@@ -43,6 +83,43 @@ impl Topology {
                 }
             };
         Err(reference.blame(error))
+    }
+
+    /// The name under which statements reach a link that a file has named.
+    pub fn link_key(id: &str) -> String {
+        format!("links[{id}]")
+    }
+
+    /// Also knows the members of numbered blocks, and `hosts[id]` for an id that is no identifier.
+    pub fn find_target(&self, name: &str) -> Option<Target> {
+        let inside = |wrapper: &str| name.strip_prefix(wrapper).and_then(|rest| rest.strip_suffix(']')).unwrap_or(name);
+        let known = [name, inside("hosts[")].into_iter().find_map(|name| self.names.get(name));
+        known.map(|(target, _)| target.clone()).or_else(|| self.host_named(inside("hosts[")).map(Target::Host)).or_else(
+            || {
+                self.link_blocks
+                    .iter()
+                    .find_map(|block| block.member(inside("links[")))
+                    .map(|link| Target::Links(link..link + 1))
+            },
+        )
+    }
+
+    /// The host that reports call so.
+    pub fn host_named(&self, name: &str) -> Option<u32> {
+        match self.find(name) {
+            Some(Ok(Target::Host(host))) => Some(host),
+            _ => self.numbered_blocks.iter().find_map(|&block| self.host_blocks[block].member(name)),
+        }
+    }
+
+    /// A name that `count` new hosts would share with an older one.
+    pub fn first_taken(&self, naming: &Naming, count: u32) -> Option<String> {
+        let new = Block { naming: naming.clone(), first: 0, count, zone: 0, span: None };
+        let firsts = self.host_blocks.iter().map(|block| block.naming.name(0));
+        firsts
+            .filter(|name| new.member(name).is_some())
+            .chain(self.host_named(&naming.name(0)).map(|_| naming.name(0)))
+            .next()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -64,6 +141,11 @@ impl Topology {
         let (Target::Cluster { hosts, links, .. }, _) = self.names.get(cluster)? else { return None };
         let Some(index) = index else { return Some(Ok(Target::Links(links.clone()))) };
         Some(match index.parse::<u32>().ok().filter(|&index| (index as usize) < hosts.len()) {
+            Some(_) if wants_link && wiring_of(&self.wirings, self.host_node(hosts.start)).is_some() => {
+                Err(Diagnostic::error(format!("the links of the fabric `{cluster}` belong to no one host")).help(
+                    format!("they are `{cluster}.link[0]` and so on; `gcs topology --route` shows which is where"),
+                ))
+            }
             Some(_) if wants_link && links.len() == 1 => Ok(Target::Links(links.clone())),
             Some(index) if wants_link => Ok(Target::Links(links.start + index..links.start + index + 1)),
             Some(index) => Ok(Target::Host(hosts.start + index)),

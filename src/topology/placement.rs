@@ -1,5 +1,6 @@
 //! Which host each rank runs on.
 
+use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
@@ -14,14 +15,69 @@ pub struct Placement {
     pub cores_used: u64,
 }
 
+/// The order in which ranks take the slots.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Mapping {
+    /// Fill one host after the other
+    #[default]
+    Block,
+    /// One rank to each host in turn
+    Cyclic,
+    /// By the seed
+    Random,
+}
+
+/// Hosts, each with a number of slots for ranks. A host may come more than once.
+pub type Slots = Vec<(u32, u32)>;
+
+fn in_turns(slots: &Slots, count: usize) -> Vec<u32> {
+    let mut left = IndexMap::<u32, u64>::new();
+    slots.iter().for_each(|&(host, slots)| *left.entry(host).or_default() += u64::from(slots));
+    let (mut left, mut hosts) = (Vec::from_iter(left), Vec::new());
+    while hosts.len() < count {
+        left.retain(|(_, slots)| *slots > 0);
+        left.iter_mut().for_each(|(_, slots)| *slots -= 1);
+        hosts.extend(left.iter().map(|(host, _)| *host).take(count - hosts.len()));
+    }
+    hosts
+}
+
+/// The first steps of a shuffle of all `total` slots, of which only the moved ones are kept.
+fn at_random(slots: &Slots, total: u64, count: usize, mut below: impl FnMut(u64) -> u64) -> Vec<u32> {
+    let ends: Vec<u64> = slots
+        .iter()
+        .scan(0, |end, (_, slots)| {
+            *end += u64::from(*slots);
+            Some(*end)
+        })
+        .collect();
+    let mut moved = FxHashMap::<u64, u64>::default();
+    let draw = |first: u64| {
+        let (drawn, displaced) = (first + below(total - first), moved.get(&first).copied().unwrap_or(first));
+        let slot = moved.insert(drawn, displaced).unwrap_or(drawn);
+        slots[ends.partition_point(|&end| end <= slot)].0
+    };
+    (0..count as u64).map(draw).collect()
+}
+
 impl Placement {
     pub const MAX_RANKS: u32 = 1 << 24;
 
-    /// Fills the hosts in order, and starts again at the first if `ranks` asks for more.
-    pub fn in_order(topology: &Topology, ranks: Option<u32>) -> Outcome<Placement> {
+    /// The slots that the topology itself declares.
+    pub fn declared_slots(topology: &Topology) -> Slots {
         let slots = |host| topology.hosts.get(host).ranks.unwrap_or(topology.hosts.get(host).cores);
-        let all_hosts = 0..topology.hosts.len();
-        let total: u64 = all_hosts.clone().map(|host| u64::from(slots(host))).sum();
+        (0..topology.hosts.len()).map(|host| (host, slots(host))).collect()
+    }
+
+    /// Takes the slots again if `ranks` asks for more. `below(n)` draws a number from 0 to `n - 1`.
+    pub fn new(
+        topology: &Topology,
+        slots: &Slots,
+        ranks: Option<u32>,
+        mapping: Mapping,
+        below: impl FnMut(u64) -> u64,
+    ) -> Outcome<Placement> {
+        let total: u64 = slots.iter().map(|(_, slots)| u64::from(*slots)).sum();
         if total == 0 {
             return Err(Diagnostic::error("the topology has no host for ranks to run on")
                 .help("declare a `host` or a `cluster`, without `ranks: 0`"));
@@ -31,10 +87,17 @@ impl Placement {
             return Err(Diagnostic::error(format!("a run may have at most {} ranks, not {ranks}", Self::MAX_RANKS))
                 .help("ask for fewer with -n"));
         }
-        let round = all_hosts.clone().flat_map(|host| std::iter::repeat_n(host, slots(host) as usize));
-        let hosts: Vec<u32> =
-            round.take(ranks as usize).collect::<Vec<_>>().into_iter().cycle().take(ranks as usize).collect();
+        let count = ranks.min(total) as usize;
+        let round: Vec<u32> = match mapping {
+            Mapping::Block => {
+                slots.iter().flat_map(|&(host, slots)| std::iter::repeat_n(host, slots as usize)).take(count).collect()
+            }
+            Mapping::Cyclic => in_turns(slots, count),
+            Mapping::Random => at_random(slots, total, count, below),
+        };
+        let hosts: Vec<u32> = round.into_iter().cycle().take(ranks as usize).collect();
 
+        let all_hosts = 0..topology.hosts.len();
         let mut occupancy = vec![0u32; all_hosts.len()];
         hosts.iter().for_each(|&host| occupancy[host as usize] += 1);
         let used = || all_hosts.clone().zip(&occupancy).filter(|(_, ranks)| **ranks > 0);
@@ -46,6 +109,9 @@ impl Placement {
 
 /// Refuses the hosts that no links, in whichever direction, join to most of the others.
 fn check_connected(topology: &Topology, hosts: impl Iterator<Item = u32> + Clone) -> Outcome<()> {
+    if topology.domains.is_some() {
+        return Ok(());
+    }
     let mut joined = UnionFind::<u32>::new(topology.nodes as usize);
     for edge in &topology.edges {
         joined.union(edge.ends[0], edge.ends[1]);

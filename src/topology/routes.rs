@@ -3,13 +3,17 @@
 //! Most of a network is trees that hang off a small core. Routes in a tree need no search, so the trees are peeled
 //! off first. The core is searched from each source only as far as asked, and resumed when asked for more.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
+use super::domains::{Domains, Finder};
+use super::wiring::{Wiring, wiring_of};
 use super::{Edge, Topology};
 use crate::diagnostic::Diagnostic;
 use crate::store::NONE;
@@ -19,8 +23,13 @@ use crate::store::NONE;
 pub struct Hop(u32);
 
 impl Hop {
+    #[inline]
+    pub fn new(link: u32, is_reversed: bool) -> Hop {
+        Hop(link << 1 | u32::from(is_reversed))
+    }
+
     fn leaving(edge: &Edge, node: u32) -> Hop {
-        Hop(edge.link << 1 | u32::from(edge.ends[0] != node))
+        Hop::new(edge.link, edge.ends[0] != node)
     }
 
     #[inline]
@@ -75,15 +84,30 @@ pub struct Router {
     searches: FxHashMap<NodeIndex, Search>,
     reached_nodes: usize,
     has_bus: bool,
+    wirings: Vec<Wiring>,
+    declared: Option<(Arc<Domains>, Finder)>,
+    /// Whether there is neither of those two.
+    searches_all: bool,
     /// The second half of the route being found, backwards.
     descent: Route,
 }
 
 impl Router {
     pub fn new(topology: &Topology) -> Router {
-        let (branches, in_tree) = peel(topology);
+        let wirings = topology.wirings.clone();
+        let is_searched = |edge: &&Edge| {
+            let next = wirings.get(wirings.partition_point(|wiring| wiring.links.end <= edge.link));
+            topology.domains.is_none() && !next.is_some_and(|wiring| wiring.links.contains(&edge.link))
+        };
+        let searches_all = wirings.is_empty() && topology.domains.is_none();
+        let edges: Cow<[Edge]> = if searches_all {
+            topology.edges.as_slice().into()
+        } else {
+            topology.edges.iter().filter(is_searched).copied().collect()
+        };
+        let (branches, in_tree) = peel(topology, &edges);
         let (mut core, mut core_nodes) = (DiGraph::default(), FxHashMap::default());
-        for (edge, _) in topology.edges.iter().zip(in_tree).filter(|(_, in_tree)| !in_tree) {
+        for (edge, _) in edges.iter().zip(in_tree).filter(|(_, in_tree)| !in_tree) {
             let [a, b] = edge.ends.map(|node| *core_nodes.entry(node).or_insert_with(|| core.add_node(())));
             let spec = topology.links.get(edge.link);
             // A route crosses two edges of a bus.
@@ -103,6 +127,9 @@ impl Router {
             searches: FxHashMap::default(),
             reached_nodes: 0,
             has_bus,
+            wirings,
+            declared: topology.domains.clone().map(|domains| (domains, Finder::default())),
+            searches_all,
             descent: Route::new(),
         }
     }
@@ -111,6 +138,31 @@ impl Router {
     #[inline]
     pub fn find(&mut self, from: u32, to: u32, route: &mut Route) -> bool {
         route.clear();
+        if self.searches_all { self.search(from, to, route) } else { self.find_beyond_searching(from, to, route) }
+    }
+
+    fn find_beyond_searching(&mut self, from: u32, to: u32, route: &mut Route) -> bool {
+        if let Some((domains, finder)) = &mut self.declared {
+            return finder.find(domains, from, to, route);
+        }
+        let [first, last] = [from, to].map(|node| wiring_of(&self.wirings, node).filter(|_| from != to));
+        if let Some(wiring) = first.filter(|wiring| wiring.has_host(to)) {
+            wiring.add_route(from, Some(to), route);
+            return true;
+        }
+        let [exit, entry] = [first.map_or(from, Wiring::gateway), last.map_or(to, Wiring::gateway)];
+        first.into_iter().for_each(|wiring| wiring.add_route(from, None, route));
+        let found = exit == entry || self.search(exit, entry, route);
+        wiring_of(&self.wirings, to)
+            .filter(|_| from != to)
+            .into_iter()
+            .for_each(|it| it.add_route_from_gateway(to, route));
+        found
+    }
+
+    /// Adds the hops to `route`.
+    #[inline]
+    fn search(&mut self, from: u32, to: u32, route: &mut Route) -> bool {
         let (up, down) = (self.branches[from as usize], self.branches[to as usize]);
         if up.parent == down.parent && up.depth > 0 && up.hop.link() != down.hop.link() {
             route.extend([up.hop, down.hop.reversed()]);
@@ -127,7 +179,7 @@ impl Router {
     #[inline]
     pub fn find_reverse(&mut self, from: u32, to: u32, route: &Route, back: &mut Route) {
         back.clear();
-        if self.core_nodes.is_empty() {
+        if self.searches_all && self.core_nodes.is_empty() {
             back.extend(route.iter().rev().map(|hop| hop.reversed()));
         } else if !self.find(to, from, back) {
             back.clear();
@@ -206,10 +258,10 @@ impl Search {
 }
 
 /// Removes nodes that have one two-way edge until none is left. Also says which edges went with them.
-fn peel(topology: &Topology) -> (Vec<Branch>, Vec<bool>) {
+fn peel(topology: &Topology, edges: &[Edge]) -> (Vec<Branch>, Vec<bool>) {
     // For each node, how many edges it has left, and the XOR of their numbers: with one left, that edge's number.
     let mut remaining = vec![(0u32, 0u32); topology.nodes as usize];
-    for (number, edge) in (0..).zip(&topology.edges) {
+    for (number, edge) in (0..).zip(edges) {
         for end in edge.ends {
             let (count, numbers) = &mut remaining[end as usize];
             *count += 1 + u32::from(topology.links.get(edge.link).one_way);
@@ -217,13 +269,13 @@ fn peel(topology: &Topology) -> (Vec<Branch>, Vec<bool>) {
         }
     }
     let mut branches = vec![Branch { parent: NONE, hop: Hop(NONE), depth: 0 }; remaining.len()];
-    let mut in_tree = vec![false; topology.edges.len()];
+    let mut in_tree = vec![false; edges.len()];
     let mut peeled: Vec<u32> = (0..topology.nodes).filter(|&node| remaining[node as usize].0 == 1).collect();
     let mut next = 0;
     while let Some(&node) = peeled.get(next) {
         next += 1;
         let (1, number) = remaining[node as usize] else { continue };
-        let edge = &topology.edges[number as usize];
+        let edge = &edges[number as usize];
         let parent = edge.ends[0] ^ edge.ends[1] ^ node;
         branches[node as usize] = Branch { parent, hop: Hop::leaving(edge, node), depth: 0 };
         in_tree[number as usize] = true;

@@ -15,7 +15,6 @@ use crate::sweep::plan::Plan;
 use crate::sweep::row::Row;
 use crate::sweep::runner::Simulator;
 use crate::sweep::store::digest;
-use crate::topology::Placement;
 use crate::{Error, Program, Simulation, Status, sim, syntax};
 
 /// How the errors start that say that an option is mistyped, and not that a point is impossible.
@@ -92,8 +91,9 @@ impl<'s> Subject<'s> {
     fn set_up(&self, levels: &[usize], seed: u64) -> Result<(), Error> {
         let Simulation { program: Program { code }, settings } = self.simulation(levels, seed)?;
         let outcome = match code.program {
-            Some(_) => sim::topology_of(&code, &settings)
-                .and_then(|topology| Placement::in_order(&topology, settings.ranks).map(drop)),
+            Some(_) => {
+                sim::topology_of(&code, &settings).and_then(|topology| sim::place(&topology, settings).map(drop))
+            }
             None => sim::simulate(&code, &settings, None).map(drop),
         };
         let refusal = outcome.err().filter(|error: &Diagnostic| error.severity != Severity::Limit);

@@ -77,14 +77,14 @@ fn fold(topology: &Topology) -> (Vec<u32>, Vec<(Fold, u32)>) {
     let bunch = if clustered > MOST_CLUSTER_HOSTS { clustered.div_ceil(BUNCHES) } else { 1 };
 
     let down_to = |depth: u32| {
-        let (mut folds, mut switch) = (IndexSet::<_, FxBuildHasher>::default(), 0);
+        let (mut folds, mut zone_start) = (IndexSet::<_, FxBuildHasher>::default(), (0, 0));
         let number = |(node, &(kind, zone)): (u32, &(NodeKind, u32))| {
             let mut outward = std::iter::successors(Some(zone), |&it| (it > 0).then(|| zones[it as usize].parent));
-            switch = if kind == NodeKind::Switch { node } else { switch };
+            zone_start = if zone == zone_start.0 { zone_start } else { (zone, node) };
             let fold = match (outward.find(|&it| zones[it as usize].depth == depth + 1), kind) {
                 (Some(whole), _) => (Fold::Zone(whole), zones[whole as usize].parent),
                 (None, NodeKind::Host(_)) if in_cluster(zone) => {
-                    (Fold::Bunch { cluster: zone, number: (node - switch - 1) as usize / bunch }, zone)
+                    (Fold::Bunch { cluster: zone, number: (node - zone_start.1) as usize / bunch }, zone)
                 }
                 _ => (Fold::Alone(node), zone),
             };
@@ -141,6 +141,7 @@ impl Map {
                 (_, NodeKind::Router) => (first.name, "router"),
                 (_, NodeKind::Switch) => (first.name, "switch"),
                 (_, NodeKind::Bus) => (first.name, "bus"),
+                (_, NodeKind::Joint) => (first.name, "router"),
             };
             let is_host = |node: &&u32| matches!(topology.node_at(**node).kind, NodeKind::Host(_));
             let hosts = members.iter().filter(is_host).count() as u32;

@@ -1,0 +1,133 @@
+//! The elements and attributes of a platform: which are read, which skipped, and which refused.
+
+use std::collections::BTreeSet;
+
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::formats::xml::Element;
+
+const ZONE_PARTS: &str = "zone as host router link backbone cluster cabinet host_link route zoneroute asroute bypassroute \
+    bypasszoneroute bypassasroute trace trace_connect prop storage storage_type";
+const ZONE_ROUTE: &str = "src dst gw_src gw_dst symmetrical";
+
+/// Each with its attributes and its children.
+const ELEMENTS: &[(&str, &str, &str)] = &[
+    ("platform", "version", "zone as cluster trace trace_connect config random actor process"),
+    ("zone", "id routing", ZONE_PARTS),
+    ("as", "id routing", ZONE_PARTS),
+    ("host", "id speed core pstate speed_file availability_file state_file coordinates", "prop disk mount"),
+    ("router", "id coordinates", ""),
+    ("link", "id bandwidth latency sharing_policy bandwidth_file latency_file state_file", "prop"),
+    ("backbone", "id bandwidth latency", ""),
+    (
+        "cluster",
+        "id prefix suffix radical speed core bw lat sharing_policy topology topo_parameters bb_bw bb_lat \
+         bb_sharing_policy router_id limiter_link loopback_bw loopback_lat",
+        "prop",
+    ),
+    ("cabinet", "id prefix suffix radical speed bw lat", ""),
+    ("host_link", "id up down", ""),
+    ("route", "src dst symmetrical", "link_ctn"),
+    ("zoneroute", ZONE_ROUTE, "link_ctn"),
+    ("asroute", ZONE_ROUTE, "link_ctn"),
+    ("bypassroute", "src dst", "link_ctn"),
+    ("bypasszoneroute", "src dst gw_src gw_dst", "link_ctn"),
+    ("bypassasroute", "src dst gw_src gw_dst", "link_ctn"),
+    ("link_ctn", "id direction", ""),
+    ("trace", "id file periodicity", ""),
+    ("trace_connect", "kind trace element", ""),
+    ("config", "id", "prop"),
+];
+
+/// The options that change times, each with the values that leave them as they are.
+const TIMING_OPTIONS: &[(&str, &[&str])] = &[
+    ("network/model", &["lv08"]),
+    ("host/model", &["default", "compound"]),
+    ("network/tcp-gamma", &["4194304"]),
+    ("network/crosstraffic", &["1", "yes", "on", "true"]),
+    ("network/latency-factor", &["13.01"]),
+    ("network/bandwidth-factor", &["0.97"]),
+    ("network/weight-s", &["20537"]),
+    ("network/loopback-bw", &[]),
+    ("network/loopback-lat", &["0"]),
+];
+
+fn unsupported(what: &str) -> Diagnostic {
+    Diagnostic::error(format!("{what} is not supported, and leaving it out would change the times"))
+        .help("remove it, or describe that part with hosts and links")
+}
+
+fn refusal(element: &Element, parent: &str) -> Option<Diagnostic> {
+    let is = |attribute, value: &str| element.attribute(attribute).is_some_and(|own| own.eq_ignore_ascii_case(value));
+    match element.name.as_str() {
+        _ if is("routing", "wifi") || is("sharing_policy", "wifi") => Some(unsupported("Wi-Fi")),
+        _ if is("routing", "vivaldi") => Some(unsupported("Vivaldi routing")),
+        "peer" => Some(unsupported("<peer>, which belongs to Vivaldi routing,")),
+        "include" => Some(Diagnostic::error("<include> is not supported").help("put the file's elements in its place")),
+        "platform" if element.attribute("version").and_then(|it| it.parse::<f64>().ok()).is_some_and(|it| it < 4.0) => {
+            Some(Diagnostic::error("this platform is older than version 4").help("convert it with simgrid_update_xml"))
+        }
+        "prop" if parent == "config" => {
+            let (name, _) = TIMING_OPTIONS
+                .iter()
+                .find(|(name, harmless)| is("id", name) && !harmless.iter().any(|it| is("value", it)))?;
+            Some(
+                unsupported(&format!("the option `{}`", element.attribute("id").unwrap_or(name)))
+                    .help("remove it; `--model tcp` is SimGrid's default model"),
+            )
+        }
+        _ => None,
+    }
+}
+
+fn skipped_as(element: &Element, parent: &str) -> Option<&'static str> {
+    let is_energy = |id: &str| id.contains("watt") || id.contains("energy");
+    match element.name.as_str() {
+        "disk" | "mount" | "storage" | "storage_type" => Some("disks"),
+        "actor" | "process" => Some("actors"),
+        "prop" if parent == "config" => Some("options"),
+        "prop" if element.attribute("id").is_some_and(is_energy) => Some("energy"),
+        "prop" | "random" => Some("properties"),
+        _ => None,
+    }
+}
+
+/// Adds what is skipped to `skipped`. An error comes with its element's offset.
+pub fn check(platform: &Element, skipped: &mut BTreeSet<&'static str>) -> Result<(), (usize, Diagnostic)> {
+    if platform.name != "platform" {
+        let error = Diagnostic::error(format!("a SimGrid platform starts with <platform>, not <{}>", platform.name));
+        return Err((platform.offset, error.help("check that it is the right file")));
+    }
+    let mut pending = vec![(platform, "", "platform")];
+    while let Some((element, parent, allowed)) = pending.pop() {
+        let children = check_one(element, parent, allowed, skipped).map_err(|error| (element.offset, error))?;
+        pending.extend(children.into_iter().flat_map(|allowed| {
+            element.children.iter().rev().map(move |child| (child, element.name.as_str(), allowed))
+        }));
+    }
+    Ok(())
+}
+
+/// Gives the children that it may have, unless it is skipped.
+fn check_one(
+    element: &Element,
+    parent: &str,
+    allowed: &str,
+    skipped: &mut BTreeSet<&'static str>,
+) -> Outcome<Option<&'static str>> {
+    refusal(element, parent).map_or(Ok(()), Err)?;
+    let name = element.name.as_str();
+    if !allowed.split_whitespace().any(|it| it == name) {
+        return Err(
+            Diagnostic::error(format!("<{name}> cannot stand in <{parent}>")).suggest(name, allowed.split_whitespace())
+        );
+    }
+    skipped.extend(skipped_as(element, parent));
+    let Some((_, attributes, children)) = ELEMENTS.iter().find(|(own, ..)| *own == name) else { return Ok(None) };
+    let is_known =
+        |given: &str| given.contains("xmlns") || attributes.split_whitespace().any(|it| it.eq_ignore_ascii_case(given));
+    match element.attributes.iter().find(|(given, _)| !is_known(given)) {
+        Some((given, _)) => Err(Diagnostic::error(format!("<{name}> has no attribute `{given}`"))
+            .suggest(given, attributes.split_whitespace())),
+        None => Ok(Some(children)),
+    }
+}
