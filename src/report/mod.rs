@@ -11,6 +11,8 @@ mod trace;
 
 use std::sync::Arc;
 
+pub use page::Shell;
+
 use crate::diagnostic::Findings;
 use crate::record::{Line, Metric};
 use crate::sim::{Run, Status};

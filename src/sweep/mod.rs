@@ -1,6 +1,7 @@
 //! Many runs of one program: which they are, what they gave, and what follows from that.
 
 mod money;
+mod page;
 pub mod plan;
 pub mod row;
 pub mod runner;

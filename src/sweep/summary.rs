@@ -107,7 +107,7 @@ impl<'r> Point<'r> {
         let failures: Vec<&Run> = runs.iter().filter(|run| run.status != Status::Ok).collect();
         let reason = failures.first().map(|first| match (first.reason.unwrap_or_default(), runs.len()) {
             (reason, 1) => reason.to_string(),
-            (reason, all) => format!("{} of {all} seeds, first {}: {reason}", failures.len(), first.seed),
+            (reason, all) => format!("{reason}, with seed {}; {} of {all} seeds failed", first.seed, failures.len()),
         });
         let figures: Vec<&Figures> = runs.iter().map(|run| run.figures).collect::<Option<_>>().unwrap_or_default();
         let mut samples: IndexMap<&str, Vec<f64>> = IndexMap::new();

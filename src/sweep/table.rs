@@ -45,6 +45,14 @@ pub struct Table {
     conclusions: Vec<(&'static str, String)>,
 }
 
+impl Point<'_> {
+    /// The reason, after the status unless it starts with that.
+    pub fn failure(&self) -> Option<String> {
+        let (status, reason) = (status_name(self.status), self.reason.as_ref()?);
+        Some(if reason.starts_with(&status) { reason.clone() } else { format!("{status}: {reason}") })
+    }
+}
+
 impl Summary<'_> {
     pub fn table(&self) -> Table {
         let mut titles: Vec<String> = self.plan.varied().map(|axis| self.axes[axis].name.clone()).collect();
@@ -143,9 +151,8 @@ impl Display for Summary<'_> {
         writeln!(formatter, "{}", aligned(&titles))?;
         for (point, cells) in self.points.iter().zip(&rows) {
             let mut line = aligned(cells);
-            match &point.reason {
-                Some(reason) if reason.starts_with(&status_name(point.status)) => line += &format!("  {reason}"),
-                Some(reason) => line += &format!("  {}: {reason}", status_name(point.status)),
+            match point.failure() {
+                Some(failure) => line += &format!("  {failure}"),
                 None if point.best => line.replace_range(..1, "*"),
                 None => {}
             }

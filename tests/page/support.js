@@ -45,10 +45,14 @@ export function script(source, name = "script.gcs") {
   return join(folder, name);
 }
 
-export async function open(file, ...options) {
+export function open(file, ...options) {
+  return openFrom("run", file, ...options);
+}
+
+export async function openFrom(command, file, ...options) {
   const html = join(folder, "run.html");
   rmSync(html, { force: true });
-  const { stderr, error } = spawnSync(GCS, ["run", file, "--html", html, ...options], { encoding: "utf8" });
+  const { stderr, error } = spawnSync(GCS, [command, file, "--html", html, ...options], { encoding: "utf8" });
   assert.ok(existsSync(html), `gcs wrote no page: ${error ?? stderr}`);
   const [page, url] = [await browser.newPage({ viewport: { width: 1280, height: 900 } }), pathToFileURL(html).href];
   page.on("pageerror", (error) => complaints.push(error.stack));

@@ -24,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
     match merged(arguments) {
-        Ok(results) => arguments.output.present(&results, out),
+        Ok(results) => arguments.output.present(&results, &[], out),
         Err(error) => Ok(refuse(&error.into())),
     }
 }

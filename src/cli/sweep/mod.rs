@@ -183,15 +183,14 @@ impl Arguments {
         });
         let data: std::collections::BTreeSet<&String> = results.rows.values().flat_map(|row| row.data.keys()).collect();
         let data: Vec<PathBuf> = data.into_iter().map(|name| subject.folder().join(name)).collect();
-        let exit = match (path.filter(|_| self.shard.is_some()), self.output.check(&data, None)) {
-            (Some(path), _) => {
+        let exit = match path.filter(|_| self.shard.is_some()) {
+            Some(path) => {
                 let failed = results.rows.values().filter(|row| row.figures.is_none()).count();
                 let (shard, runs) = (results.header.shard, counted(done, "run"));
                 writeln!(out, "shard {shard}: {runs}, {failed} failed, in {}", path.display()).map(|()| Exit::Done)
             }
-            _ if done == 0 => Ok(Exit::Interrupted),
-            (None, Ok(())) => self.output.present(results, out),
-            (None, Err(error)) => Ok(refuse(&error.into())),
+            None if done == 0 => Ok(Exit::Interrupted),
+            None => self.output.present(results, &data, out),
         };
         let Some(farewell) = farewell else { return exit };
         show(&Error::from(farewell).0);

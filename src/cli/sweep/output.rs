@@ -25,11 +25,14 @@ pub struct OutputOptions {
     /// Write a line for each run, in base units
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Write a web page with charts
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl OutputOptions {
     fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.csv.iter().map(PathBuf::as_path)
+        self.csv.iter().chain(&self.html).map(PathBuf::as_path)
     }
 
     pub fn asks_for_anything(&self) -> bool {
@@ -51,14 +54,15 @@ impl OutputOptions {
         Ok(())
     }
 
-    pub fn present(&self, results: &Results, out: &mut impl Write) -> std::io::Result<Exit> {
+    /// The `data` files that the runs read, which only they can tell, are not written over.
+    pub fn present(&self, results: &Results, data: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
         let summary = Summary::new(results, Goals { deadline: self.deadline, budget: self.budget });
         let printed = match self.json {
             true => serde_json::to_writer(&mut *out, &summary).map_err(Into::into).and_then(|()| writeln!(out)),
             false => write!(out, "{summary}"),
         };
         let printed = printed.and_then(|()| out.flush());
-        if let Err(error) = self.write_files(&summary) {
+        if let Err(error) = self.check(data, None).and_then(|()| self.write_files(&summary)) {
             show(&Error::from(error).0);
             return Ok(Exit::Failed);
         }
@@ -66,6 +70,7 @@ impl OutputOptions {
     }
 
     fn write_files(&self, summary: &Summary) -> Outcome<()> {
-        self.csv.iter().try_for_each(|path| files::write(path, |out| summary.write_csv(out)))
+        self.csv.iter().try_for_each(|path| files::write(path, |out| summary.write_csv(out)))?;
+        self.html.iter().try_for_each(|path| files::write(path, |out| summary.write_page(out)))
     }
 }

@@ -110,7 +110,10 @@ impl<'s> Subject<'s> {
 
     /// Of a data file as it was when this sweep first asked.
     pub fn digest_of(&self, name: &str) -> String {
-        let read = || std::fs::read(self.folder().join(name)).map(|bytes| digest([&bytes[..]])).unwrap_or_default();
+        // A pipe cannot be read again.
+        let path = Some(self.folder().join(name)).filter(|path| path.is_file());
+        let read =
+            || path.and_then(|path| std::fs::read(path).ok()).map(|bytes| digest([&bytes[..]])).unwrap_or_default();
         self.digests.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_insert_with(read).clone()
     }
 }

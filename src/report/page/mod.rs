@@ -16,7 +16,7 @@ use super::path::critical_path;
 use crate::record::History;
 use crate::sim::Status;
 use map::Map;
-use shell::Shell;
+pub use shell::Shell;
 use texts::{Place, Places, clipped};
 use timeline::{Rows, Timeline};
 

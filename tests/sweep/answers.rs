@@ -1,0 +1,149 @@
+//! Which points a sweep runs, and what it makes of them.
+
+use serde_json::json;
+
+use super::{AMDAHL, Folder, assert_near, column};
+
+#[test]
+fn lists_and_ranges_expand() {
+    let folder = Folder::new(AMDAHL);
+    for (option, values) in [
+        ("-n 1..3,2..8*2", json!(["1", "2", "3", "4", "8"])),
+        ("-p rows=1..10+4", json!(["1", "5", "9", "10"])),
+        ("-p rows=1..1000*10", json!(["1", "10", "100", "1000"])),
+        ("-p load=0..0.8+0.2", json!(["0", "0.2", "0.4", "0.6", "0.8"])),
+        ("-p load=-0.3..0.1+0.1", json!(["-0.3", "-0.2", "-0.1", "0", "0.1"])),
+        ("-p bytes=1kB..1MB*4", json!(["1kB", "4kB", "16kB", "64kB", "256kB", "1MB"])),
+        ("-p bytes=1KiB..1MiB*32", json!(["1KiB", "32KiB", "1MiB"])),
+        ("-p work=0..1s+500ms", json!(["0s", "0.5s", "1s"])),
+        (r#"-p 'anything=[1,2],"a,\"b",{x: 1, y: 2},../c'"#, json!(["[1,2]", r#""a,\"b""#, "{x: 1, y: 2}", "../c"])),
+        ("--model flow,tcp", json!(["flow", "tcp"])),
+        ("--eager-limit 0,1kB", json!(["0", "1kB"])),
+    ] {
+        assert_eq!(folder.json(&format!("sweep a.gcs {option}"))["axes"][0]["values"], values);
+    }
+}
+
+#[test]
+fn mistakes_are_refused_before_anything_runs() {
+    let folder = Folder::new(AMDAHL);
+    for (options, words) in [
+        ("-p row=1,2", "did you mean `rows`"),
+        ("-p bytes=1kB,2kB,3s", "needs a data size"),
+        ("--topology rented,ownd", "did you mean `owned`"),
+        ("--topology rented,none.gcs", "no file none.gcs"),
+        ("--model flow,udp", "no such model"),
+        ("-n 0..2", "invalid value '0'"),
+        ("-n 1,,2", "empty value"),
+        ("-n 8..1", "below its start"),
+        ("-n 1..8*1", "factor above 1"),
+        ("-n 1..8+0", "step above 0"),
+        ("-p load=0..0.5", "needs a step"),
+        ("-p bytes=1kB..1s*2", "different kinds"),
+        ("-p rows=1..1000000000000", "more than 1000000 values"),
+        ("-n 1..2000 --seeds 4000000000", "more than 1000000 runs"),
+        ("-n 1,2 -p rows=1..3 --zip n,rows", "`n` has 2 values, but `rows` has 3"),
+        ("-n 1,2 --zip n,rows", "does not set"),
+        ("--seed 1,2 --seeds 2", "one --seed"),
+        ("--csv a.gcs", "an input"),
+        ("--csv r.jsonl", "two outputs"),
+        ("--shard 2/2", "no shard"),
+    ] {
+        folder.refuses(&format!("sweep a.gcs {options} --results r.jsonl"), words);
+        assert!(!folder.0.path().join("r.jsonl").exists());
+    }
+    Folder::new("program { nonsense }").refuses("sweep a.gcs -n 1,2", "nonsense");
+    Folder::new("const c = [1][2]\nprogram {}").refuses("sweep a.gcs -n 1,2", "a.gcs:1");
+}
+
+#[test]
+fn each_row_is_the_single_run_on_any_number_of_threads() {
+    let folder = Folder::new(AMDAHL);
+    let line = "sweep a.gcs -p mode=noisy -n 2,5 -p bytes=1kB,1MB --model flow,tcp --seed 7 --seeds 2";
+    for point in folder.json(line)["points"].as_array().unwrap() {
+        for run in point["runs"].as_array().unwrap() {
+            let (values, seed) = (&point["values"], &run["seed"]);
+            let (n, bytes, model) = (&values["n"], &values["bytes"], &values["model"]);
+            let single =
+                folder.json(&format!("run a.gcs -p mode=noisy -n {n} -p bytes={bytes}B --model {model} --seed {seed}"));
+            for pointer in ["/time", "/cost", "/messages", "/bytes", "/metrics/time/mean"] {
+                assert_eq!(run.pointer(pointer).unwrap().as_f64(), single.pointer(pointer).unwrap().as_f64());
+            }
+        }
+    }
+    let outputs = |jobs: u32| {
+        let table = folder.ok(&format!("{line} -j {jobs} --csv {jobs}.csv --html {jobs}.html --results {jobs}.jsonl"));
+        (table, ["csv", "html", "jsonl"].map(|kind| folder.read(&format!("{jobs}.{kind}"))))
+    };
+    assert_eq!(outputs(1), outputs(7));
+}
+
+#[test]
+fn runs_do_not_take_each_others_memory() {
+    // Each item takes at least 8 bytes, so the last cannot fit, and 16 of the others hardly fit together.
+    let folder = Folder::new("param items = 1\nprogram { let list = [i for i in 0..items]\n compute len(list) * 1ns }");
+    let sweep = folder.json("sweep a.gcs -n 1 -p items=1000000..1000015,40000000 --max-memory 150MB -j 17");
+    assert_eq!(column(&sweep, "/status"), json!([&["ok"; 16][..], &["limit"]].concat()));
+}
+
+#[test]
+fn a_failed_point_is_a_row() {
+    let folder = Folder::new(AMDAHL);
+    let sweep = folder.json("sweep a.gcs -p mode=broken,stuck,slow,plain -n 1,2");
+    assert_eq!(column(&sweep, "/status"), json!(["failed", "failed", "deadlock", "deadlock", "ok", "ok", "ok", "ok"]));
+    assert_eq!(column(&sweep, "/best"), json!([false, false, false, false, false, false, true, true]));
+    assert!(sweep["points"][0]["reason"].as_str().unwrap().contains("a.gcs:13"));
+    assert_eq!(folder.gcs("sweep a.gcs -p mode=broken,stuck").status, 1);
+}
+
+#[test]
+fn scaling_is_against_the_fewest_ranks() {
+    let folder = Folder::new(AMDAHL);
+    let strong = folder.json("sweep a.gcs -p serial=0s,2s -n 8,2,4");
+    assert_near(&column(&strong, "/speedup"), &[4.0, 1.0, 2.0, 6.0 / 3.0, 1.0, 6.0 / 4.0]);
+    assert_near(&column(&strong, "/efficiency"), &[1.0, 1.0, 1.0, 0.5, 1.0, 0.75]);
+    let weak = folder.json("sweep a.gcs -n 1,2,4 -p rows=1,2,9 --zip n,rows");
+    assert_near(&column(&weak, "/efficiency"), &[1.0, 1.0, 10.0 / 20.0]);
+    assert_near(&column(&weak, "/speedup"), &[1.0, 2.0, 2.0]);
+}
+
+#[test]
+fn seeds_give_a_mean_and_students_interval() {
+    let sweep = Folder::new(AMDAHL).json("sweep a.gcs -p mode=noisy --seeds 2");
+    let [a, b] = [0, 1].map(|run| sweep["points"][0]["runs"][run]["time"].as_f64().unwrap());
+    assert_ne!(a, b);
+    assert_near(&column(&sweep, "/time/mean"), &[f64::midpoint(a, b)]);
+    // With one degree of freedom, t has Cauchy's distribution.
+    assert_near(&column(&sweep, "/time/ci95"), &[(0.475 * std::f64::consts::PI).tan() * (a - b).abs() / 2.0]);
+}
+
+#[test]
+fn money_chooses_points() {
+    let folder = Folder::new(AMDAHL);
+    // 10s, 6s, 4s and 3s cost 10usd, 12usd, 16usd and 24usd; the slow ones are worse in both.
+    let sweep = folder.json("sweep a.gcs -p mode=plain,slow -n 1..8*2 --deadline 6s --budget 20usd");
+    assert_eq!(sweep["frontier"], json!([3, 2, 1, 0]));
+    assert_eq!((&sweep["deadline"]["point"], &sweep["budget"]["point"]), (&json!(1), &json!(2)));
+    assert!(folder.ok("sweep a.gcs -n 1,2 --deadline 1s").contains("no point is within 1s"));
+
+    // 900 / u + 1800 = 3600, while 2700 + 1800 is more than the rent.
+    let line = "sweep a.gcs -n 1,2 --topology rented,owned,dear";
+    let pairs = &folder.json(line)["break_even"];
+    assert_near(&json!([pairs[0]["utilization"], pairs[2]["utilization"]]), &[0.5, 0.5]);
+    assert_eq!(pairs[3], json!({"owned": 5, "rented": 3, "utilization": null}));
+    assert!(folder.ok(line).contains("n=1 topology=dear never beats n=1 topology=rented"));
+}
+
+#[test]
+fn the_csv_has_base_units_distinct_names_and_no_formulas() {
+    let folder = Folder::new(AMDAHL);
+    folder.ok(r#"sweep a.gcs -n 2 -p bytes=1kB -p load=-1 -p 'mode==1+1,"@a,b"' --csv a.csv"#);
+    assert_eq!(
+        folder.read("a.csv"),
+        "n,param_bytes,load,mode,time,cost,messages,bytes,status,reason\n\
+         2,1000,-1,'=1+1,6,12,0,0,ok,\n2,1000,-1,\"'@a,b\",6,12,0,0,ok,\n"
+    );
+    folder.ok("sweep a.gcs -n 2,4 -p mode=noisy --seeds 2 --csv a.csv");
+    let header = "n,mode,seed,time,cost,messages,bytes,metric_time,speedup,efficiency,status,reason\n";
+    assert!(folder.read("a.csv").starts_with(header));
+}
