@@ -92,7 +92,7 @@ impl<'s> Subject<'s> {
         let Simulation { program: Program { code }, settings } = self.simulation(levels, seed)?;
         let outcome = match code.program {
             Some(_) => {
-                sim::topology_of(&code, &settings).and_then(|topology| sim::place(&topology, settings).map(drop))
+                sim::topology_of(&code, &settings).and_then(|topology| sim::place(&topology, &settings).map(drop))
             }
             None => sim::simulate(&code, &settings, None).map(drop),
         };
