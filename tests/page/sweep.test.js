@@ -35,6 +35,11 @@ test("a sweep has a line for each choice, its scaling, its frontier and its tabl
   assert.equal(await page.textContent("#lines-legend"), "n=1n=2n=4n=8");
 });
 
+test("more lines than colours are narrowed to one value", async () => {
+  const { page } = await sweep("-n", "1,2", "-p", "hosts=2..40");
+  assert.equal(await page.textContent("#lines-legend"), "hosts=40");
+});
+
 test("a dot tells its figures, and has a bar only if the seeds disagree", async () => {
   const { page } = await sweep("-n", "2", "--seeds", "5");
   const dot = await pixels(page, "#lines", BLUE);

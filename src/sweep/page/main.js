@@ -11,7 +11,10 @@ import { extent, growsByFactors, measuring, spansWidely, stepping } from "./rule
 /** @import { Plotted } from "./data.js" */
 /** @import { Tick } from "./rulers.js" */
 
-const COLOURS = ["#2563eb", "#ea580c", "#16a34a", "#9333ea", "#dc2626", "#0891b2", "#a16207", "#db2777"];
+const COLOURS = [
+  ...["#2563eb", "#ea580c", "#16a34a", "#9333ea", "#dc2626", "#0891b2"],
+  ...["#a16207", "#f472b6", "#84cc16", "#1e3a8a", "#facc15", "#115e59"],
+];
 const MOST_ROWS = 2000;
 const ALL = -1;
 
@@ -29,7 +32,7 @@ const charts = { lines: new Chart("lines"), scaling: new Chart("scaling"), money
 function holdSurplus() {
   held.clear();
   const free = [...new Set([...numeric, ...varied])].filter((group) => group !== along);
-  while (free.length > 1 && free.reduce((lines, group) => lines * stepsOf(group), 1) > COLOURS.length) {
+  while (free.reduce((lines, group) => lines * stepsOf(group), 1) > COLOURS.length) {
     held.set(free[0], stepsOf(free[0]) - 1);
     free.shift();
   }
