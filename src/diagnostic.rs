@@ -128,6 +128,10 @@ impl Diagnostic {
         if self.help.is_some() { self } else { self.help(text) }
     }
 
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        self.0.labels.iter_mut().map(|(span, _)| span)
+    }
+
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|(span, _)| *span)
     }
@@ -171,7 +175,8 @@ fn quote(sources: &Sources, span: Span, label: &str, color: Option<Color>) -> St
     let config = Config::new().with_color(color.is_some()).with_index_type(IndexType::Byte);
     let report = Report::build(ReportKind::Advice, place).with_config(config).with_label(underline).finish();
     let mut drawn = Vec::new();
-    match report.write((file.name.as_str(), Source::from(file.text.as_str())), &mut drawn) {
+    let source = Source::from(file.text.as_str()).with_display_line_offset(file.lines_above.unwrap_or(0));
+    match report.write((file.name.as_str(), source), &mut drawn) {
         // The first line is ariadne's own title.
         Ok(()) => String::from_utf8_lossy(&drawn).lines().skip(1).flat_map(|line| [line.trim_end(), "\n"]).collect(),
         Err(_) => plain(),

@@ -41,6 +41,7 @@ mod manual;
 mod net;
 mod properties;
 mod record;
+mod replay;
 mod report;
 mod runtime;
 mod session;

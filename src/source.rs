@@ -17,13 +17,15 @@ impl Span {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
     pub name: String,
     pub text: String,
     /// The offset that spans give to this file's first byte.
     pub start: usize,
     pub is_library: bool,
+    /// If `text` is only one line of a recording: the number of lines above it.
+    pub lines_above: Option<usize>,
 }
 
 impl SourceFile {
@@ -37,7 +39,7 @@ impl SourceFile {
     pub fn line_and_column(&self, span: Span) -> (usize, usize) {
         let before = &self.text[..self.range(span).start];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+        (self.lines_above.unwrap_or(0) + before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
     }
 
     /// The whole lines that `span` touches.
@@ -49,7 +51,7 @@ impl SourceFile {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
 }
@@ -58,8 +60,16 @@ impl Sources {
     pub fn add(&mut self, name: String, text: String, is_library: bool) -> &SourceFile {
         // The gap keeps a span at the end of one file out of the next.
         let start = self.files.last().map_or(0, |last| last.start + last.text.len() + 1);
-        self.files.push(SourceFile { name, text, start, is_library });
+        self.files.push(SourceFile { name, text, start, is_library, lines_above: None });
         &self.files[self.files.len() - 1]
+    }
+
+    /// Adds line `number` of a file that is too large to hold.
+    pub fn add_line(&mut self, name: String, number: u32, text: String) -> &SourceFile {
+        let index = self.files.len();
+        self.add(name, text, false);
+        self.files[index].lines_above = Some(number as usize - 1);
+        &self.files[index]
     }
 
     pub fn files(&self) -> &[SourceFile] {

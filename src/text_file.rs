@@ -1,6 +1,8 @@
 //! Reading text as people save it.
 
-use std::io::Read;
+use std::borrow::Cow;
+use std::io::{BufRead, BufReader, Read};
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -16,11 +18,51 @@ pub fn read(path: &Path, most: usize) -> Outcome<String> {
     }
     let text = decode(bytes);
     if text.contains('\0') {
-        let error = Diagnostic::error(format!("{} is not a text file", path.display()));
-        return Err(error.help("check that it is the right file, and save it as UTF-8"));
+        return Err(not_text(path));
     }
     // Old Macs end lines with a carriage return alone.
     Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+}
+
+/// Hands each line to `visit`, with its number from 1, until that breaks. It takes the encodings and line ends that
+/// [`read`] takes, and holds only one line at a time.
+pub fn each_line(path: &Path, mut visit: impl FnMut(u32, &str) -> Outcome<ControlFlow<()>>) -> Outcome<()> {
+    const LONGEST_LINE: usize = 64_000_000;
+    let file = std::fs::File::open(path).map_err(|cause| unreadable(path, &cause))?;
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    let mut reader = BufReader::new(decoder.utf8_passthru(true).strip_bom(true).build(file));
+    let (mut line, mut number, mut follows_return) = (Vec::new(), 0i32, false);
+    loop {
+        let bytes = reader.fill_buf().map_err(|cause| unreadable(path, &cause))?;
+        let (stop, is_over) = (bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0)), bytes.is_empty());
+        let (length, end) = (stop.unwrap_or(bytes.len()), stop.map(|stop| bytes[stop]));
+        line.extend_from_slice(&bytes[..length]);
+        reader.consume(length + usize::from(stop.is_some()));
+        if end == Some(0) || line.len() > LONGEST_LINE {
+            return Err(not_text(path));
+        }
+        if end.is_none() && !is_over {
+            continue;
+        }
+        let ends_return = std::mem::replace(&mut follows_return, end == Some(b'\r')) && end == Some(b'\n');
+        if !line.is_empty() || !(ends_return || is_over) {
+            let too_long = || Diagnostic::error(format!("{} has too many lines", path.display())).help("split it");
+            number = number.checked_add(1).ok_or_else(too_long)?;
+            let text = str::from_utf8(&line).map_or_else(|_| Cow::Owned(decode(line.clone())), Cow::Borrowed);
+            if visit(number.unsigned_abs(), &text)?.is_break() {
+                return Ok(());
+            }
+            line.clear();
+        }
+        if is_over {
+            return Ok(());
+        }
+    }
+}
+
+fn not_text(path: &Path) -> Diagnostic {
+    Diagnostic::error(format!("{} is not a text file", path.display()))
+        .help("check that it is the right file, and save it as UTF-8")
 }
 
 pub fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {

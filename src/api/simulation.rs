@@ -83,7 +83,11 @@ impl Simulation {
     pub(crate) fn run_showing(&self, progress: Option<ProgressHook>) -> Result<Report, Error> {
         let sources = self.program.code.sources.clone();
         match sim::simulate(&self.program.code, &self.settings, progress) {
-            Ok(run) => Ok(Report::new(run, sources)),
+            Ok(mut run) => {
+                let recording = self.program.code.recording.as_deref();
+                let quoted = recording.map(|recording| crate::replay::quote(recording, &mut run, &sources));
+                Ok(Report::new(run, quoted.map_or(sources, Into::into)))
+            }
             Err(error) => Err(Error::new(vec![error], sources)),
         }
     }

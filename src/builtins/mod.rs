@@ -105,7 +105,14 @@ const SECTION_SIZE: u32 = 256;
 
 #[inline]
 pub fn get(number: u32) -> &'static Builtin {
-    &SECTIONS[(number / SECTION_SIZE) as usize].1[(number % SECTION_SIZE) as usize]
+    let table = SECTIONS.get((number / SECTION_SIZE) as usize).map_or(world::PRIVATE, |(_, table)| table);
+    &table[(number % SECTION_SIZE) as usize]
+}
+
+/// The number of a built-in that users' files cannot name.
+pub fn private(name: &str) -> Option<u32> {
+    let place = world::PRIVATE.iter().position(|builtin| builtin.name() == name)?;
+    Some(SECTIONS.len() as u32 * SECTION_SIZE + place as u32)
 }
 
 pub fn all() -> impl Iterator<Item = (u32, &'static Builtin)> {

@@ -28,6 +28,7 @@ pub enum Service {
     Stop,
     Agree,
     NoteAlgorithm,
+    NextAction,
 }
 
 impl Service {
@@ -144,3 +145,10 @@ pub const COORDINATION: &[Builtin] = &[
         "Counts one run of a collective's algorithm, for the report. One rank calls it.",
     ),
 ];
+
+/// Only the library and the drivers of recordings see these.
+pub const PRIVATE: &[Builtin] = &[service(
+    "`next_action()`",
+    Service::NextAction,
+    "This rank's next recorded action, or `none` after the last. Reports then show the task at that action's line.",
+)];

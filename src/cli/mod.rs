@@ -5,6 +5,7 @@ mod files;
 mod options;
 mod progress;
 mod repl;
+mod replay;
 mod run;
 mod sweep;
 mod test;
@@ -59,6 +60,9 @@ enum Command {
         #[command(flatten)]
         options: run::RunOptions,
     },
+    /// Simulate a recorded run, and report its time
+    #[command(after_help = "Example:\n  gcs replay trace.txt --topology std:wide_area --using bcast=hierarchical")]
+    Replay(replay::Arguments),
     /// Run a program for many values of its options, and compare the runs
     #[command(after_help = sweep::HELP)]
     Sweep(sweep::Arguments),
@@ -111,6 +115,7 @@ pub fn main() -> ExitCode {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let outcome = match command {
         Command::Run { file, options } => run::run(&file, &options, &mut out),
+        Command::Replay(arguments) => replay::run(&arguments, &mut out),
         Command::Sweep(arguments) => sweep::run(&arguments, &mut out),
         Command::Merge(arguments) => sweep::merge::run(&arguments, &mut out),
         Command::Topology(arguments) => topology::run(&arguments, &mut out),

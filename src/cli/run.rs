@@ -47,7 +47,7 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
 
 impl ReportOptions {
     pub fn run(&self, mut simulation: Simulation, out: &mut impl Write) -> std::io::Result<Exit> {
-        let inputs = || simulation.program.code.sources.files().iter().map(|file| Path::new(&file.name));
+        let inputs = || simulation.program.code.inputs();
         if let Err(error) =
             self.html.iter().chain(&self.trace).try_for_each(|path| files::check_writable(path, inputs()))
         {

@@ -205,6 +205,9 @@ impl<'t> Unit<'t> {
             }
             return Ok(Some(first));
         }
+        if let Some(private) = builtins::private(name).filter(|_| module == LIBRARY) {
+            return Ok(Some(Global::Callable(Callee::Builtin(private))));
+        }
         let native = self.code.natives.iter().rposition(|native| native.name == name).filter(|_| module != LIBRARY);
         let native = native.map(|native| Global::Callable(Callee::Native(native as u32)));
         Ok(native.or_else(|| globals.exported(LIBRARY, name)).or_else(|| globals.builtins.get(name).copied()))

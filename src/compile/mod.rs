@@ -39,6 +39,23 @@ pub fn compile(origin: Origin, topology_file: Option<&Path>, natives: &[Native])
     on_large_stack(|| compile_here(origin, topology_file, natives))
 }
 
+/// Compiles `driver` as one more file of the library, whose private names it can use. Reports bear the name `title`.
+pub fn compile_driver(driver: &str, title: &Path, topology_file: Option<&Path>) -> Result<Code, Findings> {
+    on_large_stack(|| {
+        let mut loader = Loader::new();
+        loader.sources.add("std/driver.gcs".into(), driver.into(), true);
+        loader.sources.add(title.display().to_string(), String::new(), false);
+        let network = topology_file.map_or(Some(loader::LIBRARY), |path| loader.load(Origin::File(path), None));
+        let Loader { sources, mut modules, mut errors, unreadable, .. } = loader;
+        let sources = Arc::new(sources);
+        let (Some(network), false) = (network, unreadable) else {
+            return Err(Findings { diagnostics: errors, sources });
+        };
+        modules[loader::LIBRARY].items = library::parse(&sources, &mut errors);
+        compile_modules(&modules, [loader::LIBRARY, network], sources, errors, &[])
+    })
+}
+
 pub fn lacks_topology(file: &Path) -> Diagnostic {
     Diagnostic::error(format!("{} has no topology", file.display())).help("add `topology { ... }` to it")
 }

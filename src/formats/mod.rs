@@ -3,6 +3,7 @@
 pub mod hostfile;
 mod input;
 mod simgrid;
+pub mod traces;
 mod xml;
 
 use std::path::Path;

@@ -4,11 +4,13 @@
 //! and emptied by its reader: a forgotten second reference to a list would make the next write copy it.
 
 pub mod listing;
+mod recording;
 mod request;
 mod signature;
 
 use std::sync::Arc;
 
+pub use recording::{Feed, Mark, Recording};
 pub use request::{Change, Operation, PathTemplate, Place, Request, Root};
 pub use signature::Signature;
 
@@ -464,9 +466,17 @@ pub struct Code {
     /// The function of each topology, the default first.
     pub topologies: Vec<(Option<String>, u32)>,
     pub program: Option<u32>,
+    /// What `program` replays, if it is a driver.
+    pub recording: Option<Arc<dyn Recording>>,
 }
 
 impl Code {
+    /// The files that it was made from.
+    pub fn inputs(&self) -> impl Iterator<Item = &std::path::Path> {
+        let recorded = self.recording.iter().flat_map(|recording| recording.files()).map(AsRef::as_ref);
+        self.sources.files().iter().map(|file| file.name.as_ref()).chain(recorded)
+    }
+
     pub fn function_at(&self, address: Address) -> Option<&Function> {
         self.functions.iter().find(|function| (function.start..function.end).contains(&address))
     }

@@ -11,11 +11,17 @@ pub struct Lines<'s> {
     numbers: FxHashMap<Option<Span>, usize>,
     /// Each `file:line`, with its text.
     lines: IndexMap<String, String>,
+    by_action: bool,
 }
 
 impl<'s> Lines<'s> {
     pub fn new(sources: &'s Sources) -> Self {
-        Lines { sources, numbers: FxHashMap::default(), lines: IndexMap::new() }
+        Lines { sources, numbers: FxHashMap::default(), lines: IndexMap::new(), by_action: false }
+    }
+
+    /// A line of a recording runs only once, so here all its lines with one action count as one, named for that.
+    pub fn by_action(sources: &'s Sources) -> Self {
+        Lines { by_action: true, ..Lines::new(sources) }
     }
 
     pub fn number(&mut self, place: Option<Span>) -> usize {
@@ -24,9 +30,16 @@ impl<'s> Lines<'s> {
             let (name, text) = place.map_or(("before the program".to_string(), String::new()), |span| {
                 let file = self.sources.file(span);
                 let text = file.lines_around(Span { end: span.start, ..span }).trim().chars().take(LONGEST).collect();
-                (format!("{}:{}", file.name, file.line_and_column(span).0), text)
+                let name = format!("{}:{}", file.name, file.line_and_column(span).0);
+                match self.by_action && file.lines_above.is_some() {
+                    true => (self.sources.text(span).to_lowercase(), format!("first at {name}")),
+                    false => (name, text),
+                }
             });
-            self.lines.insert_full(name, text).0
+            let entry = self.lines.entry(name);
+            let number = entry.index();
+            entry.or_insert(text);
+            number
         })
     }
 

@@ -63,6 +63,7 @@ impl<W: World> Runtime<'_, W> {
             .filter(|span| activity.thread.is_none() && !code.sources.file(*span).is_library);
         let mut threads = self.ancestry(id).filter_map(|activity| activity.thread.as_ref());
         let is_background = threads.clone().any(|thread| thread.protocol_of != crate::store::NONE);
+        let own = own.or_else(|| self.recorded_place(id));
         let span = own.or_else(|| threads.find_map(|thread| thread.task.user_span(code).or(thread.origin)))?;
         Some(Wait { activity: id, rank: activity.rank, need, peer, span, is_background })
     }
@@ -103,6 +104,8 @@ impl<W: World> Runtime<'_, W> {
         }
         let help = if !causes.is_empty() {
             "give it capacity, or an `at` that restores it"
+        } else if self.playback.is_some() && waits.iter().any(|wait| wait.need == Need::Receiver) {
+            "above --eager-limit a send waits for its receive; raise the limit to that of the MPI that was recorded"
         } else if waits.iter().any(|wait| wait.need == Need::Receiver) {
             "above --eager-limit a `send` waits for its `recv`; start it with `async`, or let one side receive first"
         } else {
@@ -143,7 +146,6 @@ impl<W: World> Runtime<'_, W> {
     }
 
     fn near_misses(&self, waits: &[Wait]) -> Vec<String> {
-        let code = self.image.code;
         let mut reported = FxHashSet::default();
         let near_miss = |wait: &Wait| {
             let wanted = self.matcher.receive(wait.activity);
@@ -158,11 +160,9 @@ impl<W: World> Runtime<'_, W> {
                     ),
                 ];
                 let mut differences = differences.into_iter().filter(|(differs, _)| *differs);
-                let span = code.span_at(message.address);
-                let (_, difference) = differences
-                    .next()
-                    .filter(|_| differences.next().is_none() && !code.sources.file(span).is_library)?;
-                let place = code.sources.place(span);
+                let (_, difference) = differences.next().filter(|_| differences.next().is_none())?;
+                let span = self.place_of_send(id)?;
+                let place = self.name_of_place(span);
                 Some((
                     span,
                     format!(

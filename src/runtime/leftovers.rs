@@ -8,6 +8,7 @@ use super::scopes::{Role, Scope};
 use super::{Runtime, World};
 use crate::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::ir::{Address, Code};
+use crate::source::Span;
 
 #[derive(Default)]
 pub struct Leftovers {
@@ -57,20 +58,16 @@ impl<W: World> Runtime<'_, W> {
     /// For a run in which all ranks have ended.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let code = self.image.code;
-        let mut unreceived: BTreeMap<Address, Vec<&Message>> = BTreeMap::new();
-        for (_, message) in self.unmatched_messages().filter(|(_, message)| excuse(message).is_none()) {
-            unreceived.entry(message.address).or_default().push(message);
+        let mut unreceived: BTreeMap<Address, Vec<(&Message, Span)>> = BTreeMap::new();
+        for (id, message) in self.unmatched_messages().filter(|(_, message)| excuse(message).is_none()) {
+            unreceived.entry(message.address).or_default().extend(self.place_of_send(id).map(|place| (message, place)));
         }
-        unreceived.retain(|address, _| !code.sources.file(code.span_at(*address)).is_library);
-        let messages = unreceived.into_iter().filter_map(|(address, messages)| {
-            let first = messages.iter().min_by_key(|message| (message.from, message.to))?;
+        let messages = unreceived.into_values().filter_map(|messages| {
+            let (first, place) = messages.iter().min_by_key(|(message, place)| (message.from, message.to, *place))?;
             let example = format!("from rank {} to rank {}{}", first.from, first.to, tag_clause(&first.tag));
             Some(
                 Diagnostic::warning(format!("nobody received {}", counted(messages.len(), "message")))
-                    .label(
-                        code.span_at(address),
-                        if messages.len() > 1 { format!("the first is {example}") } else { example },
-                    )
+                    .label(*place, if messages.len() > 1 { format!("the first is {example}") } else { example })
                     .help("add a `recv` for it, with the same tag and in the same group"),
             )
         });

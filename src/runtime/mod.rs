@@ -10,6 +10,7 @@ mod leftovers;
 mod lookahead;
 mod matching;
 mod messages;
+mod playback;
 mod recorder;
 mod requests;
 mod scopes;
@@ -121,6 +122,7 @@ pub struct Runtime<'r, W> {
     totals: Totals,
     shapes: Shapes,
     recorder: Option<Box<recorder::Recorder>>,
+    playback: Option<Box<playback::Playback<'r>>>,
 }
 
 /// What is left of a runtime after its run.
@@ -180,6 +182,7 @@ impl<'r, W: World> Runtime<'r, W> {
             serials: 0,
             totals: Totals::default(),
             recorder: None,
+            playback: image.code.recording.as_deref().map(|recording| Box::new(playback::Playback::of(recording))),
             shapes: Shapes {
                 message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
                 first_done: Shape::of(&["index", "value"]),
@@ -316,6 +319,10 @@ impl<'r, W: World> Runtime<'r, W> {
         let activity = &self.activities[id];
         let label = format!("rank {}, at {}", activity.rank, units::show_time(self.world.now()));
         match &activity.thread {
+            _ if self.playback.is_some() => match self.recorded_place(id) {
+                Some(place) => error.lead_with(place, label),
+                None => error,
+            },
             Some(thread) => thread.task.blame(self.image.code, error, thread.origin, &label),
             None => error.lead_with(self.image.code.span_at(activity.address), label),
         }

@@ -61,7 +61,7 @@ pub(super) struct Recorder {
     collectives: FxHashMap<u64, u32>,
 }
 
-fn track<T: Clone + Default>(tracks: &mut Vec<T>, id: u32) -> &mut T {
+pub(super) fn track<T: Clone + Default>(tracks: &mut Vec<T>, id: u32) -> &mut T {
     tracks.resize(tracks.len().max(id as usize + 1), T::default());
     &mut tracks[id as usize]
 }

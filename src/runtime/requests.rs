@@ -112,6 +112,9 @@ impl<W: World> Runtime<'_, W> {
                 }
                 (slot.scope, slot.size, slot.to, slot.address) = (Some(scope.clone()), size, to, task.address());
                 let sender = self.performer(id, dst, detached, true);
+                if self.playback.is_some() {
+                    self.mark_message(id, message);
+                }
                 self.send(sender, message, pattern)
             }
             Operation::Recv { whole_message, from, tag, timeout } => {
@@ -156,6 +159,9 @@ impl<W: World> Runtime<'_, W> {
             return id;
         }
         let performer = self.add_child(id, keeps_rank_alive);
+        if self.playback.is_some() {
+            self.mark_operation(id, performer);
+        }
         let handle = self.new_handle(performer);
         self.thread(id).task.set(dst, handle);
         performer

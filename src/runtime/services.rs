@@ -76,6 +76,7 @@ impl<W: World> Runtime<'_, W> {
                 Value::Groups(groups) => groups.part_of(rank_at(1)?).map_or(Value::None, Value::from),
                 other => return Err(other.is_not(service.role(), "the `groups` of a `parts()`")),
             },
+            Service::NextAction => self.next_action(id)?,
             Service::Levels => super::layout::levels(&scope.members, &mut self.world)?,
             Service::Route => {
                 let (from, to) = (rank_at(0)?, rank_at(1)?);

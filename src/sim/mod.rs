@@ -159,7 +159,7 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
     let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(diagnostics).collect();
     let cost = Cost::of(&engine.runtime.world, &placement);
     let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history } =
-        engine.runtime.into_remains();
+        { engine }.runtime.into_remains();
     journal.lines.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.rank.cmp(&b.rank)));
     let traffic = network.take_traffic(&topology.links, time);
     let history = history.zip(traffic).map(|(history, traffic)| History { traffic, ..history });

@@ -93,7 +93,7 @@ impl Report {
     /// None unless the run has kept its history.
     pub(crate) fn explanation(&self) -> Option<Explanation> {
         let (history, topology) = (self.run.history.as_ref()?, &self.run.topology);
-        let mut lines = Lines::new(&self.findings.sources);
+        let mut lines = Lines::by_action(&self.findings.sources);
         let mut by_line: IndexMap<usize, Vec<&Step>> = IndexMap::new();
         for step in critical_path(history) {
             by_line.entry(lines.number(step.place)).or_default().push(step);

@@ -1,0 +1,35 @@
+//! `gcs replay`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::run::RunOptions;
+use super::{Exit, refuse};
+use crate::replay::{Algorithms, Replay};
+use crate::{Error, Simulation};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A SimGrid trace: its index, one file with all ranks, or a folder with a file for each rank
+    #[arg(value_name = "FILE|FOLDER")]
+    path: PathBuf,
+    /// Run a collective with this algorithm of the library; may be repeated
+    #[arg(long, value_name = "COLLECTIVE=ALGORITHM")]
+    using: Vec<String>,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
+    match simulation(arguments) {
+        Ok(simulation) => arguments.options.report.run(simulation, out),
+        Err(error) => Ok(refuse(&error)),
+    }
+}
+
+fn simulation(Arguments { path, using, options }: &Arguments) -> Result<Simulation, Error> {
+    let (options, algorithms) = (&options.simulation, Algorithms::choose(using)?);
+    let replay = Replay::open(path)?;
+    let program = replay.compile(&algorithms, options.network.topology_file(Path::new("")).as_deref())?;
+    Ok(Simulation { program, settings: replay.fit(options.settings(Path::new("")))? })
+}

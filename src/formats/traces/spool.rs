@@ -1,0 +1,136 @@
+//! A trace's actions, sorted by rank into one temporary file.
+//!
+//! Each rank has a chain of blocks there, and reads it with one block in memory. So neither the length of a trace,
+//! nor the order of its lines, nor the number of its files decides what a replay takes. A rank's last block stays in
+//! memory, and a short trace needs no file. The file has no name, and ends with the process.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::{Mutex, PoisonError};
+
+use super::Action;
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::ir::Mark;
+
+/// For one block of every rank.
+const BUFFER_BYTES: usize = 4 << 20;
+
+/// Where a block lies. A block starts with the link to the next, and no length means that there is none.
+#[derive(Clone, Copy, Default)]
+struct Link {
+    offset: u64,
+    length: u64,
+}
+
+impl Link {
+    fn to_bytes(self) -> [u8; 16] {
+        (u128::from(self.offset) << 64 | u128::from(self.length)).to_le_bytes()
+    }
+
+    fn from_bytes(bytes: [u8; 16]) -> Link {
+        let both = u128::from_le_bytes(bytes);
+        Link { offset: (both >> 64) as u64, length: both as u64 }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Chain {
+    first: Link,
+    last: Option<u64>,
+    /// What follows the blocks.
+    rest: Vec<u8>,
+}
+
+pub struct Spool {
+    chains: Vec<Chain>,
+    block_bytes: usize,
+    file: Option<Mutex<File>>,
+}
+
+fn failure(cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot keep the trace's actions in {}: {cause}", std::env::temp_dir().display()))
+        .help("make room there, or name another folder in TMPDIR")
+}
+
+impl Spool {
+    pub fn new(ranks: u32) -> Spool {
+        let block_bytes = (BUFFER_BYTES / ranks.max(1) as usize).clamp(256, 16 << 10);
+        Spool { chains: vec![Chain::default(); ranks as usize], block_bytes, file: None }
+    }
+
+    pub fn ranks(&self) -> u32 {
+        self.chains.len() as u32
+    }
+
+    pub fn push(&mut self, rank: u32, action: &Action, mark: Mark) -> Outcome<()> {
+        let rest = &mut self.chains[rank as usize].rest;
+        postcard::to_io(&(action, mark), &mut *rest).map_err(failure)?;
+        // Short of the size at which its buffer would double.
+        if rest.len() < self.block_bytes - self.block_bytes / 8 { Ok(()) } else { self.flush(rank).map_err(failure) }
+    }
+
+    fn flush(&mut self, rank: u32) -> io::Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(Mutex::new(tempfile::tempfile()?)),
+        };
+        let (file, chain) = (file.get_mut().unwrap_or_else(PoisonError::into_inner), &mut self.chains[rank as usize]);
+        let link = Link { offset: file.seek(SeekFrom::End(0))?, length: chain.rest.len() as u64 };
+        file.write_all(&[&Link::default().to_bytes()[..], &chain.rest].concat())?;
+        chain.rest.clear();
+        match chain.last.replace(link.offset) {
+            Some(previous) => file.seek(SeekFrom::Start(previous)).and_then(|_| file.write_all(&link.to_bytes()))?,
+            None => chain.first = link,
+        }
+        Ok(())
+    }
+
+    pub fn cursors(&self) -> Cursors<'_> {
+        let start = |chain: &Chain| Cursor { block: Cow::default(), read: 0, next: Some(chain.first) };
+        Cursors { spool: self, cursors: self.chains.iter().map(start).collect() }
+    }
+}
+
+struct Cursor<'s> {
+    block: Cow<'s, [u8]>,
+    read: usize,
+    /// None once `block` is the rest of the chain.
+    next: Option<Link>,
+}
+
+/// How far each rank of one run has come.
+pub struct Cursors<'s> {
+    spool: &'s Spool,
+    cursors: Vec<Cursor<'s>>,
+}
+
+impl Cursors<'_> {
+    pub fn advance(&mut self, rank: u32) -> Outcome<Option<(Action, Mark)>> {
+        let cursor = &mut self.cursors[rank as usize];
+        while cursor.read == cursor.block.len() {
+            let Some(link) = cursor.next.take() else { return Ok(None) };
+            cursor.read = 0;
+            match self.spool.file.as_ref().filter(|_| link.length > 0) {
+                Some(file) => {
+                    cursor.load(&mut file.lock().unwrap_or_else(PoisonError::into_inner), link).map_err(failure)?
+                }
+                None => cursor.block = Cow::Borrowed(&self.spool.chains[rank as usize].rest),
+            }
+        }
+        let (entry, rest) = postcard::take_from_bytes(&cursor.block[cursor.read..]).map_err(failure)?;
+        cursor.read = cursor.block.len() - rest.len();
+        Ok(Some(entry))
+    }
+}
+
+impl Cursor<'_> {
+    fn load(&mut self, file: &mut File, link: Link) -> io::Result<()> {
+        let (mut next, mut block) = ([0; 16], vec![0; link.length as usize]);
+        file.seek(SeekFrom::Start(link.offset))?;
+        file.read_exact(&mut next)?;
+        file.read_exact(&mut block)?;
+        (self.next, self.block) = (Some(Link::from_bytes(next)), block.into());
+        Ok(())
+    }
+}

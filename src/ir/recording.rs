@@ -1,0 +1,46 @@
+//! A recording that a program replays: what the runtime and the reports need of it, whatever its format.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use crate::diagnostic::Outcome;
+use crate::source::Span;
+use crate::value::Value;
+
+/// It has been checked in full, and any number of runs can read it side by side.
+pub trait Recording: Send + Sync {
+    fn ranks(&self) -> u32;
+
+    /// The files that a [`Mark`] numbers.
+    fn files(&self) -> &[PathBuf];
+
+    /// A reader at the start of each rank.
+    fn open(&self) -> Box<dyn Feed + '_>;
+
+    /// The bytes of one of its lines that name the action.
+    fn action_in(&self, line: &str) -> Range<usize>;
+}
+
+pub trait Feed {
+    /// What the driver's `next_action()` gives, and where it is written. None after the rank's last action.
+    fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>>;
+}
+
+/// A line of a recording. During a run it travels as a [`Span`] beyond all source, since the text is not at hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct Mark {
+    pub file: u32,
+    /// From 1, and below 2³¹.
+    pub line: u32,
+}
+
+impl Mark {
+    pub fn to_span(self) -> Span {
+        Span { start: self.file | 1 << 31, end: self.line }
+    }
+
+    /// None for a span of source.
+    pub fn in_span(span: Span) -> Option<Mark> {
+        (span.start > span.end).then_some(Mark { file: span.start & !(1 << 31), line: span.end })
+    }
+}

@@ -1,0 +1,52 @@
+//! Turns a recording into a program: a driver, written in gcs, that asks for one action after the other.
+
+mod algorithms;
+mod feed;
+mod quotes;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use algorithms::Algorithms;
+pub use quotes::quote;
+
+use crate::diagnostic::{Diagnostic, Outcome, counted};
+use crate::formats::traces;
+use crate::ir::Recording;
+use crate::sim::Settings;
+use crate::{Error, Program, compile};
+
+pub struct Replay {
+    path: PathBuf,
+    recording: Arc<dyn Recording>,
+    /// The source of a `program` that plays it. It sees `next_action()`, `chosen_algorithms` and all of the library.
+    driver: &'static str,
+}
+
+impl Replay {
+    /// Tells the format, and checks the whole recording.
+    pub fn open(path: &Path) -> Outcome<Replay> {
+        let (recording, driver) = (Arc::new(traces::read(path)?), include_str!("actions.gcs"));
+        Ok(Replay { path: path.to_path_buf(), recording, driver })
+    }
+
+    pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Program, Error> {
+        let driver = format!("{}{}", self.driver, algorithms.source());
+        let mut code = compile::compile_driver(&driver, &self.path, topology_file).map_err(Error)?;
+        if let (Some(path), []) = (topology_file, code.topologies.as_slice()) {
+            return Err(compile::lacks_topology(path).into());
+        }
+        code.recording = Some(self.recording.clone());
+        Ok(Program { code: Arc::new(code) })
+    }
+
+    /// Gives a run the recording's number of ranks.
+    pub fn fit(&self, settings: Settings) -> Outcome<Settings> {
+        let ranks = self.recording.ranks();
+        if let Some(asked) = settings.ranks.filter(|&asked| asked != ranks) {
+            let message = format!("{} has {}, not {asked}", self.path.display(), counted(ranks as usize, "rank"));
+            return Err(Diagnostic::error(message).help("leave out -n; to use other hosts, give --hostfile or --map"));
+        }
+        Ok(Settings { ranks: Some(ranks), ..settings })
+    }
+}
