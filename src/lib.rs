@@ -37,6 +37,7 @@ mod formats;
 mod hashing;
 mod ir;
 mod library;
+mod loggops;
 mod manual;
 mod net;
 mod properties;

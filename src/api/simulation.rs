@@ -1,7 +1,8 @@
 use super::{Error, Program};
+use crate::loggops::Parameters;
 use crate::net::Model;
 use crate::report::Report;
-use crate::sim::{self, ProgressHook, Settings};
+use crate::sim::{ProgressHook, Settings};
 
 /// A program with the options of `gcs run`.
 #[derive(Clone, Debug)]
@@ -45,6 +46,12 @@ impl Simulation {
         self.with(|settings| settings.model = model)
     }
 
+    /// Chooses [`Model::LogGp`] with these parameters, written as after `--loggp`, such as `"L=5us,G=2ns"`.
+    pub fn loggp(self, parameters: &str) -> Result<Self, Error> {
+        let parameters = Parameters::default().with(parameters)?;
+        Ok(self.model(Model::LogGp).with(|settings| settings.loggp = Some(parameters)))
+    }
+
     /// The seed of all random streams.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
@@ -82,7 +89,7 @@ impl Simulation {
 
     pub(crate) fn run_showing(&self, progress: Option<ProgressHook>) -> Result<Report, Error> {
         let sources = self.program.code.sources.clone();
-        match sim::simulate(&self.program.code, &self.settings, progress) {
+        match crate::replay::simulate(&self.program.code, &self.settings, progress) {
             Ok(mut run) => {
                 let recording = self.program.code.recording.as_deref();
                 let quoted = recording.map(|recording| crate::replay::quote(recording, &mut run, &sources));

@@ -29,6 +29,7 @@ pub enum Service {
     Agree,
     NoteAlgorithm,
     NextAction,
+    EndAction,
 }
 
 impl Service {
@@ -147,8 +148,11 @@ pub const COORDINATION: &[Builtin] = &[
 ];
 
 /// Only the library and the drivers of recordings see these.
-pub const PRIVATE: &[Builtin] = &[service(
-    "`next_action()`",
-    Service::NextAction,
-    "This rank's next recorded action, or `none` after the last. Reports then show the task at that action's line.",
-)];
+pub const PRIVATE: &[Builtin] = &[
+    service(
+        "`next_action()`",
+        Service::NextAction,
+        "This rank's next recorded action, or `none` after the last. Reports then show the task at that action's line.",
+    ),
+    service("`end_action(number)`", Service::EndAction, "Tells a schedule that one of its operations has ended."),
+];

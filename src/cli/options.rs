@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::loggops::Parameters;
 use crate::sim::Settings;
 use crate::topology::{Mapping, Placement};
 use crate::units::Dimension;
@@ -36,9 +37,12 @@ pub struct SimulationOptions {
     /// The order in which ranks take their places
     #[arg(long, value_name = "HOW", value_enum, default_value_t)]
     map: Mapping,
-    /// The timing model: flow or tcp
-    #[arg(long, value_name = "M", default_value = "flow", value_parser = model)]
-    model: Model,
+    /// The timing model: flow, tcp or loggp [default: flow]
+    #[arg(long, value_name = "M", value_parser = model)]
+    model: Option<Model>,
+    /// Set parameters of the loggp model, and choose it [default: L=2500ns,o=1500ns,g=1000ns,G=6ns,O=0ns,S=65535B]
+    #[arg(long, value_name = "NAME=VALUE,...", value_parser = loggp)]
+    loggp: Vec<String>,
     /// Make messages larger than this wait for their receive; 0 makes all wait
     #[arg(long, value_name = "SIZE", value_parser = size)]
     eager_limit: Option<f64>,
@@ -69,6 +73,10 @@ fn model(text: &str) -> Result<Model, String> {
             Diagnostic::error("there is no such model").suggest(text, Model::NAMES.map(|(name, _)| name))
         }),
     )
+}
+
+fn loggp(text: &str) -> Result<String, String> {
+    plainly(Parameters::default().with(text)).map(|_| text.to_string())
 }
 
 /// A plain number counts in the dimension's base unit.
@@ -117,8 +125,10 @@ impl NetworkOptions {
 
 impl SimulationOptions {
     pub fn settings(&self, folder: &Path) -> Settings {
+        let loggp = self.loggp.iter().fold(None::<Parameters>, |known, text| known.unwrap_or_default().with(text).ok());
         let mut settings = Settings {
-            model: self.model,
+            model: self.model.or(loggp.map(|_| Model::LogGp)).unwrap_or_default(),
+            loggp,
             eager_limit: self.eager_limit,
             hostfile: self.hostfile.as_ref().map(|path| folder.join(path)),
             mapping: self.map,

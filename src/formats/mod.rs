@@ -1,5 +1,6 @@
 //! Readers of other tools' files.
 
+pub mod goal;
 pub mod hostfile;
 mod input;
 mod simgrid;

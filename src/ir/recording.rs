@@ -8,7 +8,7 @@ use crate::source::Span;
 use crate::value::Value;
 
 /// It has been checked in full, and any number of runs can read it side by side.
-pub trait Recording: Send + Sync {
+pub trait Recording: std::any::Any + Send + Sync {
     fn ranks(&self) -> u32;
 
     /// The files that a [`Mark`] numbers.
@@ -24,6 +24,9 @@ pub trait Recording: Send + Sync {
 pub trait Feed {
     /// What the driver's `next_action()` gives, and where it is written. None after the rank's last action.
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>>;
+
+    /// The driver has called `end_action(number)`, which may let the rank have further actions.
+    fn note_end(&mut self, _rank: u32, _number: u32) {}
 }
 
 /// A line of a recording. During a run it travels as a [`Span`] beyond all source, since the text is not at hand.

@@ -9,10 +9,12 @@ pub enum Model {
     Flow,
     /// LV08, SimGrid's default: slow start, a window, acknowledgements and unfairness to long routes.
     Tcp,
+    /// LogGOPS: ranks pay for each message and byte, and the network has one latency and no contention.
+    LogGp,
 }
 
 impl Model {
-    pub(crate) const NAMES: [(&str, Model); 2] = [("flow", Model::Flow), ("tcp", Model::Tcp)];
+    pub(crate) const NAMES: [(&str, Model); 3] = [("flow", Model::Flow), ("tcp", Model::Tcp), ("loggp", Model::LogGp)];
 
     pub(super) fn efficiency(self) -> f64 {
         if self == Model::Tcp { tcp::EFFICIENCY } else { 1.0 }

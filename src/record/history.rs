@@ -9,7 +9,7 @@ use crate::topology::{Hop, LinkSpec};
 
 #[derive(Default)]
 pub struct History {
-    /// In order of their ends.
+    /// Each after its cause.
     pub steps: Vec<Step>,
     /// The step with which the run ended.
     pub last_step: Option<u32>,
@@ -45,6 +45,10 @@ pub enum StepKind {
     Sending(u32),
     /// From then until it arrives.
     Arriving(u32),
+    /// Under LogGOPS, a processor takes in a message's bytes.
+    Intake,
+    /// Under LogGOPS, an interface is not yet free for the next message.
+    Gap,
 }
 
 /// A task of the program was blocked by something other than its own computation or sleep.

@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod feed;
+mod goal;
 mod quotes;
 
 use std::path::{Path, PathBuf};
@@ -11,9 +12,10 @@ pub use algorithms::Algorithms;
 pub use quotes::quote;
 
 use crate::diagnostic::{Diagnostic, Outcome, counted};
-use crate::formats::traces;
-use crate::ir::Recording;
-use crate::sim::Settings;
+use crate::formats::goal::Schedule;
+use crate::formats::{self, traces};
+use crate::ir::{Code, Recording};
+use crate::sim::{self, ProgressHook, Run, Settings};
 use crate::{Error, Program, compile};
 
 pub struct Replay {
@@ -23,10 +25,24 @@ pub struct Replay {
     driver: &'static str,
 }
 
+/// As [`sim::simulate`], except that a schedule under LogGOPS goes without its driver.
+pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
+    let schedule = code.recording.as_deref().and_then(|it| (it as &dyn std::any::Any).downcast_ref::<Schedule>());
+    match schedule.zip(settings.loggops()) {
+        Some((schedule, parameters)) => sim::simulate_by(code, settings, |meter| {
+            goal::play(schedule, parameters, settings.keeps_history, meter, progress)
+        }),
+        None => sim::simulate(code, settings, progress),
+    }
+}
+
 impl Replay {
     /// Tells the format, and checks the whole recording.
     pub fn open(path: &Path) -> Outcome<Replay> {
-        let (recording, driver) = (Arc::new(traces::read(path)?), include_str!("actions.gcs"));
+        let (recording, driver): (Arc<dyn Recording>, _) = match formats::goal::is_schedule(path) {
+            true => (Arc::new(formats::goal::read(path)?), goal::DRIVER),
+            false => (Arc::new(traces::read(path)?), include_str!("actions.gcs")),
+        };
         Ok(Replay { path: path.to_path_buf(), recording, driver })
     }
 

@@ -29,6 +29,7 @@ impl Parts {
             StepKind::Compute => Parts { compute: seconds, ..none },
             StepKind::Sleep => Parts { sleep: seconds, ..none },
             StepKind::Overhead => Parts { overhead: seconds, ..none },
+            StepKind::Intake | StepKind::Gap => Parts { transfer: seconds, ..none },
             StepKind::Startup => Parts { startup: seconds, ..none },
             StepKind::Sending(message) | StepKind::Arriving(message)
                 if history.traffic.passages[message as usize].is_queued =>

@@ -38,8 +38,8 @@ fn slices(history: &History, run_end: f64) -> Vec<Slice> {
             StepKind::Compute => "compute",
             StepKind::Sleep => "sleep",
             StepKind::Startup => "deployment",
-            StepKind::Overhead => "overhead",
-            StepKind::Sending(_) | StepKind::Arriving(_) => return None,
+            StepKind::Overhead | StepKind::Intake => "overhead",
+            StepKind::Sending(_) | StepKind::Arriving(_) | StepKind::Gap => return None,
         };
         slice(name, step.rank, step.place, [step.start, step.end], None)
     });

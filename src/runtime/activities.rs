@@ -30,6 +30,8 @@ pub enum Doing {
     /// Matched with this message, which is on its way or costs overhead.
     Receiving(u32),
     Compute,
+    /// It computes under LogGOPS, or waits for its processor to do so.
+    Processing,
     Sleep,
     /// Until its host is deployed.
     Starting,
@@ -355,6 +357,7 @@ impl<W: World> Runtime<'_, W> {
                 self.world.abandon_computation(ticket, rank);
                 self.account(rank).computations -= 1;
             }
+            Doing::Processing => self.abandon_processing(ticket, rank),
             Doing::Body(body) => self.forget_body(body),
             _ => {}
         }

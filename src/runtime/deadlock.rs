@@ -49,7 +49,7 @@ impl<W: World> Runtime<'_, W> {
         let code = self.image.code;
         let (need, peer) = match activity.doing {
             Doing::Recv => (Need::Message, Some(self.matcher.receive(id).source).filter(|&it| it != ANY_SOURCE)),
-            Doing::Send(message) if self.messages[message].stage == Stage::Waiting => {
+            Doing::Send(message) if self.messages[message].stage == Stage::Waiting || self.uses_loggops() => {
                 (Need::Receiver, Some(self.messages[message].to))
             }
             Doing::Send(_) | Doing::Receiving(_) => (Need::Link, None),
@@ -104,6 +104,8 @@ impl<W: World> Runtime<'_, W> {
         }
         let help = if !causes.is_empty() {
             "give it capacity, or an `at` that restores it"
+        } else if self.uses_loggops() && waits.iter().any(|wait| wait.need == Need::Receiver) {
+            "above LogGOPS's S a `send` waits for its `recv`; start it with `async`, or let one side receive first"
         } else if self.playback.is_some() && waits.iter().any(|wait| wait.need == Need::Receiver) {
             "above --eager-limit a send waits for its receive; raise the limit to that of the MPI that was recorded"
         } else if waits.iter().any(|wait| wait.need == Need::Receiver) {

@@ -52,6 +52,8 @@ pub struct Message {
     pub address: Address,
     pub fate: Fate,
     pub stage: Stage,
+    /// Under LogGOPS, whether its sender's processor is done with it.
+    pub has_left: bool,
 }
 
 impl<W: World> Runtime<'_, W> {
@@ -71,6 +73,10 @@ impl<W: World> Runtime<'_, W> {
             && !self.is_own_block(sender, scope.block().context)
         {
             self.set_quiet(sender, true);
+        }
+        if self.uses_loggops() {
+            self.submit_send(sender, id);
+            return Ok(());
         }
         if self.spend_overhead(sender, from) { Ok(()) } else { self.finish_prepared(id) }
     }
@@ -105,7 +111,7 @@ impl<W: World> Runtime<'_, W> {
     }
 
     #[inline(always)]
-    fn make_available(&mut self, id: u32) -> Outcome<()> {
+    pub(super) fn make_available(&mut self, id: u32) -> Outcome<()> {
         if self.bodies.any() {
             self.note_mail(id);
         }
@@ -115,11 +121,20 @@ impl<W: World> Runtime<'_, W> {
 
     #[inline(always)]
     fn transmit(&mut self, id: u32) -> Outcome<()> {
-        let message = &mut self.messages[id];
-        message.stage = Stage::Moving;
-        let Message { from, to, size, sender, .. } = *message;
+        let Message { from, to, size, .. } = self.messages[id];
+        self.messages[id].stage = Stage::Moving;
         let has_left = self.world.transmit(id, from, to, size)?;
         self.record(Event::Transmitted, id);
+        self.count_transmission(id);
+        if has_left {
+            self.release_sender(id);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn count_transmission(&mut self, id: u32) {
+        let Message { from, to, size, sender, .. } = self.messages[id];
         self.totals.messages += 1;
         self.totals.bytes += size;
         self.account(from).messages += 1;
@@ -130,10 +145,6 @@ impl<W: World> Runtime<'_, W> {
                 self.set_quiet(sender, true);
             }
         }
-        if has_left {
-            self.release_sender(id);
-        }
-        Ok(())
     }
 
     /// The last byte of each message has left.
@@ -152,6 +163,11 @@ impl<W: World> Runtime<'_, W> {
     fn release_sender(&mut self, id: u32) {
         self.meter.fuel -= 1;
         self.record(Event::Departed, id);
+        self.complete_send(id);
+    }
+
+    #[inline(always)]
+    pub(super) fn complete_send(&mut self, id: u32) {
         match std::mem::replace(&mut self.messages[id].sender, NONE) {
             NONE => {}
             sender => self.complete(sender, Value::None),
@@ -170,22 +186,30 @@ impl<W: World> Runtime<'_, W> {
             }
             self.meter.fuel -= 1;
             self.record(Event::Arrived, id);
-            let message = &mut self.messages[id];
-            (message.stage, message.arrived) = (Stage::Arrived, self.world.now());
-            let Message { from, to, fate, .. } = *message;
-            self.account(from).messages -= 1;
-            self.account(to).messages -= 1;
-            let body = if self.bodies.any() { self.count_received(id) } else { NONE };
-            match fate {
-                Fate::Unmatched => self.make_available(id)?,
-                Fate::Matched(receiver) => self.take_in(receiver, id),
-                Fate::Dropped => self.release_message(id),
-            }
-            if body != NONE {
-                self.change_busy(body, -1);
-            }
+            self.arrive(id, false)?;
         }
         arrivals.clear();
+        Ok(())
+    }
+
+    /// `is_available` says that receives could match it already.
+    #[inline(always)]
+    pub(super) fn arrive(&mut self, id: u32, is_available: bool) -> Outcome<()> {
+        let message = &mut self.messages[id];
+        (message.stage, message.arrived) = (Stage::Arrived, self.world.now());
+        let Message { from, to, fate, .. } = *message;
+        self.account(from).messages -= 1;
+        self.account(to).messages -= 1;
+        let body = if self.bodies.any() { self.count_received(id) } else { NONE };
+        match fate {
+            Fate::Unmatched if is_available => self.note_mail(id),
+            Fate::Unmatched => self.make_available(id)?,
+            Fate::Matched(receiver) => self.take_in(receiver, id),
+            Fate::Dropped => self.release_message(id),
+        }
+        if body != NONE {
+            self.change_busy(body, -1);
+        }
         Ok(())
     }
 
@@ -203,6 +227,9 @@ impl<W: World> Runtime<'_, W> {
         activity.doing = Doing::Recv;
         let rank = activity.rank as usize;
         let is_quiet = activity.is_idle_receive || (activity.thread.is_none() && timeout.is_none());
+        if self.uses_loggops() {
+            self.submit_receive(id);
+        }
         self.matcher.post(&mut self.ranks[rank].mailbox, id, pattern);
         self.deliver_matches()?;
         match (self.activities[id].doing, timeout) {
@@ -226,6 +253,7 @@ impl<W: World> Runtime<'_, W> {
             self.activities[receiver].doing = Doing::Receiving(id);
             self.messages[id].fate = Fate::Matched(receiver);
             match self.messages[id].stage {
+                _ if self.uses_loggops() => self.note_match(receiver, id),
                 Stage::Arrived => self.take_in(receiver, id),
                 _ => self.transmit(id)?,
             }
@@ -271,7 +299,7 @@ impl<W: World> Runtime<'_, W> {
     }
 
     #[inline(always)]
-    fn hand_over(&mut self, receiver: u32, id: u32) {
+    pub(super) fn hand_over(&mut self, receiver: u32, id: u32) {
         let message = &mut self.messages[id];
         let mut result = message.value.take();
         if self.activities[receiver].wants_message {

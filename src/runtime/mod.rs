@@ -8,9 +8,10 @@ mod groups;
 mod layout;
 mod leftovers;
 mod lookahead;
-mod matching;
+pub mod matching;
 mod messages;
 mod playback;
+mod processing;
 mod recorder;
 mod requests;
 mod scopes;
@@ -123,6 +124,7 @@ pub struct Runtime<'r, W> {
     shapes: Shapes,
     recorder: Option<Box<recorder::Recorder>>,
     playback: Option<Box<playback::Playback<'r>>>,
+    processing: Option<Box<processing::Processing>>,
 }
 
 /// What is left of a runtime after its run.
@@ -135,7 +137,7 @@ pub struct Remains<W> {
 }
 
 impl<'r, W: World> Runtime<'r, W> {
-    /// `eager_limit` is the size above which a message waits for its receive; 0 makes every message wait.
+    /// `eager_limit` is the size above which a message waits for its receive.
     pub fn new(
         world: W,
         image: &'r Image<'r>,
@@ -161,7 +163,7 @@ impl<'r, W: World> Runtime<'r, W> {
             meter,
             journal,
             image,
-            eager_limit: eager_limit.map_or(f64::INFINITY, |limit| if limit == 0.0 { -1.0 } else { limit }),
+            eager_limit: eager_limit.unwrap_or(f64::INFINITY),
             ranks: (0..ranks).map(rank).collect(),
             ranks_ended: 0,
             variables: vec![Value::Absent; ranks as usize * image.code.variables.len()],
@@ -183,6 +185,7 @@ impl<'r, W: World> Runtime<'r, W> {
             totals: Totals::default(),
             recorder: None,
             playback: image.code.recording.as_deref().map(|recording| Box::new(playback::Playback::of(recording))),
+            processing: None,
             shapes: Shapes {
                 message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
                 first_done: Shape::of(&["index", "value"]),
@@ -225,13 +228,14 @@ impl<'r, W: World> Runtime<'r, W> {
     }
 
     pub fn has_alarms(&self) -> bool {
-        self.alarms_set > 0
+        self.alarms_set > 0 || self.processing.as_ref().is_some_and(|it| it.is_busy())
     }
 
-    /// No alarm rings before this time.
+    /// No alarm rings, and no job of LogGOPS starts or ends, before this time.
     #[inline]
     pub fn next_alarm(&self) -> f64 {
-        self.alarms.next_time()
+        let alarm = self.alarms.next_time();
+        self.processing.as_ref().map_or(alarm, |it| alarm.min(it.next_time()))
     }
 
     /// Gives a turn to each task that is ready now, by rank and then in order of creation.
@@ -332,8 +336,9 @@ impl<'r, W: World> Runtime<'r, W> {
     pub fn blame_any_task(&self, error: Diagnostic) -> Diagnostic {
         let live =
             (0..).zip(self.activities.slots()).filter(|(_, it)| !matches!(it.doing, Doing::Free | Doing::Body(_)));
-        let is_active =
-            |it: &Activity| it.has_alarm || matches!(it.doing, Doing::Ready | Doing::Compute | Doing::Send(_));
+        let is_active = |it: &Activity| {
+            it.has_alarm || matches!(it.doing, Doing::Ready | Doing::Compute | Doing::Processing | Doing::Send(_))
+        };
         match live.min_by_key(|(_, activity)| (!is_active(activity), activity.rank)) {
             Some((id, _)) => self.blame(id, error),
             None => error,

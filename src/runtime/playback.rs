@@ -30,6 +30,10 @@ impl<W: World> Runtime<'_, W> {
         Ok(action)
     }
 
+    pub(super) fn end_action(&mut self, rank: u32, number: u32) {
+        self.playback.iter_mut().for_each(|playback| playback.feed.note_end(rank, number));
+    }
+
     #[cold]
     pub(super) fn mark_operation(&mut self, task: u32, operation: u32) {
         if let Some(playback) = &mut self.playback {

@@ -53,7 +53,7 @@ struct MessageTrack {
 
 #[derive(Default)]
 pub(super) struct Recorder {
-    history: History,
+    pub history: History,
     current: Option<u32>,
     activities: Vec<ActivityTrack>,
     messages: Vec<MessageTrack>,
@@ -168,6 +168,36 @@ impl<W: World> Runtime<'_, W> {
         let (from, to, bytes, started) = (message.from, message.to, message.size, self.world.now());
         let message = Message { from, to, bytes, place, collective, started, departed: None, arrived: None };
         recorder.history.messages.push(message);
+    }
+
+    /// The step that has just ended.
+    pub(super) fn current_step(&self) -> Option<u32> {
+        self.recorder.as_ref()?.current
+    }
+
+    pub(super) fn set_current_step(&mut self, step: Option<u32>) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.current = step;
+            self.meter.note_allocation(2 * size_of::<Step>());
+        }
+    }
+
+    pub(super) fn cut_step_short(&mut self, step: Option<u32>) {
+        if let (Some(recorder), Some(step)) = (&mut self.recorder, step) {
+            recorder.history.steps[step as usize].end = self.world.now();
+        }
+    }
+
+    /// That of the running task.
+    pub(super) fn running_place(&self) -> Option<Span> {
+        self.recorder.as_ref().and_then(|_| self.user_place(self.running))
+    }
+
+    /// LogGOPS has just added this message to the history.
+    pub(super) fn record_dispatch(&mut self, id: u32) {
+        let (Some(recorder), Some(scope)) = (&mut self.recorder, &self.messages[id].scope) else { return };
+        let collective = recorder.collective_around(scope);
+        recorder.history.messages.last_mut().into_iter().for_each(|message| message.collective = collective);
     }
 
     fn user_place(&self, task: u32) -> Option<Span> {

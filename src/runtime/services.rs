@@ -77,6 +77,11 @@ impl<W: World> Runtime<'_, W> {
                 other => return Err(other.is_not(service.role(), "the `groups` of a `parts()`")),
             },
             Service::NextAction => self.next_action(id)?,
+            Service::EndAction => {
+                let number = arguments[0].as_count(service.role())? as u32;
+                self.end_action(rank, number);
+                Value::None
+            }
             Service::Levels => super::layout::levels(&scope.members, &mut self.world)?,
             Service::Route => {
                 let (from, to) = (rank_at(0)?, rank_at(1)?);

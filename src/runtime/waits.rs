@@ -92,6 +92,9 @@ impl<W: World> Runtime<'_, W> {
         if let Work::Flops(0.0) | Work::Seconds(0.0) = work {
             return self.complete(id, Value::None);
         }
+        if self.uses_loggops() && self.submit_computation(id, work) {
+            return;
+        }
         let rank = self.activities[id].rank;
         self.activities[id].doing = Doing::Compute;
         self.record(Event::Operation, id);

@@ -35,6 +35,12 @@ pub trait World {
 
     fn abandon_computation(&mut self, ticket: Ticket, rank: u32);
 
+    /// The seconds that the work would take on a core of its own, as the host is now.
+    fn duration(&self, rank: u32, work: Work) -> f64;
+
+    /// The rank has kept a core busy for so long, without [`World::compute`].
+    fn note_computed(&mut self, rank: u32, seconds: f64);
+
     fn host_name(&self, rank: u32) -> String;
 
     fn site_name(&self, rank: u32) -> String;

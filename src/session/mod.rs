@@ -213,11 +213,12 @@ impl Session {
 
     /// The session as a file in `folder`, a canonical path.
     pub fn script(&self, folder: &Path) -> Result<Script, Refusal> {
-        let Settings { ranks, params, model, seed, eager_limit, .. } = &self.settings;
+        let Settings { ranks, params, model, loggp, seed, eager_limit, .. } = &self.settings;
         let mut script = compile(&self.transcript, Purpose::Save(&Saving { folder, ranks: *ranks, params }))?.script;
         let model = Model::NAMES.iter().find(|(_, it)| it == model && *it != Model::default());
         let options = [
             ("--model", model.map(|(name, _)| name.to_string())),
+            ("--loggp", loggp.map(|parameters| parameters.to_string())),
             ("--seed", (*seed != 0).then(|| seed.to_string())),
             ("--eager-limit", eager_limit.map(|bytes| format!("{bytes}B"))),
         ];

@@ -148,6 +148,12 @@ impl Cores {
         self.working > 0
     }
 
+    /// Counts one core of the host as having computed for so long.
+    pub fn credit(&mut self, host: u32, seconds: f64) {
+        let spec = self.specs.get(host);
+        self.earned += spec.tariff.rate() / f64::from(spec.cores) * seconds;
+    }
+
     /// The usd that have been paid for cores while they computed.
     pub fn earned(&self, now: f64) -> f64 {
         self.busy.slots().iter().fold(self.earned, |earned, busy| earned + busy.earning * (now - busy.since))

@@ -104,7 +104,11 @@ impl<'e> Engine<'e> {
         runtime.departed(&mut self.deliveries.departed);
         runtime.arrived(&mut self.deliveries.arrived)?;
         if runtime.next_alarm() <= limit {
+            let has_arrived = runtime.uses_loggops() && runtime.end_jobs(limit)?;
             runtime.ring_alarms(limit, &mut self.tickets)?;
+            if (runtime.uses_loggops() && runtime.start_jobs(limit)?) || has_arrived {
+                self.idle_rounds = 0;
+            }
         }
         if self.idle_rounds > MAX_IDLE_ROUNDS {
             let message =

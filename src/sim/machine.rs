@@ -1,11 +1,12 @@
 //! The simulated hosts and network, as the runtime's world.
 
 use super::cores::Cores;
-use super::{Progress, ProgressHook};
+use super::{Progress, ProgressHook, Settings};
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::net::{MAX_PIECES, Model, Network, Refusal};
+use crate::loggops::{self, Parameters};
+use crate::net::{MAX_PIECES, Network, Refusal};
 use crate::runtime::{Ticket, Work, World};
-use crate::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
+use crate::topology::{Hop, HostSpec, LinkSpec, Medium, Placement, Topology, Varied, no_route};
 
 pub struct Machine<'m> {
     pub now: f64,
@@ -13,6 +14,8 @@ pub struct Machine<'m> {
     pub topology: &'m Topology,
     pub network: Network,
     pub cores: Cores,
+    /// They take the place of the links and of the hosts' overheads.
+    loggops: Option<Parameters>,
     /// False only if no host has or has had one.
     has_overheads: bool,
     /// The hosts that have been switched off in this instant.
@@ -26,16 +29,19 @@ impl<'m> Machine<'m> {
     pub fn new(
         topology: &'m Topology,
         placement: &'m Placement,
-        model: Model,
+        settings: &Settings,
         progress: Option<ProgressHook<'m>>,
     ) -> Self {
-        let (network, cores) = (Network::new(topology, model), Cores::new(topology.hosts.clone()));
-        let has_overheads = (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0);
+        let (network, cores) = (Network::new(topology, settings.model), Cores::new(topology.hosts.clone()));
+        let loggops = settings.loggops();
+        let has_overheads =
+            loggops.is_none() && (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0);
         Machine {
             now: 0.0,
             topology,
             network,
             cores,
+            loggops,
             has_overheads,
             switched_off: Vec::new(),
             hosts: &placement.hosts,
@@ -51,6 +57,15 @@ impl<'m> Machine<'m> {
     #[inline]
     fn node(&self, rank: u32) -> u32 {
         self.topology.host_node(self.host(rank))
+    }
+
+    #[inline]
+    fn flops(&self, rank: u32, work: Work) -> f64 {
+        match work {
+            Work::Flops(flops) => flops,
+            // A host declared without speed still has to stall.
+            Work::Seconds(seconds) => (seconds * self.topology.hosts.get(self.host(rank)).speed).max(f64::MIN_POSITIVE),
+        }
     }
 
     pub fn vary(&mut self, varied: Varied, subject: u32, value: f64) {
@@ -69,7 +84,7 @@ impl<'m> Machine<'m> {
     }
 
     pub fn set_host(&mut self, host: u32, spec: HostSpec) {
-        self.has_overheads |= spec.overhead > 0.0;
+        self.has_overheads |= spec.overhead > 0.0 && self.loggops.is_none();
         self.cores.set_host(host, spec, self.now);
     }
 
@@ -113,12 +128,16 @@ impl World for Machine<'_> {
     }
 
     fn compute(&mut self, ticket: Ticket, rank: u32, work: Work) {
-        let flops = match work {
-            Work::Flops(flops) => flops,
-            // A host declared without speed still has to stall.
-            Work::Seconds(seconds) => (seconds * self.topology.hosts.get(self.host(rank)).speed).max(f64::MIN_POSITIVE),
-        };
-        self.cores.start(self.host(rank), ticket, flops, self.now);
+        self.cores.start(self.host(rank), ticket, self.flops(rank, work), self.now);
+    }
+
+    fn duration(&self, rank: u32, work: Work) -> f64 {
+        let host = self.cores.host(self.host(rank));
+        self.flops(rank, work) / (host.speed * (1.0 - host.load))
+    }
+
+    fn note_computed(&mut self, rank: u32, seconds: f64) {
+        self.cores.credit(self.host(rank), seconds);
     }
 
     fn abandon_computation(&mut self, ticket: Ticket, rank: u32) {
@@ -134,6 +153,12 @@ impl World for Machine<'_> {
     }
 
     fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
+        if let Some(parameters) = self.loggops {
+            let (bandwidth, latency) = (parameters.bandwidth(), loggops::seconds(parameters.latency) / 2.0);
+            let spec = LinkSpec { bandwidth, latency, load: 0.0, medium: Medium::Duplex, one_way: false, price: 0.0 };
+            // The interfaces of the two ranks are all that a message shares with others.
+            return Ok(vec![(Hop::new(from, false), spec), (Hop::new(to, true), spec)]);
+        }
         let Some(route) = self.network.route(self.node(from), self.node(to)) else {
             return Err(self.no_route(from, to));
         };
@@ -148,14 +173,17 @@ impl World for Machine<'_> {
     }
 
     fn link_name(&self, link: u32) -> String {
-        self.topology.link_name(link)
+        if self.loggops.is_some() { format!("interface of rank {link}") } else { self.topology.link_name(link) }
     }
 
     fn declared_overhead(&self, rank: u32) -> f64 {
-        self.topology.hosts.get(self.host(rank)).overhead
+        self.loggops.map_or(self.topology.hosts.get(self.host(rank)).overhead, |it| it.message_interval())
     }
 
     fn outermost_differences(&self, ranks: impl Iterator<Item = u32> + Clone) -> Vec<u64> {
+        if self.loggops.is_some() {
+            return ranks.map(u64::from).collect();
+        }
         self.topology.outermost_differences(ranks.map(|rank| self.host(rank)))
     }
 

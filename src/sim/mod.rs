@@ -19,7 +19,9 @@ use script::Script;
 
 use crate::diagnostic::{Diagnostic, Outcome, Severity};
 use crate::ir::Code;
+use crate::loggops::Parameters;
 use crate::net::{LinkUsage, Model};
+use crate::record::history::{Message, Passage, Traffic};
 use crate::record::{History, Journal};
 use crate::runtime::{Remains, Runtime, Totals};
 use crate::topology::{Mapping, Placement, Topology};
@@ -37,11 +39,26 @@ pub struct Settings {
     pub hostfile: Option<std::path::PathBuf>,
     pub mapping: Mapping,
     pub model: Model,
+    pub loggp: Option<Parameters>,
     pub seed: u64,
     pub eager_limit: Option<f64>,
     pub limits: Limits,
     /// Whether the run is to leave a [`History`].
     pub keeps_history: bool,
+}
+
+impl Settings {
+    /// The parameters in force, if the model is LogGOPS. An eager limit takes the place of S.
+    pub fn loggops(&self) -> Option<Parameters> {
+        let given = self.loggp.unwrap_or_default();
+        let eager_bytes = self.eager_bytes().unwrap_or(given.eager_bytes);
+        (self.model == Model::LogGp).then_some(Parameters { eager_bytes, ..given })
+    }
+
+    /// The size above which a message waits for its receive. A limit of 0 makes even empty ones wait.
+    fn eager_bytes(&self) -> Option<f64> {
+        self.eager_limit.map(|limit| if limit == 0.0 { -1.0 } else { limit })
+    }
 }
 
 pub struct Progress {
@@ -88,7 +105,40 @@ pub struct Run {
 
 /// An error means that the input is bad, and that no rank has run.
 pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
-    match set_up_and_run(code, settings, progress) {
+    report_limit(set_up_and_run(code, settings, progress))
+}
+
+/// As [`simulate`], but `play` takes the place of the program and of the network. It leaves out what depends on the
+/// topology.
+pub fn simulate_by(code: &Code, settings: &Settings, play: impl FnOnce(&mut Meter) -> Outcome<Run>) -> Outcome<Run> {
+    let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
+    report_limit(set_up(code, settings, &mut meter, &mut journal).and_then(|Stage { topology, .. }| {
+        let (placement, run) = (place(&topology, settings)?, play(&mut meter)?);
+        let mut machine = Machine::new(&topology, &placement, settings, None);
+        machine.now = run.time;
+        let cost = Cost { idle: 0.0, ..Cost::of(&machine, &placement) };
+        let links = machine.network.into_usage(run.time);
+        let history = run.history.map(|history| without_network(history, &topology, &placement, run.time));
+        Ok(Run { cost, journal, topology, links, placement, history, ..run })
+    }))
+}
+
+/// Completes the history of a run under LogGOPS, whose messages cross no link, and whose steps are planned ahead.
+fn without_network(mut history: History, topology: &Topology, placement: &Placement, end: f64) -> History {
+    let node = |rank: u32| topology.host_node(placement.hosts[rank as usize]);
+    let passage = |message: &mut Message| {
+        message.arrived = message.arrived.filter(|&arrived| arrived <= crate::store::end_of_instant(end));
+        let (from, to, bytes, began) = (node(message.from), node(message.to), message.bytes, message.started);
+        let route = Box::default();
+        Passage { from, to, route, bytes, began, ended: began, bottleneck: None, alone: 0.0, is_queued: false }
+    };
+    let passages = history.messages.iter_mut().map(passage).collect();
+    history.steps.iter_mut().for_each(|step| (step.start, step.end) = (step.start.min(end), step.end.min(end)));
+    History { traffic: Traffic { passages, ..Traffic::default() }, ..history }
+}
+
+fn report_limit(outcome: Outcome<Run>) -> Outcome<Run> {
+    match outcome {
         Err(error) if error.severity == Severity::Limit => {
             Ok(Run { status: Status::Limit, diagnostics: vec![error], ..Run::default() })
         }
@@ -112,6 +162,10 @@ struct Stage<'c> {
 }
 
 fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &mut Journal) -> Outcome<Stage<'c>> {
+    if settings.loggp.is_some() && settings.model != Model::LogGp {
+        return Err(Diagnostic::error("--loggp sets parameters that this model does not have")
+            .help("leave out --loggp, or choose --model loggp"));
+    }
     let image = constants::evaluate(code, settings.seed, &settings.params, meter, journal)?;
     let mut random = Stream::for_topology(settings.seed);
     let mut script = Script { image: &image, meter, journal, random: &mut random, now: None };
@@ -142,8 +196,11 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
     let ranks = placement.hosts.len() as u32;
     meter.check_memory(f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64))?;
 
-    let machine = Machine::new(&topology, &placement, settings.model, progress.map(|hook| hook as ProgressHook));
-    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks, settings.eager_limit);
+    let machine = Machine::new(&topology, &placement, settings, progress.map(|hook| hook as ProgressHook));
+    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks, settings.eager_bytes());
+    if let Some(parameters) = settings.loggops() {
+        runtime.use_loggops(parameters);
+    }
     if settings.keeps_history {
         runtime.keep_history();
         runtime.world.network.keep_history();
@@ -162,7 +219,10 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
         { engine }.runtime.into_remains();
     journal.lines.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.rank.cmp(&b.rank)));
     let traffic = network.take_traffic(&topology.links, time);
-    let history = history.zip(traffic).map(|(history, traffic)| History { traffic, ..history });
+    let history = history.zip(traffic).map(|(history, traffic)| match settings.model {
+        Model::LogGp => without_network(history, &topology, &placement, time),
+        _ => History { traffic, ..history },
+    });
     let links = network.into_usage(time);
     Ok(Run { status, time, finish, totals, cost, journal, topology, links, placement, history, diagnostics })
 }

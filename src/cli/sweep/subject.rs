@@ -55,6 +55,8 @@ impl<'s> Subject<'s> {
         let program = self.programs[&options.network.topology_file(Path::new(""))].clone();
         let mut settings = options.settings(Path::new(""));
         settings.limits.interrupt = Some(&STOP);
+        // The other models of a sweep go without them.
+        settings.loggp = settings.loggp.filter(|_| settings.model == crate::Model::LogGp);
         Ok(Simulation { program, settings }.seed(seed))
     }
 

@@ -10,6 +10,7 @@ use crate::sweep::plan::{Axis, MAX_RUNS, Plan};
 
 const PARAM: &str = "p";
 const SEED: &str = "seed";
+const LOGGP: &str = "loggp";
 
 /// Each option's name without dashes, and its text, in the order in which they were typed.
 pub struct SweptOptions(Vec<(String, String)>);
@@ -20,6 +21,19 @@ fn definitions() -> Command {
 
 fn name_of(option: &Arg) -> String {
     option.get_long().map(String::from).or(option.get_short().map(String::from)).unwrap_or_default()
+}
+
+/// Makes `--loggp L=1us,2us,g=0ns` the two options `loggp.L` and `loggp.g`, each with its own values.
+fn by_parameter((option, text): (String, String)) -> Vec<(String, String)> {
+    let mut options: Vec<(String, String)> = Vec::new();
+    for item in text.split(',').filter(|_| option == LOGGP) {
+        match (item.split_once('='), options.last_mut()) {
+            (Some((name, value)), _) => options.push((format!("{LOGGP}.{}", name.trim()), value.to_string())),
+            (None, Some((_, values))) => values.extend([",", item]),
+            (None, None) => break,
+        }
+    }
+    if options.is_empty() { vec![(option, text)] } else { options }
 }
 
 impl Args for SweptOptions {
@@ -48,7 +62,7 @@ impl FromArgMatches for SweptOptions {
             }
         }
         given.sort();
-        Ok(SweptOptions(given.into_iter().map(|(_, option)| option).collect()))
+        Ok(SweptOptions(given.into_iter().flat_map(|(_, option)| by_parameter(option)).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -105,7 +119,7 @@ impl PointParser {
             _ if *is_param => format!("-{PARAM}={name}={value}"),
             _ if is_switch(name) => format!("--{name}"),
             1 => format!("-{name}={value}"),
-            _ => format!("--{name}={value}"),
+            _ => format!("--{}={value}", name.replacen('.', "=", 1)),
         };
         let words: Vec<String> = values.into_iter().map(word).collect();
         let matches = self.0.try_get_matches_from_mut(words);

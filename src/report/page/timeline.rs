@@ -75,9 +75,9 @@ impl Doing {
         match step.kind {
             StepKind::Compute => Some(Doing::Compute),
             StepKind::Sleep => Some(Doing::Sleep),
-            StepKind::Overhead => Some(Doing::Overhead),
+            StepKind::Overhead | StepKind::Intake => Some(Doing::Overhead),
             StepKind::Startup => Some(Doing::Startup),
-            StepKind::Sending(_) | StepKind::Arriving(_) => None,
+            StepKind::Sending(_) | StepKind::Arriving(_) | StepKind::Gap => None,
         }
     }
 
