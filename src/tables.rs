@@ -17,14 +17,7 @@ pub fn read_records(path: &Path) -> Outcome<Value> {
         Diagnostic::error(format!("{}:{}: {message}", path.display(), row.map_or(1, csv::Position::line)))
     };
     let (delimiter, table) = delimiter(&text);
-    let mut builder = csv::ReaderBuilder::new();
-    let reader = builder
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All)
-        .from_reader(table.as_bytes());
-    let rows: Result<Vec<_>, _> = reader.into_records().collect();
+    let rows: Result<Vec<_>, _> = reader(table, delimiter).into_records().collect();
     let mut rows = rows.map_err(|error| fault(error.position(), error.to_string()))?;
     rows.retain(|row| !row.iter().all(str::is_empty));
 
@@ -65,6 +58,16 @@ pub fn read_records(path: &Path) -> Outcome<Value> {
         Ok(Value::record(&shape, cells.collect::<Outcome<_>>()?))
     };
     Ok(rows.iter().map(record).collect::<Outcome<Vec<_>>>()?.into())
+}
+
+/// Takes rows of any length, with no header, and trims their cells.
+pub fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes())
 }
 
 fn cell_of(row: &StringRecord, column: usize) -> &str {
@@ -113,7 +116,7 @@ fn delimiter(text: &str) -> (u8, &str) {
 }
 
 /// Which marks stand for decimals in a file. A number that another reading would make 1000 times larger is refused.
-struct DecimalMarks {
+pub struct DecimalMarks {
     point: bool,
     comma: bool,
 }
@@ -146,7 +149,7 @@ fn amount(cell: &str) -> Option<Value> {
 
 impl DecimalMarks {
     /// Spreadsheets separate with semicolons where the comma is the decimal mark.
-    fn of(rows: &[StringRecord], delimiter: u8) -> DecimalMarks {
+    pub fn of(rows: &[StringRecord], delimiter: u8) -> DecimalMarks {
         let is_shown = |mark: char| {
             let is_decimal =
                 |cell: &str| !may_group_thousands(cell, mark) && amount(&cell.replacen(mark, ".", 1)).is_some();
@@ -156,7 +159,7 @@ impl DecimalMarks {
         DecimalMarks { point: point || (delimiter != b';' && !comma), comma: comma || (delimiter == b';' && !point) }
     }
 
-    fn read(&self, cell: &str) -> Result<Value, String> {
+    pub fn read(&self, cell: &str) -> Result<Value, String> {
         if cell.is_empty() {
             return Ok(Value::None);
         }

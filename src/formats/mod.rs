@@ -1,15 +1,20 @@
 //! Readers of other tools' files.
 
 pub mod goal;
+mod graphs;
 pub mod hostfile;
 mod input;
+mod measurements;
+mod settings;
 mod simgrid;
 pub mod traces;
+mod unit_words;
 mod xml;
 
 use std::path::Path;
 
 use input::Input;
+use settings::{Defaults, Settings};
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::topology::Topology;
@@ -19,20 +24,27 @@ use crate::value::Value;
 #[derive(Clone, Copy)]
 enum Kind {
     SimGrid,
+    GraphMl,
+    Gml,
+    Table,
 }
 
 impl Kind {
     fn of(path: &Path) -> Option<Kind> {
         match path.extension()?.to_str()?.to_lowercase().as_str() {
             "xml" => Some(Kind::SimGrid),
+            "graphml" => Some(Kind::GraphMl),
+            "gml" => Some(Kind::Gml),
+            "csv" | "tsv" => Some(Kind::Table),
             _ => None,
         }
     }
 
-    /// The name and the default, as source, of each setting that its reader takes.
-    fn settings(self) -> &'static [(&'static str, &'static str)] {
+    fn settings(self) -> Defaults {
         match self {
             Kind::SimGrid => &[],
+            Kind::GraphMl | Kind::Gml => graphs::SETTINGS,
+            Kind::Table => measurements::SETTINGS,
         }
     }
 }
@@ -50,25 +62,23 @@ pub fn module_source(path: &Path) -> Option<String> {
 /// Adds the file's network to the topology, inside `zone`. `settings` is a record, or absent.
 pub fn read_network(path: &Path, settings: &Value, topology: &mut Topology, zone: u32) -> Outcome<()> {
     let kind = Kind::of(path).ok_or_else(|| {
-        Diagnostic::error(format!("{} is of no known kind", path.display())).help("a network's file ends in .xml")
+        Diagnostic::error(format!("{} is of no known kind", path.display()))
+            .help("a network's file ends in .xml, .graphml, .gml, .csv or .tsv")
     })?;
-    check_settings(kind, settings)?;
-    let input = Input::read(path)?;
+    let (settings, input) = (Settings::new(kind.settings(), settings)?, Input::read(path)?);
     topology.files.push(path.to_path_buf());
     match kind {
         Kind::SimGrid => simgrid::read(&input, topology, zone),
+        Kind::GraphMl => graphs::graphml::parse(&input, &xml::parse(&input)?)?.build(&input, &settings, topology, zone),
+        Kind::Gml => graphs::gml::parse(&input)?.build(&input, &settings, topology, zone),
+        Kind::Table => measurements::read(&input, &settings, topology, zone),
     }
 }
 
-fn check_settings(kind: Kind, settings: &Value) -> Outcome<()> {
-    let known = || kind.settings().iter().map(|(name, _)| *name);
-    match settings {
-        Value::Absent => Ok(()),
-        Value::Record(given) => {
-            given.fields().find(|(name, _)| !known().any(|it| it == name.as_str())).map_or(Ok(()), |(name, _)| {
-                Err(Diagnostic::error(format!("this kind of file has no setting `{name}`")).suggest(name, known()))
-            })
-        }
-        _ => Err(settings.is_not("`read_network`", "a record of settings")),
+/// Tells the user, in one note, how a file was read. Each `name=value` in the `points` is a setting.
+fn note(topology: &mut Topology, input: &Input, points: &[String]) {
+    if !points.is_empty() {
+        let points: String = points.iter().map(|point| format!("\n  {point}")).collect();
+        topology.notes.push(format!("{} is read as follows; -p changes each setting:{points}", input.path.display()));
     }
 }

@@ -28,9 +28,34 @@ impl Topology {
         Ok(self.zones.len() as u32 - 1)
     }
 
-    pub fn has_own_routes() -> Diagnostic {
-        Diagnostic::error("a SimGrid platform has routes of its own, so no other hosts or links can stand beside it")
-            .help("add them to the platform's file; `set`, `at` and `traffic` do work on it")
+    pub(super) fn has_own_routes() -> Diagnostic {
+        Diagnostic::error("a platform or table brings all its routes, so no other hosts or links can stand beside it")
+            .help("add them to its file; `set`, `at` and `traffic` do work on it")
+    }
+
+    /// For a reader that is about to declare all routes.
+    pub fn check_is_empty(&self) -> Outcome<()> {
+        if self.nodes == 0 && self.links.len() == 0 { Ok(()) } else { Err(Topology::has_own_routes()) }
+    }
+
+    pub fn add_named_host(&mut self, name: &str, spec: HostSpec, zone: u32) -> Outcome<()> {
+        let name = self.qualify(zone, name);
+        let host = self.add_hosts(Naming::single(name.clone()), 1, spec, zone, None)?.start;
+        if !self.add_name(name.clone(), Target::Host(host)) {
+            return Err(Diagnostic::error(format!("`{name}` is declared twice"))
+                .help("read each file inside a `site` of its own"));
+        }
+        Ok(())
+    }
+
+    /// Adds a link that is called after its ends, with a number if others are too. Its edge is the caller's to add.
+    pub fn add_link_between(&mut self, [from, to]: [&str; 2], spec: LinkSpec, zone: u32) -> Outcome<u32> {
+        let name = self.qualify(zone, &format!("{from}{}{to}", if spec.one_way { "->" } else { "<->" }));
+        let name = match *self.unnamed_links.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name,
+            count => format!("{name}#{count}"),
+        };
+        Ok(self.add_links(Naming::single(name), 1, spec)?.start)
     }
 
     /// Gives its node.

@@ -53,8 +53,6 @@ pub struct Builder {
     sites: FxHashMap<String, u32>,
     /// Links may be declared before their ends.
     loose_links: Vec<(u32, [Reference; 2])>,
-    /// How many links have had each name made from their ends.
-    unnamed_links: FxHashMap<String, u32>,
 }
 
 impl Builder {
@@ -131,18 +129,12 @@ impl Builder {
 
     pub fn link(&mut self, name: Option<&Reference>, ends: [Reference; 2], spec: LinkSpec) -> Outcome<()> {
         let link = self.topology.links.len();
-        let name = match name {
-            Some(name) => self.define(name, Target::Links(link..link + 1)).map(|()| self.full_name(name))?,
-            None => {
-                let arrow = if spec.one_way { "->" } else { "<->" };
-                let name = self.topology.qualify(ends[0].zone, &format!("{}{arrow}{}", ends[0].name, ends[1].name));
-                match *self.unnamed_links.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
-                    1 => name,
-                    count => format!("{name}#{count}"),
-                }
-            }
-        };
-        self.topology.add_links(Naming::single(name), 1, spec)?;
+        if let Some(name) = name {
+            self.define(name, Target::Links(link..link + 1))?;
+            self.topology.add_links(Naming::single(self.full_name(name)), 1, spec)?;
+        } else {
+            self.topology.add_link_between([&ends[0].name, &ends[1].name], spec, ends[0].zone)?;
+        }
         self.loose_links.push((link, ends));
         Ok(())
     }

@@ -66,6 +66,13 @@ pub struct Domain {
     pub loopbacks: Option<(Range<u32>, u32)>,
 }
 
+impl Domain {
+    pub fn new(parent: u32, kind: Kind) -> Domain {
+        let (points, routes, bypasses) = Default::default();
+        Domain { parent, kind, points, routes, bypasses, loopbacks: None }
+    }
+}
+
 #[derive(Default)]
 pub struct Domains {
     pub domains: Vec<Domain>,

@@ -183,6 +183,8 @@ pub struct Topology {
     link_blocks: Vec<Block>,
     zones: Vec<Zone>,
     names: names::Names,
+    /// How many links have had each name made from their ends.
+    unnamed_links: rustc_hash::FxHashMap<String, u32>,
 }
 
 impl Default for Topology {
@@ -196,6 +198,7 @@ impl Default for Topology {
             schedules: Vec::new(),
             notes: Vec::new(),
             files: Vec::new(),
+            unnamed_links: Default::default(),
             domains: None,
             wirings: Vec::new(),
             numbered_blocks: Vec::new(),

@@ -46,8 +46,10 @@ impl Naming {
 }
 
 impl Block {
-    /// Its member of that name, if it numbers them.
     fn member(&self, name: &str) -> Option<u32> {
+        if !self.naming.is_numbered() {
+            return (self.naming.prefix == name).then_some(self.first);
+        }
         let number: u32 = name.strip_prefix(&self.naming.prefix)?.strip_suffix(&self.naming.suffix)?.parse().ok()?;
         let offset = number.checked_sub(self.naming.first_number?)?;
         (offset < self.count && self.naming.name(offset) == name).then_some(self.first + offset)

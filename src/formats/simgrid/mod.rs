@@ -42,9 +42,7 @@ struct Reader<'r> {
 }
 
 pub fn read(input: &Input, topology: &mut Topology, zone: u32) -> Outcome<()> {
-    if topology.node_count() > 0 || topology.links.len() > 0 {
-        return Err(Topology::has_own_routes());
-    }
+    topology.check_is_empty()?;
     let platform = xml::parse(input)?;
     let (domains, domain_names, traces, deferred, drawn, hubs, skipped) = Default::default();
     let mut reader = Reader { input, topology, domains, domain_names, traces, deferred, drawn, hubs, skipped };
@@ -132,8 +130,7 @@ impl<'r> Reader<'r> {
             }
             self.domains.domains[parent as usize].points.insert(Point::Domain(number));
         }
-        let (points, routes, bypasses) = Default::default();
-        self.domains.domains.push(Domain { parent, kind, points, routes, bypasses, loopbacks: None });
+        self.domains.domains.push(Domain::new(parent, kind));
         Ok(number)
     }
 

@@ -95,7 +95,7 @@ fn skipped_as(element: &Element, parent: &str) -> Option<&'static str> {
 pub fn check(platform: &Element, skipped: &mut BTreeSet<&'static str>) -> Result<(), (usize, Diagnostic)> {
     if platform.name != "platform" {
         let error = Diagnostic::error(format!("a SimGrid platform starts with <platform>, not <{}>", platform.name));
-        return Err((platform.offset, error.help("check that it is the right file")));
+        return Err((platform.offset, error.help("check that it is the right file; one in GraphML ends in .graphml")));
     }
     let mut pending = vec![(platform, "", "platform")];
     while let Some((element, parent, allowed)) = pending.pop() {

@@ -1,0 +1,53 @@
+//! The settings of a reader, which fill what its files leave open.
+
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::topology::HostSpec;
+use crate::units::Dimension;
+use crate::value::Value;
+use crate::{compile, syntax};
+
+/// Each name, with its default as source.
+pub type Defaults = &'static [(&'static str, &'static str)];
+
+pub struct Settings(Vec<(&'static str, Value)>);
+
+impl Settings {
+    /// `given` is a record, or absent.
+    pub fn new(defaults: Defaults, given: &Value) -> Outcome<Settings> {
+        let value =
+            |source| syntax::parse_expression(source).and_then(|it| compile::literal_value(&it)).unwrap_or_default();
+        let mut settings: Vec<_> = defaults.iter().map(|&(name, source)| (name, value(source))).collect();
+        let given = match given {
+            Value::Absent => return Ok(Settings(settings)),
+            Value::Record(given) => given,
+            _ => return Err(given.is_not("`read_network`", "a record of settings")),
+        };
+        for (name, value) in given.fields() {
+            let unknown = || {
+                Diagnostic::error(format!("this kind of file has no setting `{name}`"))
+                    .suggest(name, defaults.iter().map(|it| it.0))
+            };
+            settings.iter_mut().find(|(own, _)| *own == name.as_str()).ok_or_else(unknown)?.1 = value.clone();
+        }
+        Ok(Settings(settings))
+    }
+
+    fn get(&self, name: &str) -> &Value {
+        self.0.iter().find(|(own, _)| *own == name).map_or(&Value::None, |(_, value)| value)
+    }
+
+    pub fn amount(&self, name: &str, dimension: Dimension) -> Outcome<f64> {
+        self.get(name).as_amount(dimension, &format!("`{name}`"))
+    }
+
+    /// None if it is left empty.
+    pub fn text(&self, name: &str) -> Outcome<Option<&str>> {
+        Ok(Some(self.get(name).as_text(&format!("`{name}`"))?).filter(|text| !text.is_empty()))
+    }
+
+    pub fn host(&self) -> Outcome<HostSpec> {
+        let cores = u32::try_from(self.get("host_cores").as_int("`host_cores`")?).ok().filter(|&cores| cores > 0);
+        let cores = cores.ok_or_else(|| Diagnostic::error("`host_cores` needs an int of 1 or more"))?;
+        Ok(HostSpec { speed: self.amount("host_speed", Dimension::SPEED)?, cores, ..HostSpec::default() })
+    }
+}
