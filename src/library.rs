@@ -63,6 +63,11 @@ pub fn topology(name: &str) -> Outcome<&'static str> {
     })
 }
 
+pub fn no_topology<'n>(name: &str, known: impl Iterator<Item = &'n String>) -> Diagnostic {
+    let error = Diagnostic::error(format!("there is no topology `{name}`")).suggest(name, known);
+    suggest_topology(error, name).or_help(format!("define it with `topology {name} {{ ... }}`, or give a file"))
+}
+
 /// Points to the library's topology, if `name` is that of one without its `std:`.
 pub fn suggest_topology(error: Diagnostic, name: &str) -> Diagnostic {
     let meant = format!("std:{name}");

@@ -36,6 +36,11 @@ fn locate(folder: &Path, name: &str) -> PathBuf {
     if library::names_topology(name) { name.into() } else { folder.join(name) }
 }
 
+/// Whether the path names a topology of the library, or another tool's file with a network.
+pub fn is_network_only(path: &Path) -> bool {
+    path.to_str().is_some_and(library::names_topology) || formats::module_source(path).is_some()
+}
+
 #[derive(Default)]
 pub struct Loader {
     pub sources: Sources,

@@ -23,7 +23,7 @@ use emitter::{Job, Setting, Work};
 use globals::{Global, Globals};
 pub use literals::literal_value;
 use loader::Loader;
-pub use loader::{MAX_FILE_BYTES, Origin};
+pub use loader::{MAX_FILE_BYTES, Origin, is_network_only};
 
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::ir::{Code, Literal, Native};

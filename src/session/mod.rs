@@ -81,6 +81,10 @@ impl Session {
     /// Makes the change whole, or not at all.
     pub fn apply(&mut self, change: Change, progress: Option<ProgressHook>) -> Result<Answer, Refusal> {
         let mut next = self.clone();
+        let change = match change {
+            Change::Load(path) if crate::compile::is_network_only(path) => Change::TopologyFile(path.to_path_buf()),
+            other => other,
+        };
         let is_input = matches!(change, Change::Type(_) | Change::Load(_));
         let is_reload = matches!(change, Change::Load(path) if self.has_loaded(path));
         next.note(change)?;

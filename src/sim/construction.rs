@@ -4,7 +4,7 @@ use super::profiles::Profile;
 use super::script::{Script, beside_caller};
 use super::statements::{Operands, Statement};
 use super::timeline::Timeline;
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::Outcome;
 use crate::formats;
 use crate::hashing::hash_text;
 use crate::ir::Request;
@@ -22,9 +22,10 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
     let (mut builder, mut timeline) = (Builder::default(), Timeline::default());
     let Some(&(_, function)) = chosen else {
         if let Some(name) = name {
-            return Err(Diagnostic::error(format!("there is no topology `{name}`"))
-                .suggest(name, code.topologies.iter().filter_map(|(name, _)| name.as_ref()))
-                .or_help(format!("define it with `topology {name} {{ ... }}`, or give a .gcs file")));
+            return Err(crate::library::no_topology(
+                name,
+                code.topologies.iter().filter_map(|(name, _)| name.as_ref()),
+            ));
         }
         let spec = ClusterSpec {
             hosts: ranks.unwrap_or(DEFAULT_HOSTS),

@@ -7,6 +7,7 @@ pub struct Run {
     pub stderr: String,
 }
 
+#[allow(dead_code, reason = "not every test file needs it")]
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }

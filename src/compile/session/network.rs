@@ -4,7 +4,6 @@ use super::{Entry, Transcript};
 use crate::compile::Unit;
 use crate::compile::emitter::{Setting, Work};
 use crate::compile::globals::Globals;
-use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Item};
 
@@ -56,9 +55,7 @@ pub fn choose<'o, 't>(unit: &mut Unit<'t>, offers: &'o [Offer<'t>], transcript: 
     let wanted = &transcript.topology_name;
     let chosen = offers.iter().position(|offer| wanted.is_none() || offer.name == *wanted);
     if let (Some(name), None) = (wanted, chosen) {
-        let error = Diagnostic::error(format!("there is no topology `{name}`"))
-            .suggest(name, offers.iter().filter_map(|offer| offer.name.as_ref()));
-        unit.errors.push(error.or_help(format!("define it with `topology {name} {{ ... }}`, or give a .gcs file")));
+        unit.errors.push(crate::library::no_topology(name, offers.iter().filter_map(|offer| offer.name.as_ref())));
     }
     for (index, offer) in offers.iter().enumerate().filter(|(index, offer)| offer.is_new || chosen == Some(*index)) {
         let function = unit.enqueue("topology", offer.scope, Setting::Topology, Work::Body(offer.body));

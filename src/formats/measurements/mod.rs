@@ -97,6 +97,16 @@ impl Measurements {
         (count > 0).then(|| sum / f64::from(count))
     }
 
+    fn sites_in_one_table(&self) -> Option<String> {
+        let mut has = vec![[false; 2]; self.sites.len()];
+        for (sites, figures) in &self.pairs {
+            sites.iter().for_each(|&site| has[site] = [0, 1].map(|kind| has[site][kind] || figures[kind].1 > 0));
+        }
+        let names: Vec<&str> =
+            self.sites.values().zip(has).filter(|(_, [a, b])| a != b).map(|(name, _)| name.as_str()).take(10).collect();
+        (!names.is_empty()).then(|| format!("in only one of the tables: {}", names.join(", ")))
+    }
+
     /// Gives the notes on the holes that it has filled.
     fn build(&self, settings: &Settings, topology: &mut Topology, zone: u32) -> Outcome<Vec<String>> {
         for name in self.sites.values() {
@@ -148,6 +158,7 @@ pub fn read(input: &Input, settings: &Settings, topology: &mut Topology, zone: u
         let beside = input.path.parent().unwrap_or(Path::new("")).join(name);
         let second = Input::read(if beside.exists() { &beside } else { Path::new(name) })?;
         notes.extend(measurements.add(&second, settings)?);
+        notes.extend(measurements.sites_in_one_table());
         topology.files.push(second.path);
     }
     notes.extend(measurements.build(settings, topology, zone)?);

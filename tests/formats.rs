@@ -1,0 +1,83 @@
+//! Broken and unusual files of networks. The sound ones are in `tests/corpus/formats`.
+
+mod support;
+
+fn describe(name: &str, bytes: impl AsRef<[u8]>) -> support::Run {
+    let scratch = tempfile::tempdir().unwrap();
+    std::fs::write(scratch.path().join(name), bytes).unwrap();
+    support::gcs(scratch.path(), &["topology", name])
+}
+
+#[track_caller]
+fn assert_refused(name: &str, text: &str, message: &str) {
+    let run = describe(name, text);
+    assert!(run.status == 2 && run.stderr.contains(message), "status {}: {}", run.status, run.stderr);
+}
+
+fn platform(inside: &str) -> String {
+    format!("<platform version=\"4.1\">\n<zone id=\"z\" routing=\"Full\">\n  {inside}\n</zone></platform>")
+}
+
+#[test]
+fn a_platform_is_refused_with_the_place_and_the_cause() {
+    let cluster = r#"<cluster id="c" prefix="n" suffix="" speed="1Gf" bw="1GBps" lat="0" "#;
+    let cases = [
+        (r#"<zone id="w" routing="Wifi"/>"#.to_string(), "Wi-Fi is not supported"),
+        (r#"<zone id="v" routing="Vivaldi"/>"#.into(), "Vivaldi routing is not supported"),
+        (r#"<host id="h" sped="1Gf"/>"#.into(), "<host> has no attribute `sped`"),
+        (r#"<host id="h" speed="1,5Gf"/>"#.into(), "the comma in `1,5Gf` may mark decimals"),
+        (r#"<link id="l" bandwidth="1KBps"/>"#.into(), "`1KBps` is not a bandwidth"),
+        (r#"<link id="l" bandwidth="-1Bps"/>"#.into(), "`-1Bps` is not a bandwidth"),
+        (r#"<route src="a" dst="b"/>"#.into(), "there is no host or router `a`"),
+        (r#"<host id="h" speed="1f" speed_file="none.txt"/>"#.into(), "there is no file"),
+        (format!(r#"{cluster} radical="0-3" topology="TORUS" topo_parameters="4,0"/>"#), "a fabric's shape has a 0"),
+        (format!(r#"{cluster} radical="0-3" topology="TORUS" topo_parameters="4,2"/>"#), "this shape has 8 hosts"),
+        (format!(r#"{cluster} radical="0-3,2"/>"#), "the host `n2` is declared twice"),
+        (format!(r#"{cluster} radical="0-4000000000"/>"#), "a topology may have at most"),
+    ];
+    for (element, cause) in cases {
+        assert_refused("p.xml", &platform(&element), &format!("p.xml:3:3: {cause}"));
+    }
+    assert_refused("p.xml", &platform("<host id=\"h\" speed=\"1f\">"), "p.xml:4:1: this is not well-formed XML");
+}
+
+#[test]
+fn entities_are_never_expanded_and_nesting_is_bounded() {
+    for declaration in [r#"<!ENTITY e SYSTEM "p.xml">"#, r#"<!ENTITY a "aaaa"><!ENTITY e "&a;&a;&a;">"#] {
+        let text = format!("<!DOCTYPE platform [{declaration}]>{}", platform(r#"<host id="&e;" speed="1f"/>"#));
+        assert_refused("p.xml", &text, "entities that a file declares are not expanded");
+    }
+    assert_refused("g.graphml", &"<graph>".repeat(100_000), "nest at most");
+    assert_refused("g.gml", &"graph [ ".repeat(100_000), "never closed");
+}
+
+#[test]
+fn graphs_and_tables_are_refused_with_the_place_and_the_cause() {
+    assert_refused("g.gml", "graph [ node [ id 1 ]\n edge [ source 1 target 2 ] ]", "g.gml:2:2: this edge ends at `2`");
+    assert_refused("g.gml", "graph [ node [ id 1 Latitude 95 ] ]", "g.gml:1:9: `95` is no valid Latitude");
+    assert_refused("g.gml", "graph [ node [ label \"x ] ]", "g.gml:1:22: this string is never closed");
+    assert_refused("t.csv", ",a,b\na,0,1\nb,1,0\n", "say what it holds");
+    assert_refused("t.csv", "rtt,a,b\na,0,1\nb,1,0\nmean,1,1\n", "t.csv:4:1: the matrix is not square");
+    assert_refused("t.csv", "from,to,throughput\na,b,940\n", "too small for bits a second");
+    assert_refused("t.csv", "from,to,rtt\na,b,5\nb,a,-5\n", "t.csv:3:1: `-5` is no latency");
+    assert_refused("t.csv", "from,to,rtt\na,b,5,5\n", "t.csv:2:1: this row has 4 cells");
+    assert_refused("t.csv", "a,b,5\nb,c,6\n", "neither a list of pairs nor a square matrix");
+}
+
+#[test]
+fn encodings_and_line_ends_change_nothing() {
+    let files = [
+        ("p.xml", platform(r#"<host id="Zürich" speed="1Gf"/>"#)),
+        ("g.gml", "graph [\n node [ id 1 label \"Zürich\" ]\n]".to_string()),
+        ("t.csv", "from,to,rtt\nZürich,Bern,2\n".to_string()),
+    ];
+    for (name, text) in files {
+        let clean = describe(name, &text).stdout;
+        assert!(clean.contains("Zürich"));
+        let latin: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
+        let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [latin, utf16, format!("\u{feff}\r\n{}", text.replace('\n', "\r\n\r\n")).into_bytes()] {
+            assert_eq!(describe(name, bytes).stdout, clean);
+        }
+    }
+}
