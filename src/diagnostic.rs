@@ -167,6 +167,8 @@ fn quote(sources: &Sources, span: Span, label: &str, color: Option<Color>) -> St
     if file.text.is_empty() || file.lines_around(span).len() > LONGEST_QUOTE {
         return plain();
     }
+    // `renumber` needs a plain margin.
+    let color = color.filter(|_| file.lines_above.is_none());
     let place = (file.name.as_str(), file.range(span));
     let mut underline = Label::new(place.clone()).with_message(label);
     if let Some(color) = color {
@@ -176,10 +178,20 @@ fn quote(sources: &Sources, span: Span, label: &str, color: Option<Color>) -> St
     let report = Report::build(ReportKind::Advice, place).with_config(config).with_label(underline).finish();
     let mut drawn = Vec::new();
     let source = Source::from(file.text.as_str()).with_display_line_offset(file.lines_above.unwrap_or(0));
-    match report.write((file.name.as_str(), source), &mut drawn) {
-        // The first line is ariadne's own title.
-        Ok(()) => String::from_utf8_lossy(&drawn).lines().skip(1).flat_map(|line| [line.trim_end(), "\n"]).collect(),
-        Err(_) => plain(),
+    if report.write((file.name.as_str(), source), &mut drawn).is_err() {
+        return plain();
+    }
+    // The first line is ariadne's own title.
+    let drawn = String::from_utf8_lossy(&drawn);
+    drawn.lines().skip(1).map(|line| renumber(line.trim_end(), file.lines_above) + "\n").collect()
+}
+
+/// Ariadne counts the lines above an excerpt in its heading, but not in its margin.
+fn renumber(drawn: &str, lines_above: Option<usize>) -> String {
+    let Some(number) = lines_above.map(|above| (above + 1).to_string()) else { return drawn.to_string() };
+    match drawn.strip_prefix(" 1") {
+        Some(rest) => format!(" {number}{rest}"),
+        None => drawn.chars().take(1).cycle().take(number.len() - 1).chain(drawn.chars()).collect(),
     }
 }
 

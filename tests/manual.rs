@@ -1,7 +1,8 @@
 //! Runs the examples of the README and of `docs/`.
 //!
 //! - A `gcs` block is a file for `gcs test`. One with statements alone is the body of a `program`. If its first
-//!   line is `# name.gcs` it is saved under that name, and a `csv` block is saved as `table.csv`.
+//!   line is `# name.gcs` it is saved under that name, a `csv` block as `table.csv`, and a `trace` block as
+//!   `trace.txt`.
 //! - In a `console` block, each `$ gcs ...` has to print the lines after it; a line `...` stands for any lines.
 //!   It runs beside the page's saved files and a copy of `programs/`.
 //! - A `repl` block is a session there, whose first line may be `$ gcs repl ...`. An input stands after `gcs> `, and
@@ -103,6 +104,7 @@ fn examples_run_as_shown() {
                 "console" => test_transcript(folder, text),
                 "repl" => test_session(folder, text),
                 "csv" => fs::write(folder.join("table.csv"), text).map_err(|error| error.to_string()),
+                "trace" => fs::write(folder.join("trace.txt"), text).map_err(|error| error.to_string()),
                 _ => continue,
             };
             examples += 1;

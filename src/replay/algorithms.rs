@@ -27,6 +27,10 @@ fn known(library: &[Item], collective: &str) -> Vec<String> {
 }
 
 impl Algorithms {
+    pub fn is_collective(name: &str) -> bool {
+        Collective::ALL.iter().any(|collective| collective.name() == name)
+    }
+
     /// Each choice is `collective=algorithm`. Of two for one collective, the later holds.
     pub fn choose(choices: &[String]) -> Outcome<Algorithms> {
         let mut chosen: IndexMap<_, _> = Collective::ALL.iter().map(|it| (it.name(), AUTO.to_string())).collect();
@@ -36,10 +40,7 @@ impl Algorithms {
         }
         let library = library::parse(&sources, &mut Vec::new());
         for choice in choices {
-            let (collective, algorithm) = choice.split_once('=').ok_or_else(|| {
-                Diagnostic::error(format!("--using {choice} does not say which algorithm runs which collective"))
-                    .help("write it as COLLECTIVE=ALGORITHM, such as bcast=hierarchical")
-            })?;
+            let (collective, algorithm) = choice.split_once('=').ok_or_else(|| Self::malformed(choice))?;
             let (collective, algorithm) = (collective.trim(), algorithm.trim());
             let Some(slot) = chosen.get_mut(collective) else {
                 return Err(Diagnostic::error(format!("--using knows no collective `{collective}`"))
@@ -54,6 +55,11 @@ impl Algorithms {
             *slot = algorithm.to_string();
         }
         Ok(Algorithms(chosen))
+    }
+
+    pub fn malformed(choice: &str) -> Diagnostic {
+        Diagnostic::error(format!("--using {choice} does not say which algorithm runs which collective"))
+            .help("write it as COLLECTIVE=ALGORITHM, such as bcast=hierarchical")
     }
 
     /// The constant that tells a driver.

@@ -37,6 +37,11 @@ pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>
 }
 
 impl Replay {
+    /// Whether a command that takes a program or a recording is to take this for a recording.
+    pub fn is_meant_by(path: &Path) -> bool {
+        path.is_dir() || (path.exists() && !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gcs")))
+    }
+
     /// Tells the format, and checks the whole recording.
     pub fn open(path: &Path) -> Outcome<Replay> {
         let (recording, driver): (Arc<dyn Recording>, _) = match formats::goal::is_schedule(path) {
@@ -54,6 +59,10 @@ impl Replay {
         }
         code.recording = Some(self.recording.clone());
         Ok(Program { code: Arc::new(code) })
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        self.recording.files()
     }
 
     /// Gives a run the recording's number of ranks.

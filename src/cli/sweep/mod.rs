@@ -23,7 +23,7 @@ use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::sweep::row::Rows;
 use crate::sweep::runner::{Simulator, run_all};
 use crate::sweep::shard::Shard;
-use crate::sweep::store::{Header, Results, digest, write_line};
+use crate::sweep::store::{Header, Results, write_line};
 
 pub const HELP: &str = "\
 Each option of `gcs run` takes a list (ring,tree) or a range (1..8, 0..0.8+0.2, 1kB..1MB*4).
@@ -37,7 +37,7 @@ static STOP: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .gcs file
+    /// A .gcs file, or a trace as for `gcs replay`
     file: PathBuf,
     #[command(flatten)]
     swept: SweptOptions,
@@ -78,12 +78,10 @@ fn sweep(arguments: &Arguments, out: &mut impl Write) -> Result<std::io::Result<
     }
     let shard = arguments.shard()?;
     let path = arguments.results_path(shard);
-    let inputs: Vec<PathBuf> = subject.sources().map(|file| PathBuf::from(&file.name)).collect();
-    arguments.output.check(&inputs, path.as_deref())?;
+    arguments.output.check(&subject.inputs(), path.as_deref())?;
     subject.check()?;
 
-    let sources = digest(subject.sources().map(|file| file.text.as_bytes()));
-    let header = Header::new(arguments.file.display().to_string(), sources, plan.clone(), shard);
+    let header = Header::new(arguments.file.display().to_string(), subject.digest()?, plan.clone(), shard);
     let mut results = Results { header, rows: Rows::new() };
     let ledger = path.as_ref().map(|path| Ledger::open(path, &mut results, &subject)).transpose()?;
     if let Err(error) = complete(&mut results, &subject, ledger, arguments.jobs) {

@@ -7,15 +7,15 @@ use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 
 use super::STOP;
-use super::swept::PointParser;
+use super::swept::{PointParser, chooses_algorithm};
 use crate::cli::options::SimulationOptions;
 use crate::diagnostic::{Diagnostic, Outcome, Severity};
-use crate::source::SourceFile;
+use crate::replay::{Algorithms, Replay};
 use crate::sweep::plan::Plan;
 use crate::sweep::row::Row;
 use crate::sweep::runner::Simulator;
-use crate::sweep::store::digest;
-use crate::{Error, Program, Simulation, Status, sim, syntax};
+use crate::sweep::store::{digest, digest_of_file};
+use crate::{Error, Program, Simulation, Status, sim, syntax, text_file};
 
 /// How the errors start that say that an option is mistyped, and not that a point is impossible.
 const MISTYPED: [&str; 3] = ["there is no param `", "the param `", "there is no topology `"];
@@ -23,6 +23,8 @@ const MISTYPED: [&str; 3] = ["there is no param `", "the param `", "there is no 
 pub struct Subject<'s> {
     file: &'s Path,
     plan: &'s Plan,
+    /// If the file is no program.
+    replay: Option<Replay>,
     /// By the file that `--topology` names.
     programs: indexmap::IndexMap<Option<PathBuf>, Program>,
     parser: Mutex<PointParser>,
@@ -33,16 +35,29 @@ pub struct Subject<'s> {
 impl<'s> Subject<'s> {
     pub fn compile(file: &'s Path, plan: &'s Plan) -> Result<Self, Error> {
         let parser = Mutex::new(PointParser::new());
-        let mut subject = Subject { file, plan, programs: Default::default(), parser, digests: Mutex::default() };
+        let replay = Replay::is_meant_by(file).then(|| Replay::open(file)).transpose()?;
+        if replay.is_none() && plan.axes.iter().any(chooses_algorithm) {
+            let error = Diagnostic::error(format!("--using is for traces, and {} is not one", file.display()));
+            return Err(error.help("pass a param as the collective's `using`, and sweep that with -p").into());
+        }
+        let mut subject =
+            Subject { file, plan, replay, programs: Default::default(), parser, digests: Mutex::default() };
         for levels in subject.samples() {
             let options = subject.options(&levels)?;
-            if let indexmap::map::Entry::Vacant(entry) =
-                subject.programs.entry(options.network.topology_file(Path::new("")))
-            {
-                entry.insert(options.simulation(file, Path::new(""))?.program);
+            let topology_file = options.network.topology_file(Path::new(""));
+            if !subject.programs.contains_key(&topology_file) {
+                let program = subject.program(&levels, &options)?;
+                subject.programs.insert(topology_file, program);
             }
         }
         Ok(subject)
+    }
+
+    fn program(&self, levels: &[usize], options: &SimulationOptions) -> Result<Program, Error> {
+        let Some(replay) = &self.replay else { return Ok(options.simulation(self.file, Path::new(""))?.program) };
+        let axes = self.plan.axes.iter().zip(levels).filter(|(axis, _)| chooses_algorithm(axis));
+        let choices: Vec<String> = axes.map(|(axis, &level)| format!("{}={}", axis.name, axis.values[level])).collect();
+        replay.compile(&Algorithms::choose(&choices)?, options.network.topology_file(Path::new("")).as_deref())
     }
 
     fn options(&self, levels: &[usize]) -> Outcome<SimulationOptions> {
@@ -52,8 +67,14 @@ impl<'s> Subject<'s> {
 
     fn simulation(&self, levels: &[usize], seed: u64) -> Result<Simulation, Error> {
         let options = self.options(levels)?;
-        let program = self.programs[&options.network.topology_file(Path::new(""))].clone();
+        let program = match self.plan.axes.iter().any(chooses_algorithm) {
+            true => self.program(levels, &options)?,
+            false => self.programs[&options.network.topology_file(Path::new(""))].clone(),
+        };
         let mut settings = options.settings(Path::new(""));
+        if let Some(replay) = &self.replay {
+            settings = replay.fit(settings)?;
+        }
         settings.limits.interrupt = Some(&STOP);
         // The other models of a sweep go without them.
         settings.loggp = settings.loggp.filter(|_| settings.model == crate::Model::LogGp);
@@ -102,8 +123,17 @@ impl<'s> Subject<'s> {
         refusal.map_or(Ok(()), |error| Err(Error::new(vec![error], code.sources.clone())))
     }
 
-    pub fn sources(&self) -> impl Iterator<Item = &SourceFile> {
-        self.programs.values().flat_map(|program| program.code.sources.files())
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.programs.values().flat_map(|program| program.code.inputs()).map(Path::to_path_buf).collect()
+    }
+
+    /// Of the sources and any recording.
+    pub fn digest(&self) -> Outcome<String> {
+        let recorded = self.replay.iter().flat_map(Replay::files);
+        let recorded = recorded.map(|path| digest_of_file(path).map_err(|cause| text_file::unreadable(path, &cause)));
+        let recorded: Vec<String> = recorded.collect::<Outcome<_>>()?;
+        let sources = self.programs.values().flat_map(|program| program.code.sources.files()).map(|file| &file.text);
+        Ok(digest(sources.chain(&recorded).map(String::as_bytes)))
     }
 
     pub fn folder(&self) -> &Path {

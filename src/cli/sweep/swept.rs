@@ -2,21 +2,37 @@
 //!
 //! They are taken as text, and a point's values are parsed by `gcs run`'s own definitions.
 
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::cli::options::{self, SimulationOptions};
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::replay::Algorithms;
 use crate::sweep::plan::{Axis, MAX_RUNS, Plan};
 
 const PARAM: &str = "p";
 const SEED: &str = "seed";
 const LOGGP: &str = "loggp";
+const USING: &str = "using";
 
 /// Each option's name without dashes, and its text, in the order in which they were typed.
 pub struct SweptOptions(Vec<(String, String)>);
 
 fn definitions() -> Command {
+    let using = Arg::new(USING).long(USING).value_name("COLLECTIVE=ALGORITHM").action(ArgAction::Append);
     SimulationOptions::augment_args(Command::new("gcs").no_binary_name(true))
+        .arg(using.help("For a trace: run a collective with this algorithm of the library; may be repeated"))
+}
+
+/// The axis of a `--using` is named after its collective.
+pub fn chooses_algorithm(axis: &Axis) -> bool {
+    !axis.is_param && Algorithms::is_collective(&axis.name)
+}
+
+fn algorithm_axis(text: &str) -> Outcome<Axis> {
+    let Some((collective, algorithms)) = text.split_once('=') else { return Err(Algorithms::malformed(text)) };
+    let axis = Axis::parse(collective.trim(), false, algorithms)?;
+    Algorithms::choose(&axis.values.iter().map(|value| format!("{collective}={value}")).collect::<Vec<_>>())?;
+    Ok(axis)
 }
 
 fn name_of(option: &Arg) -> String {
@@ -81,6 +97,7 @@ impl SweptOptions {
                         .map_err(|help| Diagnostic::error(format!("-p {text} gives no value")).help(help))?;
                     Axis::parse(&name, true, &text)?
                 }
+                USING => algorithm_axis(text)?,
                 _ => Axis::parse(option, false, text)?,
             };
             let mut parser = PointParser::new();
@@ -121,7 +138,7 @@ impl PointParser {
             1 => format!("-{name}={value}"),
             _ => format!("--{}={value}", name.replacen('.', "=", 1)),
         };
-        let words: Vec<String> = values.into_iter().map(word).collect();
+        let words: Vec<String> = values.into_iter().filter(|(axis, _)| !chooses_algorithm(axis)).map(word).collect();
         let matches = self.0.try_get_matches_from_mut(words);
         matches.and_then(|matches| SimulationOptions::from_arg_matches(&matches)).map_err(|error| {
             Diagnostic::error(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
