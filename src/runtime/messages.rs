@@ -44,7 +44,7 @@ pub struct Message {
     sent: f64,
     pub arrived: f64,
     /// In order of sending.
-    serial: u64,
+    pub serial: u64,
     pub from: u32,
     pub to: u32,
     /// The activity that waits for its last byte to leave.

@@ -22,8 +22,12 @@ struct Name {
 /// What follows a receive, and so waits until that has had its turn.
 enum Held {
     Job(Job<Name>),
-    /// The sender of the large message that it has matched.
-    Sender(Ticket, u32),
+    /// The sender of the large message that it has matched. The serial number tells whether that still has its slot.
+    Sender {
+        name: Name,
+        from: u32,
+        serial: u64,
+    },
 }
 
 #[derive(Default)]

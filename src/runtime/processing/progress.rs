@@ -4,7 +4,7 @@ use super::{End, Held, Name};
 use crate::diagnostic::Outcome;
 use crate::loggops::{Job, Moment, Started, Work, seconds};
 use crate::runtime::activities::Doing;
-use crate::runtime::messages::{Fate, Stage};
+use crate::runtime::messages::{Fate, Message, Stage};
 use crate::runtime::{Runtime, World};
 use crate::store::NONE;
 use crate::value::Value;
@@ -98,14 +98,19 @@ impl<W: World> Runtime<'_, W> {
         self.processing().grant_next(rank, now.time);
         while let Some(held) = self.processing().desks[rank as usize].held.pop_front() {
             match held {
-                Held::Sender(ticket, from) if self.is_current(ticket) => {
+                Held::Sender { name: Name { ticket, message: id }, from, serial } if self.is_current(ticket) => {
                     self.processing().grant_next(from, now.time);
                     if from < rank {
                         self.processing().grant_next(rank, now.time);
                     }
-                    self.complete(ticket.activity, Value::None);
+                    let message = &mut self.messages[id];
+                    if message.serial == serial && !message.has_left {
+                        (message.sender, self.activities[ticket.activity].doing) = (ticket.activity, Doing::Send(id));
+                    } else {
+                        self.complete(ticket.activity, Value::None);
+                    }
                 }
-                Held::Sender(..) => {}
+                Held::Sender { .. } => {}
                 Held::Job(job) => {
                     self.processing().enqueue(Job { ready: job.ready.or_later(now), ..job });
                     if let Work::Post = job.work {
@@ -138,14 +143,12 @@ impl<W: World> Runtime<'_, W> {
     /// A receive has matched the message, which its sender may have been waiting for.
     #[inline(never)]
     pub(in crate::runtime) fn note_match(&mut self, receiver: u32, id: u32) {
-        let message = &self.messages[id];
-        let (sender, from, to, has_left, stage) =
-            (message.sender, message.from, message.to, message.has_left, message.stage);
-        if sender != NONE && has_left && self.processing().desks[to as usize].posting == Some(receiver) {
+        let Message { sender, from, to, has_left, stage, .. } = self.messages[id];
+        if sender != NONE && self.processing().desks[to as usize].posting == Some(receiver) {
             // The message may be gone by then.
             (self.messages[id].sender, self.activities[sender].doing) = (NONE, Doing::Sleep);
-            let ticket = self.ticket(sender);
-            self.processing().desks[to as usize].held.push_back(Held::Sender(ticket, from));
+            let (name, serial) = (Name { ticket: self.ticket(sender), message: id }, self.messages[id].serial);
+            self.processing().desks[to as usize].held.push_back(Held::Sender { name, from, serial });
         } else if sender != NONE {
             let now = self.moment().time;
             self.processing().grant_next(from, now);
