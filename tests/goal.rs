@@ -1,6 +1,5 @@
 //! GOAL schedules. Unless a test sets them, L = 2500, o = 1500, g = 1000 and G = 6, all in nanoseconds.
 
-#[expect(dead_code)]
 mod support;
 
 use serde_json::Value;
