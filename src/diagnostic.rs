@@ -10,6 +10,7 @@ use crate::source::{Sources, Span};
 const LONGEST_QUOTE: usize = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub enum Severity {
     /// Of no fault, but worth knowing.
     Note,
@@ -30,9 +31,11 @@ impl Severity {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Diagnostic(Box<Details>);
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Details {
     pub severity: Severity,
     pub message: String,

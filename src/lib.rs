@@ -39,6 +39,8 @@ mod ir;
 mod library;
 mod loggops;
 mod manual;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod net;
 mod properties;
 mod record;

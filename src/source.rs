@@ -2,6 +2,7 @@
 
 /// A stretch of source. Offsets count through all files of a [`Sources`], so a span needs no file number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Span {
     pub start: u32,
     pub end: u32,

@@ -2,6 +2,7 @@
 
 /// Exponents of time, data, work and money. The base units are s, B, flop and usd.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Dimension([i8; 4]);
 
 const BASE_UNITS: [&str; 4] = ["s", "B", "flop", "usd"];

@@ -138,7 +138,7 @@ pub const COORDINATION: &[Builtin] = &[
         "`agree(name, terms, hint?)`",
         Service::Agree,
         "Fails unless all ranks of the current `isolated` block give the same `name` and record of `terms`. It sends \
-         nothing and never waits. It gives the `hint` of the first rank to call it.",
+         nothing and never waits. It gives the `hint` of the first rank to call it; over real MPI, each rank's own.",
     ),
     service(
         "`note_algorithm(name, algorithm)`",

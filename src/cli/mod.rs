@@ -1,5 +1,6 @@
 //! The `gcs` command.
 
+mod backend;
 mod expectations;
 mod files;
 mod options;

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::backend::{self, Backend};
 use super::options::SimulationOptions;
 use super::progress::ProgressLine;
 use super::{Exit, files, refuse, show, unless_closed};
@@ -34,11 +35,17 @@ pub struct ReportOptions {
 pub struct RunOptions {
     #[command(flatten)]
     pub simulation: SimulationOptions,
+    /// Whether to simulate, or to run for real
+    #[arg(long, value_name = "WHICH", value_enum, default_value_t)]
+    pub backend: Backend,
     #[command(flatten)]
     pub report: ReportOptions,
 }
 
 pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::Result<Exit> {
+    if options.backend == Backend::Mpi {
+        return backend::run(file, options, out);
+    }
     match options.simulation.simulation(file, Path::new("")) {
         Ok(simulation) => options.report.run(simulation, out),
         Err(error) => Ok(refuse(&error)),
@@ -46,6 +53,10 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
 }
 
 impl ReportOptions {
+    pub fn needs_history(&self) -> bool {
+        self.explain || self.html.is_some() || self.trace.is_some()
+    }
+
     pub fn run(&self, mut simulation: Simulation, out: &mut impl Write) -> std::io::Result<Exit> {
         let inputs = || simulation.program.code.inputs();
         if let Err(error) =
@@ -53,17 +64,17 @@ impl ReportOptions {
         {
             return Ok(refuse(&error.into()));
         }
-        simulation.settings.keeps_history = self.explain || self.html.is_some() || self.trace.is_some();
+        simulation.settings.keeps_history = self.needs_history();
         let line = ProgressLine::new();
         let outcome = simulation.run_showing(Some(&|progress| line.update(&progress)));
         drop(line);
-        let report = match outcome {
-            Ok(report) => report,
-            Err(error) => return Ok(refuse(&error)),
-        };
-        let printed = self.print(&report, out).and_then(|()| out.flush());
+        outcome.map_or_else(|error| Ok(refuse(&error)), |report| self.deliver(&report, out))
+    }
+
+    pub fn deliver(&self, report: &Report, out: &mut impl Write) -> std::io::Result<Exit> {
+        let printed = self.print(report, out).and_then(|()| out.flush());
         show(&report.findings);
-        if let Err(error) = self.write_files(&report) {
+        if let Err(error) = self.write_files(report) {
             show(&Error::from(error).0);
             return Ok(Exit::from(report.status()).max(Exit::Failed));
         }

@@ -82,6 +82,9 @@ fn is_only_imported(path: &Path, cases: &[Case]) -> bool {
 fn run_case(path: &Path, case: &Case) -> Result<(), String> {
     let words = shlex::split(&case.options).ok_or("a quote in its options is never closed")?;
     let CaseOptions { options } = CaseOptions::try_parse_from(words).map_err(|error| error.to_string())?;
+    if options.backend != super::backend::Backend::Sim {
+        return Err("cases are simulated; leave --backend out".to_string());
+    }
     let outcome = options.simulation.simulation(path, path.parent().unwrap_or(path)).and_then(|mut simulation| {
         simulation.settings.keeps_history = options.report.explain;
         simulation.run()

@@ -35,6 +35,7 @@ pub struct Metric {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tally {
     pub dimension: Dimension,
     count: u64,
@@ -78,17 +79,25 @@ impl Journal {
         if !amount.is_finite() {
             return Err(Diagnostic::error(format!("`metric` needs a finite value, not {}", value.excerpt())));
         }
+        self.add_tally(name, Tally { dimension, count: 1, min: amount, sum: amount, max: amount })
+    }
+
+    pub fn order_lines(&mut self) {
+        self.lines.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.rank.cmp(&b.rank)));
+    }
+
+    pub fn add_tally(&mut self, name: &str, more: Tally) -> Outcome<()> {
         let Some(tally) = self.metrics.get_mut(name) else {
-            self.metrics.insert(name.to_string(), Tally { dimension, count: 1, min: amount, sum: amount, max: amount });
+            self.metrics.insert(name.to_string(), more);
             return Ok(());
         };
-        if tally.dimension != dimension {
-            let message =
-                format!("the metric `{name}` is {}, but this is {}", tally.dimension.describe(), value.kind());
-            return Err(Diagnostic::error(message).help("give each kind of value a name of its own"));
+        if tally.dimension != more.dimension {
+            let (old, new) = (tally.dimension.describe(), more.dimension.describe());
+            return Err(Diagnostic::error(format!("the metric `{name}` is {old}, but this is {new}"))
+                .help("give each kind of value a name of its own"));
         }
-        (tally.count, tally.sum) = (tally.count + 1, tally.sum + amount);
-        (tally.min, tally.max) = (tally.min.min(amount), tally.max.max(amount));
+        (tally.count, tally.sum) = (tally.count + more.count, tally.sum + more.sum);
+        (tally.min, tally.max) = (tally.min.min(more.min), tally.max.max(more.max));
         Ok(())
     }
 }

@@ -4,4 +4,6 @@ pub mod history;
 mod journal;
 
 pub use history::History;
+#[cfg(feature = "mpi")]
+pub use journal::Tally;
 pub use journal::{Journal, Line, Metric};

@@ -42,7 +42,7 @@ impl Agreements {
 }
 
 /// Closures of one function count as the same, since each rank captures values of its own.
-fn comparable(term: &Value) -> Value {
+pub(super) fn comparable(term: &Value) -> Value {
     if let Value::Closure(closure) = term { Value::Function(Callee::Script(closure.function)) } else { term.clone() }
 }
 
@@ -79,6 +79,10 @@ impl<W: World> Runtime<'_, W> {
         if scope.role == Role::Group || scope.context == 0 {
             return Err(Diagnostic::error("`agree` belongs right inside an `isolated` block")
                 .help("wrap the collective in one"));
+        }
+        #[cfg(feature = "mpi")]
+        if self.claims.is_some() {
+            return self.claim(id, first);
         }
         let mut entry = match self.agreements.open.entry(scope.context) {
             Entry::Occupied(entry) => entry,

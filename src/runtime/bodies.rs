@@ -138,6 +138,13 @@ impl Bodies {
         open.find(|(_, body)| body.scope.context == context).map(|(id, _)| id)
     }
 
+    /// Whether it is the body of a search, or may have been one.
+    #[cfg(feature = "mpi")]
+    pub fn is_search(&self, rank: u32, scope: &Scope) -> bool {
+        scope.role == Role::Body
+            && self.of_rank(rank, scope.context).is_none_or(|body| self[body].kind == Supervision::Search)
+    }
+
     /// The rank's body that a message sent in `scope` belongs to.
     fn of_message(&self, scope: Option<&Rc<Scope>>, rank: u32) -> Option<u32> {
         let block = scope?.block();

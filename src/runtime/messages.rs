@@ -41,7 +41,7 @@ pub struct Message {
     /// The sender's, until the slot is released.
     pub scope: Option<Rc<Scope>>,
     pub size: f64,
-    sent: f64,
+    pub sent: f64,
     pub arrived: f64,
     /// In order of sending.
     pub serial: u64,

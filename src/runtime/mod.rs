@@ -13,6 +13,8 @@ mod messages;
 mod playback;
 mod processing;
 mod recorder;
+#[cfg(feature = "mpi")]
+mod remote;
 mod requests;
 mod scopes;
 mod services;
@@ -28,6 +30,8 @@ use activities::{Activity, Doing, Thread};
 use matching::{Mailbox, Matcher};
 use messages::Message;
 use recorder::Event;
+#[cfg(feature = "mpi")]
+pub use remote::{Claim, Envelope, Parcel};
 use scopes::Scope;
 pub use world::{Ticket, Work, World};
 
@@ -69,6 +73,7 @@ impl Rank {
 
 /// What all ranks together have done.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Totals {
     pub messages: u64,
     pub bytes: f64,
@@ -122,6 +127,9 @@ pub struct Runtime<'r, W> {
     serials: u64,
     totals: Totals,
     shapes: Shapes,
+    /// Where other processes hold the other ranks: what this one has said to `agree`.
+    #[cfg(feature = "mpi")]
+    claims: Option<Vec<Claim>>,
     recorder: Option<Box<recorder::Recorder>>,
     playback: Option<Box<playback::Playback<'r>>>,
     processing: Option<Box<processing::Processing>>,
@@ -184,6 +192,8 @@ impl<'r, W: World> Runtime<'r, W> {
             serials: 0,
             totals: Totals::default(),
             recorder: None,
+            #[cfg(feature = "mpi")]
+            claims: None,
             playback: image.code.recording.as_deref().map(|recording| Box::new(playback::Playback::of(recording))),
             processing: None,
             shapes: Shapes {
@@ -198,8 +208,12 @@ impl<'r, W: World> Runtime<'r, W> {
 
     /// Gives each rank its first turn at `program`.
     pub fn start(&mut self, program: u32) -> Outcome<()> {
+        self.start_ranks(program, 0..self.ranks.len() as u32)
+    }
+
+    fn start_ranks(&mut self, program: u32, ranks: std::ops::Range<u32>) -> Outcome<()> {
         let outermost = Scope::outermost(Rc::new(Members::evenly(0, 1, self.ranks.len() as u32)));
-        for rank in 0..outermost.members.len() {
+        for rank in ranks {
             let task = Task::new(self.image.code, program, std::iter::empty());
             let main = self.add_root(rank, task, outermost.clone());
             self.meter.note_allocation(size_of::<Thread>());

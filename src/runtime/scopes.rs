@@ -16,6 +16,7 @@ use crate::value::group::{Group, Members};
 const MAX_DEPTH: u16 = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub enum Role {
     /// `within`, which stays in the block that made its group.
     Group,
@@ -73,6 +74,13 @@ impl Scope {
             depth: 0,
             role: Role::Block,
         })
+    }
+
+    /// For a scope in another process, whose rank has the number `rank` there.
+    #[cfg(feature = "mpi")]
+    pub fn stand_in(members: &Rc<Members>, context: u64, role: Role, rank: u32, home: Option<Rc<Scope>>) -> Rc<Scope> {
+        let (members, entries) = (members.clone(), Entries::default());
+        Rc::new(Scope { members, context, outer: None, home, shared: None, rank, entries, depth: 0, role })
     }
 
     fn inner(self: &Rc<Self>, role: Role, context: u64, home: &Rc<Scope>) -> Outcome<Scope> {

@@ -14,7 +14,7 @@ mod timeline;
 
 pub use cost::Cost;
 use engine::{Ending, Engine};
-use machine::Machine;
+pub use machine::Machine;
 use script::Script;
 
 use crate::diagnostic::{Diagnostic, Outcome, Severity};
@@ -153,15 +153,15 @@ pub fn topology_of(code: &Code, settings: &Settings) -> Outcome<Topology> {
 }
 
 /// What is made before any rank exists.
-struct Stage<'c> {
-    image: Image<'c>,
-    topology: Topology,
+pub struct Stage<'c> {
+    pub image: Image<'c>,
+    pub topology: Topology,
     timeline: timeline::Timeline,
     /// The topology's stream.
     random: Stream,
 }
 
-fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &mut Journal) -> Outcome<Stage<'c>> {
+pub fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &mut Journal) -> Outcome<Stage<'c>> {
     if settings.loggp.is_some() && settings.model != Model::LogGp {
         return Err(Diagnostic::error("--loggp sets parameters that this model does not have")
             .help("leave out --loggp, or choose --model loggp"));
@@ -174,6 +174,12 @@ fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &
     Ok(Stage { image, topology, timeline, random })
 }
 
+pub fn program_of(code: &Code) -> Outcome<u32> {
+    code.program.ok_or_else(|| {
+        Diagnostic::error("there is nothing to run").help("add `program { ... }`, which runs on every rank")
+    })
+}
+
 pub fn place(topology: &Topology, settings: &Settings) -> Outcome<Placement> {
     let slots = match &settings.hostfile {
         Some(path) => crate::formats::hostfile::read(path, topology)?,
@@ -184,9 +190,7 @@ pub fn place(topology: &Topology, settings: &Settings) -> Outcome<Placement> {
 }
 
 fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
-    let no_program =
-        || Diagnostic::error("there is nothing to run").help("add `program { ... }`, which runs on every rank");
-    let program = code.program.ok_or_else(no_program)?;
+    let program = program_of(code)?;
     if settings.ranks == Some(0) {
         return Err(Diagnostic::error("a run needs at least one rank"));
     }
@@ -217,7 +221,7 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
     let cost = Cost::of(&engine.runtime.world, &placement);
     let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history } =
         { engine }.runtime.into_remains();
-    journal.lines.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.rank.cmp(&b.rank)));
+    journal.order_lines();
     let traffic = network.take_traffic(&topology.links, time);
     let history = history.zip(traffic).map(|(history, traffic)| match settings.model {
         Model::LogGp => without_network(history, &topology, &placement, time),

@@ -47,6 +47,7 @@ pub enum Value {
 const _: () = assert!(size_of::<Value>() == 16);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub enum Callee {
     Script(u32),
     Builtin(u32),
