@@ -16,3 +16,8 @@ fn language_corpus() {
 fn example_programs() {
     passes("programs");
 }
+
+#[test]
+fn the_program_for_real_mpi_in_simulation() {
+    passes("tests/mpi");
+}

@@ -64,7 +64,7 @@ pub fn run(transport: &mut Transport, code: &Code, settings: &Settings) -> Outco
     let mut driver = Driver::new(Runtime::new(world, &image, meter, Journal::default(), ranks, None));
     let outcome = driver.run(program);
     let unread = std::mem::take(&mut driver.runtime.world.received);
-    let part = own_part(driver.runtime, outcome, rank, host, interrupt);
+    let part = own_part({ driver }.runtime, outcome, rank, host, interrupt);
     let Some(parts) = gather(transport, &part, unread)? else { return Ok(None) };
     let diagnostics = topology.notes.iter().map(Diagnostic::remark).collect();
     Ok(Some(summary::merge(Run { journal, topology, placement, diagnostics, ..Run::default() }, parts)))

@@ -33,7 +33,7 @@ for ranks in 1 3 6; do
 done
 expect_of 0 'if rank == 0 { send to 1 size 5MB; send 1 to 2 } else { recv }' '"messages":2,"bytes":5000008,'
 expect_of 0 'if rank == 0 { send to 1 }' 'warning: nobody received 1 message'
-expect_of 1 'if rank == 2 { 1 // (rank - 2) } else if rank == 1 { recv } else { loop { } }' 'error: division by zero' 'rank 2, at'
+expect_of 1 'if rank == 2 { print(1 // (rank - 2)) } else if rank == 1 { recv } else { loop { } }' 'error: division by zero' 'rank 2, at'
 expect_of 1 'if rank == 1 { bcast(1) } else { allreduce(1) }' 'error: ranks meet in different collectives'
 expect_of 2 'no_such_function()' 'error: '
 expect_of 3 'if rank > 0 { recv from 0 }' 'error: deadlock: 2 of 3 ranks cannot go on' '"status":"deadlock"'
