@@ -1,0 +1,62 @@
+/* What the wrappers of MPI's functions share. */
+#ifndef GCS_RECORDER_H
+#define GCS_RECORDER_H
+
+#include <mpi.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "journal.h"
+
+#pragma GCC visibility push(hidden)
+
+/* tables.c */
+
+/* Zeroed. It ends the process if there is no memory. */
+void *allocate(size_t count, size_t size);
+
+/* An item of a table starts with its MPI handle, as a uintptr_t. An empty table is NULL. */
+void *find_item(void *const *table, uintptr_t handle);
+/* Finds the item, or adds a zeroed one of that size. */
+void *ensure_item(void **table, uintptr_t handle, size_t size);
+void remove_item(void **table, uintptr_t handle);
+
+/* communicators.c */
+
+enum { UNKNOWN_COMMUNICATOR = -1 };
+
+void number_first_communicators(void);
+/* Its number in this rank's file. If it has none, this notes the call as unsupported. */
+long long communicator_number(const char *call, MPI_Comm comm);
+
+/* point_to_point.c */
+
+/* A send or a receive. */
+struct transfer {
+    long long communicator;
+    int peer, tag;
+    /* Negative for a receive. */
+    long long bytes;
+};
+
+long long bytes_of(int count, MPI_Datatype type);
+bool has_wildcard(const struct transfer *transfer);
+void put_transfer(const struct transfer *transfer);
+void put_match(const MPI_Status *status);
+
+/* requests.c */
+
+/* Begins the line of a call. If it has a `request`, that gets a number, which follows the name. */
+void put_call(const char *call, const MPI_Request *request);
+void start_transfer(const char *call, const MPI_Request *request, struct transfer transfer);
+/* Each MPI_Start of it is written as that `call`. */
+void keep_persistent(const char *call, const MPI_Request *request, struct transfer transfer);
+
+#pragma GCC visibility pop
+
+/* Makes `status` one that can be read, even if the caller ignores it. */
+#define KEEP_STATUS(status) \
+    MPI_Status own_status;  \
+    if (status == MPI_STATUS_IGNORE) status = &own_status
+
+#endif

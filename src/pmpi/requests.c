@@ -1,0 +1,222 @@
+/* Requests, from their start to the wait or test that completes them. Each start has a new number. */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "recorder.h"
+
+struct request {
+    struct request *next;
+    const MPI_Request *variable;
+    /* 0 while it is not under way. */
+    long long number;
+    /* NULL unless it is persistent. */
+    const char *started_as;
+    struct transfer transfer;
+    bool is_cancelled;
+};
+
+/* MPI gives one handle to all requests that are complete at once. The oldest comes first. */
+struct namesakes {
+    uintptr_t handle;
+    struct request *first, *last;
+};
+
+static void *requests;
+static long long last_number;
+
+static struct request *add(const MPI_Request *variable) {
+    struct namesakes *all = ensure_item(&requests, (uintptr_t)*variable, sizeof *all);
+    struct request *added = allocate(1, sizeof *added);
+    added->variable = variable;
+    *(all->last ? &all->last->next : &all->first) = added;
+    return all->last = added;
+}
+
+/* Among namesakes, the one that was stored in this variable. If the program has moved it, the oldest. */
+static struct request *find(MPI_Request handle, const MPI_Request *variable) {
+    enum { MOST_COMPARED = 256 };
+    const struct namesakes *all = find_item(&requests, (uintptr_t)handle);
+    if (!all) return NULL;
+    struct request *request = all->first;
+    for (int compared = 0; request && compared < MOST_COMPARED; compared++, request = request->next) {
+        if (request->variable == variable) return request;
+    }
+    return all->first;
+}
+
+static void drop(MPI_Request handle, struct request *request) {
+    struct namesakes *all = find_item(&requests, (uintptr_t)handle);
+    struct request **link = &all->first, *previous = NULL;
+    for (; *link != request; link = &previous->next) previous = *link;
+    *link = request->next;
+    if (all->last == request) all->last = previous;
+    free(request);
+    if (!all->first) remove_item(&requests, (uintptr_t)handle);
+}
+
+static void put_numbered(const char *name, long long number) {
+    put_name(name);
+    put_number(number);
+}
+
+void put_call(const char *call, const MPI_Request *request) {
+    if (request) put_numbered(call, add(request)->number = ++last_number);
+    else put_name(call);
+}
+
+static void start(const char *call, struct request *request) {
+    if (request->transfer.communicator == UNKNOWN_COMMUNICATOR) return;
+    request->is_cancelled = false;
+    put_numbered(call, request->number = ++last_number);
+    put_transfer(&request->transfer);
+}
+
+void start_transfer(const char *call, const MPI_Request *request, struct transfer transfer) {
+    struct request *added = add(request);
+    added->transfer = transfer;
+    start(call, added);
+}
+
+void keep_persistent(const char *call, const MPI_Request *request, struct transfer transfer) {
+    struct request *added = add(request);
+    added->transfer = transfer;
+    added->started_as = call;
+}
+
+static void start_persistent(int count, const MPI_Request handles[]) {
+    for (int index = 0; index < count; index++) {
+        struct request *request = find(handles[index], &handles[index]);
+        if (request && request->started_as) start(request->started_as, request);
+    }
+}
+
+int MPI_Start(MPI_Request *request) { RECORD(PMPI_Start(request), start_persistent(1, request)); }
+
+int MPI_Startall(int count, MPI_Request all[]) { RECORD(PMPI_Startall(count, all), start_persistent(count, all)); }
+
+/* Writes what only the status tells, and gives the number that the request had. */
+static long long settle(struct request *request, const MPI_Status *status) {
+    if (!request || !request->number) return 0;
+    const long long number = request->number;
+    int is_cancelled = 0;
+    if (request->is_cancelled) PMPI_Test_cancelled(status, &is_cancelled);
+    if (is_cancelled) {
+        put_numbered("cancelled", number);
+    } else if (has_wildcard(&request->transfer)) {
+        put_numbered("matched", number);
+        put_match(status);
+    }
+    request->number = 0;
+    return number;
+}
+
+/* The arguments of a wait or test, with the handles as they were before it. */
+struct completion {
+    const MPI_Request *variables;
+    MPI_Request *handles;
+    MPI_Status *statuses;
+    long long *numbers;
+};
+
+/* `indices` says which requests the first `count` statuses are of. NULL means all, in order. */
+static void complete(const char *call, const struct completion *of, int count, const int *indices) {
+    int settled = 0;
+    if (count == MPI_UNDEFINED) return;
+    if (count == 0) note_empty_poll();
+    for (int done = 0; done < count; done++) {
+        const int index = indices ? indices[done] : done;
+        if (index == MPI_UNDEFINED) continue;
+        struct request *request = find(of->handles[index], &of->variables[index]);
+        of->numbers[settled] = settle(request, &of->statuses[done]);
+        if (of->numbers[settled]) settled++;
+        if (request && !request->started_as) drop(of->handles[index], request);
+    }
+    if (settled > 0) put_name(call);
+    for (int done = 0; done < settled; done++) put_number(of->numbers[done]);
+}
+
+static struct completion prepare(int count, const MPI_Request *variables, MPI_Status *statuses, bool ignores_them) {
+    const size_t length = count > 0 && variables ? (size_t)count : 0;
+    /* One block, with the most strictly aligned part first. It has a status even for no request. */
+    long long *numbers = allocate(length + 1, sizeof *numbers + sizeof(MPI_Status) + sizeof(MPI_Request));
+    MPI_Request *handles = (MPI_Request *)(numbers + length);
+    if (length > 0) memcpy(handles, variables, length * sizeof *handles);
+    return (struct completion){variables, handles, ignores_them ? (MPI_Status *)(handles + length) : statuses, numbers};
+}
+
+/* The body of a wait or test over `count` requests at `all`. Its `call` has to use `of.statuses`. */
+#define COMPLETE(is_poll, count, ignored, call, completed, indices)                 \
+    enter_call(is_poll);                                                            \
+    const struct completion of = prepare(count, all, status, status == ignored);    \
+    const int result = call;                                                        \
+    if (begin_entry(__func__, result)) complete(__func__, &of, completed, indices); \
+    free(of.numbers);                                                               \
+    leave_call();                                                                   \
+    return result
+
+int MPI_Wait(MPI_Request *all, MPI_Status *status) {
+    COMPLETE(false, 1, MPI_STATUS_IGNORE, PMPI_Wait(all, of.statuses), 1, NULL);
+}
+
+int MPI_Test(MPI_Request *all, int *done, MPI_Status *status) {
+    COMPLETE(true, 1, MPI_STATUS_IGNORE, PMPI_Test(all, done, of.statuses), *done ? 1 : 0, NULL);
+}
+
+int MPI_Waitall(int count, MPI_Request all[], MPI_Status *status) {
+    COMPLETE(false, count, MPI_STATUSES_IGNORE, PMPI_Waitall(count, all, of.statuses), count, NULL);
+}
+
+int MPI_Testall(int count, MPI_Request all[], int *done, MPI_Status *status) {
+    COMPLETE(true, count, MPI_STATUSES_IGNORE, PMPI_Testall(count, all, done, of.statuses), *done ? count : 0, NULL);
+}
+
+int MPI_Waitany(int count, MPI_Request all[], int *index, MPI_Status *status) {
+    COMPLETE(false, count, MPI_STATUS_IGNORE, PMPI_Waitany(count, all, index, of.statuses), 1, index);
+}
+
+int MPI_Testany(int count, MPI_Request all[], int *index, int *done, MPI_Status *status) {
+    COMPLETE(true, count, MPI_STATUS_IGNORE, PMPI_Testany(count, all, index, done, of.statuses), *done ? 1 : 0, index);
+}
+
+int MPI_Waitsome(int count, MPI_Request all[], int *done, int indices[], MPI_Status *status) {
+    COMPLETE(false, count, MPI_STATUSES_IGNORE, PMPI_Waitsome(count, all, done, indices, of.statuses), *done, indices);
+}
+
+int MPI_Testsome(int count, MPI_Request all[], int *done, int indices[], MPI_Status *status) {
+    COMPLETE(true, count, MPI_STATUSES_IGNORE, PMPI_Testsome(count, all, done, indices, of.statuses), *done, indices);
+}
+
+static void put_seen_complete(const char *call, MPI_Request handle, const MPI_Status *status) {
+    const long long number = settle(find(handle, NULL), status);
+    if (number) put_numbered(call, number);
+}
+
+int MPI_Request_get_status(MPI_Request request, int *done, MPI_Status *status) {
+    KEEP_STATUS(status);
+    RECORD_POLL(PMPI_Request_get_status(request, done, status),
+                *done ? put_seen_complete(__func__, request, status) : note_empty_poll());
+}
+
+static void note_cancel(const MPI_Request *variable) {
+    struct request *request = find(*variable, variable);
+    if (request) request->is_cancelled = true;
+}
+
+int MPI_Cancel(MPI_Request *request) { RECORD(PMPI_Cancel(request), note_cancel(request)); }
+
+/* No status will say whether a cancellation has worked. That of a receive is taken to, and that of a send is not. */
+static void put_freed(const char *call, MPI_Request handle, const MPI_Request *variable) {
+    struct request *request = find(handle, variable);
+    if (!request) return;
+    if (request->number) {
+        if (request->is_cancelled && request->transfer.bytes < 0) put_numbered("cancelled", request->number);
+        put_numbered(call, request->number);
+    }
+    drop(handle, request);
+}
+
+int MPI_Request_free(MPI_Request *request) {
+    const MPI_Request handle = request ? *request : MPI_REQUEST_NULL;
+    RECORD(PMPI_Request_free(request), put_freed(__func__, handle, request));
+}

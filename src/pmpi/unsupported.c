@@ -1,0 +1,67 @@
+/* The calls that communicate and are only named. Their time stays off the clock.
+ *
+ * All their arguments are integers or pointers, which Linux's calling conventions pass a word at a time. So one
+ * signature with enough words forwards any of them, in any version of MPI, and this file does without mpi.h. */
+
+#include <stdint.h>
+
+#include "journal.h"
+
+#define WORDS(type) \
+    type a, type b, type c, type d, type e, type f, type g, type h, type i, type j, type k, type l, type m, type n
+
+/* Weak, since this MPI may lack the function. No program then calls it. */
+#define NAMED(name)                                         \
+    __attribute__((weak)) int PMPI_##name(WORDS(intptr_t)); \
+    int MPI_##name(WORDS(intptr_t)) { RECORD(PMPI_##name(WORDS()), put_unsupported(__func__, 0)); }
+
+/* With its form for large counts, of MPI 4. */
+#define BOTH(name) NAMED(name) NAMED(name##_c)
+#define LARGE(name) NAMED(name##_c)
+
+/* One-sided communication */
+BOTH(Put) BOTH(Get) BOTH(Accumulate) BOTH(Get_accumulate) BOTH(Rput) BOTH(Rget) BOTH(Raccumulate)
+BOTH(Rget_accumulate) BOTH(Win_create) BOTH(Win_allocate) BOTH(Win_allocate_shared)
+NAMED(Fetch_and_op) NAMED(Compare_and_swap) NAMED(Win_create_dynamic) NAMED(Win_free) NAMED(Win_fence)
+NAMED(Win_start) NAMED(Win_complete) NAMED(Win_post) NAMED(Win_wait) NAMED(Win_test) NAMED(Win_lock) NAMED(Win_unlock)
+NAMED(Win_lock_all) NAMED(Win_unlock_all) NAMED(Win_flush) NAMED(Win_flush_all) NAMED(Win_flush_local)
+NAMED(Win_flush_local_all)
+
+/* MPI-IO */
+BOTH(File_read) BOTH(File_read_at) BOTH(File_read_all) BOTH(File_read_at_all) BOTH(File_read_shared)
+BOTH(File_read_ordered) BOTH(File_read_all_begin) BOTH(File_read_at_all_begin) BOTH(File_read_ordered_begin)
+BOTH(File_iread) BOTH(File_iread_at) BOTH(File_iread_all) BOTH(File_iread_at_all) BOTH(File_iread_shared)
+BOTH(File_write) BOTH(File_write_at) BOTH(File_write_all) BOTH(File_write_at_all) BOTH(File_write_shared)
+BOTH(File_write_ordered) BOTH(File_write_all_begin) BOTH(File_write_at_all_begin) BOTH(File_write_ordered_begin)
+BOTH(File_iwrite) BOTH(File_iwrite_at) BOTH(File_iwrite_all) BOTH(File_iwrite_at_all) BOTH(File_iwrite_shared)
+NAMED(File_open) NAMED(File_close) NAMED(File_sync) NAMED(File_set_view) NAMED(File_set_size) NAMED(File_set_info)
+NAMED(File_set_atomicity) NAMED(File_preallocate) NAMED(File_seek_shared) NAMED(File_read_all_end)
+NAMED(File_read_at_all_end) NAMED(File_read_ordered_end) NAMED(File_write_all_end) NAMED(File_write_at_all_end)
+NAMED(File_write_ordered_end)
+
+/* Neighbourhood collectives */
+BOTH(Neighbor_allgather) BOTH(Ineighbor_allgather) BOTH(Neighbor_allgather_init) BOTH(Neighbor_allgatherv)
+BOTH(Ineighbor_allgatherv) BOTH(Neighbor_allgatherv_init) BOTH(Neighbor_alltoall) BOTH(Ineighbor_alltoall)
+BOTH(Neighbor_alltoall_init) BOTH(Neighbor_alltoallv) BOTH(Ineighbor_alltoallv) BOTH(Neighbor_alltoallv_init)
+BOTH(Neighbor_alltoallw) BOTH(Ineighbor_alltoallw) BOTH(Neighbor_alltoallw_init)
+
+/* Other jobs, inter-communicators and sessions */
+NAMED(Comm_spawn) NAMED(Comm_spawn_multiple) NAMED(Comm_accept) NAMED(Comm_connect) NAMED(Comm_join)
+NAMED(Intercomm_create) NAMED(Intercomm_create_from_groups) NAMED(Comm_create_from_group) NAMED(Comm_idup_with_info)
+
+/* MPI 4: persistent collectives, partitioned transfers and non-blocking exchanges */
+BOTH(Bcast_init) BOTH(Reduce_init) BOTH(Allreduce_init) BOTH(Scan_init) BOTH(Exscan_init) BOTH(Reduce_scatter_init)
+BOTH(Reduce_scatter_block_init) BOTH(Gather_init) BOTH(Gatherv_init) BOTH(Allgather_init) BOTH(Allgatherv_init)
+BOTH(Scatter_init) BOTH(Scatterv_init) BOTH(Alltoall_init) BOTH(Alltoallv_init) BOTH(Alltoallw_init) BOTH(Isendrecv)
+BOTH(Isendrecv_replace)
+NAMED(Barrier_init) NAMED(Psend_init) NAMED(Precv_init)
+
+/* MPI 4: large counts */
+LARGE(Bcast) LARGE(Ibcast) LARGE(Reduce) LARGE(Ireduce) LARGE(Allreduce) LARGE(Iallreduce) LARGE(Scan) LARGE(Iscan)
+LARGE(Exscan) LARGE(Iexscan) LARGE(Reduce_scatter) LARGE(Ireduce_scatter) LARGE(Reduce_scatter_block)
+LARGE(Ireduce_scatter_block) LARGE(Gather) LARGE(Igather) LARGE(Gatherv) LARGE(Igatherv) LARGE(Allgather)
+LARGE(Iallgather) LARGE(Allgatherv) LARGE(Iallgatherv) LARGE(Scatter) LARGE(Iscatter) LARGE(Scatterv) LARGE(Iscatterv)
+LARGE(Alltoall) LARGE(Ialltoall) LARGE(Alltoallv) LARGE(Ialltoallv) LARGE(Alltoallw) LARGE(Ialltoallw) LARGE(Send)
+LARGE(Isend) LARGE(Send_init) LARGE(Ssend) LARGE(Issend) LARGE(Ssend_init) LARGE(Bsend) LARGE(Ibsend)
+LARGE(Bsend_init) LARGE(Rsend) LARGE(Irsend) LARGE(Rsend_init) LARGE(Recv) LARGE(Irecv) LARGE(Recv_init)
+LARGE(Sendrecv) LARGE(Sendrecv_replace) LARGE(Mrecv) LARGE(Imrecv)
