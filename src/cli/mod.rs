@@ -5,6 +5,7 @@ mod expectations;
 mod files;
 mod options;
 mod progress;
+mod record;
 mod repl;
 mod replay;
 mod run;
@@ -61,6 +62,9 @@ enum Command {
         #[command(flatten)]
         options: run::RunOptions,
     },
+    /// Run an MPI program on this host, and record it for `gcs replay`
+    #[command(after_help = "Example:\n  gcs record -o run -- mpirun -n 16 --oversubscribe ./app")]
+    Record(record::Arguments),
     /// Simulate a recorded run, and report its time
     #[command(after_help = "Example:\n  gcs replay trace.txt --topology std:wide_area --using bcast=hierarchical")]
     Replay(replay::Arguments),
@@ -116,6 +120,7 @@ pub fn main() -> ExitCode {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let outcome = match command {
         Command::Run { file, options } => run::run(&file, &options, &mut out),
+        Command::Record(arguments) => return record::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments, &mut out),
         Command::Sweep(arguments) => sweep::run(&arguments, &mut out),
         Command::Merge(arguments) => sweep::merge::run(&arguments, &mut out),

@@ -10,7 +10,7 @@ use crate::{Error, Simulation};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A GOAL schedule (.goal), or a SimGrid trace: its index, one file with all ranks, or a folder with a file for each rank
+    /// A folder of `gcs record`, a GOAL schedule (.goal), or a SimGrid trace: its index, one file with all ranks, or a folder with a file for each rank
     #[arg(value_name = "FILE|FOLDER")]
     path: PathBuf,
     /// Run a collective with this algorithm of the library; may be repeated

@@ -254,7 +254,8 @@ impl<'t> Unit<'t> {
     pub fn compile_definitions(&mut self) {
         for definition in 0..self.globals.definitions.len() {
             let Definition { module, what, number, is_copy, .. } = self.globals.definitions[definition];
-            if module == LIBRARY || is_copy {
+            // A driver's params have to be numbered before `-p` gets their names.
+            if (module == LIBRARY && !matches!(what, Defined::Global(GlobalKind::Param, _))) || is_copy {
                 continue;
             }
             self.number(definition);

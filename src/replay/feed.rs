@@ -9,6 +9,14 @@ use crate::ir::{Feed, Mark, Recording};
 use crate::units::Dimension;
 use crate::value::Value;
 
+/// `actions.gcs`, with what it needs to know about the trace.
+pub fn driver(trace: &Trace) -> String {
+    let kind = if trace.counts_seconds { "param" } else { "const" };
+    let facts =
+        format!("{kind} recorded_speed = 0flops\nconst has_synchronous_sends = {}\n", trace.has_synchronous_sends);
+    include_str!("actions.gcs").to_string() + &facts
+}
+
 impl Recording for Trace {
     fn ranks(&self) -> u32 {
         self.actions.ranks()
@@ -22,9 +30,9 @@ impl Recording for Trace {
         Box::new(self.actions.cursors())
     }
 
-    /// The word after the rank.
+    /// The first word that is no rank.
     fn action_in(&self, line: &str) -> Range<usize> {
-        line.split_whitespace().nth(1).map_or(0..0, |word| {
+        line.split_whitespace().find(|word| word.parse::<u32>().is_err()).map_or(0..0, |word| {
             let start = word.as_ptr().addr() - line.as_ptr().addr();
             start..start + word.len()
         })
@@ -40,18 +48,29 @@ impl Feed for Cursors<'_> {
 fn value_of(action: Action) -> Value {
     let bytes = |bytes: u64| Value::Quantity(Dimension::DATA, bytes as f64);
     let number = |request: u64| Value::Int(request as i64);
+    let numbers = |requests: Vec<u64>| Value::from(requests.into_iter().map(number).collect::<Vec<_>>());
     let or_any = |given: Option<u32>| given.map_or(Value::Any, Value::from);
     Value::from(match action {
         Action::Compute { flops } => vec!["compute".into(), Value::Quantity(Dimension::WORK, flops)],
+        Action::Work { seconds } => vec!["work".into(), Value::seconds(seconds)],
         Action::Sleep { seconds } => vec!["sleep".into(), Value::seconds(seconds)],
         Action::Send { to, tag, size, request } => {
             vec!["send".into(), to.into(), tag.into(), bytes(size), request.map_or(Value::None, number)]
         }
+        Action::SynchronousSend { to, tag, size, request } => {
+            vec!["ssend".into(), to.into(), tag.into(), bytes(size), request.map_or(Value::None, number)]
+        }
         Action::Recv { from, tag, request } => {
             vec!["recv".into(), or_any(from), or_any(tag), request.map_or(Value::None, number)]
         }
-        Action::Wait { requests } => vec!["wait".into(), requests.into_iter().map(number).collect::<Vec<_>>().into()],
-        Action::Collective { kind, root, sizes } => {
+        Action::Wait { requests } => vec!["wait".into(), numbers(requests)],
+        Action::Release { request } => vec!["release".into(), number(request)],
+        Action::Cancel { requests } => vec!["cancel".into(), numbers(requests)],
+        Action::Group { members, copy } => {
+            vec!["group".into(), members.into_iter().map(Value::from).collect::<Vec<_>>().into(), copy.into()]
+        }
+        Action::Enter { group } => vec!["enter".into(), group.into()],
+        Action::Collective { kind, root, sizes, request } => {
             let (size, each) = match sizes {
                 Sizes::Same(size) => (bytes(size), Value::None),
                 Sizes::Each(sizes) => {
@@ -59,7 +78,7 @@ fn value_of(action: Action) -> Value {
                     (Value::Quantity(Dimension::DATA, mean), sizes.into_iter().map(bytes).collect::<Vec<_>>().into())
                 }
             };
-            vec![kind.name().into(), root.into(), size, each]
+            vec![kind.name().into(), root.into(), size, each, request.map_or(Value::None, number)]
         }
     })
 }

@@ -22,18 +22,22 @@ pub struct Replay {
     path: PathBuf,
     recording: Arc<dyn Recording>,
     /// The source of a `program` that plays it. It sees `next_action()`, `chosen_algorithms` and all of the library.
-    driver: &'static str,
+    driver: String,
 }
 
-/// As [`sim::simulate`], except that a schedule under LogGOPS goes without its driver.
+/// As [`sim::simulate`], except that a schedule under LogGOPS goes without its driver, and that a trace adds
+/// its warnings.
 pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
-    let schedule = code.recording.as_deref().and_then(|it| (it as &dyn std::any::Any).downcast_ref::<Schedule>());
-    match schedule.zip(settings.loggops()) {
+    let recording = code.recording.as_deref().map(|it| it as &dyn std::any::Any);
+    let mut run = match recording.and_then(|it| it.downcast_ref::<Schedule>()).zip(settings.loggops()) {
         Some((schedule, parameters)) => sim::simulate_by(code, settings, |meter| {
             goal::play(schedule, parameters, settings.keeps_history, meter, progress)
         }),
         None => sim::simulate(code, settings, progress),
-    }
+    }?;
+    let trace = recording.and_then(|it| it.downcast_ref::<traces::Trace>());
+    run.diagnostics.extend(trace.iter().flat_map(|trace| &trace.warnings).cloned());
+    Ok(run)
 }
 
 impl Replay {
@@ -45,8 +49,12 @@ impl Replay {
     /// Tells the format, and checks the whole recording.
     pub fn open(path: &Path) -> Outcome<Replay> {
         let (recording, driver): (Arc<dyn Recording>, _) = match formats::goal::is_schedule(path) {
-            true => (Arc::new(formats::goal::read(path)?), goal::DRIVER),
-            false => (Arc::new(traces::read(path)?), include_str!("actions.gcs")),
+            true => (Arc::new(formats::goal::read(path)?), goal::DRIVER.to_string()),
+            false => {
+                let trace = traces::read(path)?;
+                let driver = feed::driver(&trace);
+                (Arc::new(trace), driver)
+            }
         };
         Ok(Replay { path: path.to_path_buf(), recording, driver })
     }

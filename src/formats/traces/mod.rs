@@ -1,5 +1,6 @@
 //! Traces of MPI programs. Each format is read into the same [`Action`]s.
 
+pub mod recording;
 mod simgrid;
 mod spool;
 
@@ -9,17 +10,22 @@ use serde::{Deserialize, Serialize};
 pub use spool::Cursors;
 use spool::Spool;
 
-use crate::diagnostic::Outcome;
+use crate::diagnostic::{Diagnostic, Outcome};
 
 pub struct Trace {
     /// Those that hold actions.
     pub files: Vec<PathBuf>,
     pub actions: Spool,
+    /// About what it leaves out.
+    pub warnings: Vec<Diagnostic>,
+    /// Whether it may have [`Action::Work`].
+    pub counts_seconds: bool,
+    pub has_synchronous_sends: bool,
 }
 
 /// Checks all of a trace, given as a file or a folder.
 pub fn read(path: &Path) -> Outcome<Trace> {
-    simgrid::read(path)
+    if recording::is_meant_by(path) { recording::read(path) } else { simgrid::read(path) }
 }
 
 /// What a rank does next. Sizes are in bytes. An operation with a `request` does not block: the number is the rank's
@@ -29,10 +35,21 @@ pub enum Action {
     Compute {
         flops: f64,
     },
+    /// CPU time on the host that recorded it.
+    Work {
+        seconds: f64,
+    },
     Sleep {
         seconds: f64,
     },
     Send {
+        to: u32,
+        tag: u32,
+        size: u64,
+        request: Option<u64>,
+    },
+    /// It ends when the receiver's acknowledgement is back.
+    SynchronousSend {
         to: u32,
         tag: u32,
         size: u64,
@@ -47,11 +64,29 @@ pub enum Action {
     Wait {
         requests: Vec<u64>,
     },
+    /// The operation goes on, and its number is free again.
+    Release {
+        request: u64,
+    },
+    Cancel {
+        requests: Vec<u64>,
+    },
+    /// Gives the rank's next group, counting from 1, these members of group 0, which has all ranks. Groups with the
+    /// same members and `copy` are one.
+    Group {
+        members: Vec<u32>,
+        copy: u32,
+    },
+    /// The following actions take place in this group, and count ranks as it does.
+    Enter {
+        group: u32,
+    },
     /// One that has no root has 0.
     Collective {
         kind: Collective,
         root: u32,
         sizes: Sizes,
+        request: Option<u64>,
     },
 }
 

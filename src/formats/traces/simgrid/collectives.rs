@@ -58,7 +58,7 @@ pub fn translate(line: &Line, &(name, kind, form): &Form, default_type: u64, out
         "alltoallv" => (0, each(1, 2 * ranks + 2)?, None),
         _ => (0, each(0, ranks + 1)?, Some(ranks)),
     };
-    out.push(Action::Collective { kind, root, sizes });
+    out.push(Action::Collective { kind, root, sizes, request: None });
     let flops = flops.map(|index| line.amount(index, "flops")).transpose()?;
     out.extend(flops.filter(|&flops| flops > 0.0).map(|flops| Action::Compute { flops }));
     Ok(())

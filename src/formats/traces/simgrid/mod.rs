@@ -31,7 +31,7 @@ pub fn read(path: &Path) -> Outcome<Trace> {
         ranks[rank as usize].translate(line, &mut actions)?;
         actions.drain(..).try_for_each(|action| spool.push(rank, &action, line.mark))
     })?;
-    Ok(Trace { files, actions: spool })
+    Ok(Trace { files, actions: spool, warnings: Vec::new(), counts_seconds: false, has_synchronous_sends: false })
 }
 
 fn each_action(files: &[PathBuf], mut visit: impl FnMut(Line) -> Outcome<()>) -> Outcome<()> {

@@ -1,0 +1,75 @@
+//! The lines of collectives, and of the calls that make communicators.
+
+use super::line::Line;
+use crate::diagnostic::Outcome;
+use crate::formats::traces::Collective::{self, *};
+use crate::formats::traces::Sizes;
+
+/// What follows the communicator and any root.
+#[derive(Clone, Copy)]
+enum Amounts {
+    /// Nothing. The size is this.
+    Implied(u64),
+    One,
+    ForEachRank,
+    ForEachRankAtRoot,
+}
+
+#[derive(Clone, Copy)]
+pub struct Form {
+    pub kind: Collective,
+    amounts: Amounts,
+    pub has_request: bool,
+}
+
+/// Ranks agree on a new communicator's number, and for a split they first tell each other a colour and a key.
+const AGREEMENT: (Collective, Amounts) = (Allreduce, Amounts::Implied(4));
+const SPLIT: (Collective, Amounts) = (Allgather, Amounts::Implied(8));
+
+fn blocking(name: &str) -> Option<(Collective, Amounts)> {
+    Some(match name {
+        "barrier" => (Barrier, Amounts::Implied(0)),
+        "bcast" => (Bcast, Amounts::One),
+        "reduce" => (Reduce, Amounts::One),
+        "allreduce" => (Allreduce, Amounts::One),
+        "scan" | "exscan" => (Scan, Amounts::One),
+        "gather" | "gatherv" => (Gather, Amounts::One),
+        "allgather" | "allgatherv" => (Allgather, Amounts::One),
+        "scatter" => (Scatter, Amounts::One),
+        "scatterv" => (Scatter, Amounts::ForEachRankAtRoot),
+        "alltoall" => (Alltoall, Amounts::One),
+        "alltoallv" | "alltoallw" => (Alltoall, Amounts::ForEachRank),
+        "reduce_scatter_block" => (ReduceScatter, Amounts::One),
+        "reduce_scatter" => (ReduceScatter, Amounts::ForEachRank),
+        "comm_split" | "comm_split_type" | "cart_sub" => SPLIT,
+        "comm_dup"
+        | "comm_dup_with_info"
+        | "comm_create"
+        | "comm_create_group"
+        | "cart_create"
+        | "graph_create"
+        | "dist_graph_create"
+        | "dist_graph_create_adjacent" => AGREEMENT,
+        _ => return None,
+    })
+}
+
+impl Form {
+    pub fn of(call: &str) -> Option<Form> {
+        let name = call.strip_prefix("MPI_")?.to_ascii_lowercase();
+        let immediate = if name == "comm_idup" { Some("comm_dup") } else { name.strip_prefix('i') };
+        let (kind, amounts) = blocking(immediate.unwrap_or(&name))?;
+        Some(Form { kind, amounts, has_request: immediate.is_some() })
+    }
+
+    /// The root and the sizes, on that `rank` of a communicator.
+    pub fn arguments(self, line: &mut Line, rank: u32, ranks: u32) -> Outcome<(u32, Sizes)> {
+        let root = if let Bcast | Reduce | Gather | Scatter = self.kind { line.rank(ranks)? } else { 0 };
+        let sizes = match (self.amounts, rank == root) {
+            (Amounts::Implied(size), _) => Sizes::Same(size),
+            (Amounts::One, _) | (Amounts::ForEachRankAtRoot, false) => Sizes::Same(line.bytes()?),
+            _ => Sizes::Each((0..ranks).map(|_| line.bytes()).collect::<Outcome<_>>()?),
+        };
+        Ok((root, sizes))
+    }
+}

@@ -1,0 +1,93 @@
+#!/usr/bin/env bash
+# Records real programs on local processes, and replays them.
+# Usage: mpi.sh PATH_OF_GCS
+# For MPICH: MPICC=mpicc.mpich MPIRUN=mpirun.mpich PYTHON= mpi.sh PATH_OF_GCS
+set -Eeuo pipefail
+gcs=$(realpath "$1")
+here=$(realpath "$(dirname "$0")")
+mpicc=${MPICC:-mpicc}
+python=${PYTHON-/usr/bin/python3}
+read -ra mpirun <<<"${MPIRUN:-mpirun --allow-run-as-root --oversubscribe}"
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+trap 'echo "$0: line $LINENO failed" >&2; cat out err >&2' ERR
+cd "$folder"
+export XDG_CACHE_HOME=$folder/cache
+
+# Each leaves its output in `out` and `err`, and has to exit with STATUS, which is a pattern.
+expect() { # STATUS ARGUMENTS...
+  local status=0
+  "$gcs" "${@:2}" >out 2>err || status=$?
+  [[ $status =~ ^($1)$ ]]
+}
+record() { # STATUS FOLDER RANKS PROGRAM...
+  expect "$1" record -o "$2" --mpicc "$mpicc" -- "${mpirun[@]}" -n "$3" "${@:4}"
+}
+report_has() { # CONDITION
+  python3 -c "import json; report = json.load(open('out')); assert $1, report"
+}
+has_expected_lines() { # FOLDER RANKS
+  for ((rank = 0; rank < $2; rank++)); do
+    grep -Ev '^(cpu|spin) ' "$1/rank-$rank.txt" | diff "expected-$rank.txt" -
+  done
+}
+
+strict=(-std=c11 -O2 -Wall -Wextra -Werror)
+"$mpicc" "${strict[@]}" -shared -fPIC -pthread "$here"/../../src/pmpi/*.c -o strict.so
+for program in transfers collectives relay; do
+  "$mpicc" "${strict[@]}" "$here/$program.c" -o "$program"
+done
+
+record 0 transfers.run 2 ./transfers
+has_expected_lines transfers.run 2
+expect 0 replay transfers.run --json
+test ! -s err
+report_has "report['bytes'] == (80 + 12 + 5 + 7 + 9) + (2 * 192 + 4) + 4 * 100000 + 2 * (1 + 2) + 3 * 20"
+built=$(stat -c '%n %i' cache/gcs/*)
+
+record 0 collectives.run 4 ./collectives
+has_expected_lines collectives.run 4
+grep -q 'MPI_Put: 4 times' err
+expect 0 replay collectives.run --topology std:wide_area --eager-limit 0
+grep -q 'MPI_Barrier on an inter-communicator' err
+test "$built" = "$(stat -c '%n %i' cache/gcs/*)"
+
+# 8 turns of 50ms. If waiting counted, it would be several times that.
+record 0 relay.run 8 ./relay
+test "$(cat out)" = '8 ranks have worked'
+expect 0 replay relay.run --json
+report_has "0.399 < report['time'] < 0.6"
+
+before=$(cat relay.run/* | cksum)
+record 2 relay.run 2 ./relay
+grep -q 'already holds something' err
+test "$before" = "$(cat relay.run/* | cksum)"
+
+record 7 status.run 2 ./relay 7
+expect 0 replay status.run
+record 9 abort.run 2 ./relay abort
+grep -q 'rank 1 called MPI_Abort' err
+record '9|137' kill.run 2 ./relay kill
+grep -q 'is incomplete' err
+expect 2 replay kill.run
+
+record 1 none.run 2 true
+grep -q 'started no MPI rank' err
+test ! -e none.run
+expect 2 record -o none.run --mpicc "$mpicc" -- ./missing
+grep -q 'cannot run ./missing' err
+
+# Two jobs, and a cache that cannot be preloaded from.
+XDG_CACHE_HOME="$folder/a b" expect 0 record -o 'two jobs' --mpicc "$mpicc" -- \
+  sh -c "${mpirun[*]} -n 2 ./relay && ${mpirun[*]} -n 2 ./relay"
+expect 0 replay 'two jobs/2-ranks-1'
+expect 0 replay 'two jobs/2-ranks-2'
+
+if [ -n "$python" ]; then
+  record 0 objects.run 4 "$python" "$here/objects.py"
+  test "$(cat out)" = 'the squares add up to 506'
+  test "$(grep -c '^MPI_Mprobe 0 any any' objects.run/rank-0.txt)" = 15
+  expect 0 replay objects.run --topology std:wide_area --using bcast=flat --json
+  test ! -s err
+  report_has "3e6 < report['bytes'] < 3.01e6"
+fi
