@@ -50,6 +50,57 @@ fn the_parts_add_up_to_the_time_and_keeping_history_changes_nothing() {
     assert!(compared > 100);
 }
 
+fn explained(source: &str, options: &[&str]) -> Value {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::write(scratch.path().join("main.gcs"), source).unwrap();
+    json_of(scratch.path(), &[&["run", "main.gcs", "--json", "--explain"], options].concat())["explanation"].take()
+}
+
+#[test]
+fn a_loss_is_shared_among_the_links_at_which_it_arose() {
+    // For 1s the load halves the rate at `near`, and then for 3s at `far`.
+    let source = "topology {
+      host a; host b; router r
+      link near: a <-> r { bandwidth: 1MB/s, load: 0.5 }
+      link far: r <-> b { bandwidth: 1MB/s }
+      at 1s { set near { load: 0 }; set far { load: 0.5 } }
+      at 4s { set far { load: 0 } }
+    }
+    program { if rank == 0 { send to 1 size 10MB } else { recv } }";
+    let hotspots = explained(source, &[])["hotspots"].take();
+    assert_eq!(hotspots.as_array().unwrap().len(), 2);
+    for (index, link, expected) in [(0, "far", [1.5, 1.0, 4.0]), (1, "near", [0.5, 0.0, 1.0])] {
+        let found = ["lost", "start", "end"].map(|key| number(&hotspots[index][key]));
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9), "{hotspots}");
+        assert_eq!(hotspots[index]["link"], link);
+    }
+}
+
+#[test]
+fn the_path_of_a_stopped_run_ends_with_a_step_that_was_cut_off() {
+    let network = "topology { host a; host b; link a <-> b { bandwidth: 1MB/s, latency: 5s }; at 2s { assert false } }";
+    for (step, part, model) in [
+        ("compute 3s", "compute", "flow"),
+        ("compute 3s", "compute", "loggp"),
+        ("sleep 3s", "sleep", "flow"),
+        ("send to 1 size 3MB", "transfer", "flow"),
+        ("send to 1", "latency", "flow"),
+    ] {
+        let source = format!("{network}\nprogram {{ if rank == 0 {{ sleep 0.5s; {step} }} else {{ recv }} }}");
+        let parts = explained(&source, &["--model", model])["parts"].take();
+        let total: f64 = parts.as_object().unwrap().values().map(number).sum();
+        assert!((total - 2.0).abs() < 1e-9 && number(&parts[part]) > 1.5 - 1e-9, "{step}: {parts}");
+    }
+}
+
+#[test]
+fn a_limit_in_the_first_step_is_named() {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::write(scratch.path().join("main.gcs"), "program { compute 3s }").unwrap();
+    let run = support::gcs(scratch.path(), &["run", "main.gcs", "--explain", "--max-time", "2s"]);
+    assert!(run.stdout.contains("A limit stopped the run"), "{}", run.stdout);
+}
+
 /// The report and the events of a program's trace.
 fn traced(source: &str) -> (Value, Vec<Value>) {
     let scratch = tempfile::tempdir().unwrap();

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::model::{Model, tcp};
 use super::relay::is_piece;
 use super::{BACKGROUND, Network, Phase};
-use crate::record::history::{Passage, Traffic};
+use crate::record::history::{Loss, Passage, Traffic};
 use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Specs};
 
 /// The looks at a transfer that each instant and each transfer pay for.
@@ -37,6 +37,8 @@ struct Watched {
     bytes_left: f64,
     /// For how long each link, or something else, has been its bottleneck.
     held_by: SmallVec<[(Option<u32>, f64); 2]>,
+    /// Its latest among the traffic's.
+    loss: Option<usize>,
 }
 
 #[derive(Default)]
@@ -65,7 +67,7 @@ impl Monitor {
         if let Some(transfer) = transfer.map(|transfer| transfer as usize) {
             self.watched.resize(self.watched.len().max(transfer + 1), Watched::default());
             let (passage, bytes_left) = (passages.len(), passage.bytes);
-            self.watched[transfer] = Watched { kind, passage, bytes_left, held_by: SmallVec::new() };
+            self.watched[transfer] = Watched { kind, passage, bytes_left, ..Watched::default() };
         }
         passages.push(passage);
         self.budget += EARNED_LOOKS;
@@ -87,6 +89,26 @@ impl Monitor {
             }
         }
         passage
+    }
+
+    /// Charges `link` with what a message has lost since the last look. It comes before the bytes are booked.
+    fn charge(&mut self, transfer: u32, bytes_left: f64, link: u32, end: f64, alone: impl Fn(&[Hop]) -> f64) {
+        let watched = &mut self.watched[transfer as usize];
+        let Kind::Message = watched.kind else { return };
+        let passage = &self.passages[Kind::Message as usize][watched.passage];
+        let (start, rate) = (self.last_look.max(passage.began), alone(&passage.route));
+        let seconds = end - start - (watched.bytes_left - bytes_left) / rate;
+        if rate == 0.0 || seconds <= (end - start) * 1e-9 + end * 1e-12 {
+            return;
+        }
+        let losses = &mut self.traffic.losses;
+        match watched.loss.map(|last| &mut losses[last]).filter(|last| last.link == link && last.end == start) {
+            Some(last) => (last.end, last.seconds) = (end, last.seconds + seconds),
+            None => {
+                watched.loss = Some(losses.len());
+                losses.push(Loss { passage: watched.passage, link, start, end, seconds });
+            }
+        }
     }
 
     pub fn note_end(&mut self, transfer: u32, bytes_left: f64, now: f64) {
@@ -134,6 +156,11 @@ impl Network {
             monitor.budget = monitor.budget.saturating_sub(cost);
             for id in 0..cost as u32 {
                 let Some((bytes_left, bottleneck)) = self.progress_of(id, time) else { continue };
+                let alone = |route: &[Hop]| {
+                    let links: SmallVec<[_; 8]> = route.iter().map(|hop| *self.paths.specs.get(hop.link())).collect();
+                    rate_alone(&links, self.model)
+                };
+                bottleneck.into_iter().for_each(|link| monitor.charge(id, bytes_left, link, time, alone));
                 monitor.book(id, bytes_left);
                 let held_by = &mut monitor.watched[id as usize].held_by;
                 match held_by.iter_mut().find(|(link, _)| *link == bottleneck) {
@@ -218,8 +245,21 @@ impl Network {
         for passage in traffic.passages.iter_mut().chain(&mut traffic.background) {
             passage.alone = seconds_alone(passage, self.model, declared, &traffic.changes);
         }
+        complete_losses(&mut traffic);
         Some(traffic)
     }
+}
+
+/// Spreads what the looks have missed of a passage's loss over what they have seen, or else gives it to its bottleneck.
+fn complete_losses(Traffic { passages, losses, .. }: &mut Traffic) {
+    let mut seen = vec![0.0; passages.len()];
+    losses.iter().for_each(|loss| seen[loss.passage] += loss.seconds);
+    losses.iter_mut().for_each(|loss| loss.seconds *= passages[loss.passage].seconds_lost() / seen[loss.passage]);
+    let unseen = passages.iter().enumerate().filter(|(passage, _)| seen[*passage] == 0.0);
+    losses.extend(unseen.filter_map(|(passage, it)| {
+        Some(Loss { passage, link: it.bottleneck?, start: it.began, end: it.ended, seconds: it.seconds_lost() })
+    }));
+    losses.retain(|loss| loss.seconds > 0.0);
 }
 
 /// The bytes a second of a transfer that has these links to itself.

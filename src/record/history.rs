@@ -102,12 +102,26 @@ pub struct Traffic {
     pub passages: Vec<Passage>,
     /// Those of `traffic` statements.
     pub background: Vec<Passage>,
+    /// Those of a passage add up to its [`Passage::seconds_lost`], unless no link is to blame.
+    pub losses: Vec<Loss>,
     /// By link and direction: each time at which the bytes a second that cross it change, with the new rate. A
     /// link whose directions share its bandwidth has them apart too. Where very many transfers are under way, the
     /// rates are averages over short spans.
     pub loads: BTreeMap<(u32, usize), Vec<(f64, f64)>>,
     /// By link: each time at which it was `set`, with what it became.
     pub changes: BTreeMap<u32, Vec<(f64, LinkSpec)>>,
+}
+
+/// A span of time in which one link kept a message below the rate that it would have had alone.
+#[derive(Clone, Copy)]
+pub struct Loss {
+    /// One of the `passages`.
+    pub passage: usize,
+    pub link: u32,
+    pub start: f64,
+    pub end: f64,
+    /// The span's length, less what the bytes moved in it would have needed alone.
+    pub seconds: f64,
 }
 
 /// A transfer's way through the network.

@@ -10,7 +10,7 @@ use super::scopes::{Role, Scope};
 use super::{Runtime, World};
 use crate::record::history::{Collective, History, Message, Step, StepKind, Wait, WaitKind};
 use crate::source::Span;
-use crate::store::NONE;
+use crate::store::{NONE, end_of_instant};
 use crate::value::Value;
 
 #[derive(Clone, Copy)]
@@ -49,6 +49,7 @@ struct MessageTrack {
     number: u32,
     /// What its next step follows.
     cause: Option<u32>,
+    is_under_way: bool,
 }
 
 #[derive(Default)]
@@ -78,17 +79,42 @@ impl Recorder {
         blocks.filter_map(|scope| self.collectives.get(&scope.context).copied()).last()
     }
 
-    fn note_progress(&mut self, id: u32, has_arrived: bool, now: f64) {
-        let MessageTrack { number, cause, .. } = self.messages[id as usize];
-        let message = &mut self.history.messages[number as usize];
-        let (kind, start) = match has_arrived {
+    /// The step that the message is in, as far as `now`.
+    fn step_of(&self, MessageTrack { number, cause, .. }: MessageTrack, is_arriving: bool, now: f64) -> Step {
+        let message = &self.history.messages[number as usize];
+        let (kind, start) = match is_arriving {
             true => (StepKind::Arriving(number), message.departed.unwrap_or(now)),
             false => (StepKind::Sending(number), message.started),
         };
+        Step { kind, rank: message.from, place: message.place, start, end: now, cause }
+    }
+
+    fn note_progress(&mut self, id: u32, has_arrived: bool, now: f64) {
+        let track = self.messages[id as usize];
+        let step = self.step_of(track, has_arrived, now);
+        let message = &mut self.history.messages[track.number as usize];
         *if has_arrived { &mut message.arrived } else { &mut message.departed } = Some(now);
-        let step = Step { kind, rank: message.from, place: message.place, start, end: now, cause };
-        self.current = if has_arrived && start == now { cause } else { self.add_step(step) };
-        self.messages[id as usize].cause = self.current;
+        self.current = if has_arrived && step.start == now { track.cause } else { self.add_step(step) };
+        self.messages[id as usize] = MessageTrack { cause: self.current, is_under_way: !has_arrived, ..track };
+    }
+
+    /// For a run that is stopped at `now`: the step that has led to that, or else one that it cuts off. A computation
+    /// comes before a message, and that before a `pending` step, of which the history has only those that have ended.
+    fn step_at_stop(&mut self, pending: Option<Step>, now: f64) -> Option<u32> {
+        let (steps, lasts) = (&self.history.steps, |step: &Step| end_of_instant(step.end) >= now);
+        if self.current.map_or(now == 0.0, |step| lasts(&steps[step as usize])) {
+            return self.current;
+        }
+        let cut_off = (0..).zip(steps).filter(|(_, step)| step.start < now && lasts(step));
+        let known =
+            cut_off.min_by_key(|(_, step)| step.kind != StepKind::Compute).map(|(number, it)| (number, it.kind));
+        let message = self.messages.iter().filter(|track| track.is_under_way).max_by_key(|track| track.number);
+        let has_departed = |track: &MessageTrack| self.history.messages[track.number as usize].departed.is_some();
+        match (known, message.map(|track| self.step_of(*track, has_departed(track), now)), pending) {
+            (Some((number, StepKind::Compute)), ..) | (Some((number, _)), None, _) => Some(number),
+            (_, Some(step), _) | (_, _, Some(step)) => self.add_step(Step { end: now, ..step }),
+            (None, None, None) => self.current,
+        }
     }
 }
 
@@ -163,6 +189,7 @@ impl<W: World> Runtime<'_, W> {
     fn record_transmission(&self, recorder: &mut Recorder, id: u32) {
         let (message, own) = (&self.messages[id], &mut recorder.messages[id as usize]);
         (own.number, own.cause) = (recorder.history.messages.len() as u32, recorder.current);
+        own.is_under_way = true;
         let place = own.place;
         let collective = message.scope.as_ref().and_then(|scope| recorder.collective_around(scope));
         let (from, to, bytes, started) = (message.from, message.to, message.size, self.world.now());
@@ -248,16 +275,17 @@ impl<W: World> Runtime<'_, W> {
 
     /// Ends what is still under way.
     pub(super) fn take_history(&mut self) -> Option<History> {
-        self.recorder.as_ref()?;
+        let pending = self.recorder.as_ref()?.activities.iter().find_map(|track| track.step);
         for id in 0..self.activities.slots().len() as u32 {
             self.record(Event::StepAbandoned, id);
         }
-        let Recorder { mut history, activities, current, .. } = *self.recorder.take()?;
+        let mut recorder = self.recorder.take()?;
+        if !self.all_ended() {
+            recorder.history.last_step = recorder.step_at_stop(pending, self.world.now());
+        }
+        let Recorder { mut history, activities, .. } = *recorder;
         let live = activities.iter().zip(self.activities.slots()).filter(|(_, it)| !matches!(it.doing, Doing::Free));
         history.waits.extend(live.filter_map(|(track, _)| Some(Wait { end: self.world.now(), ..track.wait? })));
-        if !self.all_ended() {
-            history.last_step = current;
-        }
         Some(history)
     }
 }

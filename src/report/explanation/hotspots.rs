@@ -1,12 +1,12 @@
 //! The links at which messages lost most time, with when that was and whose traffic was there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::{distinct, rank_by};
 use crate::record::History;
-use crate::record::history::Passage;
+use crate::record::history::{Loss, Passage};
 use crate::report::lines::Lines;
 use crate::topology::{Medium, Topology};
 
@@ -16,7 +16,7 @@ pub struct Hotspot {
     /// Those that it held back, and the seconds that they lost together.
     pub messages: usize,
     pub lost: f64,
-    /// When the first of them began and the last ended, and for how much of that any was under way.
+    /// When it first and last held one back, and for how much of the time between it did.
     pub start: f64,
     pub end: f64,
     pub seconds: f64,
@@ -34,9 +34,9 @@ pub struct Cause {
     pub bytes: f64,
 }
 
-/// The times at which any of the passages was under way, in order.
-fn episodes(passages: &[&Passage]) -> Vec<(f64, f64)> {
-    let mut spans: Vec<(f64, f64)> = passages.iter().map(|passage| (passage.began, passage.ended)).collect();
+/// The times at which any of the losses went on, in order.
+fn episodes(losses: &[&Loss]) -> Vec<(f64, f64)> {
+    let mut spans: Vec<(f64, f64)> = losses.iter().map(|loss| (loss.start, loss.end)).collect();
     spans.sort_by(|a, b| a.0.total_cmp(&b.0));
     spans.dedup_by(|next, kept| {
         let overlaps = next.0 <= kept.1;
@@ -58,11 +58,12 @@ fn greatest_load(link: u32, episodes: &[(f64, f64)], history: &History, topology
     felt.fold(0.0, |greatest, ((_, load), _)| load.max(greatest))
 }
 
-fn describe(link: u32, victims: &[&Passage], history: &History, topology: &Topology, lines: &mut Lines) -> Hotspot {
-    let episodes = episodes(victims);
+fn describe(link: u32, losses: &[&Loss], history: &History, topology: &Topology, lines: &mut Lines) -> Hotspot {
+    let (episodes, victims) = (episodes(losses), losses.iter().map(|loss| loss.passage).collect::<BTreeSet<_>>());
     let direction = |passage: &Passage| passage.route.iter().find(|hop| hop.link() == link).map(|hop| hop.direction());
     let mut is_contended = [topology.links.get(link).medium == Medium::Shared; 2];
-    victims.iter().filter_map(|victim| direction(victim)).for_each(|direction| is_contended[direction] = true);
+    let directions = victims.iter().filter_map(|&victim| direction(&history.traffic.passages[victim]));
+    directions.for_each(|direction| is_contended[direction] = true);
 
     let mut causes: BTreeMap<Option<usize>, Cause> = BTreeMap::new();
     let sent = history.traffic.passages.iter().zip(history.messages.iter().map(Some));
@@ -81,7 +82,7 @@ fn describe(link: u32, victims: &[&Passage], history: &History, topology: &Topol
     Hotspot {
         link: topology.link_name(link),
         messages: victims.len(),
-        lost: seconds_lost(victims),
+        lost: seconds_lost(losses),
         start: episodes.first().map_or(0.0, |first| first.0),
         end: episodes.last().map_or(0.0, |last| last.1),
         seconds: episodes.iter().map(|(start, end)| end - start).sum(),
@@ -90,16 +91,14 @@ fn describe(link: u32, victims: &[&Passage], history: &History, topology: &Topol
     }
 }
 
-fn seconds_lost(victims: &[&Passage]) -> f64 {
-    victims.iter().map(|victim| victim.seconds_lost()).sum()
+fn seconds_lost(losses: &[&Loss]) -> f64 {
+    losses.iter().map(|loss| loss.seconds).sum()
 }
 
 pub fn find(history: &History, topology: &Topology, lines: &mut Lines) -> Vec<Hotspot> {
-    let mut victims: BTreeMap<u32, Vec<&Passage>> = BTreeMap::new();
-    for passage in history.traffic.passages.iter().filter(|passage| passage.seconds_lost() > 0.0) {
-        passage.bottleneck.into_iter().for_each(|link| victims.entry(link).or_default().push(passage));
-    }
-    let mut worst: Vec<(u32, f64)> = victims.iter().map(|(link, victims)| (*link, seconds_lost(victims))).collect();
+    let mut losses: BTreeMap<u32, Vec<&Loss>> = BTreeMap::new();
+    history.traffic.losses.iter().for_each(|loss| losses.entry(loss.link).or_default().push(loss));
+    let mut worst: Vec<(u32, f64)> = losses.iter().map(|(link, losses)| (*link, seconds_lost(losses))).collect();
     rank_by(&mut worst, |(_, lost)| *lost);
-    worst.into_iter().map(|(link, _)| describe(link, &victims[&link], history, topology, lines)).collect()
+    worst.into_iter().map(|(link, _)| describe(link, &losses[&link], history, topology, lines)).collect()
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::Report;
 use super::lines::Lines;
 use super::path::{Parts, critical_path};
+use crate::Status;
 use crate::record::History;
 use crate::record::history::{Step, StepKind};
 use crate::topology::Topology;
@@ -24,6 +25,8 @@ pub struct Explanation {
     path: Vec<PathLine>,
     waited_for: Vec<waiting::Awaited>,
     hotspots: Vec<hotspots::Hotspot>,
+    #[serde(skip)]
+    has_reached_limit: bool,
 }
 
 /// The critical path's steps at one source line.
@@ -107,6 +110,7 @@ impl Report {
         let mut parts = Parts::default();
         path.iter().for_each(|line| parts += line.parts);
         let waited_for = waiting::most_awaited(history, &mut lines);
-        Some(Explanation { parts, path, waited_for, hotspots: hotspots::find(history, topology, &mut lines) })
+        let hotspots = hotspots::find(history, topology, &mut lines);
+        Some(Explanation { parts, path, waited_for, hotspots, has_reached_limit: self.status() == Status::Limit })
     }
 }

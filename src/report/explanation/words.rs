@@ -62,7 +62,9 @@ fn write_hotspot(out: &mut Formatter, hotspot: &Hotspot) -> Result {
 impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let total = self.parts.total();
-        if total == 0.0 {
+        if total == 0.0 && self.has_reached_limit {
+            return writeln!(out, "A limit stopped the run at 0s, before its first step had ended.");
+        } else if total == 0.0 {
             return writeln!(out, "Nothing has taken any time.");
         }
         writeln!(out, "The critical path takes {}:", show_rounded(Dimension::TIME, total, 6))?;
