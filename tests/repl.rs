@@ -175,3 +175,36 @@ fn a_program_that_is_loaded_again_starts_afresh() {
     let run = repl_in(folder.path(), &["p.gcs"], ":load ./p.gcs\n[sum, now()]\n");
     assert!(run.stdout.contains("restarted") && run.stdout.ends_with("[3, 1s]\n"), "{}{}", run.stdout, run.stderr);
 }
+
+#[test]
+fn a_saved_session_keeps_every_option() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path();
+    fs::create_dir(folder.join("out")).unwrap();
+    fs::write(folder.join("hosts"), "cluster[1]:3\ncluster[0]:3\n").unwrap();
+    let options = "-n 3 --hostfile hosts --map cyclic --loggp L=1ms --seed 3 --eager-limit 1kB \
+                   --max-steps 5000 --max-time 9s --max-memory 2GB";
+    let options: Vec<&str> = options.split_whitespace().collect();
+    let session = repl_in(folder, &options, "bcast(1, size: 2kB); print(ranks)\n:save out/saved.gcs\n");
+    let command = shlex::split(session.stdout.split_once("with: gcs ").expect(&session.stderr).1).unwrap();
+    let command: Vec<&str> = command.iter().map(String::as_str).collect();
+    assert!(options.iter().step_by(2).all(|flag| command.contains(flag)), "{command:?}");
+    let rerun = support::gcs(folder, &command).stdout;
+    assert!(session.stdout.lines().take(3).all(|line| line.ends_with(": 3") && rerun.contains(line)), "{rerun}");
+    assert_eq!(support::gcs(folder, &["test", "out/saved.gcs"]).status, 0);
+}
+
+#[test]
+fn a_param_reaches_the_files_that_have_it_and_each_note_is_shown_once() {
+    let run = repl(&[], ":topology std:cloud\nparam hosts = 2\n[hosts, ranks]\nparam hosts = hosts * 2\nranks\n");
+    assert!(run.stdout.ends_with("2 hosts; the definitions stay\n[2, 2]\n2\n"), "{}", run.stdout);
+    assert!(run.stderr.contains("a file has a param `hosts` too"), "{}", run.stderr);
+
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("t.csv"), "from,to,latency\na,b,10\n").unwrap();
+    let ping = "if rank == 0 { send to 1 } else { recv }\n";
+    let typed = format!("import \"t.csv\"\n{ping}assert false\nparam latency_kind = \"one_way\"\n{ping}");
+    let run = repl_in(folder.path(), &[], &typed);
+    assert!(run.stdout.contains("took 5ms") && run.stdout.contains("took 10ms"), "{}", run.stdout);
+    assert_eq!(["halved", "as one-way"].map(|words| run.stderr.matches(words).count()), [1, 1], "{}", run.stderr);
+}

@@ -471,6 +471,11 @@ pub struct Code {
 }
 
 impl Code {
+    /// Whether `-p` can set something of that name.
+    pub fn has_param(&self, name: &str) -> bool {
+        self.constants.iter().flat_map(|constant| &constant.option_names).any(|known| known == name)
+    }
+
     /// The files that it was made from.
     pub fn inputs(&self) -> impl Iterator<Item = &std::path::Path> {
         let recorded = self.recording.iter().flat_map(|recording| recording.files()).map(AsRef::as_ref);

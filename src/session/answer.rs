@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::marks::{Outcomes, shortened};
-use crate::diagnostic::{counted, on_ranks};
+use crate::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::record::Line;
 use crate::sim::Run;
 use crate::units::{Dimension, show_rounded};
@@ -28,6 +28,8 @@ pub struct Seen {
 pub struct Answer {
     pub has_restarted: bool,
     pub output: Vec<Line>,
+    /// Notes and warnings, which are no part of its display.
+    pub remarks: Vec<Diagnostic>,
     size: String,
     ranks: usize,
     /// Each with its ranks, by the lowest of those.
@@ -58,6 +60,7 @@ impl Seen {
         values.sort_by_cached_key(|(_, ranks)| ranks.iter().min().copied());
         Answer {
             has_restarted: false,
+            remarks: Vec::new(),
             output: added(&old.lines, &self.lines),
             size: self.size.clone(),
             ranks,

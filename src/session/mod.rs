@@ -11,14 +11,16 @@ use std::sync::Arc;
 
 pub use answer::Answer;
 use answer::Seen;
+use clap::ValueEnum;
 use marks::Marks;
 
 use crate::compile::MAX_FILE_BYTES;
 use crate::compile::session::{Compiled, Input, Purpose, Saving, Script, Transcript, compile};
-use crate::diagnostic::{Diagnostic, Findings};
+use crate::diagnostic::{Diagnostic, Findings, Severity};
 use crate::record::Line;
 use crate::sim::{self, ProgressHook, Settings};
-use crate::topology::Topology;
+use crate::topology::{Mapping, Topology};
+use crate::vm::Limits;
 use crate::{Model, Report, Status, ir, text_file};
 
 /// Why the session has stayed as it was.
@@ -46,6 +48,12 @@ fn located(error: Diagnostic, compiled: &Compiled) -> Findings {
     Findings { diagnostics: vec![error], sources: compiled.code.sources.clone() }
 }
 
+/// A path to the same file that holds in `folder` too.
+fn also_from(folder: &Path, path: &Path) -> PathBuf {
+    let whole = path.canonicalize().ok();
+    whole.filter(|whole| folder.join(path).canonicalize().ok().as_ref() != Some(whole)).unwrap_or(path.to_path_buf())
+}
+
 /// A change of the session.
 pub enum Change<'c> {
     Type(&'c str),
@@ -66,6 +74,8 @@ pub struct Session {
     pub names: Vec<String>,
     pub topology_names: Vec<String>,
     topology_place: Option<String>,
+    /// The topologies' notes that have been given.
+    notes: Vec<String>,
     /// Whether a task is waiting for something that only a later input can bring.
     pub has_waiting_tasks: bool,
 }
@@ -74,8 +84,8 @@ impl Session {
     /// Nothing is checked or run before the first change.
     pub fn new(mut settings: Settings, topology_file: Option<PathBuf>) -> Session {
         let transcript = Transcript { topology_file, topology_name: settings.topology.take(), ..Transcript::default() };
-        let (seen, names, topology_names, topology_place) = Default::default();
-        Session { transcript, settings, seen, names, topology_names, topology_place, has_waiting_tasks: false }
+        let (seen, names, topology_names, topology_place, notes) = Default::default();
+        Session { transcript, settings, seen, names, topology_names, topology_place, notes, has_waiting_tasks: false }
     }
 
     /// Makes the change whole, or not at all.
@@ -101,8 +111,15 @@ impl Session {
         }
         // A program's variables from its last run might hide names that it uses.
         let runs_again = is_reload && compiled.ends_with_program;
-        let restarts =
-            has_begun && (!is_input || is_replaced || runs_again || compiled.topology_place != self.topology_place);
+        let mut remarks =
+            if is_input { next.pass_on(std::mem::take(&mut compiled.ends_with_params)) } else { Vec::new() };
+        let sets_params = next.settings.params.len() > self.settings.params.len();
+        let restarts = has_begun
+            && (!is_input
+                || is_replaced
+                || runs_again
+                || sets_params
+                || compiled.topology_place != self.topology_place);
         if restarts {
             (next.transcript.restart, next.seen) = (self.transcript.inputs.len(), Seen::default());
             compiled = compile(&next.transcript, Purpose::Run(&mark))?;
@@ -111,16 +128,35 @@ impl Session {
         let mut run = sim::simulate(&compiled.code, &settings, progress).map_err(|error| located(error, &compiled))?;
         let mut answer = next.seen.advance(&mut run, marks.take());
         next.has_waiting_tasks = run.status == Status::Deadlock && answer.is_complete();
+        run.diagnostics.retain(|it| it.severity != Severity::Note || !self.notes.contains(&it.message));
         // The warnings of a run that has ended are about messages and receives that later inputs may yet match.
         if run.status != Status::Ok && !next.has_waiting_tasks {
             let findings = Findings { diagnostics: run.diagnostics, sources: compiled.code.sources };
             return Err(Refusal { findings, status: Some(run.status), output: answer.output });
         }
-        answer.has_restarted = restarts;
+        let notes = run.topology.notes.into_iter().filter(|note| !self.notes.contains(note));
+        next.notes.extend(notes);
+        remarks.extend(next.notes[self.notes.len()..].iter().map(Diagnostic::remark));
+        (answer.has_restarted, answer.remarks) = (restarts, remarks);
         Compiled { names: next.names, topology_names: next.topology_names, topology_place: next.topology_place, .. } =
             compiled;
         *self = next;
         Ok(answer)
+    }
+
+    /// Gives files the new values of their params, as `-p` does, and warns of those that it cannot.
+    fn pass_on(&mut self, params: Vec<(String, Option<String>)>) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for (name, literal) in params {
+            match literal {
+                Some(literal) => self.settings.params.push((name, literal)),
+                None => warnings.push(
+                    Diagnostic::warning(format!("a file has a param `{name}` too, which keeps its value"))
+                        .help("to set that one as well, write the value out, as for -p"),
+                ),
+            }
+        }
+        warnings
     }
 
     fn has_loaded(&self, path: &Path) -> bool {
@@ -150,7 +186,7 @@ impl Session {
     /// `-p` may name a param that is yet to be defined.
     fn settings_for(&self, compiled: &Compiled) -> Settings {
         let mut settings = self.settings.clone();
-        settings.params.retain(|(name, _)| compiled.code.constants.iter().any(|it| it.option_names.contains(name)));
+        settings.params.retain(|(name, _)| compiled.code.has_param(name));
         settings
     }
 
@@ -217,14 +253,37 @@ impl Session {
 
     /// The session as a file in `folder`, a canonical path.
     pub fn script(&self, folder: &Path) -> Result<Script, Refusal> {
-        let Settings { ranks, params, model, loggp, seed, eager_limit, .. } = &self.settings;
+        // No `..`, so that a new setting cannot be forgotten here. The transcript has the topology.
+        let Settings {
+            ranks,
+            params,
+            topology: _,
+            hostfile,
+            mapping,
+            model,
+            loggp,
+            seed,
+            eager_limit,
+            limits,
+            keeps_history: _,
+        } = &self.settings;
+        let (Limits { steps, time, memory, interrupt: _ }, usual) = (*limits, Limits::default());
         let mut script = compile(&self.transcript, Purpose::Save(&Saving { folder, ranks: *ranks, params }))?.script;
         let model = Model::NAMES.iter().find(|(_, it)| it == model && *it != Model::default());
+        let mapping = mapping.to_possible_value().filter(|_| *mapping != Mapping::default());
+        // A hostfile would otherwise decide the number of ranks.
+        let ranks = ranks.filter(|_| hostfile.is_some() && !script.options.iter().any(|it| it == "-n"));
         let options = [
+            ("-n", ranks.map(|ranks| ranks.to_string())),
+            ("--hostfile", hostfile.as_ref().map(|path| also_from(folder, path).display().to_string())),
+            ("--map", mapping.map(|it| it.get_name().to_string())),
             ("--model", model.map(|(name, _)| name.to_string())),
             ("--loggp", loggp.map(|parameters| parameters.to_string())),
             ("--seed", (*seed != 0).then(|| seed.to_string())),
             ("--eager-limit", eager_limit.map(|bytes| format!("{bytes}B"))),
+            ("--max-steps", (steps != usual.steps).then(|| steps.to_string())),
+            ("--max-time", (time != usual.time).then(|| format!("{time}s"))),
+            ("--max-memory", (memory != usual.memory).then(|| format!("{memory}B"))),
         ];
         script
             .options

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::options::{NetworkOptions, SimulationOptions};
 use super::progress::ProgressLine;
 use super::{Exit, show};
+use crate::diagnostic::Findings;
 use crate::session::{Change, Refusal, Session};
 use crate::sim::Settings;
 use crate::syntax::typing;
@@ -92,6 +93,9 @@ impl Repl {
 
     fn change(&mut self, change: Change) -> Reply {
         let line = ProgressLine::new();
-        Ok(self.session.apply(change, Some(&|progress| line.update(&progress)))?.to_string())
+        let mut answer = self.session.apply(change, Some(&|progress| line.update(&progress)))?;
+        drop(line);
+        show(&Findings { diagnostics: std::mem::take(&mut answer.remarks), sources: Default::default() });
+        Ok(answer.to_string())
     }
 }

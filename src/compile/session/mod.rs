@@ -58,6 +58,8 @@ pub struct Compiled {
     /// Whether the last input has a topology, and a `program`.
     pub ends_with_topology: bool,
     pub ends_with_program: bool,
+    /// The params typed in the last input that a file has too, each with its value if that is a literal.
+    pub ends_with_params: Vec<(String, Option<String>)>,
     /// Empty unless it was the purpose.
     pub script: Script,
 }
@@ -136,6 +138,7 @@ fn compile_here(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, F
         names: names(&unit, last.scope, &steps),
         ends_with_topology: last.contents.items.iter().any(|item| matches!(item, Item::Topology { .. })),
         ends_with_program: last.contents.items.iter().any(|item| matches!(item, Item::Program { .. })),
+        ends_with_params: scopes::params_shared_with_files(&unit, &entries),
         topology_names: offers.iter().filter_map(|offer| offer.name.clone()).collect(),
         topology_place: chosen.map(|offer| unit.code.sources.place(offer.span)),
         script,

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::Entry;
-use crate::compile::Unit;
 use crate::compile::globals::{Defined, Definition, Global, Globals};
-use crate::syntax::ast::{Expr, Item, Kind};
+use crate::compile::{Unit, literal_value};
+use crate::syntax::ast::{Expr, GlobalKind, Item, Kind};
 
 /// Fills the entry's scope with the `previous` one's names and its own, and gives the latter.
 ///
@@ -82,10 +82,39 @@ fn mentions<'t>(code: impl IntoIterator<Item = &'t Expr>) -> FxHashSet<&'t str> 
     names
 }
 
-/// `-p` reaches params as it does in a file, except that one that is typed anew has the value typed.
+/// The names and values of the params in an input that is no file.
+fn typed_params(entry: &Entry) -> impl Iterator<Item = (&String, &Expr)> {
+    entry.contents.items.iter().filter(|_| !entry.is_file).filter_map(|item| match item {
+        Item::Global { kind: GlobalKind::Param, name, value } => Some((&name.text, value)),
+        _ => None,
+    })
+}
+
+/// The constants that are params of that name in imported files, or in the topology's.
+fn params_in_files(unit: &Unit, entries: &[Entry], name: &str) -> Vec<usize> {
+    let in_files = unit.globals.definitions.iter().filter(|it| it.module < entries[0].scope && it.name.text == name);
+    let params = in_files.filter(|it| matches!(it.what, Defined::Global(GlobalKind::Param, _)));
+    params.filter_map(|param| Some(param.number? as usize)).collect()
+}
+
+/// See [`super::Compiled::ends_with_params`].
+pub fn params_shared_with_files(unit: &Unit, entries: &[Entry]) -> Vec<(String, Option<String>)> {
+    let typed = entries.last().into_iter().flat_map(typed_params);
+    let shared = typed.filter(|(name, _)| !params_in_files(unit, entries, name).is_empty());
+    let literal = |value: &Expr| literal_value(value).map(|_| unit.code.sources.text(value.span).to_string());
+    shared.map(|(name, value)| (name.clone(), literal(value))).collect()
+}
+
+/// `-p` reaches params as it does in a file, except that one that is typed hides no file's, and one that is typed anew
+/// has the value typed.
 pub fn name_options(unit: &mut Unit, entries: &[Entry], topology_file: Option<usize>) {
     let roots: Vec<usize> = entries.iter().map(|entry| entry.scope).chain(topology_file).collect();
     unit.name_options(&roots);
+    for (name, _) in entries.iter().flat_map(typed_params) {
+        for slot in params_in_files(unit, entries, name) {
+            unit.code.constants[slot].option_names.push(name.clone());
+        }
+    }
     for (before, entry) in entries.iter().zip(&entries[1..]).filter(|(_, entry)| !entry.is_file) {
         for item in &entry.contents.items {
             if let Item::Global { name, .. } = item
