@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::Findings;
+use crate::diagnostic::{Findings, Severity};
 use crate::{Error, Report, Status};
 
 /// The runs that have finished, by number.
@@ -26,6 +26,9 @@ pub struct Row {
     /// The digest of each data file that it read, by its path from the program's folder.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub data: BTreeMap<String, String>,
+    /// On how its topology's files were read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// In base units.
@@ -50,17 +53,19 @@ pub struct Measure {
 
 impl Row {
     pub fn of(run: usize, outcome: &Result<Report, Error>) -> Row {
-        match outcome {
+        let notes = outcome.iter().flat_map(|report| report.run.topology.notes.clone()).collect();
+        let row = match outcome {
             Ok(report) if report.status() == Status::Ok => Row::ended_well(run, report),
             Ok(report) => {
                 Row { ranks: report.finish().len(), ..Row::failure(run, report.status(), reason(&report.findings)) }
             }
             Err(error) => Row::failure(run, Status::Failed, reason(&error.0)),
-        }
+        };
+        Row { notes, ..row }
     }
 
     pub fn failure(run: usize, status: Status, reason: String) -> Row {
-        Row { run, status, reason: Some(reason), ranks: 0, figures: None, data: BTreeMap::new() }
+        Row { run, status, reason: Some(reason), ranks: 0, figures: None, data: BTreeMap::new(), notes: Vec::new() }
     }
 
     fn ended_well(run: usize, report: &Report) -> Row {
@@ -81,7 +86,15 @@ impl Row {
             return Row::failure(run, Status::Limit, "its cost or bytes are too large for a number".into());
         }
         let ranks = report.finish().len();
-        Row { run, status: Status::Ok, reason: None, ranks, figures: Some(figures), data: BTreeMap::new() }
+        Row {
+            run,
+            status: Status::Ok,
+            reason: None,
+            ranks,
+            figures: Some(figures),
+            data: BTreeMap::new(),
+            notes: Vec::new(),
+        }
     }
 
     pub fn lacked_memory(&self) -> bool {
@@ -90,7 +103,9 @@ impl Row {
 }
 
 fn reason(findings: &Findings) -> String {
-    let Some(error) = findings.diagnostics.first() else { return String::new() };
+    let Some(error) = findings.diagnostics.iter().find(|it| it.severity != Severity::Note) else {
+        return String::new();
+    };
     let place = error.span().map(|span| format!(" ({})", findings.sources.place(span)));
     error.message.replace('\n', " ") + &place.unwrap_or_default()
 }

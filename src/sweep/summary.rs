@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::money::{Goals, Money};
@@ -23,6 +23,8 @@ pub struct Summary<'r> {
     pub axes: Vec<Column<'r>>,
     pub seeds: &'r [u64],
     pub missing_runs: usize,
+    /// On how the topologies' files were read.
+    pub notes: IndexSet<&'r str>,
     pub scaling: Option<Scaling>,
     /// The base unit of each.
     pub metrics: IndexMap<&'r str, &'r str>,
@@ -57,7 +59,7 @@ impl Scaling {
     }
 }
 
-/// One value of each axis, over all seeds. It has figures only if all of its runs ended well.
+/// One value of each axis, over the seeds that have been run. It has figures only if all of those ended well.
 #[derive(Serialize)]
 pub struct Point<'r> {
     #[serde(skip)]
@@ -172,6 +174,7 @@ impl<'r> Summary<'r> {
             axes,
             seeds: &plan.seeds,
             missing_runs: plan.runs() - rows.len(),
+            notes: rows.iter().flat_map(|row| &row.notes).map(String::as_str).collect(),
             scaling: None,
             metrics: measures.map(|(name, measure)| (name.as_str(), measure.unit.as_str())).collect(),
             fastest: least(sound(&points)),
@@ -184,21 +187,27 @@ impl<'r> Summary<'r> {
         summary
     }
 
-    /// The axes along which points compete for the mark: those of names, such as algorithms, or else all.
+    /// The axes along which points compete for the mark: those of names, such as algorithms, or else those of options,
+    /// or else all. A param's number comes last, since it may be the size of the problem.
     pub fn rivals(&self) -> Vec<usize> {
-        let has_names = |group: &&Vec<usize>| {
-            group.iter().all(|&axis| self.axes[axis].amounts.is_none() && self.axes[axis].values.len() > 1)
+        let varied_with = |test: &dyn Fn(usize) -> bool| {
+            let fits = |group: &&Vec<usize>| group.iter().all(|&axis| self.axes[axis].values.len() > 1 && test(axis));
+            Some(self.plan.groups.iter().filter(fits).flatten().copied().collect::<Vec<_>>())
+                .filter(|it| !it.is_empty())
         };
-        let named: Vec<usize> = self.plan.groups.iter().filter(has_names).flatten().copied().collect();
-        if named.is_empty() { self.plan.varied().collect() } else { named }
+        varied_with(&|axis| self.axes[axis].amounts.is_none())
+            .or_else(|| varied_with(&|axis| !self.plan.axes[axis].is_param))
+            .unwrap_or_else(|| self.plan.varied().collect())
     }
 
     fn mark_best(&mut self) {
         for set in alike(&self.points, &self.rivals()) {
             let time = |index: usize| self.points[index].time.map_or(f64::INFINITY, |time| time.mean);
             let shortest = set.iter().copied().map(time).fold(f64::INFINITY, f64::min);
-            let best: Vec<usize> = set.into_iter().filter(|&index| time(index) <= shortest * (1.0 + 1e-12)).collect();
-            best.into_iter().for_each(|index| self.points[index].best = true);
+            let best: Vec<usize> =
+                set.iter().copied().filter(|&index| time(index) <= shortest * (1.0 + 1e-12)).collect();
+            let all_tie = set.len() > 1 && best.len() == set.len();
+            best.into_iter().for_each(|index| self.points[index].best = !all_tie);
         }
     }
 

@@ -60,7 +60,8 @@ impl Summary<'_> {
             Scaling::Strong => ["speed-up", "efficiency"],
             Scaling::Weak => ["scaled speed-up", "weak efficiency"],
         });
-        let figures = ["time"].into_iter().chain(scaling.into_iter().flatten());
+        let figures =
+            self.lacks_seeds().then_some("seeds").into_iter().chain(["time"]).chain(scaling.into_iter().flatten());
         let figures = figures.chain(self.money.cheapest.map(|_| "cost")).chain(["messages", "sent"]);
         titles.extend(figures.chain(self.metrics.keys().copied()).map(String::from));
         Table {
@@ -70,12 +71,17 @@ impl Summary<'_> {
         }
     }
 
+    pub fn lacks_seeds(&self) -> bool {
+        self.missing_runs > 0 && self.seeds.len() > 1
+    }
+
     fn cells(&self, point: &Point) -> Vec<String> {
         let mut cells: Vec<String> =
             self.plan.varied().map(|axis| self.axes[axis].values[point.levels[axis]].clone()).collect();
         if point.status != Status::Ok {
             return cells;
         }
+        cells.extend(self.lacks_seeds().then(|| format!("{} of {}", point.runs.len(), self.seeds.len())));
         cells.push(cell("s", point.time));
         if self.scaling.is_some() {
             cells.push(point.speedup.map(|speedup| show("", speedup, 3)).unwrap_or_default());
@@ -96,18 +102,22 @@ impl Summary<'_> {
 
     fn conclusions(&self) -> Vec<(&'static str, String)> {
         let (money, rivals, mut lines) = (&self.money, self.rivals(), Vec::new());
-        let held: Vec<&str> =
-            self.plan.varied().filter(|axis| !rivals.contains(axis)).map(|axis| &*self.axes[axis].name).collect();
-        if !held.is_empty() && self.fastest.is_some() {
-            lines.push(("*", format!("the fastest for each {}", held.join(" and "))));
+        let held: Vec<usize> = self.plan.varied().filter(|axis| !rivals.contains(axis)).collect();
+        if !held.is_empty() && self.points.iter().any(|point| point.best) {
+            let names: Vec<&str> = held.iter().map(|&axis| &*self.axes[axis].name).collect();
+            lines.push(("*", format!("the fastest for each {}", names.join(" and "))));
         }
         if self.seeds.len() > 1 {
-            lines.push(("±", format!("the 95% confidence interval of the mean over {} seeds", self.seeds.len())));
+            let seeds =
+                if self.lacks_seeds() { "the seeds that are done".into() } else { counted(self.seeds.len(), "seed") };
+            lines.push(("±", format!("the 95% confidence interval of the mean over {seeds}")));
         }
         if self.missing_runs > 0 {
             lines.push(("missing", format!("{} of {}", self.missing_runs, counted(self.plan.runs(), "run"))));
         }
-        lines.extend(self.fastest.map(|point| ("fastest", self.outcome(point))));
+        let is_one_problem =
+            self.scaling != Some(Scaling::Weak) && held.iter().all(|&axis| !self.plan.axes[axis].is_param);
+        lines.extend(self.fastest.filter(|_| is_one_problem).map(|point| ("fastest", self.outcome(point))));
         lines.extend(money.cheapest.map(|point| ("cheapest", self.outcome(point))));
         if money.frontier.len() > 1 {
             lines.extend(money.frontier.iter().map(|&point| ("frontier", self.outcome(point))));

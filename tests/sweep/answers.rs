@@ -147,3 +147,44 @@ fn the_csv_has_base_units_distinct_names_and_no_formulas() {
     let header = "n,mode,seed,time,cost,messages,bytes,metric_time,speedup,efficiency,status,reason\n";
     assert!(folder.read("a.csv").starts_with(header));
 }
+
+#[test]
+fn a_param_applies_where_the_files_have_it() {
+    let folder = Folder::new("program { compute 1Gflop }");
+    folder.write("fixed.gcs", "topology { host h { speed: 4Gflops } }");
+    folder.write("free.gcs", "param pace = 1Gflops\ntopology { host h { speed: pace } }");
+    let sweep = "sweep a.gcs --topology fixed.gcs,free.gcs -p";
+    let times = column(&folder.json(&format!("{sweep} pace=1Gflops,2Gflops")), "/time/mean");
+    assert_near(&times, &[0.25, 0.25, 1.0, 0.5]);
+    folder.refuses(&format!("{sweep} paces=1Gflops"), "there is no param `paces`");
+    folder.refuses(&format!("{sweep} pace=1s"), "the param `pace` needs");
+}
+
+#[test]
+fn a_note_on_the_network_is_shown_once_and_is_no_reason() {
+    let folder = Folder::new("program { assert ranks == 1 }");
+    folder.write("t.csv", "from,to,latency\na,b,10\n");
+    for line in ["sweep a.gcs --topology t.csv -n 1,2 --seeds 2 --results r.jsonl", "merge r.jsonl"] {
+        assert_eq!(folder.gcs(line).stderr.matches("assuming latency_unit=ms").count(), 1, "{line}");
+        let sweep = folder.json(line);
+        assert_eq!(sweep["notes"].as_array().unwrap().len(), 1);
+        assert!(sweep["points"][1]["reason"].as_str().unwrap().contains("a.gcs:1"), "{sweep}");
+    }
+}
+
+#[test]
+fn marks_compare_like_with_like() {
+    let folder = Folder::new(AMDAHL);
+    let sizes = "sweep a.gcs -n 1,2 -p rows=1,2";
+    assert_eq!(column(&folder.json(sizes), "/best"), json!([false, false, true, true]));
+    assert!(!folder.ok(sizes).contains("\nfastest") && folder.ok("sweep a.gcs -n 1,2").contains("\nfastest"));
+    assert_eq!(column(&folder.json("sweep a.gcs --topology rented,owned"), "/best"), json!([false, false]));
+}
+
+#[test]
+fn an_unfinished_point_says_how_many_seeds_it_has() {
+    let folder = Folder::new(AMDAHL);
+    folder.ok("sweep a.gcs -p mode=noisy --seeds 6 --shard 0/3");
+    let table = folder.ok("merge a.0-of-3.jsonl --partial");
+    assert!(table.lines().nth(1).unwrap().contains("2 of 6") && !table.contains("over 6 seeds"), "{table}");
+}

@@ -62,6 +62,7 @@ impl OutputOptions {
             false => write!(out, "{summary}"),
         };
         let printed = printed.and_then(|()| out.flush());
+        show(&Error::new(summary.notes.iter().copied().map(Diagnostic::remark).collect(), Default::default()).0);
         if let Err(error) = self.check(data, None).and_then(|()| self.write_files(&summary)) {
             show(&Error::from(error).0);
             return Ok(Exit::Failed);

@@ -20,6 +20,7 @@ import { showBytes, showRate, showTime } from "../../report/page/shared/format.j
  * @property {{name: string, values: string[], amounts: number[] | null}[]} axes
  * @property {number[][]} groups the axes that step together
  * @property {number} seeds
+ * @property {boolean} lacksSeeds
  * @property {"strong" | "weak" | null} scaling
  * @property {[name: string, unit: string][]} figures
  * @property {Plotted[]} points

@@ -210,7 +210,7 @@ document.title = `${sweep.title} - gcs sweep`;
 say("title", sweep.title);
 say(
   "headline",
-  `${counted(sweep.points.length, "point")}, each with ${counted(sweep.seeds, "seed")}.`,
+  `${counted(sweep.points.length, "point")}, each with ${sweep.lacksSeeds ? "up to " : ""}${counted(sweep.seeds, "seed")}.`,
   failures > 0 && `${failures} did not end well.`,
   sweep.seeds > 1 && "Bars are 95% confidence intervals.",
 );

@@ -14,11 +14,13 @@ const SHELL: Shell = Shell {
 const FIGURES: [(&str, &str); 4] = [("time", "s"), ("cost", "usd"), ("messages", ""), ("sent", "B")];
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Page<'s> {
     title: &'s str,
     axes: &'s [Column<'s>],
     groups: &'s [Vec<usize>],
     seeds: usize,
+    lacks_seeds: bool,
     scaling: Option<Scaling>,
     figures: Vec<(&'s str, &'s str)>,
     points: Vec<Plotted<'s>>,
@@ -46,6 +48,7 @@ impl Summary<'_> {
             axes: &self.axes,
             groups: &self.plan.groups,
             seeds: self.seeds.len(),
+            lacks_seeds: self.lacks_seeds(),
             scaling: self.scaling,
             figures: FIGURES.into_iter().chain(self.metrics.iter().map(|(name, unit)| (*name, *unit))).collect(),
             points: self.points.iter().map(|point| self.plotted(point)).collect(),
