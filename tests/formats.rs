@@ -59,7 +59,9 @@ fn graphs_and_tables_are_refused_with_the_place_and_the_cause() {
     assert_refused("t.csv", ",a,b\na,0,1\nb,1,0\n", "say what it holds");
     assert_refused("t.csv", "rtt,a,b\na,0,1\nb,1,0\nmean,1,1\n", "t.csv:4:1: the matrix is not square");
     assert_refused("t.csv", "from,to,throughput\na,b,940\n", "too small for bits a second");
-    assert_refused("t.csv", "from,to,rtt\na,b,5\nb,a,-5\n", "t.csv:3:1: `-5` is no latency");
+    assert_refused("t.csv", "from,to,rtt\na,b,5\nb,a,-5\n", "t.csv:3:5: `-5` is no latency");
+    assert_refused("t.csv", "from,to,rtt\r\na,b,5\r\n\r\n\"b,c\",a, -5\r\n", "t.csv:4:10: `-5` is no latency");
+    assert_refused("t.csv", "rtt;a;b\na;0;1\nb;x;0\n", "t.csv:3:3: `x` is no latency");
     assert_refused("t.csv", "from,to,rtt\na,b,5,5\n", "t.csv:2:1: this row has 4 cells");
     assert_refused("t.csv", "a,b,5\nb,c,6\n", "neither a list of pairs nor a square matrix");
 }
@@ -80,4 +82,47 @@ fn encodings_and_line_ends_change_nothing() {
             assert_eq!(describe(name, bytes).stdout, clean);
         }
     }
+}
+
+#[test]
+fn notes_say_what_is_cut_off_or_ignored() {
+    let notes = describe("t.csv", "src,dst,rtt_ms\nA,B,10\nC,D,30\n").stderr;
+    assert!(notes.contains("no ranks on 2 hosts cut off") && !notes.contains("routes through"), "{notes}");
+    let notes = describe("t.csv", "src,dst,rtt_ms\nA,B,10\nC,D,30\nD,E,5\n").stderr;
+    assert!(notes.contains("other sites for 1 pair"), "{notes}");
+    let graph = |edge| format!("graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 {edge} ] ]");
+    let notes = describe("g.gml", graph("bandwidth 100 delay 20")).stderr;
+    assert!(notes.contains("`bandwidth` is ignored") && notes.contains("`delay` is ignored"), "{notes}");
+    assert_eq!(describe("g.gml", graph("bandwidth \"100Mbps\" delay \"20ms\"")).stderr, "");
+}
+
+#[test]
+fn a_platform_is_drawn_without_loops_and_with_a_caveat() {
+    let links = ["own", "wire", "extra"].map(|id| format!(r#"<link id="{id}" bandwidth="1Bps"/>"#)).concat();
+    let inside = format!(
+        r#"<host id="a" speed="1f"/><host id="b" speed="1f"/>{links}
+        <route src="a" dst="a"><link_ctn id="own"/></route>
+        <route src="a" dst="b" symmetrical="NO"><link_ctn id="wire"/></route>
+        <route src="b" dst="a" symmetrical="NO"><link_ctn id="wire"/><link_ctn id="extra"/></route>"#
+    );
+    let scratch = tempfile::tempdir().unwrap();
+    std::fs::write(scratch.path().join("p.xml"), platform(&inside)).unwrap();
+    let dot = support::gcs(scratch.path(), &["topology", "p.xml", "--dot"]).stdout;
+    let edges: Vec<_> = dot.lines().filter_map(|line| line.trim().split(" [").next()?.split_once(" -- ")).collect();
+    assert!(edges.len() == 2 && edges.iter().all(|(a, b)| a != b) && dot.contains("inferred from the routes"), "{dot}");
+}
+
+#[test]
+fn a_hostfile_may_have_settings_after_colons() {
+    let scratch = tempfile::tempdir().unwrap();
+    let source = "topology { host a; host b; link a <-> b }\nprogram { assert ranks == 6 }";
+    std::fs::write(scratch.path().join("main.gcs"), source).unwrap();
+    std::fs::write(scratch.path().join("hosts"), "b:2:ifhn=foo\na:ifhn=bar\na:3 binding=user:0,1\n").unwrap();
+    let run = support::gcs(scratch.path(), &["run", "main.gcs", "--hostfile", "hosts"]);
+    assert_eq!((run.status, run.stderr.as_str()), (0, ""));
+}
+
+#[test]
+fn a_torus_needs_a_dimension() {
+    assert_refused("t.gcs", r#"topology { cluster c { fabric: "torus", shape: [] } }"#, "at least one dimension");
 }

@@ -27,13 +27,18 @@ fn count(text: &str) -> Outcome<u32> {
     })
 }
 
+/// What stands before a closing `key=value`, which follows a space or a colon, and its two parts.
+fn last_setting(line: &str) -> Option<(&str, &str, &str)> {
+    let (rest, value) = line.rsplit_once('=').filter(|(_, value)| !value.contains(char::is_whitespace))?;
+    let (before, key) = rest.rsplit_once(|it: char| it.is_whitespace() || it == ':')?;
+    Some((before, key, value))
+}
+
 /// A name may hold spaces and colons, so the longest reading that the topology knows counts.
 fn entry(line: &str, topology: &Topology) -> Outcome<(u32, u32)> {
     let line = line.split('=').map(str::trim).collect::<Vec<_>>().join("=");
     let (mut name, mut slots, mut most) = (line.as_str(), None, None);
-    while let Some((before, (key, value))) =
-        name.rsplit_once(char::is_whitespace).and_then(|(before, last)| Some((before, last.split_once('=')?)))
-    {
+    while let Some((before, key, value)) = last_setting(name) {
         match key.to_lowercase().replace('-', "_").as_str() {
             "slots" | "cpu" | "count" => slots = Some(count(value)?),
             "max_slots" | "slots_max" => most = Some(count(value)?),

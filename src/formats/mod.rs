@@ -5,6 +5,7 @@ mod graphs;
 pub mod hostfile;
 mod input;
 mod measurements;
+mod parts;
 mod settings;
 mod simgrid;
 pub mod traces;

@@ -12,6 +12,10 @@ use crate::units::{Dimension, show, show_rounded, show_time};
 /// Of hosts and of links, at most this many rows are shown.
 const SHOWN_ROWS: usize = 40;
 
+/// What every picture of such a network says.
+pub const INFERRED_SHAPE: &str =
+    "The shape is inferred from the routes, as the platform does not say where its links end.";
+
 pub struct Description<'t>(pub &'t Topology);
 
 #[derive(Serialize)]
@@ -220,7 +224,11 @@ impl Display for Dot<'_> {
             .for_each(|(number, zone)| members[zone.parent as usize].1.push(number));
         writeln!(out, "graph network {{")?;
         self.write_zone(out, 0, &members)?;
-        for edge in topology.edges() {
+        if topology.has_inferred_shape {
+            // After the zones, which would inherit it.
+            writeln!(out, "  label={}", quoted(INFERRED_SHAPE))?;
+        }
+        for edge in topology.edges().iter().filter(|edge| edge.ends[0] != edge.ends[1]) {
             let ([a, b], link) = (edge.ends, topology.links.get(edge.link));
             let (label, name) = (quoted(&link_properties(link)), quoted(&topology.link_name(edge.link)));
             writeln!(

@@ -167,6 +167,8 @@ pub struct Topology {
     pub notes: Vec<String>,
     /// The files of other tools that it was read from.
     pub files: Vec<std::path::PathBuf>,
+    /// Whether its edges are a guess from its routes, and only for pictures.
+    pub has_inferred_shape: bool,
     /// If there are any, they give all routes.
     pub domains: Option<std::sync::Arc<domains::Domains>>,
     /// The clusters with routes of their own, in order.
@@ -199,6 +201,7 @@ impl Default for Topology {
             notes: Vec::new(),
             files: Vec::new(),
             unnamed_links: Default::default(),
+            has_inferred_shape: false,
             domains: None,
             wirings: Vec::new(),
             numbered_blocks: Vec::new(),

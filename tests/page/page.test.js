@@ -177,3 +177,50 @@ test("a tree with too many arrows is merged, and keeps its counts", async () => 
   const { page } = await open(sites(4, 25, everyPair));
   assert.match(await chooseTree(page, "all messages"), /^7,500 crossings between sites, of 9,900 messages.*merged/);
 });
+
+test("unused hosts are one circle, and deployment has its own colour", async () => {
+  const { page, data } = await open(
+    script("topology { cluster c { hosts: 256, startup: 2s } }\nprogram { compute 1s }"),
+    "-n",
+    "8",
+  );
+  const circles = data.map.nodes.filter(({ hosts }) => hosts > 0);
+  assert.deepEqual(
+    circles.map(({ hosts }) => hosts),
+    [...Array(8).fill(1), 248],
+  );
+  assert.match(await page.textContent("#timeline-legend"), /deployment/);
+  assert.ok((await pixels(page, "#timeline", [216, 200, 240])).count > 1000);
+});
+
+test("forty sites in a ring are all named", async () => {
+  const names = Array.from({ length: 40 }, (_, site) => `s${site}`);
+  const table = script(
+    `from,to,rtt\n${names.map((name, site) => `${name},${names.at(site - 1)},5`).join("\n")}`,
+    "ring.csv",
+  );
+  const { page } = await open(script("program { compute 1s }"), "--topology", table);
+  await page.locator("#network").evaluate((canvas) => {
+    canvas.written = [];
+    canvas.getContext("2d").fillText = (text) => canvas.written.push(text);
+  });
+  await page.fill("#scrub", "0.5");
+  await painted(page);
+  const written = await page.locator("#network").evaluate((canvas) => canvas.written);
+  assert.deepEqual(
+    names.filter((name) => !written.includes(name)),
+    [],
+  );
+  assert.ok(await page.isHidden("#network-caveat"));
+});
+
+test("a shape that is inferred from routes is called so", async () => {
+  const platform = script(
+    `<platform version="4.1"><zone id="z" routing="Full">
+    <host id="a" speed="1Gf"/><host id="b" speed="1Gf"/><link id="l" bandwidth="1MBps"/>
+    <route src="a" dst="b"><link_ctn id="l"/></route></zone></platform>`,
+    "platform.xml",
+  );
+  const { page } = await open(script("program { compute 1s }"), "--topology", platform);
+  assert.match(await page.textContent("#network-caveat"), /inferred from the routes/);
+});

@@ -4,13 +4,14 @@ pub mod gml;
 pub mod graphml;
 mod speeds;
 
-use petgraph::unionfind::UnionFind;
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::parts::Parts;
 use super::settings::{Defaults, Settings};
 use super::{Input, unit_words};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
-use crate::topology::{HostSpec, LinkSpec, Topology};
+use crate::topology::{LinkSpec, Topology};
 use crate::units::{self, Dimension};
 
 pub const SETTINGS: Defaults = &[
@@ -20,6 +21,7 @@ pub const SETTINGS: Defaults = &[
     ("host_speed", "1Gflops"),
     ("host_cores", "1"),
 ];
+const LATENCIES: [&str; 2] = ["latency", "delay"];
 const EARTH_RADIUS_KM: f64 = 6371.0;
 
 /// A node or an edge.
@@ -65,7 +67,7 @@ impl Item {
 
     /// Only one that has its unit.
     fn latency(&self) -> Option<f64> {
-        let (number, unit) = unit_words::split_number(self.get("latency").or(self.get("delay"))?);
+        let (number, unit) = unit_words::split_number(LATENCIES.iter().find_map(|name| self.get(name))?);
         Some(number.parse::<f64>().ok()? * unit_words::time(unit)?).filter(|it| (0.0..f64::INFINITY).contains(it))
     }
 }
@@ -113,7 +115,8 @@ impl Graph {
             );
         }
         let (names, ends, first_node) = (names(&self.nodes), self.ends(input)?, topology.node_count());
-        let mut notes = self.add_hosts(&names, &ends, settings.host()?, topology, zone)?;
+        let mut notes =
+            Parts::new(names.len(), ends.iter().copied()).add_hosts(&names, settings.host()?, topology, zone)?;
         let position = |node: &Item| node.position().map_err(|error| input.locate(node.offset, error));
         let positions: Vec<_> = self.nodes.iter().map(position).collect::<Outcome<_>>()?;
         let per_km = settings.amount("latency_per_km", Dimension::TIME)?;
@@ -121,9 +124,12 @@ impl Graph {
             settings.amount("default_bandwidth", Dimension::BANDWIDTH)?,
             settings.amount("default_latency", Dimension::TIME)?,
         ];
-        let (mut holes, mut by_distance) = ([0, 0], 0);
+        let (mut holes, mut by_distance, mut ignored) = ([0, 0], 0, IndexMap::<&str, usize>::new());
         for (edge, &[a, b]) in self.edges.iter().zip(&ends) {
             let bandwidth = speeds::of(edge).map_err(|error| input.locate(edge.offset, error))?;
+            let unread = [(bandwidth, &speeds::ATTRIBUTES[..]), (edge.latency(), &LATENCIES)];
+            let unread = unread.into_iter().filter(|(read, _)| read.is_none()).flat_map(|(_, names)| names);
+            unread.filter(|name| edge.get(name).is_some()).for_each(|name| *ignored.entry(name).or_default() += 1);
             let travelled = positions[a].zip(positions[b]).map(|(a, b)| kilometres(a, b) * per_km);
             by_distance += usize::from(edge.latency().is_none() && travelled.is_some());
             let [bandwidth, latency] = [(0, bandwidth), (1, edge.latency().or(travelled))].map(|(kind, known)| {
@@ -139,6 +145,9 @@ impl Graph {
         let of_all = |count| format!("{count} of {}", counted(ends.len(), "link"));
         let (bandwidth, [latency, per_km]) =
             (units::show(Dimension::BANDWIDTH, defaults[0]), [defaults[1], per_km].map(units::show_time));
+        notes.extend(ignored.into_iter().map(|(name, count)| {
+            format!("`{name}` is ignored where it is no amount with a unit, on {}", of_all(count))
+        }));
         notes.extend(
             (by_distance > 0)
                 .then(|| format!("latency from distance, at latency_per_km={per_km}, on {}", of_all(by_distance))),
@@ -151,29 +160,5 @@ impl Graph {
         );
         super::note(topology, input, &notes);
         Ok(())
-    }
-
-    /// Only the largest connected part gets ranks. Gives a note on the rest.
-    fn add_hosts(
-        &self,
-        names: &[String],
-        ends: &[[usize; 2]],
-        spec: HostSpec,
-        topology: &mut Topology,
-        zone: u32,
-    ) -> Outcome<Vec<String>> {
-        let mut parts = UnionFind::<usize>::new(names.len());
-        ends.iter().for_each(|&[a, b]| _ = parts.union(a, b));
-        let (parts, mut sizes) = (parts.into_labeling(), vec![0; names.len()]);
-        parts.iter().for_each(|&part| sizes[part] += 1);
-        let largest = parts.iter().rev().max_by_key(|&&part| sizes[part]);
-        for (name, part) in names.iter().zip(&parts) {
-            let spec = if Some(part) == largest { spec } else { HostSpec { ranks: Some(0), ..spec } };
-            topology.add_named_host(name, spec, zone)?;
-        }
-        let cut_off = parts.iter().filter(|part| Some(*part) != largest).count();
-        Ok(Vec::from_iter(
-            (cut_off > 0).then(|| format!("no ranks on {} cut off from the rest", counted(cut_off, "host"))),
-        ))
     }
 }

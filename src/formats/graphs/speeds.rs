@@ -6,6 +6,9 @@ use crate::formats::unit_words;
 
 const MBPS: f64 = 1e6 / 8.0;
 
+/// Those that are there for nothing but the speed.
+pub const ATTRIBUTES: [&str; 4] = ["LinkSpeed", "bandwidth", "capacity", "speed"];
+
 /// The line rates of carriers, in Mbps.
 const CARRIERS: [(&str, f64); 14] = [
     ("DS0", 0.064),

@@ -16,7 +16,8 @@ pub struct Cell {
     pub sites: [String; 2],
     pub text: String,
     /// Of its row.
-    pub offset: usize,
+    offset: usize,
+    column: usize,
 }
 
 /// The figures under one heading.
@@ -31,6 +32,7 @@ pub struct Table {
     pub is_matrix: bool,
     pub columns: Vec<Column>,
     pub marks: DecimalMarks,
+    delimiter: u8,
 }
 
 /// `avgRTT (ms)` has the words `avg`, `RTT` and `ms`, and `site1` has `site` and `1`.
@@ -56,6 +58,17 @@ fn cell(row: &StringRecord, column: usize) -> &str {
 
 fn offset(row: &StringRecord) -> usize {
     row.position().map_or(0, |position| position.byte() as usize)
+}
+
+/// Where a cell's text starts, in the row at that offset.
+fn offset_of_cell(input: &Input, row: usize, column: usize, delimiter: u8) -> usize {
+    let mut is_quoted = false;
+    let mut ends = input.text.bytes().enumerate().skip(row).filter(|&(_, byte)| {
+        is_quoted ^= byte == b'"';
+        byte == delimiter && !is_quoted
+    });
+    let start = column.checked_sub(1).and_then(|before| ends.nth(before)).map_or(row, |(end, _)| end + 1);
+    start + input.text.bytes().skip(start).take_while(|&byte| byte == b' ').count()
 }
 
 fn is_figure(text: &str) -> bool {
@@ -89,7 +102,7 @@ fn site_columns(header: &StringRecord, rows: &[StringRecord]) -> Option<[usize; 
     ((0..header.len()).filter(is_heading).any(|column| holds_figures(&column)) && next_is_data).then_some(columns)
 }
 
-fn matrix(input: &Input, header: &StringRecord, rows: &[StringRecord]) -> Outcome<Vec<Column>> {
+fn matrix(input: &Input, header: &StringRecord, rows: &[StringRecord], delimiter: u8) -> Outcome<Vec<Column>> {
     let lowered = |names: &mut dyn Iterator<Item = &str>| names.map(str::to_lowercase).collect::<FxHashSet<_>>();
     let (columns, lines) = (lowered(&mut header.iter().skip(1)), lowered(&mut rows.iter().map(|row| cell(row, 0))));
     let unpaired_row =
@@ -98,7 +111,8 @@ fn matrix(input: &Input, header: &StringRecord, rows: &[StringRecord]) -> Outcom
     if let Some((row, name)) = unpaired_row.or(unpaired_column.map(|name| (header, name))) {
         let error =
             Diagnostic::error(format!("the matrix is not square: `{name}` does not have both a row and a column"));
-        return Err(input.locate(offset(row), error.help("correct the name, or remove what is no site")));
+        let start = offset_of_cell(input, offset(row), row.iter().position(|it| it == name).unwrap_or(0), delimiter);
+        return Err(input.locate(start, error.help("correct the name, or remove what is no site")));
     }
     let cells = rows.iter().flat_map(|row| {
         let named = header.iter().enumerate().skip(1).filter(|(_, name)| !name.is_empty());
@@ -106,6 +120,7 @@ fn matrix(input: &Input, header: &StringRecord, rows: &[StringRecord]) -> Outcom
             sites: [cell(row, 0), to].map(String::from),
             text: cell(row, column).into(),
             offset: offset(row),
+            column,
         })
     });
     Ok(vec![Column { heading: cell(header, 0).to_string(), cells: cells.collect() }])
@@ -128,6 +143,7 @@ fn list(input: &Input, header: &StringRecord, mut rows: &[StringRecord], sites: 
             sites: sites.map(|it| cell(row, it).to_string()),
             text: cell(row, column).into(),
             offset: offset(row),
+            column,
         };
         let heading =
             units.map_or(header[column].to_string(), |units| format!("{} {}", &header[column], cell(units, column)));
@@ -142,6 +158,10 @@ fn rows_of(input: &Input, delimiter: u8) -> Vec<StringRecord> {
 }
 
 impl Table {
+    pub fn locate(&self, input: &Input, cell: &Cell, error: Diagnostic) -> Diagnostic {
+        input.locate(offset_of_cell(input, cell.offset, cell.column, self.delimiter), error)
+    }
+
     pub fn read(input: &Input) -> Outcome<Table> {
         let readings = [b';', b'\t', b','].map(|delimiter| (delimiter, rows_of(input, delimiter)));
         for (start, (delimiter, rows)) in
@@ -158,9 +178,16 @@ impl Table {
                     Diagnostic::error(message).help("with decimal commas, separate cells by semicolons"),
                 ));
             }
-            let columns = if is_matrix { matrix(input, header, body)? } else { list(input, header, body, sites)? };
+            let columns =
+                if is_matrix { matrix(input, header, body, *delimiter)? } else { list(input, header, body, sites)? };
             let title = titles.iter().flatten().collect::<Vec<_>>().join(" ");
-            return Ok(Table { title, is_matrix, columns, marks: DecimalMarks::of(body, *delimiter) });
+            return Ok(Table {
+                title,
+                is_matrix,
+                columns,
+                marks: DecimalMarks::of(body, *delimiter),
+                delimiter: *delimiter,
+            });
         }
         let error = Diagnostic::error("this is neither a list of pairs nor a square matrix of sites");
         Err(input.locate(

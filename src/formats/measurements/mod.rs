@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use layout::Table;
 
 use super::Input;
+use super::parts::Parts;
 use super::settings::{Defaults, Settings};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::store::NONE;
@@ -59,7 +60,7 @@ impl Measurements {
                     number
                 });
                 if sites[0] != sites[1]
-                    && let Some(amount) = figures.amount(cell).map_err(|error| input.locate(cell.offset, error))?
+                    && let Some(amount) = figures.amount(cell).map_err(|error| table.locate(input, cell, error))?
                 {
                     let (sum, count) = &mut self.pairs.entry(sites).or_default()[quantity as usize];
                     (*sum, *count) = (*sum + amount, *count + 1);
@@ -109,9 +110,8 @@ impl Measurements {
 
     /// Gives the notes on the holes that it has filled.
     fn build(&self, settings: &Settings, topology: &mut Topology, zone: u32) -> Outcome<Vec<String>> {
-        for name in self.sites.values() {
-            topology.add_named_host(name, settings.host()?, zone)?;
-        }
+        let parts = Parts::new(self.sites.len(), self.pairs.keys().copied());
+        let mut notes = parts.add_hosts(self.sites.values(), settings.host()?, topology, zone)?;
         let names = [("default_latency", Dimension::TIME), ("default_bandwidth", Dimension::BANDWIDTH)];
         let defaults = [settings.amount(names[0].0, names[0].1)?, settings.amount(names[1].0, names[1].1)?];
         let (mut domain, mut mirrored, mut holes) = (Domain::new(NONE, Kind::Dijkstra), [0, 0], [0, 0]);
@@ -129,7 +129,7 @@ impl Measurements {
             topology.add_edge(link, gateways);
             domain.routes.insert(gateways.map(Point::Node), Declared { gateways, hops: vec![Hop::new(link, false)] });
         }
-        let (links, mut notes) = (domain.routes.len(), Vec::new());
+        let links = domain.routes.len();
         for (kind, (setting, dimension)) in names.into_iter().enumerate() {
             let (name, default, of_all) =
                 (Quantity::BOTH[kind].name(), units::show(dimension, defaults[kind]), counted(links, "link"));
@@ -140,7 +140,7 @@ impl Measurements {
                 (holes[kind] > 0).then(|| format!("no {name}, so {setting}={default}, on {} of {of_all}", holes[kind])),
             );
         }
-        let unlinked = (self.sites.len() * self.sites.len().saturating_sub(1) - links) / 2;
+        let unlinked = parts.connected_pairs() - links / 2;
         notes.extend(
             (unlinked > 0)
                 .then(|| format!("routes through other sites for {} not measured", counted(unlinked, "pair"))),

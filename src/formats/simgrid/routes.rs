@@ -78,6 +78,7 @@ impl Reader<'_> {
         let crossings = element.children.iter().map(|child| self.crossing(child)).collect::<Outcome<Vec<_>>>()?;
         let forth = Declared { gateways: [from.1, to.1], hops: crossings.iter().map(|hops| hops[0]).collect() };
         let back = Declared { gateways: [to.1, from.1], hops: crossings.iter().rev().map(|hops| hops[1]).collect() };
+        self.topology.has_inferred_shape = true;
         self.draw(&forth.hops, forth.gateways, place.zone);
         let domain = &mut self.domains.domains[place.domain as usize];
         if element.name.starts_with("bypass") {
@@ -105,8 +106,10 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// A platform's links have no ends. For pictures, each gets those of the first route that crosses it.
-    pub(super) fn draw(&mut self, hops: &[Hop], [mut at, to]: [u32; 2], zone: u32) {
+    /// A platform's links have no ends. For pictures, each gets those of the first route that crosses it. One
+    /// that would then end where it starts, though its route leads elsewhere, branches off instead.
+    pub(super) fn draw(&mut self, hops: &[Hop], [from, to]: [u32; 2], zone: u32) {
+        let mut at = from;
         for (index, hop) in hops.iter().enumerate() {
             let known = |hop: &Hop| self.drawn.get(&hop.link()).copied();
             if let Some([a, b]) = known(hop) {
@@ -125,7 +128,9 @@ impl Reader<'_> {
                 }
                 Some(None) => self.topology.add_junction(String::new(), NodeKind::Joint, zone),
             };
-            let ends = if hop.direction() == 0 { [at, next] } else { [next, at] };
+            let is_loop = next == at && from != to;
+            let far = if is_loop { self.topology.add_junction(String::new(), NodeKind::Joint, zone) } else { next };
+            let ends = if hop.direction() == 0 { [at, far] } else { [far, at] };
             self.drawn.insert(hop.link(), ends);
             self.topology.add_edge(hop.link(), ends);
             at = next;

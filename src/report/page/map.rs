@@ -1,5 +1,6 @@
-//! The topology as it is drawn. A large one is folded: first the hosts of each cluster into bunches, then whole
-//! zones from the innermost out, and last runs of nodes that were declared one after another.
+//! The topology as it is drawn. A large one is folded: first the unused hosts at each switch, then the hosts of each
+//! cluster into bunches, then whole zones from the innermost out, and last runs of nodes that were declared one after
+//! another.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -7,9 +8,11 @@ use serde::Serialize;
 
 use super::texts::{LONGEST_NAME, clipped};
 use crate::record::history::Passage;
+use crate::report::network::INFERRED_SHAPE;
 use crate::sim::Run;
 use crate::topology::{Edge, NodeKind, Topology};
 
+const MOST_UNUSED_HOSTS: usize = 32;
 const MOST_CLUSTER_HOSTS: usize = 400;
 const BUNCHES: usize = 256;
 const MOST_NODES: usize = 2000;
@@ -51,6 +54,7 @@ pub struct Map {
     /// Two nodes and a bundle.
     edges: Vec<[u32; 3]>,
     is_folded: bool,
+    caveat: Option<&'static str>,
     /// By node of the topology.
     #[serde(skip)]
     drawn_as: Vec<u32>,
@@ -62,18 +66,34 @@ pub struct Map {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Fold {
     Alone(u32),
+    Unused { switch: u32 },
     Bunch { cluster: u32, number: usize },
     Zone(u32),
     Run,
 }
 
+/// Those of `hosts` that have no rank and only one link, each with the node at its other end. None if they are few.
+fn unused(run: &Run, hosts: impl Iterator<Item = u32>) -> FxHashMap<u32, u32> {
+    let mut neighbours = vec![(0, 0); run.topology.node_count() as usize];
+    for (node, other) in run.topology.edges().iter().flat_map(|&Edge { ends: [a, b], .. }| [(a, b), (b, a)]) {
+        neighbours[node as usize] = (neighbours[node as usize].0 + usize::from(node != other), other);
+    }
+    let used: FxHashSet<u32> = run.placement.hosts.iter().map(|&host| run.topology.host_node(host)).collect();
+    let leaves = hosts.filter(|node| !used.contains(node) && neighbours[*node as usize].0 == 1);
+    let unused: FxHashMap<u32, u32> = leaves.map(|node| (node, neighbours[node as usize].1)).collect();
+    if unused.len() > MOST_UNUSED_HOSTS { unused } else { FxHashMap::default() }
+}
+
 /// For each node of the topology, the number of its fold. And the folds, each with the zone that it lies in.
-fn fold(topology: &Topology) -> (Vec<u32>, Vec<(Fold, u32)>) {
-    let zones = topology.zones();
+fn fold(run: &Run) -> (Vec<u32>, Vec<(Fold, u32)>) {
+    let (topology, zones) = (&run.topology, run.topology.zones());
     let in_cluster = |zone: u32| zone > 0 && !zones[zone as usize].is_site;
     let nodes: Vec<_> =
         (0..topology.node_count()).map(|node| topology.node_at(node)).map(|it| (it.kind, it.zone)).collect();
-    let clustered = nodes.iter().filter(|(kind, zone)| matches!(kind, NodeKind::Host(_)) && in_cluster(*zone)).count();
+    let clustered =
+        (0..).zip(&nodes).filter(|(_, (kind, zone))| matches!(kind, NodeKind::Host(_)) && in_cluster(*zone));
+    let unused = unused(run, clustered.clone().map(|(node, _)| node));
+    let clustered = clustered.count() - unused.len();
     let bunch = if clustered > MOST_CLUSTER_HOSTS { clustered.div_ceil(BUNCHES) } else { 1 };
 
     let down_to = |depth: u32| {
@@ -83,6 +103,7 @@ fn fold(topology: &Topology) -> (Vec<u32>, Vec<(Fold, u32)>) {
             zone_start = if zone == zone_start.0 { zone_start } else { (zone, node) };
             let fold = match (outward.find(|&it| zones[it as usize].depth == depth + 1), kind) {
                 (Some(whole), _) => (Fold::Zone(whole), zones[whole as usize].parent),
+                _ if unused.contains_key(&node) => (Fold::Unused { switch: unused[&node] }, zone),
                 (None, NodeKind::Host(_)) if in_cluster(zone) => {
                     (Fold::Bunch { cluster: zone, number: (node - zone_start.1) as usize / bunch }, zone)
                 }
@@ -114,10 +135,11 @@ fn fold(topology: &Topology) -> (Vec<u32>, Vec<(Fold, u32)>) {
 
 impl Map {
     pub fn new(run: &Run) -> Map {
-        let (drawn_as, folds) = fold(&run.topology);
+        let (drawn_as, folds) = fold(run);
         let mut members = vec![Vec::new(); folds.len()];
         (0..).zip(&drawn_as).for_each(|(node, &drawn)| members[drawn as usize].push(node));
-        let mut map = Map { is_folded: folds.len() < drawn_as.len(), drawn_as, ..Map::default() };
+        let caveat = run.topology.has_inferred_shape.then_some(INFERRED_SHAPE);
+        let mut map = Map { is_folded: folds.len() < drawn_as.len(), caveat, drawn_as, ..Map::default() };
         map.add_nodes(&run.topology, &folds, &members);
         map.add_links(&run.topology, &members);
         for rank in 0..run.placement.hosts.len() as u32 {
@@ -136,6 +158,9 @@ impl Map {
             let [first, last] = [0, members.len() - 1].map(|index| topology.node_at(members[index]));
             let (name, kind) = match (fold, first.kind) {
                 (Fold::Zone(whole), _) => (topology.zones()[whole as usize].name.clone(), "bunch"),
+                (Fold::Unused { .. }, _) if members.len() > 1 => {
+                    (format!("{} and other unused hosts", first.name), "bunch")
+                }
                 _ if members.len() > 1 => (format!("{} to {}", first.name, last.name), "bunch"),
                 (_, NodeKind::Host(_)) => (first.name, "host"),
                 (_, NodeKind::Router) => (first.name, "router"),

@@ -95,8 +95,9 @@ impl Doing {
         match self {
             Doing::Compute => 0,
             Doing::Overhead | Doing::Send => 1,
-            Doing::Recv | Doing::Await | Doing::Protocol | Doing::Startup => 2,
+            Doing::Recv | Doing::Await | Doing::Protocol => 2,
             Doing::Sleep => 3,
+            Doing::Startup => 4,
         }
     }
 }
@@ -109,8 +110,9 @@ struct Bar(u32, Doing, f64, f64, Option<u32>);
 #[serde(rename_all = "camelCase")]
 pub struct Timeline {
     bars: Vec<Bar>,
-    /// If there are too many bars: by row, the percentages of computing, sending, waiting and sleeping in each bin.
-    shares: Vec<[Vec<u8>; 4]>,
+    /// If there are too many bars: by row, the percentages of computing, sending, waiting, sleeping and deployment in
+    /// each bin.
+    shares: Vec<[Vec<u8>; 5]>,
     /// Waits that never ended.
     stuck: Vec<Bar>,
     stuck_count: usize,
@@ -133,7 +135,7 @@ impl Timeline {
             bars.extend(stretches.map(&mut bar));
         } else {
             let bins = Bins::new((MOST_BINS / rows.count()).min(MOST_BINS_A_ROW), run.time);
-            let mut sums = vec![[(); 4].map(|()| bins.clone()); rows.count()];
+            let mut sums = vec![[(); 5].map(|()| bins.clone()); rows.count()];
             for (rank, doing, start, end, _) in stretches {
                 let ranks = rows.size.min(run.finish.len() - rows.of(rank) * rows.size);
                 sums[rows.of(rank)][doing.share()].add_pulse(start, end, 100.0 / ranks as f64);

@@ -1,7 +1,7 @@
 //! A torus. The first dimension varies fastest, and routes go round it first, the shorter way.
 
 use super::{Shape, Walker, Wire, count};
-use crate::diagnostic::Outcome;
+use crate::diagnostic::{Diagnostic, Outcome};
 
 pub struct Torus {
     /// Those above 1.
@@ -11,7 +11,12 @@ pub struct Torus {
 
 impl Torus {
     pub fn new(mut sizes: Vec<u32>) -> Outcome<Torus> {
-        let hosts = count(sizes.iter().copied().chain(sizes.is_empty().then_some(0)))?;
+        if sizes.is_empty() {
+            return Err(
+                Diagnostic::error("a torus needs at least one dimension").help("give the size of each, as in [4, 4]")
+            );
+        }
+        let hosts = count(sizes.iter().copied())?;
         sizes.retain(|&size| size > 1);
         count([hosts, sizes.len().max(1) as u32])?;
         Ok(Torus { sizes, hosts })

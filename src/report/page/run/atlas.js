@@ -11,6 +11,8 @@ const layout = layOut(run.map);
 const MAP_MARGIN = 20;
 const LARGEST_NODE = 12;
 const LONGEST_LABEL = 24;
+/** Of more nodes than this, names are shown only once they have their full size. */
+const MOST_NAMED_NODES = 100;
 
 const bounds = (() => {
   const discs = [...layout.nodes, ...layout.zones.slice(1)];
@@ -112,15 +114,16 @@ export class Atlas {
   #drawNames(pen) {
     /** @type {{x: number, y: number, width: number}[]} */
     const taken = [];
-    /** @type {(name: string, at: Point, colour: string) => void} */
+    /** @type {(name: string, at: Point, colour: string) => boolean} whether no other name was in the way */
     const write = (name, { x, y }, colour) => {
       const text = shortened(name, LONGEST_LABEL);
       const { width } = pen.measureText(text);
-      if (taken.some((it) => Math.abs(it.y - y) < 13 && Math.abs(it.x - x) < (it.width + width) / 2 + 4)) return;
+      if (taken.some((it) => Math.abs(it.y - y) < 13 && Math.abs(it.x - x) < (it.width + width) / 2 + 4)) return false;
       taken.push({ x, y, width });
       [pen.textAlign, pen.strokeStyle, pen.lineWidth] = ["center", "#ffffffd0", 3];
       pen.strokeText(text, x, y);
       fillLabel(pen, text, { x, y }, "center", colour);
+      return true;
     };
     pen.font = "600 12px system-ui, sans-serif";
     layout.zones.forEach((zone, index) => {
@@ -134,15 +137,38 @@ export class Atlas {
       const aside = radius + 4 + pen.measureText(shortened(name, LONGEST_LABEL)).width / 2;
       write(name, { x: x + Math.cos(angle) * aside, y: y + Math.sin(angle) * (radius + 9) }, "#3b5b8c");
     });
-    if (this.nodeRadius < (layout.nodes.length > 30 ? LARGEST_NODE : 5)) return;
+    if (this.nodeRadius < (layout.nodes.length > MOST_NAMED_NODES ? LARGEST_NODE : 5)) return;
     pen.font = "11px system-ui, sans-serif";
     const clusters = new Set(run.map.nodes.filter(({ kind }) => kind === "switch").map(({ zone }) => zone));
+    const { width, height } = this.surface;
+    const visible = new Set(this.points.filter(({ x, y }) => x > 0 && y > 0 && x < width && y < height));
     run.map.nodes.forEach(({ name, kind, zone }, node) => {
-      const { x, y } = this.points[node];
-      const isVisible = x > 0 && y > 0 && x < this.surface.width && y < this.surface.height;
       const label = kind === "bus" ? "bus" : !clusters.has(zone) && localName(name, zone);
-      if (isVisible && label) write(label, { x, y: y + this.nodeRadius + 9 }, MUTED);
+      if (!label || !visible.has(this.points[node])) return;
+      const reach = pen.measureText(shortened(label, LONGEST_LABEL)).width / 2;
+      this.#placesBeside(this.points[node], reach, [...visible]).some((at) => write(label, at, MUTED));
     });
+  }
+
+  /**
+   * The centres for a node's name that lie on the canvas and cover no node. Those that face outwards come first.
+   * @param {Point} node
+   * @param {number} reach half the name's width
+   * @param {Point[]} nodes
+   */
+  #placesBeside(node, reach, nodes) {
+    const [wide, high] = [this.nodeRadius + reach, this.nodeRadius + 5];
+    const middle = this.#onCanvas(bounds);
+    const outwards = Math.round(Math.atan2(node.y - middle.y, node.x - middle.x) / (Math.PI / 4));
+    const places = [0, 1, -1, 2, -2, 3, -3, 4].map((turn) => {
+      const [dx, dy] = [Math.cos, Math.sin].map((part) => part(((outwards + turn) * Math.PI) / 4));
+      const isCorner = (outwards + turn) % 2 !== 0;
+      return { x: node.x + Math.round(dx) * (wide + (isCorner ? -5 : 4)), y: node.y + Math.round(dy) * (high + 3) };
+    });
+    const { width, height } = this.surface;
+    return places
+      .filter(({ x, y }) => x > reach && x < width - reach && y > 6 && y < height - 6)
+      .filter(({ x, y }) => !nodes.some((it) => Math.abs(it.x - x) < wide && Math.abs(it.y - y) < high));
   }
 
   /** @param {Point} at */

@@ -14,7 +14,15 @@ import { embeddedData } from "../shared/dom.js";
  */
 /** @typedef {{name: string, count: number, ends: [number, number]}} Bundle links that are shown as one */
 /** @typedef {[a: number, b: number, bundle: number]} Edge */
-/** @typedef {{zones: Zone[], nodes: MapNode[], bundles: Bundle[], edges: Edge[], isFolded: boolean}} NetworkMap */
+/**
+ * @typedef {object} NetworkMap
+ * @property {Zone[]} zones
+ * @property {MapNode[]} nodes
+ * @property {Bundle[]} bundles
+ * @property {Edge[]} edges
+ * @property {boolean} isFolded
+ * @property {string | null} caveat
+ */
 /** @typedef {[time: number, value: number][]} Series 0 before its first point, and constant between points */
 /** @typedef {{isShared: boolean, isUnshared: boolean, rates: [Series, Series], capacity: Series}} Load */
 /** @typedef {"compute" | "sleep" | "overhead" | "startup" | "send" | "recv" | "await" | "protocol"} Doing */

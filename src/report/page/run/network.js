@@ -137,6 +137,7 @@ export function showNetwork() {
     ["idle", IDLE],
     ["load up to 100%", LOAD_RAMP.gradient],
   ]);
+  say("network-caveat", run.map.caveat);
   watch(["time", "message"], () => atlas.surface.refresh());
 }
 

@@ -18,6 +18,7 @@ const KINDS = [
   ["sending", "#7fb0f0"],
   ["waiting", "#dde3ec"],
   ["sleeping", "#efe7d3"],
+  ["deployment", "#d8c8f0"],
 ];
 /** @type {Record<Doing, [kind: number, description: string]>} */
 const DOINGS = {
@@ -27,7 +28,7 @@ const DOINGS = {
   recv: [2, "waits to receive"],
   await: [2, "awaits"],
   protocol: [2, "waits for the others to finish"],
-  startup: [2, "waits for its host to be deployed"],
+  startup: [4, "waits for its host to be deployed"],
   sleep: [3, "sleeps"],
 };
 const PATH = "#f59e0b";
@@ -231,7 +232,13 @@ export function showTimeline() {
   for (const box of [messagesBox, pathBox]) box.addEventListener("change", () => chart.surface.refresh());
   watch(["message"], () => chart.surface.refresh());
 
-  const keys = [...KINDS, ["critical path", PATH], ...(stuckCount > 0 ? [["never ended", STUCK]] : [])];
+  const kinds = KINDS.filter(
+    (_, kind) =>
+      kind !== DOINGS.startup[0] ||
+      layers[kind].bars.length > 0 ||
+      run.timeline.shares.some((row) => row[kind].some(Boolean)),
+  );
+  const keys = [...kinds, ["critical path", PATH], ...(stuckCount > 0 ? [["never ended", STUCK]] : [])];
   fillLegend(
     "timeline-legend",
     keys.map(([label, colour]) => [label, colour]),
