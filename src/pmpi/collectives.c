@@ -97,7 +97,8 @@ COLLECTIVE(Alltoall, Ialltoall, (OUT, IN, MPI_Comm comm), (out, out_count, out_t
 
 COLLECTIVE(Alltoallv, Ialltoallv, (OUT_V, IN_V, MPI_Comm comm),
            (out, out_counts, out_places, out_type, in, in_counts, in_places, in_type, comm), NO_ROOT,
-           out == MPI_IN_PLACE ? put_sizes(comm, in_counts, in_type, NULL) : put_sizes(comm, out_counts, out_type, NULL))
+           out == MPI_IN_PLACE ? put_sizes(comm, in_counts, in_type, NULL)
+                               : put_sizes(comm, out_counts, out_type, NULL))
 
 COLLECTIVE(Alltoallw, Ialltoallw,
            (const void *out, const int out_counts[], const int out_places[], const MPI_Datatype out_types[], void *in,

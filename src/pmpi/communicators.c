@@ -68,8 +68,10 @@ static void put_making(const char *call, MPI_Comm callers, const MPI_Request *re
 }
 
 /* Defines a function that all ranks of `comm` call, and that gives `made`. */
-#define MAKER(name, parameters, arguments) \
-    int MPI_##name parameters { RECORD(PMPI_##name arguments, declare(*made, *made); put_making(__func__, comm, NULL)); }
+#define MAKER(name, parameters, arguments)                                                      \
+    int MPI_##name parameters {                                                                 \
+        RECORD(PMPI_##name arguments, declare(*made, *made); put_making(__func__, comm, NULL)); \
+    }
 
 MAKER(Comm_dup, (MPI_Comm comm, MPI_Comm *made), (comm, made))
 MAKER(Comm_dup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm *made), (comm, info, made))

@@ -130,7 +130,6 @@ void open_journal(int rank, int ranks) {
     put_number(ranks);
     flush();
     clock_cost = measure_clock_cost();
-    resumed_at = cpu_time();
 }
 
 void close_journal(const char *last_line) {
@@ -179,5 +178,7 @@ void leave_call(void) {
     if (--threads_in_calls == 0) resumed_at = cpu_time();
     pthread_mutex_unlock(&lock);
 }
+
+bool is_in_call(void) { return depth > 0; }
 
 void note_empty_poll(void) { follows_empty_poll = true; }

@@ -21,6 +21,7 @@ void put_unsupported(const char *call, const char *reason);
 void enter_call(bool is_poll);
 bool begin_entry(const char *call, int result);
 void leave_call(void);
+bool is_in_call(void);
 
 /* The current call is a test or probe that has found nothing. */
 void note_empty_poll(void);

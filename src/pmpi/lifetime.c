@@ -2,7 +2,9 @@
 
 #include "recorder.h"
 
+/* It follows `enter_call`. */
 static int start_recording(int result) {
+    begin_entry("MPI_Init", MPI_SUCCESS);
     if (result == MPI_SUCCESS) {
         int rank, ranks;
         PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -10,7 +12,18 @@ static int start_recording(int result) {
         number_first_communicators();
         open_journal(rank, ranks);
     }
+    leave_call();
     return result;
+}
+
+int MPI_Init(int *argc, char ***argv) {
+    enter_call(false);
+    return start_recording(PMPI_Init(argc, argv));
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+    enter_call(false);
+    return start_recording(PMPI_Init_thread(argc, argv, required, provided));
 }
 
 static void stop_recording(const char *call) {
@@ -19,19 +32,13 @@ static void stop_recording(const char *call) {
     leave_call();
 }
 
-int MPI_Init(int *argc, char ***argv) { return start_recording(PMPI_Init(argc, argv)); }
-
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
-    return start_recording(PMPI_Init_thread(argc, argv, required, provided));
-}
-
 /* The file is closed first, since a launcher may end this rank as soon as another has exited. */
 int MPI_Finalize(void) {
     stop_recording(__func__);
-    return PMPI_Finalize();
+    RECORD(PMPI_Finalize(), (void)0);
 }
 
 int MPI_Abort(MPI_Comm comm, int code) {
     stop_recording(__func__);
-    return PMPI_Abort(comm, code);
+    RECORD(PMPI_Abort(comm, code), (void)0);
 }

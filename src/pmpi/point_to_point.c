@@ -55,7 +55,8 @@ static void put_blocking(const char *call, struct transfer transfer, const MPI_S
         RECORD(PMPI_##blocking(data, count, type, to, tag, comm), put_blocking(__func__, SENT, NULL));              \
     }                                                                                                               \
     int MPI_##immediate(SEND_PARAMETERS, MPI_Request *request) {                                                    \
-        RECORD(PMPI_##immediate(data, count, type, to, tag, comm, request), start_transfer(__func__, request, SENT)); \
+        RECORD(PMPI_##immediate(data, count, type, to, tag, comm, request),                                          \
+               start_transfer(__func__, request, SENT));                                                            \
     }                                                                                                               \
     int MPI_##blocking##_init(SEND_PARAMETERS, MPI_Request *request) {                                              \
         RECORD(PMPI_##blocking##_init(data, count, type, to, tag, comm, request),                                   \
@@ -77,7 +78,8 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_C
 }
 
 int MPI_Recv_init(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request *request) {
-    RECORD(PMPI_Recv_init(data, count, type, from, tag, comm, request), keep_persistent("MPI_Irecv", request, RECEIVED));
+    RECORD(PMPI_Recv_init(data, count, type, from, tag, comm, request),
+           keep_persistent("MPI_Irecv", request, RECEIVED));
 }
 
 static void put_exchange(const char *call, struct transfer sent, int from, int tag, const MPI_Status *status) {

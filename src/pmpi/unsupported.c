@@ -1,23 +1,26 @@
-/* The calls that communicate and are only named. Their time stays off the clock.
- *
- * All their arguments are integers or pointers, which Linux's calling conventions pass a word at a time. So one
- * signature with enough words forwards any of them, in any version of MPI, and this file does without mpi.h. */
+/* The calls that communicate and are only named. Their time stays off the clock. */
 
-#include <stdint.h>
+#include "forwarding.h"
 
-#include "journal.h"
+#define NAMED(name) \
+    REDIRECT(name)  \
+    int wrapper_##name(WORDS(intptr_t)) { return pass_on("MPI_" #name, redirect_##name, WORDS()); }
 
-#define WORDS(type) \
-    type a, type b, type c, type d, type e, type f, type g, type h, type i, type j, type k, type l, type m, type n
+static int pass_on(const char *call, any_function *function, WORDS(intptr_t)) {
+    enter_call(false);
+    const int result = function(WORDS());
+    if (begin_entry(call, result)) put_unsupported(call, NULL);
+    leave_call();
+    return result;
+}
 
-/* Weak, since this MPI may lack the function. No program then calls it. */
-#define NAMED(name)                                         \
-    __attribute__((weak)) int PMPI_##name(WORDS(intptr_t)); \
-    int MPI_##name(WORDS(intptr_t)) { RECORD(PMPI_##name(WORDS()), put_unsupported(__func__, 0)); }
-
-/* With its form for large counts, of MPI 4. */
-#define BOTH(name) NAMED(name) NAMED(name##_c)
+/* The form for large counts. A program may look for it to tell the version of MPI. */
+#if MPI_VERSION >= 4
 #define LARGE(name) NAMED(name##_c)
+#else
+#define LARGE(name)
+#endif
+#define BOTH(name) NAMED(name) LARGE(name)
 
 /* One-sided communication */
 BOTH(Put) BOTH(Get) BOTH(Accumulate) BOTH(Get_accumulate) BOTH(Rput) BOTH(Rget) BOTH(Raccumulate)

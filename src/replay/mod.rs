@@ -35,9 +35,12 @@ pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>
         }),
         None => sim::simulate(code, settings, progress),
     }?;
-    let trace = recording.and_then(|it| it.downcast_ref::<traces::Trace>());
-    run.diagnostics.extend(trace.iter().flat_map(|trace| &trace.warnings).cloned());
+    run.diagnostics.extend(code.recording.as_deref().into_iter().flat_map(warnings_of).cloned());
     Ok(run)
+}
+
+fn warnings_of(recording: &dyn Recording) -> &[Diagnostic] {
+    (recording as &dyn std::any::Any).downcast_ref::<traces::Trace>().map_or(&[], |trace| &trace.warnings)
 }
 
 impl Replay {
@@ -71,6 +74,11 @@ impl Replay {
 
     pub fn files(&self) -> &[PathBuf] {
         self.recording.files()
+    }
+
+    /// About what the recording leaves out. Each run's report has them too.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        warnings_of(&*self.recording)
     }
 
     /// Gives a run the recording's number of ranks.

@@ -59,12 +59,14 @@ static void communicators(void) {
     MPI_Comm half, copy, grid, row, node, later, first;
     MPI_Group group;
     MPI_Request request;
-    MPI_Comm_split(WORLD, rank % 2, -rank, &half), says("communicator 2 %d %d\nMPI_Comm_split 0", rank % 2 + 2, rank % 2);
+    MPI_Comm_split(WORLD, rank % 2, -rank, &half);
+    says("communicator 2 %d %d\nMPI_Comm_split 0", rank % 2 + 2, rank % 2);
     MPI_Comm_dup(half, &copy), says("communicator 3 %d %d\nMPI_Comm_dup 2", rank % 2 + 2, rank % 2);
     MPI_Sendrecv_replace(in, 1, MPI_INT, rank / 2, 0, rank / 2, 0, copy, MPI_STATUS_IGNORE);
     says("MPI_Sendrecv_replace 3 %d 0 4 %d 0", rank / 2, rank / 2);
     MPI_Comm_free(&copy);
-    MPI_Cart_create(WORLD, 2, (int[]){2, 2}, (int[]){0, 0}, 0, &grid), says("communicator 4 0 1 2 3\nMPI_Cart_create 0");
+    MPI_Cart_create(WORLD, 2, (int[]){2, 2}, (int[]){0, 0}, 0, &grid);
+    says("communicator 4 0 1 2 3\nMPI_Cart_create 0");
     MPI_Cart_sub(grid, (int[]){0, 1}, &row), says("communicator 5 %d %d\nMPI_Cart_sub 4", rank & 2, (rank & 2) + 1);
     MPI_Bcast(out, 1, MPI_INT, 1, row), says("MPI_Bcast 5 1 4");
     MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);

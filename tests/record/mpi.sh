@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Records real programs on local processes, and replays them.
 # Usage: mpi.sh PATH_OF_GCS
-# For MPICH: MPICC=mpicc.mpich MPIRUN=mpirun.mpich PYTHON= mpi.sh PATH_OF_GCS
+# For MPICH: MPICC=mpicc.mpich MPIRUN=mpirun.mpich MPIFORT= PYTHON= mpi.sh PATH_OF_GCS
 set -Eeuo pipefail
 gcs=$(realpath "$1")
 here=$(realpath "$(dirname "$0")")
 mpicc=${MPICC:-mpicc}
+mpifort=${MPIFORT-mpifort}
 python=${PYTHON-/usr/bin/python3}
 read -ra mpirun <<<"${MPIRUN:-mpirun --allow-run-as-root --oversubscribe}"
 folder=$(mktemp -d)
@@ -34,6 +35,8 @@ has_expected_lines() { # FOLDER RANKS
 
 strict=(-std=c11 -O2 -Wall -Wextra -Werror)
 "$mpicc" "${strict[@]}" -shared -fPIC -pthread "$here"/../../src/pmpi/*.c -o strict.so
+defined() { nm -D --defined-only strict.so | sed -n "s/.* $1//p"; }
+diff <(defined MPI_) <(defined PMPI_)
 for program in transfers collectives relay; do
   "$mpicc" "${strict[@]}" "$here/$program.c" -o "$program"
 done
@@ -82,6 +85,14 @@ XDG_CACHE_HOME="$folder/a b" expect 0 record -o 'two jobs' --mpicc "$mpicc" -- \
   sh -c "${mpirun[*]} -n 2 ./relay && ${mpirun[*]} -n 2 ./relay"
 expect 0 replay 'two jobs/2-ranks-1'
 expect 0 replay 'two jobs/2-ranks-2'
+
+if [ -n "$mpifort" ]; then
+  "$mpifort" "$here/ring.f90" -o ring
+  record 0 ring.run 3 ./ring
+  test "$(cat out)" = 3
+  expect 0 replay ring.run --using allreduce=reduce_bcast --json
+  report_has "report['bytes'] == 3 * 8000 + 4 * 4"
+fi
 
 if [ -n "$python" ]; then
   record 0 objects.run 4 "$python" "$here/objects.py"

@@ -84,7 +84,9 @@ static void completions(int other) {
 static void probes(void) {
     MPI_Message message;
     if (rank == 0) {
-        for (int tag = 10; tag < 13; tag++) MPI_Send(data, 20, MPI_CHAR, 1, tag, WORLD), says("MPI_Send 0 1 %d 20", tag);
+        for (int tag = 10; tag < 13; tag++) {
+            MPI_Send(data, 20, MPI_CHAR, 1, tag, WORLD), says("MPI_Send 0 1 %d 20", tag);
+        }
         return;
     }
     MPI_Probe(MPI_ANY_SOURCE, 10, WORLD, MPI_STATUS_IGNORE), says("MPI_Probe 0 any 10 0 10");

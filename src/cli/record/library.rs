@@ -14,11 +14,13 @@ macro_rules! embed {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../pmpi/", $name)))),*] };
 }
 
-const SOURCES: [(&str, &str); 10] = embed![
+const SOURCES: [(&str, &str); 12] = embed![
+    "forwarding.h",
     "journal.h",
     "recorder.h",
     "collectives.c",
     "communicators.c",
+    "forwarding.c",
     "journal.c",
     "lifetime.c",
     "point_to_point.c",
@@ -26,7 +28,8 @@ const SOURCES: [(&str, &str); 10] = embed![
     "tables.c",
     "unsupported.c"
 ];
-const FLAGS: [&str; 5] = ["-std=c11", "-O2", "-shared", "-fPIC", "-pthread"];
+/// A forwarded call may have fewer arguments on the stack than a sibling call would write back.
+const FLAGS: [&str; 7] = ["-fno-optimize-sibling-calls", "-std=c11", "-O2", "-shared", "-fPIC", "-pthread", "-ldl"];
 
 pub struct Library {
     pub path: PathBuf,

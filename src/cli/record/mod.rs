@@ -105,7 +105,6 @@ fn tell(diagnostics: Vec<Diagnostic>) {
 fn no_ranks() -> Diagnostic {
     Diagnostic::error("the command started no MPI rank that could be recorded")
         .note("ranks have to run on this host, keep LD_PRELOAD, and call MPI_Init of a shared MPI library")
-        .note("Open MPI's Fortran bindings bypass the recorder")
         .help("give a command such as mpirun -n 16 ./app")
 }
 

@@ -80,6 +80,7 @@ fn sweep(arguments: &Arguments, out: &mut impl Write) -> Result<std::io::Result<
     let path = arguments.results_path(shard);
     arguments.output.check(&subject.inputs(), path.as_deref())?;
     subject.check()?;
+    subject.warnings().iter().for_each(|warning| show(&Error::from(warning.clone()).0));
 
     let header = Header::new(arguments.file.display().to_string(), subject.digest()?, plan.clone(), shard);
     let mut results = Results { header, rows: Rows::new() };

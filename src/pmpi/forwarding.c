@@ -1,0 +1,35 @@
+/* The profiling name of each function that has a wrapper of its own. */
+#define _GNU_SOURCE
+
+#include "forwarding.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+any_function *real_function(const char *name, any_function *_Atomic *known) {
+    if (!*known) *known = (any_function *)dlsym(RTLD_NEXT, name);
+    if (!*known) {
+        fprintf(stderr, "gcs record: this MPI has no %s; give --mpicc the compiler of the program's MPI\n", name);
+        abort();
+    }
+    return *known;
+}
+
+REDIRECT(Abort) REDIRECT(Allgather) REDIRECT(Allgatherv) REDIRECT(Allreduce) REDIRECT(Alltoall) REDIRECT(Alltoallv)
+REDIRECT(Alltoallw) REDIRECT(Barrier) REDIRECT(Bcast) REDIRECT(Bsend) REDIRECT(Bsend_init) REDIRECT(Buffer_detach)
+REDIRECT(Cancel) REDIRECT(Cart_create) REDIRECT(Cart_sub) REDIRECT(Comm_create) REDIRECT(Comm_create_group)
+REDIRECT(Comm_disconnect) REDIRECT(Comm_dup) REDIRECT(Comm_dup_with_info) REDIRECT(Comm_free) REDIRECT(Comm_idup)
+REDIRECT(Comm_split) REDIRECT(Comm_split_type) REDIRECT(Dist_graph_create) REDIRECT(Dist_graph_create_adjacent)
+REDIRECT(Exscan) REDIRECT(Finalize) REDIRECT(Gather) REDIRECT(Gatherv) REDIRECT(Graph_create) REDIRECT(Iallgather)
+REDIRECT(Iallgatherv) REDIRECT(Iallreduce) REDIRECT(Ialltoall) REDIRECT(Ialltoallv) REDIRECT(Ialltoallw)
+REDIRECT(Ibarrier) REDIRECT(Ibcast) REDIRECT(Ibsend) REDIRECT(Iexscan) REDIRECT(Igather) REDIRECT(Igatherv)
+REDIRECT(Improbe) REDIRECT(Imrecv) REDIRECT(Init) REDIRECT(Init_thread) REDIRECT(Intercomm_merge) REDIRECT(Iprobe)
+REDIRECT(Irecv) REDIRECT(Ireduce) REDIRECT(Ireduce_scatter) REDIRECT(Ireduce_scatter_block) REDIRECT(Irsend)
+REDIRECT(Iscan) REDIRECT(Iscatter) REDIRECT(Iscatterv) REDIRECT(Isend) REDIRECT(Issend) REDIRECT(Mprobe)
+REDIRECT(Mrecv) REDIRECT(Probe) REDIRECT(Recv) REDIRECT(Recv_init) REDIRECT(Reduce) REDIRECT(Reduce_scatter)
+REDIRECT(Reduce_scatter_block) REDIRECT(Request_free) REDIRECT(Request_get_status) REDIRECT(Rsend)
+REDIRECT(Rsend_init) REDIRECT(Scan) REDIRECT(Scatter) REDIRECT(Scatterv) REDIRECT(Send) REDIRECT(Send_init)
+REDIRECT(Sendrecv) REDIRECT(Sendrecv_replace) REDIRECT(Ssend) REDIRECT(Ssend_init) REDIRECT(Start) REDIRECT(Startall)
+REDIRECT(Test) REDIRECT(Testall) REDIRECT(Testany) REDIRECT(Testsome) REDIRECT(Wait) REDIRECT(Waitall)
+REDIRECT(Waitany) REDIRECT(Waitsome)
