@@ -33,6 +33,7 @@ mod builtins;
 mod cli;
 mod compile;
 mod diagnostic;
+mod explore;
 mod formats;
 mod hashing;
 mod ir;

@@ -2,6 +2,7 @@
 
 mod backend;
 mod expectations;
+mod explore;
 mod files;
 mod options;
 mod progress;
@@ -74,6 +75,9 @@ enum Command {
     /// Show the stored results of a sweep, or of all its shards together
     #[command(after_help = "Example:\n  gcs merge broadcast.*-of-16.jsonl --csv times.csv")]
     Merge(sweep::merge::Arguments),
+    /// Rerun a program under other orders of events, to find races
+    #[command(after_help = "Example:\n  gcs explore farm.gcs -n 3")]
+    Explore(explore::Arguments),
     /// Describe a network
     #[command(after_help = "Example:\n  gcs topology broadcast.gcs --route 'lab[0][1]' 'lab[2][0]'")]
     Topology(topology::Arguments),
@@ -124,6 +128,7 @@ pub fn main() -> ExitCode {
         Command::Replay(arguments) => replay::run(&arguments, &mut out),
         Command::Sweep(arguments) => sweep::run(&arguments, &mut out),
         Command::Merge(arguments) => sweep::merge::run(&arguments, &mut out),
+        Command::Explore(arguments) => explore::run(&arguments, &mut out),
         Command::Topology(arguments) => topology::run(&arguments, &mut out),
         Command::Repl(arguments) => repl::run(&arguments, &mut out),
         Command::Check { files } => check(&files, &mut out),

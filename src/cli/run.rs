@@ -8,6 +8,7 @@ use super::options::SimulationOptions;
 use super::progress::ProgressLine;
 use super::{Exit, files, refuse, show, unless_closed};
 use crate::diagnostic::Outcome;
+use crate::record::order::Holds;
 use crate::{Error, Report, Simulation, Status};
 
 /// What is made of a run.
@@ -35,6 +36,9 @@ pub struct ReportOptions {
 pub struct RunOptions {
     #[command(flatten)]
     pub simulation: SimulationOptions,
+    /// Keep messages back, to repeat a run that `gcs explore` has found
+    #[arg(long, value_name = "HOLDS", conflicts_with = "backend")]
+    pub hold: Option<Holds>,
     /// Whether to simulate, or to run for real
     #[arg(long, value_name = "WHICH", value_enum, default_value_t)]
     pub backend: Backend,
@@ -42,11 +46,20 @@ pub struct RunOptions {
     pub report: ReportOptions,
 }
 
+impl RunOptions {
+    /// As [`SimulationOptions::simulation`].
+    pub fn simulation(&self, file: &Path, folder: &Path) -> Result<Simulation, Error> {
+        let mut simulation = self.simulation.simulation(file, folder)?;
+        simulation.settings.holds = self.hold.clone();
+        Ok(simulation)
+    }
+}
+
 pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::Result<Exit> {
     if options.backend == Backend::Mpi {
         return backend::run(file, options, out);
     }
-    match options.simulation.simulation(file, Path::new("")) {
+    match options.simulation(file, Path::new("")) {
         Ok(simulation) => options.report.run(simulation, out),
         Err(error) => Ok(refuse(&error)),
     }

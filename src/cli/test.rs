@@ -85,7 +85,7 @@ fn run_case(path: &Path, case: &Case) -> Result<(), String> {
     if options.backend != super::backend::Backend::Sim {
         return Err("cases are simulated; leave --backend out".to_string());
     }
-    let outcome = options.simulation.simulation(path, path.parent().unwrap_or(path)).and_then(|mut simulation| {
+    let outcome = options.simulation(path, path.parent().unwrap_or(path)).and_then(|mut simulation| {
         simulation.settings.keeps_history = options.report.explain;
         simulation.run()
     });

@@ -2,6 +2,7 @@
 
 pub mod history;
 mod journal;
+pub mod order;
 
 pub use history::History;
 #[cfg(feature = "mpi")]

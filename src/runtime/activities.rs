@@ -193,6 +193,7 @@ impl<W: World> Runtime<'_, W> {
 
     pub(super) fn add_task(&mut self, creator: u32, task: Task, scope: Rc<Scope>) -> u32 {
         let (id, code) = (self.add_child(creator, true), self.image.code);
+        self.note_choice(self.activities[id].rank, None);
         let creator = self.thread(creator);
         let origin = creator.task.user_span(code).or(creator.origin);
         self.give_thread(id, task, scope, origin);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::activities::Doing;
-use super::matching::Pattern;
+use super::matching::{ANY_SOURCE, Pattern};
 use super::recorder::Event;
 use super::scopes::Scope;
 use super::{Runtime, World};
@@ -106,7 +106,15 @@ impl<W: World> Runtime<'_, W> {
         if message.size <= self.eager_limit {
             return self.transmit(id);
         }
-        message.stage = Stage::Waiting;
+        if self.holds_messages() && self.holds_back(id) {
+            self.account(self.messages[id].from).messages += 1;
+            return Ok(());
+        }
+        self.offer_for_rendezvous(id)
+    }
+
+    pub(super) fn offer_for_rendezvous(&mut self, id: u32) -> Outcome<()> {
+        self.messages[id].stage = Stage::Waiting;
         self.make_available(id)
     }
 
@@ -213,7 +221,7 @@ impl<W: World> Runtime<'_, W> {
         Ok(())
     }
 
-    fn order_arrivals(&mut self, arrivals: &mut [u32]) {
+    pub(super) fn order_arrivals(&mut self, arrivals: &mut [u32]) {
         let key = |&id: &u32| (self.messages[id].from, self.messages[id].serial);
         if !arrivals.is_sorted_by_key(key) {
             arrivals.sort_by_cached_key(key);
@@ -227,6 +235,9 @@ impl<W: World> Runtime<'_, W> {
         activity.doing = Doing::Recv;
         let rank = activity.rank as usize;
         let is_quiet = activity.is_idle_receive || (activity.thread.is_none() && timeout.is_none());
+        if pattern.source == ANY_SOURCE || timeout.is_some() {
+            self.note_choice(rank as u32, timeout.is_none().then_some(pattern.context));
+        }
         if self.uses_loggops() {
             self.submit_receive(id);
         }

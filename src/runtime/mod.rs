@@ -5,6 +5,7 @@ mod agreements;
 mod bodies;
 mod deadlock;
 mod groups;
+mod holding;
 mod layout;
 mod leftovers;
 mod lookahead;
@@ -131,6 +132,7 @@ pub struct Runtime<'r, W> {
     #[cfg(feature = "mpi")]
     claims: Option<Vec<Claim>>,
     recorder: Option<Box<recorder::Recorder>>,
+    holder: Option<Box<holding::Holder>>,
     playback: Option<Box<playback::Playback<'r>>>,
     processing: Option<Box<processing::Processing>>,
 }
@@ -142,6 +144,7 @@ pub struct Remains<W> {
     pub totals: Totals,
     pub finish: Vec<Option<f64>>,
     pub history: Option<History>,
+    pub order: Vec<crate::record::order::Seen>,
 }
 
 impl<'r, W: World> Runtime<'r, W> {
@@ -192,6 +195,7 @@ impl<'r, W: World> Runtime<'r, W> {
             serials: 0,
             totals: Totals::default(),
             recorder: None,
+            holder: None,
             #[cfg(feature = "mpi")]
             claims: None,
             playback: image.code.recording.as_deref().map(|recording| Box::new(playback::Playback::of(recording))),
@@ -380,6 +384,7 @@ impl<'r, W: World> Runtime<'r, W> {
             self.account(rank);
         }
         let (finish, history) = (self.ranks.iter().map(Rank::finish).collect(), self.take_history());
-        Remains { world: self.world, journal: self.journal, totals: self.totals, finish, history }
+        let order = self.holder.map_or(Vec::new(), |holder| holder.into_log());
+        Remains { world: self.world, journal: self.journal, totals: self.totals, finish, history, order }
     }
 }

@@ -68,6 +68,10 @@ pub(super) fn track<T: Clone + Default>(tracks: &mut Vec<T>, id: u32) -> &mut T 
 }
 
 impl Recorder {
+    pub(super) fn place_of_message(&self, id: u32) -> Option<Span> {
+        self.messages.get(id as usize)?.place
+    }
+
     fn add_step(&mut self, step: Step) -> Option<u32> {
         self.history.steps.push(step);
         Some(self.history.steps.len() as u32 - 1)
@@ -135,6 +139,9 @@ impl<W: World> Runtime<'_, W> {
     fn record_now(&mut self, event: Event, id: u32) {
         let Some(mut recorder) = self.recorder.take() else { return };
         self.meter.note_allocation(size_of::<Step>());
+        if let (Event::StepEnded, Some(holder)) = (event, &mut self.holder) {
+            holder.note_own_event(self.activities[id].rank, track(&mut recorder.activities, id).place);
+        }
         match event {
             Event::Sent => {
                 let place = self.user_place(self.running);

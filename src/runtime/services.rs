@@ -16,6 +16,9 @@ impl<W: World> Runtime<'_, W> {
     #[inline(never)]
     pub(super) fn serve(&mut self, id: u32, service: Service, first: Reg, count: Reg) -> Outcome<()> {
         let (rank, now) = (self.activities[id].rank, self.world.now());
+        if let Service::AwaitAny | Service::Cancel = service {
+            self.note_choice(rank, None);
+        }
         let Thread { task, scope, .. } = self.activities[id].thread();
         let arguments = &*task.slots(first, count.into());
         let rank_at = |index: usize| match &arguments[index] {

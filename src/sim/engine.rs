@@ -66,7 +66,11 @@ impl<'e> Engine<'e> {
     #[inline]
     fn advance(&mut self) -> Outcome<Option<Diagnostic>> {
         let machine = &self.runtime.world;
-        if machine.network.is_moving() || machine.cores.is_working() || self.runtime.has_alarms() {
+        let is_under_way = machine.network.is_moving() || machine.cores.is_working() || self.runtime.has_alarms();
+        if self.runtime.holds_messages() && self.runtime.release_held(!is_under_way)? {
+            return Ok(None);
+        }
+        if is_under_way {
             self.stalled_instants = 0;
         } else if let Some(report) = self.find_deadlock()? {
             return Ok(Some(report));
@@ -102,6 +106,9 @@ impl<'e> Engine<'e> {
         self.idle_rounds = if self.deliveries.arrived.is_empty() { self.idle_rounds + 1 } else { 0 };
         self.tickets.drain(..).for_each(|ticket| runtime.computed(ticket));
         runtime.departed(&mut self.deliveries.departed);
+        if runtime.holds_messages() {
+            runtime.hold_arrivals(&mut self.deliveries.arrived);
+        }
         runtime.arrived(&mut self.deliveries.arrived)?;
         if runtime.next_alarm() <= limit {
             let has_arrived = runtime.uses_loggops() && runtime.end_jobs(limit)?;

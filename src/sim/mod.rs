@@ -22,6 +22,7 @@ use crate::ir::Code;
 use crate::loggops::Parameters;
 use crate::net::{LinkUsage, Model};
 use crate::record::history::{Message, Passage, Traffic};
+use crate::record::order::{Holds, Seen};
 use crate::record::{History, Journal};
 use crate::runtime::{Remains, Runtime, Totals};
 use crate::topology::{Mapping, Placement, Topology};
@@ -45,6 +46,8 @@ pub struct Settings {
     pub limits: Limits,
     /// Whether the run is to leave a [`History`].
     pub keeps_history: bool,
+    /// With any, even none, the run also leaves its order.
+    pub holds: Option<Holds>,
 }
 
 impl Settings {
@@ -99,6 +102,7 @@ pub struct Run {
     pub links: Vec<LinkUsage>,
     pub placement: Placement,
     pub history: Option<History>,
+    pub order: Vec<Seen>,
     /// The error that ended it, or else its warnings.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -162,6 +166,11 @@ pub struct Stage<'c> {
 }
 
 pub fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &mut Journal) -> Outcome<Stage<'c>> {
+    if settings.holds.is_some() && settings.model == Model::LogGp {
+        return Err(
+            Diagnostic::error("messages cannot be held under the loggp model").help("use the flow or tcp model")
+        );
+    }
     if settings.loggp.is_some() && settings.model != Model::LogGp {
         return Err(Diagnostic::error("--loggp sets parameters that this model does not have")
             .help("leave out --loggp, or choose --model loggp"));
@@ -205,6 +214,10 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
     if let Some(parameters) = settings.loggops() {
         runtime.use_loggops(parameters);
     }
+    if let Some(holds) = &settings.holds {
+        runtime.keep_to(holds);
+        runtime.keep_history();
+    }
     if settings.keeps_history {
         runtime.keep_history();
         runtime.world.network.keep_history();
@@ -219,7 +232,7 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
 
     let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(diagnostics).collect();
     let cost = Cost::of(&engine.runtime.world, &placement);
-    let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history } =
+    let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history, order } =
         { engine }.runtime.into_remains();
     journal.order_lines();
     let traffic = network.take_traffic(&topology.links, time);
@@ -228,5 +241,5 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
         _ => History { traffic, ..history },
     });
     let links = network.into_usage(time);
-    Ok(Run { status, time, finish, totals, cost, journal, topology, links, placement, history, diagnostics })
+    Ok(Run { status, time, finish, totals, cost, journal, topology, links, placement, history, order, diagnostics })
 }

@@ -1,0 +1,38 @@
+//! `gcs explore`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::options::SimulationOptions;
+use super::progress::ProgressLine;
+use super::{Exit, refuse, show, unless_closed};
+use crate::explore::explore;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .gcs file
+    file: PathBuf,
+    /// Stop after this many runs
+    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u64).range(1..))]
+    runs: u64,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    simulation: SimulationOptions,
+}
+
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
+    let outcome = arguments.simulation.simulation(&arguments.file, Path::new("")).and_then(|simulation| {
+        let line = ProgressLine::new();
+        explore(&simulation, arguments.runs, |runs| line.show(|| format!("run {runs} of at most {}", arguments.runs)))
+    });
+    let found = match outcome {
+        Ok(found) => found,
+        Err(error) => return Ok(refuse(&error)),
+    };
+    let printed = if arguments.json { writeln!(out, "{}", found.json()) } else { write!(out, "{found}") };
+    let printed = printed.and_then(|()| out.flush());
+    found.fault.iter().for_each(|fault| show(&fault.report.findings));
+    unless_closed(printed).map(|()| found.status().into())
+}
