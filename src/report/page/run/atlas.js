@@ -137,7 +137,7 @@ export class Atlas {
       const aside = radius + 4 + pen.measureText(shortened(name, LONGEST_LABEL)).width / 2;
       write(name, { x: x + Math.cos(angle) * aside, y: y + Math.sin(angle) * (radius + 9) }, "#3b5b8c");
     });
-    if (this.nodeRadius < (layout.nodes.length > MOST_NAMED_NODES ? LARGEST_NODE : 5)) return;
+    if (layout.nodes.length > MOST_NAMED_NODES && this.nodeRadius < LARGEST_NODE) return;
     pen.font = "11px system-ui, sans-serif";
     const clusters = new Set(run.map.nodes.filter(({ kind }) => kind === "switch").map(({ zone }) => zone));
     const { width, height } = this.surface;
