@@ -253,7 +253,8 @@ impl Session {
 
     /// The session as a file in `folder`, a canonical path.
     pub fn script(&self, folder: &Path) -> Result<Script, Refusal> {
-        // No `..`, so that a new setting cannot be forgotten here. The transcript has the topology.
+        // No `..`, so that a new setting cannot be forgotten here. The transcript has the topology, and the
+        // REPL takes no `--hold`.
         let Settings {
             ranks,
             params,
@@ -266,6 +267,7 @@ impl Session {
             eager_limit,
             limits,
             keeps_history: _,
+            holds: _,
         } = &self.settings;
         let (Limits { steps, time, memory, interrupt: _ }, usual) = (*limits, Limits::default());
         let mut script = compile(&self.transcript, Purpose::Save(&Saving { folder, ranks: *ranks, params }))?.script;
