@@ -20,10 +20,10 @@ static bool put_head(const char *call, const MPI_Request *request, MPI_Comm comm
     return true;
 }
 
-static void put_size(int count, MPI_Datatype type) { put_number(bytes_of(count, type)); }
+static void put_size(COUNT count, MPI_Datatype type) { put_number(bytes_of(count, type)); }
 
 /* One for each rank. Without `types`, all have that `type`. */
-static void put_sizes(MPI_Comm comm, const int counts[], MPI_Datatype type, const MPI_Datatype types[]) {
+static void put_sizes(MPI_Comm comm, const COUNT counts[], MPI_Datatype type, const MPI_Datatype types[]) {
     int ranks;
     PMPI_Comm_size(comm, &ranks);
     for (int rank = 0; rank < ranks; rank++) put_size(counts[rank], types ? types[rank] : type);
@@ -32,34 +32,36 @@ static void put_sizes(MPI_Comm comm, const int counts[], MPI_Datatype type, cons
 #define LIST(...) __VA_ARGS__
 
 /* Defines the blocking and the non-blocking form. `sizes` is the statement that writes them. */
-#define COLLECTIVE(blocking, immediate, parameters, arguments, root, sizes)                                      \
-    int MPI_##blocking(LIST parameters) {                                                                        \
-        RECORD(PMPI_##blocking(LIST arguments), if (put_head(__func__, NULL, comm, root)) sizes);                \
-    }                                                                                                            \
-    int MPI_##immediate(LIST parameters, MPI_Request *request) {                                                 \
-        RECORD(PMPI_##immediate(LIST arguments, request), if (put_head(__func__, request, comm, root)) sizes);   \
+#define COLLECTIVE(blocking, immediate, parameters, arguments, root, sizes)                                   \
+    int WRAPPER(blocking)(LIST parameters) {                                                                  \
+        RECORD(REAL(blocking)(LIST arguments), if (put_head(__func__, NULL, comm, root)) sizes);              \
+    }                                                                                                         \
+    int WRAPPER(immediate)(LIST parameters, MPI_Request *request) {                                           \
+        RECORD(REAL(immediate)(LIST arguments, request), if (put_head(__func__, request, comm, root)) sizes); \
     }
 
-#define REDUCTION(blocking, immediate)                                                                     \
-    COLLECTIVE(blocking, immediate,                                                                        \
-               (const void *out, void *in, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm),        \
+#define REDUCTION(blocking, immediate)                                                                \
+    COLLECTIVE(blocking, immediate,                                                                   \
+               (const void *out, void *in, COUNT count, MPI_Datatype type, MPI_Op op, MPI_Comm comm), \
                (out, in, count, type, op, comm), NO_ROOT, put_size(count, type))
 
-#define OUT const void *out, int out_count, MPI_Datatype out_type
-#define OUT_V const void *out, const int out_counts[], const int out_places[], MPI_Datatype out_type
-#define IN void *in, int in_count, MPI_Datatype in_type
-#define IN_V void *in, const int in_counts[], const int in_places[], MPI_Datatype in_type
+#define OUT const void *out, COUNT out_count, MPI_Datatype out_type
+#define OUT_V const void *out, const COUNT out_counts[], const PLACE out_places[], MPI_Datatype out_type
+#define IN void *in, COUNT in_count, MPI_Datatype in_type
+#define IN_V void *in, const COUNT in_counts[], const PLACE in_places[], MPI_Datatype in_type
 
 /* What this rank brings: under MPI_IN_PLACE, as many elements as it has room for. */
 #define OWN_SIZE(room) (out == MPI_IN_PLACE ? put_size(room, in_type) : put_size(out_count, out_type))
 
+#ifndef LARGE_COUNTS
 COLLECTIVE(Barrier, Ibarrier, (MPI_Comm comm), (comm), NO_ROOT, (void)0)
+#endif
 
-COLLECTIVE(Bcast, Ibcast, (void *data, int count, MPI_Datatype type, int root, MPI_Comm comm),
+COLLECTIVE(Bcast, Ibcast, (void *data, COUNT count, MPI_Datatype type, int root, MPI_Comm comm),
            (data, count, type, root, comm), root, put_size(count, type))
 
 COLLECTIVE(Reduce, Ireduce,
-           (const void *out, void *in, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm),
+           (const void *out, void *in, COUNT count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm),
            (out, in, count, type, op, root, comm), root, put_size(count, type))
 
 REDUCTION(Allreduce, Iallreduce)
@@ -68,7 +70,7 @@ REDUCTION(Exscan, Iexscan)
 REDUCTION(Reduce_scatter_block, Ireduce_scatter_block)
 
 COLLECTIVE(Reduce_scatter, Ireduce_scatter,
-           (const void *out, void *in, const int counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm),
+           (const void *out, void *in, const COUNT counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm),
            (out, in, counts, type, op, comm), NO_ROOT, put_sizes(comm, counts, type, NULL))
 
 COLLECTIVE(Gather, Igather, (OUT, IN, int root, MPI_Comm comm),
@@ -101,8 +103,8 @@ COLLECTIVE(Alltoallv, Ialltoallv, (OUT_V, IN_V, MPI_Comm comm),
                                : put_sizes(comm, out_counts, out_type, NULL))
 
 COLLECTIVE(Alltoallw, Ialltoallw,
-           (const void *out, const int out_counts[], const int out_places[], const MPI_Datatype out_types[], void *in,
-            const int in_counts[], const int in_places[], const MPI_Datatype in_types[], MPI_Comm comm),
+           (const void *out, const COUNT out_counts[], const PLACE out_places[], const MPI_Datatype out_types[],
+            void *in, const COUNT in_counts[], const PLACE in_places[], const MPI_Datatype in_types[], MPI_Comm comm),
            (out, out_counts, out_places, out_types, in, in_counts, in_places, in_types, comm), NO_ROOT,
            out == MPI_IN_PLACE ? put_sizes(comm, in_counts, MPI_BYTE, in_types)
                                : put_sizes(comm, out_counts, MPI_BYTE, out_types))

@@ -33,3 +33,17 @@ REDIRECT(Rsend_init) REDIRECT(Scan) REDIRECT(Scatter) REDIRECT(Scatterv) REDIREC
 REDIRECT(Sendrecv) REDIRECT(Sendrecv_replace) REDIRECT(Ssend) REDIRECT(Ssend_init) REDIRECT(Start) REDIRECT(Startall)
 REDIRECT(Test) REDIRECT(Testall) REDIRECT(Testany) REDIRECT(Testsome) REDIRECT(Wait) REDIRECT(Waitall)
 REDIRECT(Waitany) REDIRECT(Waitsome)
+
+#if MPI_VERSION >= 4
+REDIRECT(Bcast_c) REDIRECT(Ibcast_c) REDIRECT(Reduce_c) REDIRECT(Ireduce_c) REDIRECT(Allreduce_c)
+REDIRECT(Iallreduce_c) REDIRECT(Scan_c) REDIRECT(Iscan_c) REDIRECT(Exscan_c) REDIRECT(Iexscan_c)
+REDIRECT(Reduce_scatter_c) REDIRECT(Ireduce_scatter_c) REDIRECT(Reduce_scatter_block_c)
+REDIRECT(Ireduce_scatter_block_c) REDIRECT(Gather_c) REDIRECT(Igather_c) REDIRECT(Gatherv_c) REDIRECT(Igatherv_c)
+REDIRECT(Allgather_c) REDIRECT(Iallgather_c) REDIRECT(Allgatherv_c) REDIRECT(Iallgatherv_c) REDIRECT(Scatter_c)
+REDIRECT(Iscatter_c) REDIRECT(Scatterv_c) REDIRECT(Iscatterv_c) REDIRECT(Alltoall_c) REDIRECT(Ialltoall_c)
+REDIRECT(Alltoallv_c) REDIRECT(Ialltoallv_c) REDIRECT(Alltoallw_c) REDIRECT(Ialltoallw_c) REDIRECT(Send_c)
+REDIRECT(Isend_c) REDIRECT(Send_init_c) REDIRECT(Ssend_c) REDIRECT(Issend_c) REDIRECT(Ssend_init_c) REDIRECT(Bsend_c)
+REDIRECT(Ibsend_c) REDIRECT(Bsend_init_c) REDIRECT(Rsend_c) REDIRECT(Irsend_c) REDIRECT(Rsend_init_c) REDIRECT(Recv_c)
+REDIRECT(Irecv_c) REDIRECT(Recv_init_c) REDIRECT(Sendrecv_c) REDIRECT(Sendrecv_replace_c) REDIRECT(Mrecv_c)
+REDIRECT(Imrecv_c)
+#endif

@@ -94,6 +94,7 @@ void put_name(const char *name) {
     put_time("cpu", &worked);
     put_time("spin", &spun);
     put('\n', name);
+    if (memcmp(buffer + buffered - 2, "_c", 2) == 0) buffered -= 2;
 }
 
 void put_unsupported(const char *call, const char *reason) {

@@ -10,7 +10,7 @@
 void open_journal(int rank, int ranks);
 void close_journal(const char *last_line);
 
-/* A line is its name, then words and numbers. The next name ends it. */
+/* A line is its name, then words and numbers. The next name ends it. A name loses any `_c` at its end. */
 void put_name(const char *name);
 void put_word(const char *word);
 void put_number(long long number);

@@ -39,9 +39,14 @@ struct transfer {
     long long bytes;
 };
 
-long long bytes_of(int count, MPI_Datatype type);
+long long bytes_of(MPI_Count count, MPI_Datatype type);
+struct transfer sending(const char *call, MPI_Comm comm, int to, int tag, MPI_Count count, MPI_Datatype type);
+struct transfer receiving(const char *call, MPI_Comm comm, int from, int tag);
+/* A send has no `status`. */
+void put_blocking(const char *call, struct transfer transfer, const MPI_Status *status);
 bool has_wildcard(const struct transfer *transfer);
 void put_transfer(const struct transfer *transfer);
+void put_exchange(const char *call, struct transfer sent, int from, int tag, const MPI_Status *status);
 void put_match(const MPI_Status *status);
 
 /* requests.c */
@@ -53,6 +58,19 @@ void start_transfer(const char *call, const MPI_Request *request, struct transfe
 void keep_persistent(const char *call, const MPI_Request *request, struct transfer transfer);
 
 #pragma GCC visibility pop
+
+/* A file with functions that take counts is compiled once more for their large forms: see large_counts.c. */
+#ifdef LARGE_COUNTS
+#define COUNT MPI_Count
+#define PLACE MPI_Aint
+#define WRAPPER(name) MPI_##name##_c
+#define REAL(name) PMPI_##name##_c
+#else
+#define COUNT int
+#define PLACE int
+#define WRAPPER(name) MPI_##name
+#define REAL(name) PMPI_##name
+#endif
 
 /* Makes `status` one that can be read, even if the caller ignores it. */
 #define KEEP_STATUS(status) \

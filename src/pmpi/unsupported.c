@@ -14,13 +14,12 @@ static int pass_on(const char *call, any_function *function, WORDS(intptr_t)) {
     return result;
 }
 
-/* The form for large counts. A program may look for it to tell the version of MPI. */
+/* With its form for large counts. A program may look for it to tell the version of MPI. */
 #if MPI_VERSION >= 4
-#define LARGE(name) NAMED(name##_c)
+#define BOTH(name) NAMED(name) NAMED(name##_c)
 #else
-#define LARGE(name)
+#define BOTH(name) NAMED(name)
 #endif
-#define BOTH(name) NAMED(name) LARGE(name)
 
 /* One-sided communication */
 BOTH(Put) BOTH(Get) BOTH(Accumulate) BOTH(Get_accumulate) BOTH(Rput) BOTH(Rget) BOTH(Raccumulate)
@@ -58,13 +57,3 @@ BOTH(Reduce_scatter_block_init) BOTH(Gather_init) BOTH(Gatherv_init) BOTH(Allgat
 BOTH(Scatter_init) BOTH(Scatterv_init) BOTH(Alltoall_init) BOTH(Alltoallv_init) BOTH(Alltoallw_init) BOTH(Isendrecv)
 BOTH(Isendrecv_replace)
 NAMED(Barrier_init) NAMED(Psend_init) NAMED(Precv_init)
-
-/* MPI 4: large counts */
-LARGE(Bcast) LARGE(Ibcast) LARGE(Reduce) LARGE(Ireduce) LARGE(Allreduce) LARGE(Iallreduce) LARGE(Scan) LARGE(Iscan)
-LARGE(Exscan) LARGE(Iexscan) LARGE(Reduce_scatter) LARGE(Ireduce_scatter) LARGE(Reduce_scatter_block)
-LARGE(Ireduce_scatter_block) LARGE(Gather) LARGE(Igather) LARGE(Gatherv) LARGE(Igatherv) LARGE(Allgather)
-LARGE(Iallgather) LARGE(Allgatherv) LARGE(Iallgatherv) LARGE(Scatter) LARGE(Iscatter) LARGE(Scatterv) LARGE(Iscatterv)
-LARGE(Alltoall) LARGE(Ialltoall) LARGE(Alltoallv) LARGE(Ialltoallv) LARGE(Alltoallw) LARGE(Ialltoallw) LARGE(Send)
-LARGE(Isend) LARGE(Send_init) LARGE(Ssend) LARGE(Issend) LARGE(Ssend_init) LARGE(Bsend) LARGE(Ibsend)
-LARGE(Bsend_init) LARGE(Rsend) LARGE(Irsend) LARGE(Rsend_init) LARGE(Recv) LARGE(Irecv) LARGE(Recv_init)
-LARGE(Sendrecv) LARGE(Sendrecv_replace) LARGE(Mrecv) LARGE(Imrecv)

@@ -102,6 +102,16 @@ static void probes(void) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+#if MPI_VERSION >= 4
+static void large_counts(int other) {
+    const MPI_Count count = 5000000000, none[] = {0, 0};
+    MPI_Send_c(data, count, MPI_SHORT, MPI_PROC_NULL, 0, WORLD), says("MPI_Send 0 null 0 10000000000");
+    MPI_Sendrecv_replace_c(room, 0, MPI_INT, other, 0, other, 0, WORLD, MPI_STATUS_IGNORE);
+    says("MPI_Sendrecv_replace 0 %d 0 0 %d 0", other, other);
+    MPI_Reduce_scatter_c(data, room, none, MPI_INT, MPI_SUM, WORLD), says("MPI_Reduce_scatter 0 0 0");
+}
+#endif
+
 int main(int argc, char **argv) {
     begin(&argc, &argv);
     modes();
@@ -109,5 +119,8 @@ int main(int argc, char **argv) {
     persistent(1 - rank);
     completions(1 - rank);
     probes();
+#if MPI_VERSION >= 4
+    large_counts(1 - rank);
+#endif
     return end();
 }

@@ -14,7 +14,7 @@ macro_rules! embed {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../pmpi/", $name)))),*] };
 }
 
-const SOURCES: [(&str, &str); 12] = embed![
+const SOURCES: [(&str, &str); 14] = embed![
     "forwarding.h",
     "journal.h",
     "recorder.h",
@@ -22,10 +22,12 @@ const SOURCES: [(&str, &str); 12] = embed![
     "communicators.c",
     "forwarding.c",
     "journal.c",
+    "large_counts.c",
     "lifetime.c",
     "point_to_point.c",
     "requests.c",
     "tables.c",
+    "transfers.c",
     "unsupported.c"
 ];
 /// A forwarded call may have fewer arguments on the stack than a sibling call would write back.

@@ -1,0 +1,65 @@
+/* Sends and receives. */
+
+#include "recorder.h"
+
+#define SEND_PARAMETERS const void *data, COUNT count, MPI_Datatype type, int to, int tag, MPI_Comm comm
+#define SENT sending(__func__, comm, to, tag, count, type)
+#define RECEIVED receiving(__func__, comm, from, tag)
+
+/* Defines the three forms of one mode. */
+#define SENDS(blocking, immediate)                                                                    \
+    int WRAPPER(blocking)(SEND_PARAMETERS) {                                                          \
+        RECORD(REAL(blocking)(data, count, type, to, tag, comm), put_blocking(__func__, SENT, NULL)); \
+    }                                                                                                 \
+    int WRAPPER(immediate)(SEND_PARAMETERS, MPI_Request *request) {                                   \
+        RECORD(REAL(immediate)(data, count, type, to, tag, comm, request),                            \
+               start_transfer(__func__, request, SENT));                                              \
+    }                                                                                                 \
+    int WRAPPER(blocking##_init)(SEND_PARAMETERS, MPI_Request *request) {                             \
+        RECORD(REAL(blocking##_init)(data, count, type, to, tag, comm, request),                      \
+               keep_persistent("MPI_" #immediate, request, SENT));                                    \
+    }
+
+SENDS(Send, Isend)
+SENDS(Ssend, Issend)
+SENDS(Bsend, Ibsend)
+SENDS(Rsend, Irsend)
+
+int WRAPPER(Recv)(void *data, COUNT count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status *status) {
+    KEEP_STATUS(status);
+    RECORD(REAL(Recv)(data, count, type, from, tag, comm, status), put_blocking(__func__, RECEIVED, status));
+}
+
+int WRAPPER(Irecv)(void *data, COUNT count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request *request) {
+    RECORD(REAL(Irecv)(data, count, type, from, tag, comm, request), start_transfer(__func__, request, RECEIVED));
+}
+
+int WRAPPER(Recv_init)(void *data, COUNT count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                       MPI_Request *request) {
+    RECORD(REAL(Recv_init)(data, count, type, from, tag, comm, request),
+           keep_persistent("MPI_Irecv", request, RECEIVED));
+}
+
+int WRAPPER(Sendrecv)(const void *data, COUNT count, MPI_Datatype type, int to, int tag, void *room, COUNT room_count,
+                      MPI_Datatype room_type, int from, int from_tag, MPI_Comm comm, MPI_Status *status) {
+    KEEP_STATUS(status);
+    RECORD(REAL(Sendrecv)(data, count, type, to, tag, room, room_count, room_type, from, from_tag, comm, status),
+           put_exchange(__func__, SENT, from, from_tag, status));
+}
+
+int WRAPPER(Sendrecv_replace)(void *data, COUNT count, MPI_Datatype type, int to, int tag, int from, int from_tag,
+                              MPI_Comm comm, MPI_Status *status) {
+    KEEP_STATUS(status);
+    RECORD(REAL(Sendrecv_replace)(data, count, type, to, tag, from, from_tag, comm, status),
+           put_exchange(__func__, SENT, from, from_tag, status));
+}
+
+/* The probe's line stands for the receive. These only keep their time off the clock. */
+
+int WRAPPER(Mrecv)(void *data, COUNT count, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
+    RECORD(REAL(Mrecv)(data, count, type, message, status), (void)0);
+}
+
+int WRAPPER(Imrecv)(void *data, COUNT count, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
+    RECORD(REAL(Imrecv)(data, count, type, message, request), (void)0);
+}
