@@ -15,10 +15,17 @@ use crate::source::Span;
 
 const LONGEST_QUEUE: usize = 50_000;
 
+#[derive(PartialEq, Eq, Hash)]
+struct Race {
+    held: Option<Span>,
+    /// The line of the event that it is held for. `None` holds it to the last.
+    until: Option<Option<Span>>,
+    is_unbuffered: bool,
+}
+
 #[derive(Default)]
 pub struct Frontier {
-    /// By the lines of the two events, and whether messages are buffered.
-    queues: IndexMap<(Option<Span>, Option<Option<Span>>, bool), VecDeque<(Rc<Choices>, Hold)>>,
+    queues: IndexMap<Race, VecDeque<(Rc<Choices>, Hold)>>,
     turn: usize,
     tried: FxHashSet<u64>,
     pub has_overflowed: bool,
@@ -46,8 +53,12 @@ impl Frontier {
                 // Holding it to the last reaches far at once, and lets timeouts run out that this run has not seen.
                 let to_the_last = seen.context.is_none() || index + 2 < events.len();
                 for until in next.map(Some).into_iter().chain(to_the_last.then_some(None)) {
-                    let queue =
-                        self.queues.entry((seen.place, until.map(|it| it.place), choices.is_unbuffered)).or_default();
+                    let race = Race {
+                        held: seen.place,
+                        until: until.map(|it| it.place),
+                        is_unbuffered: choices.is_unbuffered,
+                    };
+                    let queue = self.queues.entry(race).or_default();
                     self.has_overflowed |= queue.len() >= LONGEST_QUEUE;
                     let swap = (choices.clone(), Hold { message: seen.what, until: until.map(|it| it.what) });
                     queue.extend((queue.len() < LONGEST_QUEUE).then_some(swap));
