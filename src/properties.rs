@@ -41,6 +41,7 @@ const SPEED: Property = property("speed", Allowed::Amount(Dimension::SPEED));
 const CORES: Property = property("cores", Allowed::Count(1));
 const RANKS: Property = property("ranks", Allowed::Count(0));
 const OVERHEAD: Property = property("overhead", Allowed::Amount(Dimension::TIME));
+const BUFFER: Property = property("buffer", Allowed::Amount(Dimension::DATA));
 const LOAD: Property = property("load", Allowed::Load);
 const BANDWIDTH: Property = property("bandwidth", Allowed::Amount(Dimension::BANDWIDTH));
 const LATENCY: Property = property("latency", Allowed::Amount(Dimension::TIME));
@@ -56,7 +57,7 @@ const RENT: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_TI
 const TOLL: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_DATA));
 const PRICE: Property = property("price", Allowed::AnyPrice);
 
-const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, LOAD, STARTUP, RENT];
+const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, BUFFER, LOAD, STARTUP, RENT];
 const TARIFF: &[Property] = &[
     property("billing", Allowed::Amount(Dimension::TIME)),
     property("purchase", Allowed::Amount(Dimension::MONEY)),
@@ -80,7 +81,7 @@ pub fn needs_queue(name: &str) -> bool {
 
 /// Whether `set` can change it only before the run.
 pub fn is_fixed(name: &str) -> bool {
-    [STARTUP, PRICE].iter().any(|property| property.name == name)
+    [BUFFER, STARTUP, PRICE].iter().any(|property| property.name == name)
 }
 
 /// The property of that name, if the statement takes it.
@@ -92,7 +93,7 @@ pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
         }
         Declaration::Router => ("a router", &[]),
         Declaration::Link { .. } => ("a link", &[&[BANDWIDTH, LATENCY, LOAD, MEDIUM, TOLL]]),
-        Declaration::Set => ("`set`", &[&[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, STARTUP, PRICE]]),
+        Declaration::Set => ("`set`", &[&[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, BUFFER, STARTUP, PRICE]]),
         Declaration::Traffic => ("`traffic`", &[&[SIZE]]),
     };
     let properties = || properties.iter().copied().flatten();

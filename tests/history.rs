@@ -29,9 +29,9 @@ fn number(value: &Value) -> f64 {
 #[test]
 fn the_parts_add_up_to_the_time_and_keeping_history_changes_nothing() {
     let folders = ["cancellation", "events", "hosts", "links", "matching", "rendezvous", "synchronization", "tasks"];
-    let folders = folders.map(|folder| format!("tests/corpus/{folder}"));
+    let folders: Vec<_> = folders.iter().chain(&["buffers"]).map(|folder| format!("tests/corpus/{folder}")).collect();
     let mut compared = 0;
-    for path in programs_in(&folders.each_ref().map(String::as_str)) {
+    for path in programs_in(&folders.iter().map(String::as_str).collect::<Vec<_>>()) {
         for options in [&["--model", "flow"][..], &["--model", "tcp", "--eager-limit", "0"]] {
             let words = [&["run", path.to_str().unwrap(), "--json"], options].concat();
             let plain = support::gcs(support::root(), &words);

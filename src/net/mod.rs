@@ -1,6 +1,7 @@
 //! Transfers between nodes: when their bytes leave, and when they arrive. It knows nothing of ranks or tags.
 
 mod cohorts;
+mod connections;
 mod lanes;
 mod model;
 mod monitor;
@@ -10,9 +11,9 @@ mod solver;
 mod usage;
 
 use cohorts::{Cohort, Cohorts};
+use connections::Connections;
 use lanes::{Lane, Lanes};
 pub use model::Model;
-use model::tcp;
 use paths::Paths;
 pub use relay::MAX_PIECES;
 use relay::{Relays, is_piece};
@@ -44,6 +45,8 @@ struct Transfer {
     to: u32,
     /// The channel of its own that stands for its cap, if it has one.
     cap: u32,
+    /// The one that it goes through, if its sender has a buffer.
+    connection: u32,
     /// What was left when it last started to flow.
     bytes: f64,
     bytes_per_work: f64,
@@ -61,7 +64,7 @@ enum Event {
     Relay { relay: u32, turn: relay::Turn },
 }
 
-/// The messages that have got somewhere in an instant.
+/// The messages that have got somewhere in an instant. One has departed when its sender is free to go on.
 #[derive(Default)]
 pub struct Deliveries {
     pub departed: Vec<u32>,
@@ -79,6 +82,7 @@ pub struct Network {
     lanes: Lanes,
     cohorts: Cohorts,
     relays: Relays,
+    connections: Connections,
     /// What the bytes of background transfers would cost, which are not the run's to pay.
     others_cost: f64,
     offers: usage::Offers,
@@ -108,6 +112,7 @@ impl Network {
             lanes: Lanes::new(topology.links.len()),
             cohorts: Cohorts::default(),
             relays: Relays::new(&topology.queues),
+            connections: Connections::default(),
             others_cost: 0.0,
             offers,
             monitor: None,
@@ -163,28 +168,34 @@ impl Network {
             }
             return Ok(true);
         }
-        let phase = Phase::Delayed;
+        let transfer = self.add_transfer(message, [from, to], bytes, latency, now);
+        if self.model == Model::Tcp && latency > 0.0 {
+            self.agenda.schedule(now + self.model.slow_start(latency), Event::Begin { transfer });
+        } else {
+            self.begin(transfer, now);
+        }
+        Ok(false)
+    }
+
+    #[inline(always)]
+    fn add_transfer(&mut self, message: u32, [from, to]: [u32; 2], bytes: f64, latency: f64, now: f64) -> u32 {
         let ceiling = if self.keeps_first_bottleneck { self.narrowest(from, to) } else { f64::INFINITY };
         let transfer = self.transfers.insert(Transfer {
             message,
             from,
             to,
             cap: NONE,
+            connection: NONE,
             bytes,
             bytes_per_work: 0.0,
             latency,
             ceiling,
-            phase,
+            phase: Phase::Delayed,
         });
         if self.monitor.is_some() {
             self.note_send(Some(transfer), message, [from, to], bytes, now);
         }
-        if self.model == Model::Tcp && latency > 0.0 {
-            self.agenda.schedule(now + tcp::LATENCY_FACTOR * latency, Event::Begin { transfer });
-        } else {
-            self.begin(transfer, now);
-        }
-        Ok(false)
+        transfer
     }
 
     /// Among the links of the route that have any bandwidth.
@@ -211,6 +222,7 @@ impl Network {
         transfer.phase = Phase::Flowing;
         let is_idle = |channel| self.solver.is_idle(channel);
         if transfer.message != BACKGROUND
+            && transfer.connection == NONE
             && !self.keeps_first_bottleneck
             && self.cohorts.admit(id, transfer.bytes, plan, &mut self.lanes, is_idle)
         {
@@ -319,7 +331,10 @@ impl Network {
 
     #[inline(always)]
     fn depart(&mut self, transfer: u32, now: f64, deliveries: &mut Deliveries) {
-        let Transfer { message, from, to, mut latency, .. } = self.transfers[transfer];
+        let Transfer { message, from, to, connection, mut latency, .. } = self.transfers[transfer];
+        if connection != NONE && !self.end_stretch(connection, now, deliveries) {
+            return;
+        }
         self.transfers[transfer].phase = Phase::Free;
         self.transfers.release(transfer);
         if let Some(monitor) = &mut self.monitor {
@@ -330,7 +345,7 @@ impl Network {
         }
         if is_piece(message) {
             self.piece_departed(message, now, deliveries);
-        } else {
+        } else if connection == NONE {
             deliveries.departed.push(message);
         }
         if self.model == Model::Tcp {

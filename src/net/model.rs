@@ -16,6 +16,11 @@ pub enum Model {
 impl Model {
     pub(crate) const NAMES: [(&str, Model); 3] = [("flow", Model::Flow), ("tcp", Model::Tcp), ("loggp", Model::LogGp)];
 
+    /// For how long no bytes move after a send.
+    pub(super) fn slow_start(self, latency: f64) -> f64 {
+        if self == Model::Tcp { tcp::LATENCY_FACTOR * latency } else { 0.0 }
+    }
+
     pub(super) fn efficiency(self) -> f64 {
         if self == Model::Tcp { tcp::EFFICIENCY } else { 1.0 }
     }

@@ -13,6 +13,7 @@ use super::model::{Model, tcp};
 use super::relay::is_piece;
 use super::{BACKGROUND, Network, Phase};
 use crate::record::history::{Loss, Passage, Traffic};
+use crate::store::NONE;
 use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Specs};
 
 /// The looks at a transfer that each instant and each transfer pay for.
@@ -156,6 +157,10 @@ impl Network {
             monitor.budget = monitor.budget.saturating_sub(cost);
             for id in 0..cost as u32 {
                 let Some((bytes_left, bottleneck)) = self.progress_of(id, time) else { continue };
+                let bytes_left = match self.transfers[id].connection {
+                    NONE => bytes_left,
+                    connection => bytes_left + self.connections.bytes_after_stretch(connection),
+                };
                 let alone = |route: &[Hop]| {
                     let links: SmallVec<[_; 8]> = route.iter().map(|hop| *self.paths.specs.get(hop.link())).collect();
                     rate_alone(&links, self.model)
@@ -210,7 +215,7 @@ impl Network {
     ) {
         let Some((route, latency, _)) = self.paths.survey(from, to) else { return };
         let route: Box<[Hop]> = route.into();
-        let began = now + if self.model == Model::Tcp { tcp::LATENCY_FACTOR * latency } else { 0.0 };
+        let began = now + self.model.slow_start(latency);
         // It stands unless a look finds another.
         let offered = |link: &u32| self.paths.specs.get(*link).offered();
         let narrowest = route.iter().map(|hop| hop.link()).min_by(|a, b| offered(a).total_cmp(&offered(b)));

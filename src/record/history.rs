@@ -41,7 +41,7 @@ pub enum StepKind {
     Overhead,
     /// Until its host is deployed.
     Startup,
-    /// From that message's start until its last byte has left.
+    /// From that message's start until its last byte has left, or the rest fits in its sender's buffer.
     Sending(u32),
     /// From then until it arrives.
     Arriving(u32),

@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use crate::record::History;
-use crate::record::history::{Step, StepKind};
+use crate::record::history::{Passage, Step, StepKind};
 
 /// Seconds, by what they went into.
 #[derive(Clone, Copy, Default, serde::Serialize)]
@@ -36,6 +36,13 @@ impl Parts {
             {
                 Parts { queue: seconds, ..none }
             }
+            StepKind::Sending(message) | StepKind::Arriving(message)
+                if history.messages[message as usize]
+                    .departed
+                    .is_some_and(|departed| departed < history.traffic.passages[message as usize].ended) =>
+            {
+                Parts::of_buffered(step, &history.traffic.passages[message as usize])
+            }
             StepKind::Arriving(_) => Parts { latency: seconds, ..none },
             StepKind::Sending(message) => {
                 let passage = &history.traffic.passages[message as usize];
@@ -43,6 +50,14 @@ impl Parts {
                 Parts { latency, transfer, contention: passage.seconds_lost(), ..none }
             }
         }
+    }
+
+    /// A buffer ends the sending while bytes still move, so both steps have their share of the passage.
+    fn of_buffered(step: &Step, passage: &Passage) -> Parts {
+        let moving = (step.end.min(passage.ended) - step.start.max(passage.began)).max(0.0);
+        let contention =
+            if moving > 0.0 { moving * passage.seconds_lost() / (passage.ended - passage.began) } else { 0.0 };
+        Parts { latency: step.end - step.start - moving, transfer: moving - contention, contention, ..Parts::default() }
     }
 
     /// Each with its name for people.

@@ -18,6 +18,7 @@ pub struct Machine<'m> {
     loggops: Option<Parameters>,
     /// False only if no host has or has had one.
     has_overheads: bool,
+    has_buffers: bool,
     /// The hosts that have been switched off in this instant.
     pub switched_off: Vec<u32>,
     /// By rank.
@@ -43,6 +44,7 @@ impl<'m> Machine<'m> {
             cores,
             loggops,
             has_overheads,
+            has_buffers: (0..topology.hosts.len()).any(|host| topology.hosts.get(host).buffer > 0.0),
             switched_off: Vec::new(),
             hosts: &placement.hosts,
             progress,
@@ -113,9 +115,13 @@ impl World for Machine<'_> {
 
     #[inline]
     fn transmit(&mut self, message: u32, from: u32, to: u32, bytes: f64) -> Outcome<bool> {
-        self.network
-            .send(message, self.node(from), self.node(to), bytes, self.now)
-            .map_err(|refusal| self.refused(refusal, from, to))
+        let ends = [self.node(from), self.node(to)];
+        let buffer = if self.has_buffers { self.topology.hosts.get(self.host(from)).buffer } else { 0.0 };
+        let sent = match buffer > 0.0 {
+            true => self.network.send_buffered(message, ([from, to], buffer), ends, bytes, self.now),
+            false => self.network.send(message, ends[0], ends[1], bytes, self.now),
+        };
+        sent.map_err(|refusal| self.refused(refusal, from, to))
     }
 
     #[inline]

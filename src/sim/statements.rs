@@ -90,6 +90,7 @@ impl Statement {
             cores: self.count("cores").unwrap_or(old.cores),
             load: self.amount("load").unwrap_or(old.load),
             overhead: self.amount("overhead").unwrap_or(old.overhead),
+            buffer: self.amount("buffer").unwrap_or(old.buffer),
             ranks: self.count("ranks").or(old.ranks),
             startup: self.amount("startup").unwrap_or(old.startup),
             tariff: Tariff {

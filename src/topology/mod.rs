@@ -34,6 +34,8 @@ pub struct HostSpec {
     pub cores: u32,
     pub load: f64,
     pub overhead: f64,
+    /// The bytes that each of its connections takes ahead of the network.
+    pub buffer: f64,
     /// How many ranks it takes, if not one a core.
     pub ranks: Option<u32>,
     /// When its ranks start.
@@ -43,7 +45,16 @@ pub struct HostSpec {
 
 impl Default for HostSpec {
     fn default() -> Self {
-        HostSpec { speed: 1e9, cores: 1, load: 0.0, overhead: 0.0, ranks: None, startup: 0.0, tariff: Tariff::FREE }
+        HostSpec {
+            speed: 1e9,
+            cores: 1,
+            load: 0.0,
+            overhead: 0.0,
+            buffer: 0.0,
+            ranks: None,
+            startup: 0.0,
+            tariff: Tariff::FREE,
+        }
     }
 }
 
