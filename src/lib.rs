@@ -30,6 +30,7 @@
 
 mod api;
 mod builtins;
+mod calibrate;
 mod cli;
 mod compile;
 mod diagnostic;

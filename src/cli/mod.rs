@@ -1,6 +1,7 @@
 //! The `gcs` command.
 
 mod backend;
+mod calibrate;
 mod expectations;
 mod explore;
 mod files;
@@ -78,6 +79,9 @@ enum Command {
     /// Rerun a program under other orders of events, to find races
     #[command(after_help = "Example:\n  gcs explore farm.gcs -n 3")]
     Explore(explore::Arguments),
+    /// Measure a real network, or fit a table of measurements, and write it as a topology
+    #[command(after_help = calibrate::HELP)]
+    Calibrate(calibrate::Arguments),
     /// Describe a network
     #[command(after_help = "Example:\n  gcs topology broadcast.gcs --route 'lab[0][1]' 'lab[2][0]'")]
     Topology(topology::Arguments),
@@ -129,6 +133,7 @@ pub fn main() -> ExitCode {
         Command::Sweep(arguments) => sweep::run(&arguments, &mut out),
         Command::Merge(arguments) => sweep::merge::run(&arguments, &mut out),
         Command::Explore(arguments) => explore::run(&arguments, &mut out),
+        Command::Calibrate(arguments) => calibrate::run(&arguments, &mut out),
         Command::Topology(arguments) => topology::run(&arguments, &mut out),
         Command::Repl(arguments) => repl::run(&arguments, &mut out),
         Command::Check { files } => check(&files, &mut out),

@@ -3,7 +3,7 @@
 pub mod goal;
 mod graphs;
 pub mod hostfile;
-mod input;
+pub mod input;
 mod measurements;
 mod parts;
 mod settings;

@@ -38,4 +38,8 @@ expect_of 1 'if rank == 1 { bcast(1) } else { allreduce(1) }' 'error: ranks meet
 expect_of 2 'no_such_function()' 'error: '
 expect_of 3 'if rank > 0 { recv from 0 }' 'error: deadlock: 2 of 3 ranks cannot go on' '"status":"deadlock"'
 expect_of 4 'if rank == 1 { send to 0 size 3GB }' 'error: a message over MPI may have at most'
+status=0
+"${launch[@]}" -n 2 "$gcs" calibrate >"$scratch/printed" 2>&1 </dev/null || status=$?
+[ "$status" = 2 ]
+grep -qF 'error: all ranks are on one host' "$scratch/printed"
 echo "the MPI backend passes"

@@ -1,0 +1,93 @@
+//! `gcs calibrate`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::{Exit, files, refuse, show, unless_closed};
+use crate::Error;
+use crate::calibrate::{self, Calibration};
+use crate::diagnostic::Outcome;
+
+pub const HELP: &str = "Examples:
+  mpirun --host a,b,c,d gcs calibrate -o network.gcs
+  gcs calibrate --table osu_latency.txt --table osu_bw.txt -o network.gcs";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Measure nothing, and fit the output of osu_latency or osu_bw, or a CSV file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    table: Vec<PathBuf>,
+    /// Write the topology to this file, instead of printing it
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
+    if arguments.table.is_empty() {
+        return measure(arguments, out);
+    }
+    arguments.deliver(arguments.check_output().and_then(|()| calibrate::fit_tables(&arguments.table)), out)
+}
+
+impl Arguments {
+    fn check_output(&self) -> Outcome<()> {
+        self.output.iter().try_for_each(|path| files::check_writable(path, self.table.iter().map(PathBuf::as_path)))
+    }
+
+    /// A file that cannot be written is printed, so that no measurement is lost.
+    fn deliver(&self, calibration: Outcome<Calibration>, out: &mut impl Write) -> std::io::Result<Exit> {
+        let Calibration { source, warnings } = match calibration {
+            Ok(calibration) => calibration,
+            Err(error) => return Ok(refuse(&error.into())),
+        };
+        show(&Error::new(warnings, Default::default()).0);
+        let exit = match self.output.as_ref().map(|path| files::write(path, |file| file.write_all(source.as_bytes()))) {
+            Some(Ok(())) => return Ok(Exit::Done),
+            Some(Err(error)) => {
+                show(&Error::from(error).0);
+                Exit::Failed
+            }
+            None => Exit::Done,
+        };
+        unless_closed(out.write_all(source.as_bytes()).and_then(|()| out.flush())).map(|()| exit)
+    }
+}
+
+#[cfg(not(feature = "mpi"))]
+fn measure(_: &Arguments, _: &mut impl Write) -> std::io::Result<Exit> {
+    let error = super::backend::needs_mpi("measuring a network").note("`gcs calibrate --table FILE` works without it");
+    Ok(refuse(&error.into()))
+}
+
+/// Rank 0 writes the file and has the exit status.
+#[cfg(feature = "mpi")]
+fn measure(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
+    use crate::calibrate::survey;
+    use crate::diagnostic::Diagnostic;
+    use crate::{Compiler, Report, Status, mpi};
+
+    let Some(mut transport) = mpi::Transport::open() else {
+        return Ok(refuse(&Diagnostic::error("MPI has been started in this process before").into()));
+    };
+    let host = transport.host_name();
+    let checked = if transport.rank == 0 { arguments.check_output() } else { Ok(()) };
+    let probe = checked.map_err(Error::from).and_then(|()| survey::probe(Compiler::new(), move |_| host.clone()));
+    let outcome = match (transport.all_agree(probe.is_ok()), probe) {
+        (true, Ok(probe)) => mpi::run(&mut transport, &probe.code, &Default::default())
+            .map(|run| run.map(|run| Report::new(run, probe.code.sources.clone())))
+            .map_err(|error| Error::new(vec![error], probe.code.sources.clone())),
+        (_, probe) => probe.map(|_| None),
+    };
+    let exit = match outcome {
+        Ok(Some(report)) if report.status() == Status::Ok => arguments.deliver(survey::describe(&report), out),
+        Ok(Some(report)) => {
+            show(&report.findings);
+            Ok(report.status().into())
+        }
+        Ok(None) => Ok(Exit::Done),
+        Err(error) => Ok(refuse(&error)),
+    };
+    // mpirun kills the others as soon as one exits with an error.
+    transport.all_agree(true);
+    exit
+}
