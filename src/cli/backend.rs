@@ -6,6 +6,8 @@ use std::path::Path;
 use super::run::RunOptions;
 use super::{Exit, refuse};
 use crate::diagnostic::Diagnostic;
+#[cfg(feature = "mpi")]
+use crate::{Error, Report, Simulation, mpi};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Backend {
@@ -32,10 +34,9 @@ pub fn run(_: &Path, _: &RunOptions, _: &mut impl Write) -> std::io::Result<Exit
 /// Rank 0 prints and has the exit status. The others are silent, unless only they have met bad input.
 #[cfg(feature = "mpi")]
 pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::Result<Exit> {
-    use crate::{Error, Report, mpi};
-
-    let Some(mut transport) = mpi::Transport::open() else {
-        return Ok(refuse(&Diagnostic::error("MPI has been started in this process before").into()));
+    let mut transport = match mpi::Transport::open() {
+        Ok(transport) => transport,
+        Err(error) => return Ok(refuse(&error.into())),
     };
     let simulation = options.simulation.simulation(file, Path::new("")).and_then(|simulation| {
         let settings = &simulation.settings;
@@ -46,15 +47,7 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
         }
         Ok(simulation)
     });
-    let outcome = match (transport.all_agree(simulation.is_ok()), simulation) {
-        (true, Ok(simulation)) => {
-            let (code, sources) = (&simulation.program.code, || simulation.program.code.sources.clone());
-            let run = mpi::run(&mut transport, code, &simulation.settings)
-                .map_err(|error| Error::new(vec![error], sources()));
-            run.map(|run| run.map(|run| Report::new(run, sources())))
-        }
-        (_, simulation) => simulation.map(|_| None),
-    };
+    let outcome = run_together(&mut transport, simulation);
     let first_has_spoken = !transport.all_agree(transport.rank > 0 || outcome.is_ok());
     let exit = match outcome {
         Ok(Some(report)) => options.report.deliver(&report, out)?,
@@ -64,4 +57,21 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
     // mpirun kills the others as soon as one exits with an error, so none does before all have printed.
     transport.all_agree(true);
     Ok(exit)
+}
+
+/// Every process calls this. It runs only if none brings an error, and only rank 0 gets the report.
+#[cfg(feature = "mpi")]
+pub fn run_together(
+    transport: &mut mpi::Transport,
+    simulation: Result<Simulation, Error>,
+) -> Result<Option<Report>, Error> {
+    let all_are_ready = transport.all_agree(simulation.is_ok());
+    let simulation = simulation?;
+    if !all_are_ready {
+        return Ok(None);
+    }
+    let code = &simulation.program.code;
+    let run = mpi::run(transport, code, &simulation.settings)
+        .map_err(|error| Error::new(vec![error], code.sources.clone()))?;
+    Ok(run.map(|run| Report::new(run, code.sources.clone())))
 }

@@ -63,21 +63,16 @@ fn measure(_: &Arguments, _: &mut impl Write) -> std::io::Result<Exit> {
 #[cfg(feature = "mpi")]
 fn measure(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
     use crate::calibrate::survey;
-    use crate::diagnostic::Diagnostic;
-    use crate::{Compiler, Report, Status, mpi};
+    use crate::{Compiler, Simulation, Status, mpi};
 
-    let Some(mut transport) = mpi::Transport::open() else {
-        return Ok(refuse(&Diagnostic::error("MPI has been started in this process before").into()));
+    let mut transport = match mpi::Transport::open() {
+        Ok(transport) => transport,
+        Err(error) => return Ok(refuse(&error.into())),
     };
     let host = transport.host_name();
     let checked = if transport.rank == 0 { arguments.check_output() } else { Ok(()) };
     let probe = checked.map_err(Error::from).and_then(|()| survey::probe(Compiler::new(), move |_| host.clone()));
-    let outcome = match (transport.all_agree(probe.is_ok()), probe) {
-        (true, Ok(probe)) => mpi::run(&mut transport, &probe.code, &Default::default())
-            .map(|run| run.map(|run| Report::new(run, probe.code.sources.clone())))
-            .map_err(|error| Error::new(vec![error], probe.code.sources.clone())),
-        (_, probe) => probe.map(|_| None),
-    };
+    let outcome = super::backend::run_together(&mut transport, probe.map(|probe| Simulation::new(&probe)));
     let exit = match outcome {
         Ok(Some(report)) if report.status() == Status::Ok => arguments.deliver(survey::describe(&report), out),
         Ok(Some(report)) => {

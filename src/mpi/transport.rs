@@ -10,6 +10,8 @@ use mpi::environment::Universe;
 use mpi::ffi;
 use mpi::traits::{Communicator, CommunicatorCollectives};
 
+use crate::diagnostic::{Diagnostic, Outcome};
+
 /// MPI counts bytes in an int.
 pub const MAX_BYTES: usize = c_int::MAX as usize;
 
@@ -47,11 +49,12 @@ pub struct Transport {
 }
 
 impl Transport {
-    /// None if this process has used MPI before.
-    pub fn open() -> Option<Transport> {
-        let universe = mpi::initialize()?;
+    /// A process can do this only once.
+    pub fn open() -> Outcome<Transport> {
+        let universe =
+            mpi::initialize().ok_or_else(|| Diagnostic::error("MPI has been started in this process before"))?;
         let (rank, ranks) = (universe.world().rank() as u32, universe.world().size() as u32);
-        Some(Transport { rank, ranks, sending: Vec::new(), receiving: Vec::new(), universe: Some(universe) })
+        Ok(Transport { rank, ranks, sending: Vec::new(), receiving: Vec::new(), universe: Some(universe) })
     }
 
     /// Waits for all processes, and says whether all of them say yes.
