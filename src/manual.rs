@@ -9,6 +9,8 @@ use crate::diagnostic::{Diagnostic, Outcome};
 use crate::library;
 use crate::source::{Sources, Span};
 use crate::syntax::ast::{Expr, Item, Kind};
+use crate::syntax::habits;
+use crate::syntax::token::{DECLARATION_WORDS, RESERVED_WORDS};
 
 /// A function or constant of the library.
 struct Entry<'l> {
@@ -54,8 +56,14 @@ impl Manual {
     }
 
     fn unknown(&self, name: &str) -> Diagnostic {
+        if RESERVED_WORDS.iter().chain(&DECLARATION_WORDS).any(|word| *word == name) {
+            let error = Diagnostic::error(format!("`{name}` is a keyword, and not a function"))
+                .note("the manual's pages on the language and on topologies describe the keywords");
+            return habits::form(name).into_iter().fold(error, Diagnostic::help);
+        }
         let known = self.topics().map(|(topic, _)| topic).chain(builtins::all().map(|(_, it)| it.name() as &str));
         let error = Diagnostic::error(format!("nothing is called `{name}`")).suggest_near(name, known);
+        let error = habits::advice(name).into_iter().fold(error, Diagnostic::help);
         library::suggest_topology(error, name).or_help("`gcs doc` lists everything")
     }
 

@@ -125,6 +125,7 @@ impl<'t> Emitter<'_, 't> {
                 let known = locals.chain(self.unit.visible_names(self.module)).chain(["true", "false", "none", "recv"]);
                 let known = known.take_while(|_| self.unit.errors.len() < SUGGESTED);
                 let error = Diagnostic::error(format!("unknown name `{name}`")).suggest_near(name, known);
+                let error = crate::syntax::habits::advice(name).into_iter().fold(error, Diagnostic::help);
                 error.or_help(format!("declare it first, as in `let {name} = ...`; a function that calls itself is declared with `fn {name}`"))
             }
             Err(error) => error,

@@ -57,9 +57,13 @@ fn overridden(param: &Constant, default: &Value, text: &str) -> Outcome<Value> {
         (_, Some(value)) if value.kind() == default.kind() => Ok(value),
         (_, spelled) => {
             let (name, given) = (&param.name, spelled.map_or(format!("`{text}`"), |value| value.summary()));
+            let is_several = text.split_once(',').or(text.split_once("..")).is_some_and(|(first, _)| {
+                syntax::parse_expression(first).and_then(|expr| literal_value(&expr)).is_some()
+            });
+            let several = if is_several { "; `gcs sweep` takes several values" } else { "" };
             Err(Diagnostic::error(format!("the param `{name}` needs {}, not {given}", default.kind()))
                 .label(param.span, "declared here")
-                .help(format!("write it like its default: -p {name}={}", default.excerpt())))
+                .help(format!("write it like its default: -p {name}={}{several}", default.excerpt())))
         }
     }
 }

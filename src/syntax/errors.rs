@@ -4,6 +4,7 @@ use std::convert::Infallible;
 
 use lalrpop_util::ParseError;
 
+use super::habits;
 use super::lexer::Spanned;
 use super::token::{CLAUSE_WORDS, DECLARATION_WORDS, RESERVED_WORDS, SCHEDULE_WORDS, Token};
 use crate::diagnostic::Diagnostic;
@@ -89,6 +90,9 @@ fn advise(error: Diagnostic, before: &[Spanned], found: &Token, wanted: &str) ->
     let line: Vec<&Token> = before[line_start.map_or(0, |at| at + 1)..].iter().map(|(_, token, _)| token).collect();
     let previous = line.last().copied().unwrap_or(&Token::Newline);
     let is_comparison = |token: &Token| matches!(token, Fixed("==" | "!=" | "<" | "<=" | ">" | ">="));
+    if let Some(help) = foreign_habit(&line, found, wanted) {
+        return error.help(help);
+    }
     let help = match (previous, found) {
         (Token::Int(_) | Token::Float(_), Name(unit)) if units::unit_names().any(|name| name == *unit) => {
             format!("a unit follows its number with no space, as in `5{unit}`")
@@ -136,4 +140,24 @@ fn advise(error: Diagnostic, before: &[Spanned], found: &Token, wanted: &str) ->
         _ => return error,
     };
     error.help(help)
+}
+
+/// The way forward for what is right in another language. `line` is the statement before `found`.
+fn foreign_habit(line: &[&Token], found: &Token, wanted: &str) -> Option<&'static str> {
+    use Token::{Fixed, Name};
+    let send_call = line.windows(2).any(|pair| pair[0].is("send") && pair[1].is("("));
+    match (line, found) {
+        ([.., Fixed(word @ ("recv" | "barrier"))], Fixed("(")) => habits::form(word),
+        (_, Fixed(",")) if send_call && wanted == "`)`" => habits::form("send"),
+        ([Fixed("send"), ..], Token::Newline | Fixed("}" | ";")) if wanted == "`to`" => habits::form("send"),
+        ([Name(word)], Name(_) | Fixed("from")) => habits::advice(word),
+        ([Fixed("link"), ..], _) if wanted.contains("`<->`") => habits::form("link"),
+        ([], Fixed("/")) => Some("comments start with `#`"),
+        ([Fixed("let"), Name("mut")], Name(_)) => Some("leave out `mut`; any variable can be changed"),
+        ([.., Fixed("+")], Fixed("+")) => Some("write `x += 1`"),
+        ([.., Name("f")], Token::Quote) => Some("leave out the `f`; any string can hold `{values}`"),
+        (_, Fixed(":")) if wanted == "`{`" => Some("a block stands between `{` and `}`"),
+        ([.., Fixed("["), _], Fixed(":")) if wanted == "`]`" => Some("a slice is written as in `xs[1..len(xs)]`"),
+        _ => None,
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod ast;
 mod errors;
+pub mod habits;
 mod lexer;
 pub mod token;
 pub mod typing;

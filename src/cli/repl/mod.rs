@@ -86,6 +86,12 @@ impl Repl {
                 Ok(String::new())
             }
             text if is_command(text) => self.command(text),
+            word @ ("help" | "quit" | "exit") => self.change(Change::Type(word)).map_err(|mut refusal| {
+                for error in &mut refusal.findings.diagnostics {
+                    *error = error.clone().help("`:help` lists the commands, and `:quit` leaves");
+                }
+                refusal
+            }),
             _ => self.change(Change::Type(input.trim_end())),
         };
         present(reply, out)
