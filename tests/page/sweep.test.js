@@ -56,3 +56,9 @@ test("failed points show their reasons, and users' text stays text", async () =>
   assert.equal(await page.locator("td").nth(1).textContent(), markup);
   assert.equal(await page.locator("img").count(), 0);
 });
+
+test("a note on how the network was read stands once at the top", async () => {
+  const table = script("from,to,latency\na,b,10\n", "t.csv");
+  const { page } = await openFrom("sweep", script("program { }"), "--topology", table, "-n", "1,2");
+  assert.equal(await page.locator("header").getByText("assuming latency_unit=ms").count(), 1);
+});

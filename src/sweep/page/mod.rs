@@ -1,5 +1,6 @@
 //! The page of `gcs sweep --html`. `data.js` gives the types of its data.
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::statistics::Estimate;
@@ -17,6 +18,7 @@ const FIGURES: [(&str, &str); 4] = [("time", "s"), ("cost", "usd"), ("messages",
 #[serde(rename_all = "camelCase")]
 struct Page<'s> {
     title: &'s str,
+    notes: &'s IndexSet<&'s str>,
     axes: &'s [Column<'s>],
     groups: &'s [Vec<usize>],
     seeds: usize,
@@ -45,6 +47,7 @@ impl Summary<'_> {
     pub fn write_page(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
         let page = Page {
             title: self.program,
+            notes: &self.notes,
             axes: &self.axes,
             groups: &self.plan.groups,
             seeds: self.seeds.len(),
