@@ -34,6 +34,7 @@ mod calibrate;
 mod cli;
 mod compile;
 mod diagnostic;
+mod examples;
 mod explore;
 mod formats;
 mod hashing;

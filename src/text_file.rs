@@ -73,8 +73,16 @@ pub fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     names.sort();
-    Diagnostic::error(format!("there is no file {}", path.display()))
-        .suggest_near(&path.file_name().unwrap_or_default().to_string_lossy(), names)
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let error = Diagnostic::error(format!("there is no file {}", path.display()));
+    if let Some(whole) = names.iter().find(|known| known.strip_suffix(".gcs") == Some(&name)) {
+        return error.help(format!("did you mean `{whole}`?"));
+    }
+    let error = error.suggest_near(&name, names);
+    match crate::examples::find(&name) {
+        Some(example) => error.or_help(format!("`gcs example {}` writes out the example of that name", example.name)),
+        None => error,
+    }
 }
 
 fn decode(bytes: Vec<u8>) -> String {

@@ -98,11 +98,73 @@ fn bad_options_are_named() {
         ("-p bites=1MB", "bites"),
         ("-p bytes=1s", "bytes"),
         ("--fast", "--fast"),
+        ("--bytes 1MB", "-p bytes=VALUE"),
+        ("--brief", "--json"),
+        ("-np 3", "not mpirun's -np"),
+        ("-n 2,4", "gcs sweep"),
+        ("-p bytes=1kB..4kB", "gcs sweep"),
     ];
     for (option, named) in options {
         let run = gcs("run", "param bytes = 1kB\nprogram { }", option);
         assert_ends(&run, 2, named);
         assert_eq!(run.stdout, "");
+    }
+}
+
+#[test]
+fn a_negative_value_is_refused_as_a_value() {
+    let options = [
+        ("run", "-n -3"),
+        ("run", "--seed -1"),
+        ("run", "--eager-limit -5"),
+        ("run", "--max-time -5ms"),
+        ("run", "--max-steps -1"),
+        ("replay", "--max-memory -1GB"),
+        ("topology", "--seed -1"),
+        ("explore", "--runs -1"),
+        ("sweep", "-n -3,2"),
+        ("sweep", "--seed -1..3"),
+        ("sweep", "--seeds -2"),
+        ("sweep", "--jobs -2"),
+        ("merge", "--budget -1usd"),
+    ];
+    for (command, option) in options {
+        let run = gcs(command, "program { }", option);
+        assert_ends(&run, 2, "invalid value '-");
+        assert_ends(&run, 2, "it needs");
+    }
+}
+
+#[test]
+fn a_case_of_a_test_is_brief_without_json() {
+    assert_ends(&gcs("test", "# run: --brief\nprogram { }", ""), 0, "1 passed");
+}
+
+#[test]
+fn slips_in_a_command_get_the_way_forward() {
+    for (words, advice) in [
+        ("main.gcs", "gcs run main.gcs"),
+        ("run main", "did you mean `main.gcs`?"),
+        ("run broadcast.gcs", "`gcs example broadcast`"),
+        ("doc send", "send value to 1"),
+        ("doc broadcast", "`bcast`"),
+    ] {
+        assert_ends(&gcs_beside(&[("main.gcs", b"program { }")], words), 2, advice);
+    }
+}
+
+#[test]
+fn a_report_does_not_replace_another_program() {
+    let files = [("main.gcs", b"program { }".as_slice()), ("other.gcs", b"program { }")];
+    for output in ["run --html", "run --trace", "sweep --html", "sweep --csv"] {
+        assert_ends(&gcs_beside(&files, &format!("{output} other.gcs main.gcs")), 2, "it is a source file");
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_options() {
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        assert_ends(&gcs_beside(&[], &format!("completions {shell}")), 0, "eager-limit");
     }
 }
 

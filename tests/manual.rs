@@ -4,7 +4,7 @@
 //!   line is `# name.gcs` it is saved under that name, a `csv` block as `table.csv`, and a `trace` block as
 //!   `trace.txt`.
 //! - In a `console` block, each `$ gcs ...` has to print the lines after it; a line `...` stands for any lines.
-//!   It runs beside the page's saved files and a copy of `programs/`.
+//!   It runs beside the page's saved files, and nothing of the repository.
 //! - A `repl` block is a session there, whose first line may be `$ gcs repl ...`. An input stands after `gcs> `, and
 //!   goes on until its brackets are closed. The other lines are what it has to print, as in a `console` block.
 
@@ -94,10 +94,6 @@ fn examples_run_as_shown() {
     for page in pages {
         let scratch = tempfile::tempdir().unwrap();
         let folder = scratch.path();
-        fs::create_dir(folder.join("programs")).unwrap();
-        for program in fs::read_dir(support::root().join("programs")).unwrap().map(Result::unwrap) {
-            fs::copy(program.path(), folder.join("programs").join(program.file_name())).unwrap();
-        }
         for (language, text) in blocks(&fs::read_to_string(&page).unwrap()) {
             let verdict = match language {
                 "gcs" => test_source(folder, text),

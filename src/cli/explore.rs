@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::options::SimulationOptions;
+use super::options::{self, SimulationOptions};
 use super::progress::ProgressLine;
 use super::{Exit, refuse, show, unless_closed};
 use crate::explore::explore;
@@ -13,7 +13,7 @@ pub struct Arguments {
     /// A .gcs file
     file: PathBuf,
     /// Stop after this many runs
-    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = options::count::<u64>)]
     runs: u64,
     /// Print the result as one JSON object
     #[arg(long)]

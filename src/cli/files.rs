@@ -26,6 +26,13 @@ pub fn check_writable<'i>(path: &Path, mut inputs: impl Iterator<Item = &'i Path
     }
 }
 
+/// As `check_writable`, for a page, trace or table, which must not replace a program that was named by a slip.
+pub fn check_report<'i>(path: &Path, inputs: impl Iterator<Item = &'i Path>) -> Outcome<()> {
+    check_writable(path, inputs)?;
+    let is_source = path.extension().is_some_and(|extension| extension == "gcs") && path.exists();
+    if is_source { Err(unwritable(path, "it is a source file")) } else { Ok(()) }
+}
+
 /// The file appears whole or not at all. A pipe or device is written directly.
 pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Outcome<()> {
     let fill = |file: &std::fs::File| {

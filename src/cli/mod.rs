@@ -2,6 +2,8 @@
 
 mod backend;
 mod calibrate;
+mod completions;
+mod example;
 mod expectations;
 mod explore;
 mod files;
@@ -14,12 +16,13 @@ mod run;
 mod sweep;
 mod test;
 mod topology;
+mod usage;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::diagnostic::Findings;
 use crate::{Compiler, Status};
@@ -48,7 +51,7 @@ impl From<Status> for Exit {
 
 /// Predicts how long message-passing programs take on the networks that you describe.
 #[derive(Parser)]
-#[command(name = "gcs", version)]
+#[command(name = "gcs", version, after_help = "Example:\n  gcs example broadcast\n  gcs run broadcast.gcs")]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -64,6 +67,9 @@ enum Command {
         #[command(flatten)]
         options: run::RunOptions,
     },
+    /// List the example programs, or write one out
+    #[command(after_help = example::HELP)]
+    Example(example::Arguments),
     /// Run an MPI program on this host, and record it for `gcs replay`
     #[command(after_help = "Example:\n  gcs record -o run -- mpirun -n 16 --oversubscribe ./app")]
     Record(record::Arguments),
@@ -77,7 +83,7 @@ enum Command {
     #[command(after_help = "Example:\n  gcs merge broadcast.*-of-16.jsonl --csv times.csv")]
     Merge(sweep::merge::Arguments),
     /// Rerun a program under other orders of events, to find races
-    #[command(after_help = "Example:\n  gcs explore farm.gcs -n 3")]
+    #[command(after_help = "Example:\n  gcs explore broadcast.gcs -n 4 --runs 500")]
     Explore(explore::Arguments),
     /// Measure a real network, or fit a table of measurements, and write it as a topology
     #[command(after_help = calibrate::HELP)]
@@ -120,14 +126,30 @@ enum Command {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
     },
+    /// Print a script with which a shell completes these commands
+    #[command(after_help = completions::HELP)]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Ends the process after a mistake, `--help` or `--version`.
+fn parse_arguments() -> Command {
+    let mut commands = usage::with_signed_values(CommandLine::command());
+    let matches = commands.try_get_matches_from_mut(std::env::args_os());
+    let parsed = matches.and_then(|matches| CommandLine::from_arg_matches(&matches));
+    let given = || commands.find_subcommand(std::env::args_os().nth(1)?);
+    parsed.unwrap_or_else(|error| usage::advise(error, given()).exit()).command
 }
 
 /// Runs the command that the process's arguments ask for.
 pub fn main() -> ExitCode {
-    let command = CommandLine::parse().command;
+    let command = parse_arguments();
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let outcome = match command {
         Command::Run { file, options } => run::run(&file, &options, &mut out),
+        Command::Example(arguments) => example::run(&arguments, &mut out),
         Command::Record(arguments) => return record::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments, &mut out),
         Command::Sweep(arguments) => sweep::run(&arguments, &mut out),
@@ -145,6 +167,7 @@ pub fn main() -> ExitCode {
         },
         Command::Doc { name, source } => doc(name.as_deref(), source, &mut out),
         Command::Test { paths } => test::run(&paths, &mut out),
+        Command::Completions { shell } => completions::run(shell, CommandLine::command(), &mut out),
     };
     let exit = outcome.and_then(|exit| unless_closed(out.flush()).map(|()| exit)).unwrap_or_else(|cause| {
         if cause.kind() != std::io::ErrorKind::BrokenPipe {
@@ -195,4 +218,32 @@ fn show(findings: &Findings) {
 
 fn takes_color(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The words of each `gcs ...` among the examples of a help text, without what is for the shell.
+    fn examples(help: &str) -> Vec<Vec<String>> {
+        let lines = help.lines().skip_while(|line| !line.starts_with("Example")).skip(1);
+        let words = |line: &str| {
+            let command = line[line.find("gcs ").expect("an example runs gcs")..].split(['>', '|', ')']).next();
+            shlex::split(command.unwrap()).unwrap()
+        };
+        lines.take_while(|line| !line.is_empty()).map(words).collect()
+    }
+
+    #[test]
+    fn the_help_of_every_command_has_an_example_that_parses() {
+        let all = CommandLine::command();
+        for command in all.get_subcommands().chain([&all]) {
+            let name = command.get_name();
+            let examples = examples(&command.clone().render_long_help().to_string());
+            assert!(examples.iter().any(|words| words[..2].iter().any(|word| word == name)), "{name} has no example");
+            for words in examples {
+                CommandLine::try_parse_from(&words).unwrap_or_else(|error| panic!("{words:?}: {error}"));
+            }
+        }
+    }
 }

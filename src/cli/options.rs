@@ -1,6 +1,9 @@
 //! The options that say what to simulate.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::loggops::Parameters;
@@ -13,8 +16,8 @@ use crate::{Compiler, Error, Model, Simulation, syntax};
 /// What decides the network.
 #[derive(Clone, clap::Args)]
 pub struct NetworkOptions {
-    /// The number of ranks [default: one for each core]
-    #[arg(short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(Placement::MAX_RANKS)))]
+    /// The number of ranks [default: what the topology holds, or 4 without one]
+    #[arg(short = 'n', value_name = "N", value_parser = ranks)]
     pub ranks: Option<u32>,
     /// Set a param; may be repeated
     #[arg(short = 'p', value_name = "NAME=VALUE", value_parser = param)]
@@ -23,7 +26,7 @@ pub struct NetworkOptions {
     #[arg(long, value_name = "NAME|FILE")]
     pub topology: Option<String>,
     /// The seed of all random streams
-    #[arg(long, value_name = "S", default_value_t = 0)]
+    #[arg(long, value_name = "S", default_value_t = 0, value_parser = seed)]
     pub seed: u64,
 }
 
@@ -60,6 +63,29 @@ pub struct SimulationOptions {
 pub fn param(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as bytes=1MB")?;
     Ok((name.trim().to_string(), value.to_string()))
+}
+
+fn whole<T: FromStr + PartialOrd + Display>(text: &str, range: RangeInclusive<T>) -> Result<T, String> {
+    let number = text.parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| format!("it needs a whole number from {} to {}", range.start(), range.end()))
+}
+
+fn ranks(text: &str) -> Result<u32, String> {
+    whole(text, 1..=Placement::MAX_RANKS).map_err(|needs| match text {
+        "p" => "write -n, and not mpirun's -np".to_string(),
+        _ if text.contains(',') || text.contains("..") => format!("{needs}; `gcs sweep` takes several"),
+        _ => needs,
+    })
+}
+
+fn seed(text: &str) -> Result<u64, String> {
+    whole(text, 0..=u64::MAX)
+}
+
+/// `T` has to refuse a sign.
+pub fn count<T: FromStr>(text: &str) -> Result<T, String> {
+    let number = text.parse().ok().filter(|_| text.parse() != Ok(0_u8));
+    number.ok_or_else(|| "it needs a whole number of 1 or more".to_string())
 }
 
 fn plainly<T>(outcome: Outcome<T>) -> Result<T, String> {

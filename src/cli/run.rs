@@ -22,7 +22,7 @@ pub struct ReportOptions {
     #[arg(long)]
     json: bool,
     /// Leave `finish` and `links` out of the JSON
-    #[arg(long)]
+    #[arg(long, requires = "json")]
     pub brief: bool,
     /// Write a web page that shows the run
     #[arg(long, value_name = "FILE")]
@@ -72,8 +72,7 @@ impl ReportOptions {
 
     pub fn run(&self, mut simulation: Simulation, out: &mut impl Write) -> std::io::Result<Exit> {
         let inputs = || simulation.program.code.inputs();
-        if let Err(error) =
-            self.html.iter().chain(&self.trace).try_for_each(|path| files::check_writable(path, inputs()))
+        if let Err(error) = self.html.iter().chain(&self.trace).try_for_each(|path| files::check_report(path, inputs()))
         {
             return Ok(refuse(&error.into()));
         }

@@ -25,6 +25,8 @@ Example:
 
 #[derive(Parser)]
 #[command(name = "# run:", no_binary_name = true, disable_help_flag = true)]
+// A case is always judged by its JSON.
+#[command(mut_arg("brief", |brief| brief.requires(clap::builder::Resettable::Reset)))]
 struct CaseOptions {
     #[command(flatten)]
     options: RunOptions,

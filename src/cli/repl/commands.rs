@@ -133,12 +133,8 @@ impl Repl {
         self.session.report(Some(&|progress| line.update(&progress)))
     }
 
-    fn check_writable(&self, path: &Path) -> Result<(), Refusal> {
-        Ok(files::check_writable(path, self.session.files()?.iter().map(PathBuf::as_path))?)
-    }
-
     fn save(&self, path: &Path) -> Reply {
-        self.check_writable(path)?;
+        files::check_writable(path, self.session.files()?.iter().map(PathBuf::as_path))?;
         let script = self.session.script(&path.with_file_name(".").canonicalize().unwrap_or_default())?;
         let quoted = |word: &str| format!(" {}", shlex::try_quote(word).unwrap_or_default());
         let options: String = script.options.iter().map(|option| quoted(option)).collect();
@@ -161,7 +157,7 @@ impl Repl {
                 })?,
             file => path(file),
         };
-        self.check_writable(&page)?;
+        files::check_report(&page, self.session.files()?.iter().map(PathBuf::as_path))?;
         files::write(&page, |out| report.write_page(out))?;
         if self.on_terminal
             && let Ok(page) = page.canonicalize()

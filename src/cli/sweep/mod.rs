@@ -17,7 +17,7 @@ use subject::Subject;
 use swept::SweptOptions;
 
 use super::progress::ProgressLine;
-use super::{Exit, files, refuse, show};
+use super::{Exit, files, options, refuse, show};
 use crate::Error;
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::sweep::row::Rows;
@@ -42,13 +42,13 @@ pub struct Arguments {
     #[command(flatten)]
     swept: SweptOptions,
     /// Run each point with this many seeds, counting from --seed
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = options::count::<u32>)]
     seeds: Option<u32>,
     /// Step these together instead of combining them, such as n,rows; may be repeated
     #[arg(long, value_name = "NAMES")]
     zip: Vec<String>,
     /// How many runs go at once [default: one for each core]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", value_parser = options::count::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
     /// Store each run here as it finishes, and skip those that are stored already
     #[arg(long, value_name = "FILE")]

@@ -43,7 +43,7 @@ impl OutputOptions {
     pub fn check(&self, inputs: &[PathBuf], results: Option<&Path>) -> Outcome<()> {
         let mut taken = Vec::new();
         for path in self.paths().chain(results) {
-            files::check_writable(path, inputs.iter().map(PathBuf::as_path))?;
+            files::check_report(path, inputs.iter().map(PathBuf::as_path))?;
             let place = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
             if taken.contains(&place) {
                 return Err(Diagnostic::error(format!("{} is named for two outputs", path.display()))

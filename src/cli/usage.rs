@@ -1,0 +1,30 @@
+//! Better words than clap's own, for common slips on the command line.
+
+use clap::Command;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+
+/// The names of the values that are numbers.
+const NUMBERS: [&str; 6] = ["N", "S", "SIZE", "TIME", "MONEY", "I/N|auto"];
+
+/// Makes `--seed -1` and `--max-time -5ms` bad values, and not unknown options.
+pub fn with_signed_values(command: Command) -> Command {
+    command.mut_subcommands(with_signed_values).mut_args(|option| {
+        let is_number = matches!(option.get_value_names(), Some([name]) if NUMBERS.contains(&name.as_str()));
+        if is_number { option.allow_hyphen_values(true) } else { option }
+    })
+}
+
+/// Adds a tip for a file in the place of a command, or a param in the place of an option. `command` was given.
+pub fn advise(mut error: clap::Error, command: Option<&Command>) -> clap::Error {
+    let word = |kind| error.get(kind).map(ContextValue::to_string).unwrap_or_default();
+    let (subcommand, argument) = (word(ContextKind::InvalidSubcommand), word(ContextKind::InvalidArg));
+    let takes_params = command.is_some_and(|it| it.get_arguments().any(|option| option.get_short() == Some('p')));
+    let is_unlike_any = error.kind() == ErrorKind::UnknownArgument && error.get(ContextKind::SuggestedArg).is_none();
+    let tip = match argument.strip_prefix("--") {
+        _ if subcommand.ends_with(".gcs") => format!("to simulate it, use 'gcs run {subcommand}'"),
+        Some(name) if takes_params && is_unlike_any => format!("if it is a param, set it with '-p {name}=VALUE'"),
+        _ => return error,
+    };
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    error
+}
