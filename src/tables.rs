@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use csv::StringRecord;
+use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::value::{Shape, Value};
@@ -24,11 +25,11 @@ pub fn read_records(path: &Path) -> Outcome<Value> {
     const HEADER_HELP: &str = "the first line names the columns; remove any title above it";
     let (header, rows) = rows.split_first().ok_or_else(|| fault(None, "the file is empty".into()).help(HEADER_HELP))?;
     // Separators at the ends of lines make columns with neither a name nor a value.
-    let is_used =
-        |column: &usize| !header[*column].is_empty() || rows.iter().any(|row| !cell_of(row, *column).is_empty());
+    let filled: FxHashSet<usize> = filled_cells(rows).map(|(column, _)| column).collect();
+    let is_used = |column: &usize| !header[*column].is_empty() || filled.contains(column);
     let columns: Vec<usize> = (0..header.len()).filter(is_used).collect();
     let names: Vec<&str> = columns.iter().map(|column| &header[*column]).collect();
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     if let Some(name) = names.iter().find(|name| !seen.insert(**name)) {
         let message = if name.is_empty() {
             "several columns have no name".into()
@@ -70,8 +71,9 @@ pub fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
         .from_reader(text.as_bytes())
 }
 
-fn cell_of(row: &StringRecord, column: usize) -> &str {
-    row.get(column).unwrap_or("")
+/// Each with its column.
+fn filled_cells(rows: &[StringRecord]) -> impl Iterator<Item = (usize, &str)> {
+    rows.iter().flat_map(|row| row.iter().enumerate()).filter(|(_, cell)| !cell.is_empty())
 }
 
 /// Whether the cell is a number or quantity, with either decimal mark.
@@ -85,10 +87,12 @@ fn units_row(rows: &[StringRecord]) -> Option<&StringRecord> {
     if first.iter().any(is_amount) {
         return None;
     }
-    let holds_amounts = |column: usize| {
-        let mut cells = rest.iter().map(|row| cell_of(row, column)).filter(|cell| !cell.is_empty()).peekable();
-        cells.peek().is_some() && cells.all(is_amount)
-    };
+    // By column; None while it has no cell.
+    let mut only_amounts = vec![None; first.len()];
+    for (column, cell) in filled_cells(rest).filter(|(column, _)| *column < first.len()) {
+        only_amounts[column] = Some(only_amounts[column] != Some(false) && is_amount(cell));
+    }
+    let holds_amounts = |column: usize| only_amounts[column] == Some(true);
     let (units, others): (Vec<_>, Vec<_>) =
         first.iter().enumerate().filter(|(_, cell)| !cell.is_empty()).partition(|(column, _)| holds_amounts(*column));
     let is_name = |cell: &str| cell.starts_with(char::is_alphanumeric);

@@ -207,6 +207,17 @@ fn encodings(text: &str) -> [Vec<u8>; 4] {
 }
 
 #[test]
+fn test_makes_its_cases_one_by_one() {
+    let run = gcs("test", "# run: -n {1,2} --seed {3,4,5}\n# exit: 1\nprogram { }", "");
+    let failed: Vec<_> =
+        run.stdout.lines().filter_map(|it| it.strip_prefix("FAILED main.gcs ")?.split(':').next()).collect();
+    assert_eq!(failed, [1, 2].map(|n| [3, 4, 5].map(|seed| format!("-n {n} --seed {seed}"))).concat());
+    // No memory holds the thousand million cases above the fault.
+    let most = format!("# run: --seed {}\n", "{0,1,2,3,4,5,6,7,8,9}".repeat(5));
+    assert_ends(&gcs("test", most.repeat(10_000) + &most.replace('\n', "{0,1}"), ""), 1, "at most 100000 cases");
+}
+
+#[test]
 fn scripts_mean_the_same_however_they_are_saved() {
     let source = "# time: 3us\n# output: Tromsø\nprogram {\n  sleep 1µs +\n    2µs\n  print(\"Tromsø\")\n}\n";
     for bytes in encodings(&format!("# run: -n 1\n{source}")) {

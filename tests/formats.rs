@@ -126,3 +126,45 @@ fn a_hostfile_may_have_settings_after_colons() {
 fn a_torus_needs_a_dimension() {
     assert_refused("t.gcs", r#"topology { cluster c { fabric: "torus", shape: [] } }"#, "at least one dimension");
 }
+
+/// Each of these takes minutes or gigabytes if its reader multiplies two of its lengths.
+#[test]
+fn long_lists_are_read_in_one_pass() {
+    const COUNT: usize = 50_000;
+    let all = |item: &dyn Fn(usize) -> String| (0..COUNT).map(item).collect::<String>();
+    let spoke = |i| {
+        format!(
+            r#"<host id="h{i}" speed="1f" speed_file="speed.txt"/>
+            <link id="l{i}" bandwidth="1Bps" sharing_policy="SPLITDUPLEX"/>
+            <host_link id="h{i}" up="l{i}_UP" down="l{i}_DOWN"/>"#
+        )
+    };
+    let radical = all(&|i| format!(",{}", 2 * i));
+    let cluster =
+        format!(r#"<cluster id="c" prefix="" suffix="" speed="1f" bw="1" lat="0" radical="{}"/>"#, &radical[1..]);
+    let keys = all(&|i| format!(r#"<key id="k{i}"><default>1</default></key>"#));
+    let nodes = all(&|i| format!(r#"<node id="{i}"><data key="k{i}">2</data></node>"#));
+    let files = [
+        ("star.xml", platform(&all(&spoke)).replace("Full", "Cluster")),
+        ("gaps.xml", platform(&cluster)),
+        ("keys.graphml", format!("<graphml>{keys}<graph>{nodes}</graph></graphml>")),
+    ];
+    let scratch = tempfile::tempdir().unwrap();
+    std::fs::write(scratch.path().join("speed.txt"), all(&|i| format!("{i} 0.5\n"))).unwrap();
+    for (name, text) in files {
+        std::fs::write(scratch.path().join(name), text).unwrap();
+        let run = support::gcs(scratch.path(), &["topology", name, "--json"]);
+        assert!(run.stdout.contains(&format!("\"hosts\":{COUNT}")), "{name}: {}{}", run.stdout, run.stderr);
+    }
+}
+
+#[test]
+fn small_files_cannot_stand_for_huge_networks() {
+    let (name, too_long) = ("x".repeat(1001), "a name may have at most 1000 bytes");
+    assert_refused("g.gml", &format!("graph [ node [ id 1 label \"{name}\" ] ]"), &format!("g.gml:1:9: {too_long}"));
+    assert_refused("t.csv", &format!("from,to,rtt\na,{name},1\n"), &format!("t.csv:2:1: {too_long}"));
+    assert_refused("p.xml", &platform(&format!(r#"<router id="{name}"/>"#)), &format!("p.xml:3:3: {too_long}"));
+    let sites: Vec<String> = (0..2000).map(|site| format!("s{site}")).collect();
+    let bare_matrix = format!("rtt,{}\n{}", sites.join(","), sites.join("\n"));
+    assert_refused("t.csv", &bare_matrix, "t.csv:1:1: this row has 2001 cells, and those below it have far fewer");
+}

@@ -70,3 +70,14 @@ fn separators_at_the_ends_of_lines_add_no_column() {
 fn percentages_are_fractions() {
     assert_eq!(read(b"a;b;c\n25%;12,5 %;all%\n").unwrap(), r#"[{ a: 0.25, b: 0.125, c: "all%" }]"#);
 }
+
+#[test]
+fn a_wide_header_costs_nothing_in_each_row() {
+    const COUNT: usize = 200_000;
+    let rows = "1\n".repeat(COUNT);
+    let unnamed = format!("a{}\n{rows}", ",".repeat(COUNT));
+    assert_eq!(read(unnamed.as_bytes()).unwrap().matches("a: 1").count(), COUNT);
+    let named =
+        format!("{}\n{}\n{rows}", (0..COUNT).map(|it| format!("c{it},")).collect::<String>(), "x,".repeat(COUNT));
+    assert!(read(named.as_bytes()).unwrap_err().contains("table.csv:3: this row has 1 cell"));
+}

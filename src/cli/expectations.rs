@@ -52,9 +52,10 @@ impl Case<'_> {
     }
 }
 
-/// The cases of a file; at least one. What stands before the first `# run:` holds for all.
-pub fn cases(text: &str) -> Result<Vec<Case<'_>>, String> {
-    let (mut common, mut written) = (Case::default(), Vec::<Case>::new());
+/// The cases of a file; at least one. What stands before the first `# run:` holds for all. They are made
+/// one by one, since a few lines can stand for more than the memory holds.
+pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, String> {
+    let (mut common, mut written) = (Case::default(), Vec::<(Variants, Case)>::new());
     for (number, line) in (1..).zip(text.lines()) {
         for severity in ["error", "warning"] {
             let mark = line.split_once(&format!("# expect {severity}:"));
@@ -69,28 +70,22 @@ pub fn cases(text: &str) -> Result<Vec<Case<'_>>, String> {
         };
         let value = value.strip_prefix(' ').unwrap_or(value);
         if key == "run" {
-            written.push(Case { options: value.trim().to_string(), wanted: common.wanted.clone(), marks: Vec::new() });
+            written.push((Variants::of(value.trim())?, Case::default()));
         } else if matches!(key, "exit" | "stderr" | "output")
             || REPORT_KEYS.contains(&key.split('.').next().unwrap_or(key))
         {
-            written.last_mut().unwrap_or(&mut common).wanted.push((key, value));
+            written.last_mut().map_or(&mut common, |(_, case)| case).wanted.push((key, value));
         } else if let Some(meant) = misspelt_key(key, value).filter(|meant| *meant != key) {
             return Err(format!("line {number} is no expectation; did you mean `# {meant}:`?"));
         }
     }
     if written.is_empty() {
-        return Ok(vec![common]);
+        written.push((Variants::of("")?, Case::default()));
     }
-    let mut cases = Vec::new();
-    for case in written {
-        let variants = multiply(&case.options)?.into_iter();
-        cases.extend(variants.map(|options| Case {
-            options,
-            wanted: case.wanted.clone(),
-            marks: common.marks.clone(),
-        }));
-    }
-    Ok(cases)
+    Ok(written.into_iter().flat_map(move |(variants, own)| {
+        let case = Case { wanted: [&common.wanted[..], &own.wanted].concat(), ..common.clone() };
+        (0..variants.count).map(move |number| Case { options: variants.options(number), ..case.clone() })
+    }))
 }
 
 /// The key that a comment is one slip away from. Prose starts with words like the short keys too, but not numbers.
@@ -109,19 +104,38 @@ fn misspelt_key(key: &str, value: &str) -> Option<&'static str> {
 }
 
 /// `-n {2,3}` stands for `-n 2` and `-n 3`.
-fn multiply(mut options: &str) -> Result<Vec<String>, String> {
-    let mut starts = vec![String::new()];
-    while let Some((before, (choices, after))) =
-        options.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?)))
-    {
-        if starts.len() * choices.split(',').count() > MAX_CASES {
-            return Err(format!("a `# run:` may stand for at most {MAX_CASES} cases"));
+#[derive(Clone)]
+struct Variants<'t> {
+    /// The choices for each piece of the options.
+    pieces: Vec<Vec<&'t str>>,
+    count: usize,
+}
+
+impl<'t> Variants<'t> {
+    fn of(mut options: &'t str) -> Result<Self, String> {
+        let mut pieces = Vec::new();
+        while let Some((before, (choices, after))) =
+            options.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?)))
+        {
+            pieces.extend([vec![before], choices.split(',').collect()]);
+            options = after;
         }
-        starts =
-            starts.iter().flat_map(|start| choices.split(',').map(move |it| format!("{start}{before}{it}"))).collect();
-        options = after;
+        pieces.push(vec![options]);
+        match pieces.iter().map(Vec::len).fold(1, usize::saturating_mul) {
+            count @ ..=MAX_CASES => Ok(Variants { pieces, count }),
+            _ => Err(format!("a `# run:` may stand for at most {MAX_CASES} cases")),
+        }
     }
-    Ok(starts.into_iter().map(|start| start + options).collect())
+
+    /// The last choice changes fastest.
+    fn options(&self, number: usize) -> String {
+        let mut stride = self.count;
+        let choose = |choices: &Vec<&'t str>| {
+            stride /= choices.len();
+            choices[number / stride % choices.len()]
+        };
+        self.pieces.iter().map(choose).collect()
+    }
 }
 
 impl Case<'_> {

@@ -39,10 +39,10 @@ pub fn run(paths: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
     }
     let (mut passed, mut failed) = (0, 0);
     for (path, text) in &files {
-        let verdicts = match cases(text) {
-            Ok(cases) if is_only_imported(path, &cases) => continue,
-            Ok(cases) => cases.iter().map(|case| (case.options.clone(), run_case(path, case))).collect(),
-            Err(fault) => vec![(String::new(), Err(fault))],
+        let verdicts: Box<dyn Iterator<Item = _>> = match cases(text) {
+            Ok(cases) if is_only_imported(path, cases.clone()) => continue,
+            Ok(cases) => Box::new(cases.map(|case| (case.options.clone(), run_case(path, &case)))),
+            Err(fault) => Box::new(std::iter::once((String::new(), Err(fault)))),
         };
         for (options, verdict) in verdicts {
             match verdict {
@@ -76,8 +76,8 @@ fn find_files(path: &Path, found: &mut Vec<(PathBuf, String)>) -> Outcome<()> {
 }
 
 /// Whether the file is sound, but has neither expectations nor a program.
-fn is_only_imported(path: &Path, cases: &[Case]) -> bool {
-    !cases.iter().any(Case::expects_anything)
+fn is_only_imported<'t>(path: &Path, mut cases: impl Iterator<Item = Case<'t>>) -> bool {
+    !cases.any(|case| case.expects_anything())
         && Compiler::new().compile_file(path).is_ok_and(|it| it.code.program.is_none())
 }
 

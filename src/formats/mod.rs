@@ -76,6 +76,16 @@ pub fn read_network(path: &Path, settings: &Value, topology: &mut Topology, zone
     }
 }
 
+/// A name is repeated in those of its links, so a huge one would fill the memory.
+fn check_name(name: &str) -> Outcome<()> {
+    const LONGEST: usize = 1000;
+    if name.len() <= LONGEST {
+        return Ok(());
+    }
+    let error = Diagnostic::error(format!("a name may have at most {LONGEST} bytes, and this has {}", name.len()));
+    Err(error.help("shorten it, or look for a quote that is not closed"))
+}
+
 /// Tells the user, in one note, how a file was read. Each `name=value` in the `points` is a setting.
 fn note(topology: &mut Topology, input: &Input, points: &[String]) {
     if !points.is_empty() {

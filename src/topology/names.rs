@@ -43,16 +43,18 @@ impl Naming {
         let number = self.first_number.map_or(String::new(), |first| (first + offset).to_string());
         [&self.prefix, &number, &self.suffix].map(String::as_str).concat()
     }
+
+    fn offset_of(&self, name: &str) -> Option<u32> {
+        let Some(first) = self.first_number else { return (self.prefix == name).then_some(0) };
+        let digits = name.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix)?;
+        let is_plain = digits == "0" || !digits.starts_with(['0', '+']);
+        digits.parse::<u32>().ok().filter(|_| is_plain)?.checked_sub(first)
+    }
 }
 
 impl Block {
     fn member(&self, name: &str) -> Option<u32> {
-        if !self.naming.is_numbered() {
-            return (self.naming.prefix == name).then_some(self.first);
-        }
-        let number: u32 = name.strip_prefix(&self.naming.prefix)?.strip_suffix(&self.naming.suffix)?.parse().ok()?;
-        let offset = number.checked_sub(self.naming.first_number?)?;
-        (offset < self.count && self.naming.name(offset) == name).then_some(self.first + offset)
+        self.naming.offset_of(name).filter(|&offset| offset < self.count).map(|offset| self.first + offset)
     }
 }
 
@@ -95,15 +97,13 @@ impl Topology {
     /// Also knows the members of numbered blocks, and `hosts[id]` for an id that is no identifier.
     pub fn find_target(&self, name: &str) -> Option<Target> {
         let inside = |wrapper: &str| name.strip_prefix(wrapper).and_then(|rest| rest.strip_suffix(']')).unwrap_or(name);
-        let known = [name, inside("hosts[")].into_iter().find_map(|name| self.names.get(name));
-        known.map(|(target, _)| target.clone()).or_else(|| self.host_named(inside("hosts[")).map(Target::Host)).or_else(
-            || {
-                self.link_blocks
-                    .iter()
-                    .find_map(|block| block.member(inside("links[")))
-                    .map(|link| Target::Links(link..link + 1))
-            },
-        )
+        let known = [name, inside("hosts[")].into_iter().find_map(|name| self.declared(name));
+        known.or_else(|| self.host_named(inside("hosts[")).map(Target::Host)).or_else(|| {
+            self.link_blocks
+                .iter()
+                .find_map(|block| block.member(inside("links[")))
+                .map(|link| Target::Links(link..link + 1))
+        })
     }
 
     /// The host that reports call so.
@@ -114,14 +114,25 @@ impl Topology {
         }
     }
 
-    /// A name that `count` new hosts would share with an older one.
-    pub fn first_taken(&self, naming: &Naming, count: u32) -> Option<String> {
-        let new = Block { naming: naming.clone(), first: 0, count, zone: 0, span: None };
-        let firsts = self.host_blocks.iter().map(|block| block.naming.name(0));
-        firsts
-            .filter(|name| new.member(name).is_some())
-            .chain(self.host_named(&naming.name(0)).map(|_| naming.name(0)))
-            .next()
+    /// A name that new hosts would share with an older one, or with each other.
+    pub fn first_taken(&self, [prefix, suffix]: [&str; 2], numbers: &[Range<u32>]) -> Option<String> {
+        let mut numbers = numbers.to_vec();
+        numbers.sort_by_key(|range| range.start);
+        let all = Naming::numbered(prefix.to_string(), 0, suffix);
+        let is_new = |number: u32| {
+            numbers.get(numbers.partition_point(|it| it.end <= number)).is_some_and(|it| it.contains(&number))
+        };
+        let overlap = numbers.windows(2).find(|pair| pair[1].start < pair[0].end).map(|pair| all.name(pair[1].start));
+        let mut old_firsts = self.host_blocks.iter().map(|block| block.naming.name(0));
+        let mut new_firsts = numbers.iter().map(|range| all.name(range.start));
+        overlap
+            .or_else(|| old_firsts.find(|name| all.offset_of(name).is_some_and(is_new)))
+            .or_else(|| new_firsts.find(|name| self.host_named(name).is_some()))
+    }
+
+    /// What has been given that very name. Unlike [`Topology::find_target`], it searches nothing.
+    pub fn declared(&self, name: &str) -> Option<Target> {
+        self.names.get(name).map(|(target, _)| target.clone())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

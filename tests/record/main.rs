@@ -149,6 +149,8 @@ fn a_newer_format_and_missing_parts_are_refused() {
     }
     fs::remove_file(path).unwrap();
     assert_says(gcs(&folder, "replay run"), 2, "no file for rank 1 of 2");
+    fs::write(folder.path().join("run/rank-0.txt"), "gcs-recording 1\nrank 0 16777216\n").unwrap();
+    assert_says(gcs(&folder, "replay run"), 2, "no file for ranks 1-16777215 of 16777216");
 }
 
 #[test]

@@ -57,7 +57,9 @@ pub fn parse(input: &Input) -> Outcome<Graph> {
             ));
         }
         match tokens.next().transpose()? {
-            Some((Token::Open, ..)) => open.push((key.to_lowercase(), Item { attributes: Vec::new(), offset })),
+            Some((Token::Open, ..)) => {
+                open.push((key.to_lowercase(), Item { attributes: Vec::new(), defaults: None, offset }))
+            }
             Some((Token::Text | Token::Word, value, _)) => open
                 .last_mut()
                 .into_iter()

@@ -4,12 +4,14 @@ pub mod gml;
 pub mod graphml;
 mod speeds;
 
+use std::rc::Rc;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::parts::Parts;
 use super::settings::{Defaults, Settings};
-use super::{Input, unit_words};
+use super::{Input, check_name, unit_words};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::topology::{LinkSpec, Topology};
 use crate::units::{self, Dimension};
@@ -28,6 +30,8 @@ const EARTH_RADIUS_KM: f64 = 6371.0;
 pub struct Item {
     /// Of two with one name, the first counts.
     attributes: Vec<(String, String)>,
+    /// For those that it lacks, by name in lower case.
+    defaults: Option<Rc<FxHashMap<String, String>>>,
     offset: usize,
 }
 
@@ -41,8 +45,13 @@ pub struct Graph {
 
 impl Item {
     fn get(&self, name: &str) -> Option<&str> {
-        let found = self.attributes.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
-        found.map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+        let found = self.attributes.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value);
+        let found = found.or_else(|| self.defaults.as_ref()?.get(&name.to_ascii_lowercase()));
+        found.map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    fn label(&self) -> &str {
+        self.get("label").or(self.get("name")).or(self.get("id")).unwrap_or("")
     }
 
     fn required(&self, name: &str) -> Outcome<&str> {
@@ -81,11 +90,11 @@ fn kilometres(a: [f64; 2], b: [f64; 2]) -> f64 {
 
 /// Each node's label, with its id if others have that label too.
 fn names(nodes: &[Item]) -> Vec<String> {
-    let label = |node: &Item| node.get("label").or(node.get("name")).or(node.get("id")).unwrap_or("").to_string();
-    let mut uses = FxHashMap::<String, u32>::default();
-    nodes.iter().for_each(|node| *uses.entry(label(node)).or_default() += 1);
-    let name = |node| {
-        if uses[&label(node)] == 1 { label(node) } else { format!("{}~{}", label(node), node.get("id").unwrap_or("")) }
+    let mut uses = FxHashMap::<&str, u32>::default();
+    nodes.iter().for_each(|node| *uses.entry(node.label()).or_default() += 1);
+    let name = |node: &Item| match uses[node.label()] {
+        1 => node.label().to_string(),
+        _ => format!("{}~{}", node.label(), node.get("id").unwrap_or("")),
     };
     nodes.iter().map(name).collect()
 }
@@ -95,7 +104,8 @@ impl Graph {
     fn ends(&self, input: &Input) -> Outcome<Vec<[usize; 2]>> {
         let mut numbers = FxHashMap::default();
         for (number, node) in self.nodes.iter().enumerate() {
-            let id = node.required("id").map_err(|error| input.locate(node.offset, error))?;
+            let id = node.required("id").and_then(|id| check_name(id).and(check_name(node.label())).map(|()| id));
+            let id = id.map_err(|error| input.locate(node.offset, error))?;
             if numbers.insert(id, number).is_some() {
                 return Err(input.locate(node.offset, Diagnostic::error(format!("two nodes have the id `{id}`"))));
             }
@@ -114,7 +124,7 @@ impl Graph {
                 input.locate(0, Diagnostic::error("the graph has no nodes").help("check that it is the right file"))
             );
         }
-        let (names, ends, first_node) = (names(&self.nodes), self.ends(input)?, topology.node_count());
+        let (ends, names, first_node) = (self.ends(input)?, names(&self.nodes), topology.node_count());
         let mut notes =
             Parts::new(names.len(), ends.iter().copied()).add_hosts(&names, settings.host()?, topology, zone)?;
         let position = |node: &Item| node.position().map_err(|error| input.locate(node.offset, error));

@@ -4,7 +4,7 @@ use csv::StringRecord;
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Diagnostic, Outcome, counted};
-use crate::formats::{Input, unit_words};
+use crate::formats::{Input, check_name, unit_words};
 use crate::tables::{self, DecimalMarks};
 
 const MOST_TITLE_ROWS: usize = 30;
@@ -152,6 +152,16 @@ fn list(input: &Input, header: &StringRecord, mut rows: &[StringRecord], sites: 
     Ok((0..header.len()).filter(|column| !sites.contains(column)).map(column).collect())
 }
 
+/// Cells that a row leaves out count as empty, so a small file could stand for a huge table.
+fn check_is_filled(input: &Input, header: &StringRecord, rows: &[StringRecord]) -> Outcome<()> {
+    const ALWAYS_HELD: usize = 1_000_000;
+    if header.len().saturating_mul(rows.len()) <= ALWAYS_HELD.max(2 * input.text.len()) {
+        return Ok(());
+    }
+    let error = Diagnostic::error(format!("this row has {} cells, and those below it have far fewer", header.len()));
+    Err(input.locate(offset(header), error.help("write a list of pairs, with a header such as `from,to,rtt (ms)`")))
+}
+
 fn rows_of(input: &Input, delimiter: u8) -> Vec<StringRecord> {
     let rows = tables::reader(&input.text, delimiter).into_records().flatten();
     rows.filter(|row| !row.iter().all(str::is_empty) && !cell(row, 0).starts_with('#')).collect()
@@ -168,6 +178,7 @@ impl Table {
             (0..MOST_TITLE_ROWS).flat_map(|start| readings.iter().map(move |it| (start, it)))
         {
             let Some((titles, [header, body @ ..])) = rows.split_at_checked(start) else { continue };
+            check_is_filled(input, header, body)?;
             let is_matrix = is_matrix(header, body);
             let Some(sites) = (if is_matrix { Some([0, 0]) } else { site_columns(header, body) }) else { continue };
             if let Some(row) = body.iter().find(|row| row.iter().skip(header.len()).any(|cell| !cell.is_empty())) {
@@ -177,6 +188,10 @@ impl Table {
                     offset(row),
                     Diagnostic::error(message).help("with decimal commas, separate cells by semicolons"),
                 ));
+            }
+            for row in body.iter().chain(is_matrix.then_some(header)) {
+                let mut names = sites.iter().map(|&column| cell(row, column)).chain(row.iter().filter(|_| is_matrix));
+                names.try_for_each(check_name).map_err(|error| input.locate(offset(row), error))?;
             }
             let columns =
                 if is_matrix { matrix(input, header, body, *delimiter)? } else { list(input, header, body, sites)? };

@@ -1,6 +1,6 @@
 //! Numbers as SimGrid's platforms write them.
 
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
 use crate::diagnostic::{Diagnostic, Outcome};
 
@@ -93,11 +93,11 @@ pub fn counts(text: &str) -> Outcome<Vec<u32>> {
 }
 
 /// `0-3,7`
-pub fn radicals(text: &str) -> Outcome<Vec<RangeInclusive<u32>>> {
+pub fn radicals(text: &str) -> Outcome<Vec<Range<u32>>> {
     let range = |part: &str| {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
-        let range = Some(count(first)?..=count(last)?).filter(|range| !range.is_empty() && *range.end() < u32::MAX);
-        range.ok_or_else(|| {
+        let range = Some(count(first)?).zip(count(last)?.checked_add(1)).map(|(start, end)| start..end);
+        range.filter(|range| !range.is_empty()).ok_or_else(|| {
             Diagnostic::error(format!("the range `{part}` is empty or too large")).help("write it as 0-15")
         })
     };

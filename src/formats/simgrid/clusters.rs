@@ -45,16 +45,18 @@ impl Reader<'_> {
     fn add_numbered_hosts(&mut self, element: &Element, place: Place, mut most: u32) -> Outcome<Range<u32>> {
         let (prefix, suffix) = (element.required("prefix")?, element.required("suffix")?);
         let (first, spec) = (self.topology.node_count(), host_spec(element)?);
-        for numbers in amounts::radicals(element.required("radical")?)? {
-            let count = (numbers.end() - numbers.start() + 1).min(most);
-            let naming = Naming::numbered(prefix.to_string(), *numbers.start(), suffix);
-            if let Some(name) = self.topology.first_taken(&naming, count) {
-                return Err(super::declared_twice("host", &name));
-            }
-            if count > 0 {
-                self.topology.add_hosts(naming, count, spec, place.zone, None)?;
-            }
-            most -= count;
+        let mut ranges = amounts::radicals(element.required("radical")?)?;
+        ranges.retain_mut(|numbers| {
+            let count = (numbers.end - numbers.start).min(most);
+            (numbers.end, most) = (numbers.start + count, most - count);
+            count > 0
+        });
+        if let Some(name) = self.topology.first_taken([prefix, suffix], &ranges) {
+            return Err(super::declared_twice("host", &name));
+        }
+        for numbers in ranges {
+            let naming = Naming::numbered(prefix.to_string(), numbers.start, suffix);
+            self.topology.add_hosts(naming, numbers.end - numbers.start, spec, place.zone, None)?;
         }
         self.house_new_nodes(place.domain);
         Ok(first..self.topology.node_count())
@@ -64,8 +66,8 @@ impl Reader<'_> {
     fn add_numbered_links(&mut self, element: &Element, [prefix, suffix]: [&str; 2], spec: LinkSpec) -> Outcome<u32> {
         let first = self.topology.links.len();
         for numbers in amounts::radicals(element.required("radical")?)? {
-            let naming = Naming::numbered(prefix.to_string(), *numbers.start(), suffix);
-            self.topology.add_links(naming, numbers.end() - numbers.start() + 1, spec)?;
+            let naming = Naming::numbered(prefix.to_string(), numbers.start, suffix);
+            self.topology.add_links(naming, numbers.end - numbers.start, spec)?;
         }
         Ok(first)
     }
@@ -173,9 +175,8 @@ impl Reader<'_> {
     }
 
     /// Joins hosts to the middle of their zone, through its backbone if it has one.
-    fn join_star(&mut self, place: Place, zone: &Element, nodes: Range<u32>, [up, down]: [Hop; 2]) -> Outcome<()> {
-        let backbone = zone.children.iter().rev().find(|child| child.name == "backbone");
-        let backbone = backbone.map(|it| self.link_named(it.required("id")?)).transpose()?.map(|(hop, _)| (hop, false));
+    fn join_star(&mut self, place: Place, nodes: Range<u32>, [up, down]: [Hop; 2]) -> Outcome<()> {
+        let backbone = self.backbones.get(&place.domain).map(|&link| (Hop::new(link, false), false));
         let ways: [Pattern; 2] = [[Some((up, true)), backbone], [backbone, Some((down, true))]]
             .map(|way| way.into_iter().flatten().collect());
         let [up, down] = ways;
@@ -189,13 +190,13 @@ impl Reader<'_> {
         self.add_spokes(place, Spokes { nodes, up, down })
     }
 
-    pub(super) fn add_host_link(&mut self, element: &Element, place: Place, zone: &Element) -> Outcome<()> {
+    pub(super) fn add_host_link(&mut self, element: &Element, place: Place) -> Outcome<()> {
         let node = self.node_named(element.required("id")?)?;
         let hops = [self.link_named(element.required("up")?)?.0, self.link_named(element.required("down")?)?.0];
-        self.join_star(place, zone, node..node + 1, hops)
+        self.join_star(place, node..node + 1, hops)
     }
 
-    pub(super) fn add_cabinet(&mut self, element: &Element, place: Place, zone: &Element) -> Outcome<()> {
+    pub(super) fn add_cabinet(&mut self, element: &Element, place: Place) -> Outcome<()> {
         let nodes = self.add_numbered_hosts(element, place, u32::MAX)?;
         let spec = link_spec(element.required("bw")?, Some(element.required("lat")?), Medium::Duplex)?;
         let first = self.add_numbered_links(
@@ -203,6 +204,6 @@ impl Reader<'_> {
             [&format!("link_{}", element.required("prefix")?), element.required("suffix")?],
             spec,
         )?;
-        self.join_star(place, zone, nodes, [Hop::new(first, false), Hop::new(first, true)])
+        self.join_star(place, nodes, [Hop::new(first, false), Hop::new(first, true)])
     }
 }

@@ -32,8 +32,12 @@ struct Reader<'r> {
     domains: Domains,
     domain_names: FxHashMap<String, u32>,
     traces: FxHashMap<String, Profile>,
-    /// The elements that refer to others, which may come later. Each has its parent with it.
-    deferred: Vec<(&'r Element, Place, &'r Element)>,
+    /// The elements that refer to others, which may come later.
+    deferred: Vec<(&'r Element, Place)>,
+    /// By file, and by the bits of the period given with it. Many hosts may share one.
+    profiles: FxHashMap<(String, Option<u64>), Profile>,
+    /// By domain.
+    backbones: FxHashMap<u32, u32>,
     /// By link, the nodes between which it is drawn.
     drawn: FxHashMap<u32, [u32; 2]>,
     /// By domain with Cluster routing, the node at which its links are drawn to meet.
@@ -44,13 +48,14 @@ struct Reader<'r> {
 pub fn read(input: &Input, topology: &mut Topology, zone: u32) -> Outcome<()> {
     topology.check_is_empty()?;
     let platform = xml::parse(input)?;
-    let (domains, domain_names, traces, deferred, drawn, hubs, skipped) = Default::default();
-    let mut reader = Reader { input, topology, domains, domain_names, traces, deferred, drawn, hubs, skipped };
+    let (domains, domain_names, traces, deferred, profiles, backbones, drawn, hubs, skipped) = Default::default();
+    let mut reader =
+        Reader { input, topology, domains, domain_names, traces, deferred, profiles, backbones, drawn, hubs, skipped };
     vocabulary::check(&platform, &mut reader.skipped).map_err(|(offset, error)| input.locate(offset, error))?;
     let top = reader.add_domain(None, NONE, Kind::Full)?;
     reader.read_children(&platform, Place { domain: top, zone })?;
-    for (element, place, parent) in std::mem::take(&mut reader.deferred) {
-        reader.connect(element, place, parent).map_err(|error| input.locate(element.offset, error))?;
+    for (element, place) in std::mem::take(&mut reader.deferred) {
+        reader.connect(element, place).map_err(|error| input.locate(element.offset, error))?;
     }
     let Reader { topology, mut domains, skipped, .. } = reader;
     for domain in &mut domains.domains {
@@ -116,7 +121,7 @@ impl<'r> Reader<'r> {
                     let inner = self.open_zone(element, place, parent).map_err(located)?;
                     self.read_children(element, inner)?;
                 }
-                _ => self.declare(element, place, parent).map_err(located)?,
+                _ => self.declare(element, place).map_err(located)?,
             }
         }
         Ok(())
@@ -152,13 +157,13 @@ impl<'r> Reader<'r> {
         Ok(Place { domain: self.add_domain(Some(id), outer.domain, kind)?, zone })
     }
 
-    fn declare(&mut self, element: &'r Element, place: Place, parent: &'r Element) -> Outcome<()> {
+    fn declare(&mut self, element: &'r Element, place: Place) -> Outcome<()> {
         match element.name.as_str() {
             "host" => self.add_host(element, place)?,
             "router" => drop(self.add_router(element.required("id")?, place, NodeKind::Router)?),
-            "link" | "backbone" => self.add_link(element)?,
+            "link" | "backbone" => self.add_link(element, place)?,
             "cluster" => self.add_cluster(element, place)?,
-            "cabinet" => self.add_cabinet(element, place, parent)?,
+            "cabinet" => self.add_cabinet(element, place)?,
             "trace" => {
                 let period = given(element, "periodicity").and_then(|period| period.parse().ok());
                 let profile = match given(element, "file") {
@@ -168,7 +173,7 @@ impl<'r> Reader<'r> {
                 self.traces.insert(element.required("id")?.to_string(), profile);
             }
             "prop" | "config" | "actor" | "process" | "random" | "storage" | "storage_type" => {}
-            _ => self.deferred.push((element, place, parent)),
+            _ => self.deferred.push((element, place)),
         }
         Ok(())
     }
@@ -213,10 +218,11 @@ impl<'r> Reader<'r> {
         Ok(links.start)
     }
 
-    fn add_link(&mut self, element: &Element) -> Outcome<()> {
+    fn add_link(&mut self, element: &Element, place: Place) -> Outcome<()> {
         let medium = medium(given(element, "sharing_policy"), Medium::Shared)?;
         let spec = link_spec(element.required("bandwidth")?, given(element, "latency"), medium)?;
         let link = self.add_named_link(element.required("id")?, spec)?;
+        self.backbones.extend((element.name == "backbone").then_some((place.domain, link)));
         let files = [
             ("bandwidth_file", Varied::Bandwidth),
             ("latency_file", Varied::Latency),
@@ -226,9 +232,14 @@ impl<'r> Reader<'r> {
     }
 
     fn read_profile(&mut self, file: &str, period: Option<f64>) -> Outcome<Profile> {
+        let key = (file.to_string(), period.map(f64::to_bits));
+        if let Some(known) = self.profiles.get(&key) {
+            return Ok(known.clone());
+        }
         let input = Input::read(&self.input.path.parent().unwrap_or(Path::new("")).join(file))?;
         self.topology.files.push(input.path.clone());
-        profiles::parse(&input.text, period, |line, error| input.locate_part(line, error))
+        let profile = profiles::parse(&input.text, period, |line, error| input.locate_part(line, error))?;
+        Ok(self.profiles.entry(key).or_insert(profile).clone())
     }
 
     fn add_profiles(&mut self, element: &Element, subject: u32, files: [(&str, Varied); 3]) -> Outcome<()> {
@@ -243,10 +254,10 @@ impl<'r> Reader<'r> {
         self.topology.schedules.extend((!points.is_empty()).then_some(Schedule { varied, subject, points, period }));
     }
 
-    fn connect(&mut self, element: &Element, place: Place, parent: &Element) -> Outcome<()> {
+    fn connect(&mut self, element: &Element, place: Place) -> Outcome<()> {
         match element.name.as_str() {
             "trace_connect" => self.connect_trace(element),
-            "host_link" => self.add_host_link(element, place, parent),
+            "host_link" => self.add_host_link(element, place),
             _ => self.add_route(element, place),
         }
     }

@@ -9,17 +9,20 @@ use crate::topology::{Hop, Medium, NodeKind, Target, Topology};
 impl Reader<'_> {
     /// The link, and whether the name gives its direction, as `id_UP` and `id_DOWN` do for a split one.
     pub(super) fn link_named(&self, id: &str) -> Outcome<(Hop, bool)> {
-        let find = |id: &str| match self.topology.find_target(&Topology::link_key(id)) {
-            Some(Target::Links(links)) => Some(links.start),
-            _ => None,
+        let find_by = |look_up: fn(&Topology, &str) -> Option<Target>| {
+            let find = |id: &str| match look_up(self.topology, &Topology::link_key(id)) {
+                Some(Target::Links(links)) => Some(links.start),
+                _ => None,
+            };
+            let half = |(ending, is_down): (&str, bool)| {
+                let link = find(id.strip_suffix(ending)?).filter(|&link| self.is_split(link))?;
+                Some((Hop::new(link, is_down), true))
+            };
+            let whole = find(id).map(|link| (Hop::new(link, false), false));
+            whole.or_else(|| [("_UP", false), ("_DOWN", true)].into_iter().find_map(half))
         };
-        let half = |(ending, is_down): (&str, bool)| {
-            let link = find(id.strip_suffix(ending)?).filter(|&link| self.is_split(link))?;
-            Some((Hop::new(link, is_down), true))
-        };
-        let found = find(id)
-            .map(|link| (Hop::new(link, false), false))
-            .or_else(|| [("_UP", false), ("_DOWN", true)].into_iter().find_map(half));
+        // Only a cluster's links need the search.
+        let found = find_by(Topology::declared).or_else(|| find_by(Topology::find_target));
         found.ok_or_else(|| {
             let known = (0..self.topology.links.len().min(100_000)).map(|link| self.topology.link_name(link));
             Diagnostic::error(format!("there is no link `{id}`"))

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::formats::check_name;
 use crate::formats::xml::Element;
 
 const ZONE_PARTS: &str = "zone as host router link backbone cluster cabinet host_link route zoneroute asroute bypassroute \
@@ -123,6 +124,7 @@ fn check_one(
     }
     skipped.extend(skipped_as(element, parent));
     let Some((_, attributes, children)) = ELEMENTS.iter().find(|(own, ..)| *own == name) else { return Ok(None) };
+    ["id", "prefix", "suffix"].into_iter().filter_map(|it| element.attribute(it)).try_for_each(check_name)?;
     let is_known =
         |given: &str| given.contains("xmlns") || attributes.split_whitespace().any(|it| it.eq_ignore_ascii_case(given));
     match element.attributes.iter().find(|(given, _)| !is_known(given)) {

@@ -3,6 +3,8 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::FORMAT;
 use super::line::{HEADER_LINES, Line};
 use crate::diagnostic::{Diagnostic, Outcome, counted, on_ranks};
@@ -51,7 +53,11 @@ pub fn is_meant_by(path: &Path) -> bool {
 pub fn find(folder: &Path) -> Outcome<Vec<PathBuf>> {
     let Some(first) = first_file(folder) else { return Err(no_recording(folder)) };
     let (_, ranks) = header(&first)?;
-    let missing: Vec<u32> = (0..ranks).filter(|&rank| !file_of(folder, rank).is_file()).collect();
+    // A damaged count must not cost a look for each of its ranks.
+    let rank_of = |path: &PathBuf| path.file_stem()?.to_str()?.strip_prefix("rank-")?.parse().ok();
+    let found: FxHashSet<u32> =
+        entries(folder).iter().filter_map(rank_of).filter(|&rank| file_of(folder, rank).is_file()).collect();
+    let missing: Vec<u32> = (0..ranks).filter(|rank| !found.contains(rank)).collect();
     if !missing.is_empty() {
         let message = format!("{} has no file for {} of {ranks}", folder.display(), on_ranks(missing));
         return Err(
