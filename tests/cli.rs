@@ -84,6 +84,24 @@ fn brief_leaves_out_only_finish_and_links() {
 }
 
 #[test]
+fn no_output_replaces_an_input_or_another_output() {
+    let files = [
+        ("main.gcs", "const rows = read_csv(\"rows.csv\")\ntopology { host a }\nprogram {}"),
+        ("rows.csv", "x\n1\n"),
+        ("hosts", "a\n"),
+    ];
+    let scratch = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| fs::write(scratch.path().join(name), text).unwrap());
+    let run = |options: &[&str]| support::gcs(scratch.path(), &[&["run", "main.gcs"], options].concat());
+    assert_ends(&run(&["--hostfile", "hosts", "--html", "hosts"]), 2, "it is an input");
+    assert_ends(&run(&["--trace", "rows.csv"]), 1, "it is an input");
+    assert_ends(&run(&["--html", "both", "--trace", "./both"]), 2, "named for two outputs");
+    for (name, text) in files {
+        assert_eq!(fs::read_to_string(scratch.path().join(name)).unwrap(), text);
+    }
+}
+
+#[test]
 fn bad_options_are_named() {
     let options = [
         ("-n 0", "-n"),

@@ -169,6 +169,16 @@ fn a_loaded_file_runs_and_is_not_overwritten() {
 }
 
 #[test]
+fn a_data_file_is_not_overwritten() {
+    let scratch = tempfile::tempdir().unwrap();
+    let table = scratch.path().join("rows.csv");
+    fs::write(&table, "x\n1\n").unwrap();
+    let run = repl_in(scratch.path(), &[], "const rows = read_csv(\"rows.csv\")\n:save rows.csv\n:view rows.csv\n");
+    assert_eq!(run.stderr.matches("it is an input").count(), 2, "{}", run.stderr);
+    assert_eq!(fs::read_to_string(table).unwrap(), "x\n1\n");
+}
+
+#[test]
 fn a_program_that_is_loaded_again_starts_afresh() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("p.gcs"), "program { let sum = sum([1, 2]); sleep 1s }").unwrap();

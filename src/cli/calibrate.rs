@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit>
 
 impl Arguments {
     fn check_output(&self) -> Outcome<()> {
-        self.output.iter().try_for_each(|path| files::check_writable(path, self.table.iter().map(PathBuf::as_path)))
+        self.output.iter().try_for_each(|path| files::check_writable(path, &self.table))
     }
 
     /// A file that cannot be written is printed, so that no measurement is lost.

@@ -13,24 +13,36 @@ pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot write {}: {cause}", path.display())).help("choose another place for it")
 }
 
-/// Refuses, before any long work, a path that `write` would fail on for certain, or that names one of the `inputs`.
-pub fn check_writable<'i>(path: &Path, mut inputs: impl Iterator<Item = &'i Path>) -> Outcome<()> {
+/// As [`check_writable`], for pages, traces and tables. They must not replace each other, or a program that was named
+/// by a slip.
+pub fn check_reports<'o>(outputs: impl IntoIterator<Item = &'o Path>, inputs: &[impl AsRef<Path>]) -> Outcome<()> {
+    let mut taken = Vec::new();
+    for path in outputs {
+        check_writable(path, inputs)?;
+        if crate::source::is_source(path) && path.exists() {
+            return Err(unwritable(path, "it is a source file"));
+        }
+        let place = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        if taken.contains(&place) {
+            return Err(Diagnostic::error(format!("{} is named for two outputs", path.display()))
+                .help("give each a file of its own"));
+        }
+        taken.push(place);
+    }
+    Ok(())
+}
+
+/// Refuses a path that `write` would fail on for certain, or that names one of the `inputs`.
+pub fn check_writable(path: &Path, inputs: &[impl AsRef<Path>]) -> Outcome<()> {
     let own = path.canonicalize().ok();
     match path {
         _ if path.is_dir() => Err(unwritable(path, "it is a folder")),
         _ if !folder_of(path).is_dir() => Err(unwritable(path, "its folder does not exist")),
-        _ if own.is_some() && inputs.any(|input| input.canonicalize().ok() == own) => {
+        _ if own.is_some() && inputs.iter().any(|input| input.as_ref().canonicalize().ok() == own) => {
             Err(unwritable(path, "it is an input of this run"))
         }
         _ => Ok(()),
     }
-}
-
-/// As `check_writable`, for a page, trace or table, which must not replace a program that was named by a slip.
-pub fn check_report<'i>(path: &Path, inputs: impl Iterator<Item = &'i Path>) -> Outcome<()> {
-    check_writable(path, inputs)?;
-    let is_source = path.extension().is_some_and(|extension| extension == "gcs") && path.exists();
-    if is_source { Err(unwritable(path, "it is a source file")) } else { Ok(()) }
 }
 
 /// The file appears whole or not at all. A pipe or device is written directly.

@@ -66,14 +66,19 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
 }
 
 impl ReportOptions {
+    /// The files to be written.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.html.iter().chain(&self.trace).map(PathBuf::as_path)
+    }
+
     pub fn needs_history(&self) -> bool {
-        self.explain || self.html.is_some() || self.trace.is_some()
+        self.explain || self.paths().next().is_some()
     }
 
     pub fn run(&self, mut simulation: Simulation, out: &mut impl Write) -> std::io::Result<Exit> {
-        let inputs = || simulation.program.code.inputs();
-        if let Err(error) = self.html.iter().chain(&self.trace).try_for_each(|path| files::check_report(path, inputs()))
-        {
+        let inputs: Vec<&Path> =
+            simulation.program.code.inputs().chain(simulation.settings.hostfile.as_deref()).collect();
+        if let Err(error) = files::check_reports(self.paths(), &inputs) {
             return Ok(refuse(&error.into()));
         }
         simulation.settings.keeps_history = self.needs_history();
@@ -108,6 +113,8 @@ impl ReportOptions {
     }
 
     fn write_files(&self, report: &Report) -> Outcome<()> {
+        // Only the run can tell which data files it reads.
+        files::check_reports(self.paths(), &Vec::from_iter(&report.run.journal.files_read))?;
         self.html.iter().try_for_each(|path| files::write(path, |out| report.write_page(out)))?;
         self.trace.iter().try_for_each(|path| files::write(path, |out| report.write_trace(out)))
     }

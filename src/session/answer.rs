@@ -1,6 +1,8 @@
 //! What one more input has added to a run.
 
+use std::collections::BTreeSet;
 use std::fmt::{Display, Formatter, Result};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -8,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::marks::{Outcomes, shortened};
 use crate::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::record::Line;
+use crate::runtime::Totals;
 use crate::sim::Run;
 use crate::units::{Dimension, show_rounded};
 
@@ -19,6 +22,7 @@ const ROOM: usize = 1600;
 #[derive(Clone, Default)]
 pub struct Seen {
     pub size: String,
+    pub files_read: BTreeSet<PathBuf>,
     lines: Arc<Vec<Line>>,
     messages: u64,
     bytes: f64,
@@ -55,7 +59,8 @@ impl Seen {
     pub fn advance(&mut self, run: &mut Run, outcomes: Outcomes) -> Answer {
         let (ranks, lines) = (run.finish.len(), Arc::new(std::mem::take(&mut run.journal.lines)));
         let size = format!("{} on {}", counted(ranks, "rank"), counted(run.placement.hosts_used as usize, "host"));
-        let old = std::mem::replace(self, Seen { size, lines, messages: run.totals.messages, bytes: run.totals.bytes });
+        let (files_read, Totals { messages, bytes, .. }) = (std::mem::take(&mut run.journal.files_read), run.totals);
+        let old = std::mem::replace(self, Seen { size, files_read, lines, messages, bytes });
         let mut values: Vec<_> = outcomes.values.into_iter().map(|((text, _), ranks)| (text, ranks)).collect();
         values.sort_by_cached_key(|(_, ranks)| ranks.iter().min().copied());
         Answer {

@@ -245,10 +245,11 @@ impl Session {
         Ok(own.collect())
     }
 
-    /// The files that have been loaded or imported.
+    /// The files that have been loaded, imported or read as data.
     pub fn files(&self) -> Result<Vec<PathBuf>, Refusal> {
         let sources = compile(&self.transcript, Purpose::List)?.code.sources;
-        Ok(sources.files().iter().filter(|file| !file.is_library).map(|file| PathBuf::from(&file.name)).collect())
+        let own = sources.files().iter().filter(|file| !file.is_library).map(|file| PathBuf::from(&file.name));
+        Ok(own.chain(self.seen.files_read.iter().cloned()).collect())
     }
 
     /// The session as a file in `folder`, a canonical path.

@@ -134,7 +134,7 @@ impl Repl {
     }
 
     fn save(&self, path: &Path) -> Reply {
-        files::check_writable(path, self.session.files()?.iter().map(PathBuf::as_path))?;
+        files::check_writable(path, &self.session.files()?)?;
         let script = self.session.script(&path.with_file_name(".").canonicalize().unwrap_or_default())?;
         let quoted = |word: &str| format!(" {}", shlex::try_quote(word).unwrap_or_default());
         let options: String = script.options.iter().map(|option| quoted(option)).collect();
@@ -157,7 +157,7 @@ impl Repl {
                 })?,
             file => path(file),
         };
-        files::check_report(&page, self.session.files()?.iter().map(PathBuf::as_path))?;
+        files::check_reports([page.as_path()], &self.session.files()?)?;
         files::write(&page, |out| report.write_page(out))?;
         if self.on_terminal
             && let Ok(page) = page.canonicalize()

@@ -41,17 +41,7 @@ impl OutputOptions {
 
     /// Refuses files that cannot be written, or would replace one of the `inputs`, the `results` or each other.
     pub fn check(&self, inputs: &[PathBuf], results: Option<&Path>) -> Outcome<()> {
-        let mut taken = Vec::new();
-        for path in self.paths().chain(results) {
-            files::check_report(path, inputs.iter().map(PathBuf::as_path))?;
-            let place = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-            if taken.contains(&place) {
-                return Err(Diagnostic::error(format!("{} is named for two outputs", path.display()))
-                    .help("give each a file of its own"));
-            }
-            taken.push(place);
-        }
-        Ok(())
+        files::check_reports(self.paths().chain(results), inputs)
     }
 
     /// The `data` files that the runs read, which only they can tell, are not written over.
