@@ -216,6 +216,18 @@ fn test_fails_on_a_wrong_or_misspelt_expectation() {
     }
 }
 
+#[test]
+fn a_case_cannot_ask_for_files() {
+    assert_ends(&gcs("test", "# run: --html page.html\nprogram {}", ""), 1, "cases write no files");
+}
+
+#[test]
+fn every_key_of_the_report_starts_an_expectation() {
+    for key in report(&gcs("run", "program {}", "--explain --json")).as_object().unwrap().keys() {
+        assert_ends(&gcs("test", format!("# run: --explain\n# {key}: 7777\nprogram {{}}"), ""), 1, "1 failed");
+    }
+}
+
 /// The text as editors on other systems save it.
 fn encodings(text: &str) -> [Vec<u8>; 4] {
     let crlf = text.replace('\n', "\r\n");

@@ -232,6 +232,12 @@ fn reports_point_into_the_trace() {
 }
 
 #[test]
+fn options_that_only_a_program_can_follow_are_refused() {
+    assert_says(replay(PING_PONG, "--backend mpi"), 2, &["unexpected argument '--backend'"]);
+    assert_says(replay(PING_PONG, "--hold x"), 2, &["unexpected argument '--hold'"]);
+}
+
+#[test]
 fn no_output_overwrites_a_file_of_the_trace() {
     let folder = folder_with(&[("index", "t.txt"), ("t.txt", PING_PONG)]);
     for command in ["replay index --html t.txt", "replay index --trace index", "sweep index --csv t.txt"] {

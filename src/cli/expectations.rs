@@ -8,6 +8,7 @@ use crate::syntax;
 
 /// The keys of the JSON report that an expectation may start with.
 const REPORT_KEYS: &[&str] = &[
+    "format",
     "explanation",
     "cost",
     "cost_parts",

@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::run::RunOptions;
+use super::options::SimulationOptions;
+use super::run::ReportOptions;
 use super::{Exit, refuse};
 use crate::replay::{Algorithms, Replay};
 use crate::{Error, Simulation};
@@ -17,18 +18,20 @@ pub struct Arguments {
     #[arg(long, value_name = "COLLECTIVE=ALGORITHM")]
     using: Vec<String>,
     #[command(flatten)]
-    options: RunOptions,
+    options: SimulationOptions,
+    #[command(flatten)]
+    report: ReportOptions,
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
     match simulation(arguments) {
-        Ok(simulation) => arguments.options.report.run(simulation, out),
+        Ok(simulation) => arguments.report.run(simulation, out),
         Err(error) => Ok(refuse(&error)),
     }
 }
 
-fn simulation(Arguments { path, using, options }: &Arguments) -> Result<Simulation, Error> {
-    let (options, algorithms) = (&options.simulation, Algorithms::choose(using)?);
+fn simulation(Arguments { path, using, options, .. }: &Arguments) -> Result<Simulation, Error> {
+    let algorithms = Algorithms::choose(using)?;
     let replay = Replay::open(path)?;
     let program = replay.compile(&algorithms, options.network.topology_file(Path::new("")).as_deref())?;
     Ok(Simulation { program, settings: replay.fit(options.settings(Path::new("")))? })
