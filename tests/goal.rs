@@ -88,6 +88,19 @@ fn messages_share_a_link_under_the_flow_model() {
 }
 
 #[test]
+fn cores_without_a_calc_are_paid_as_idle() {
+    // Two hosts for 1s at 1usd/s each, which compute for 1s and 0.25s.
+    let network = tempfile::Builder::new().suffix(".gcs").tempfile().unwrap();
+    std::fs::write(&network, "topology { cluster c { hosts: 2, price: 3600usd/h } }").unwrap();
+    for model in ["flow", "loggp"] {
+        let options = ["--topology", network.path().to_str().unwrap(), "--model", model, "--json"];
+        let run = replay("idle", schedule(&["calc 1000000000", "calc 250000000"]), &options);
+        let report: Value = serde_json::from_str(&run.stdout).expect(&run.stderr);
+        assert!((report["idle_cost"].as_f64().unwrap() - 0.75).abs() < 1e-9, "{model}: {report}");
+    }
+}
+
+#[test]
 fn a_file_may_be_saved_in_any_usual_way() {
     let text = b"\xef\xbb\xbf// caf\xe9\r\nNUM_RANKS 2\r\n\r\nRank 1 { Recv 1 B From 0 }\r\nrank 0\r\n{ /* two\r\nlines */\r\n\tSEND 1b TO 1 # last\r\n}";
     assert_eq!(finish("saved", text, &LOGGP), [1500, 5500]);
@@ -150,5 +163,7 @@ fn the_api_takes_parameters() {
     let source = "program { if rank == 0 { send to 1 size 1B } else { recv } }";
     let simulation = gcs::Simulation::new(&gcs::Compiler::new().compile("a.gcs", source).unwrap()).ranks(2);
     assert_eq!(simulation.clone().model(gcs::Model::LogGp).run().unwrap().time(), 5500e-9);
-    assert_eq!(simulation.loggp("L=7us").unwrap().run().unwrap().time(), 10e-6);
+    let simulation = simulation.loggp("L=7us").unwrap();
+    assert_eq!(simulation.run().unwrap().time(), 10e-6);
+    assert_eq!(simulation.loggp("o=1us").unwrap().run().unwrap().time(), 9e-6);
 }

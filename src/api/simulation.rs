@@ -1,5 +1,4 @@
 use super::{Error, Program};
-use crate::loggops::Parameters;
 use crate::net::Model;
 use crate::report::Report;
 use crate::sim::{ProgressHook, Settings};
@@ -46,9 +45,10 @@ impl Simulation {
         self.with(|settings| settings.model = model)
     }
 
-    /// Chooses [`Model::LogGp`] with these parameters, written as after `--loggp`, such as `"L=5us,G=2ns"`.
+    /// Chooses [`Model::LogGp`] with these parameters, written as after `--loggp`, such as `"L=5us,G=2ns"`. Those of
+    /// an earlier call stay.
     pub fn loggp(self, parameters: &str) -> Result<Self, Error> {
-        let parameters = Parameters::default().with(parameters)?;
+        let parameters = self.settings.loggp.unwrap_or_default().with(parameters)?;
         Ok(self.model(Model::LogGp).with(|settings| settings.loggp = Some(parameters)))
     }
 

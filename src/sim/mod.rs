@@ -24,7 +24,7 @@ use crate::net::{LinkUsage, Model};
 use crate::record::history::{Message, Passage, Traffic};
 use crate::record::order::{Holds, Seen};
 use crate::record::{History, Journal};
-use crate::runtime::{Remains, Runtime, Totals};
+use crate::runtime::{Remains, Runtime, Totals, World};
 use crate::topology::{Mapping, Placement, Topology};
 use crate::vm::random::Stream;
 use crate::vm::{Image, Limits, Meter};
@@ -112,15 +112,20 @@ pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>
     report_limit(set_up_and_run(code, settings, progress))
 }
 
-/// As [`simulate`], but `play` takes the place of the program and of the network. It leaves out what depends on the
-/// topology.
-pub fn simulate_by(code: &Code, settings: &Settings, play: impl FnOnce(&mut Meter) -> Outcome<Run>) -> Outcome<Run> {
+/// As [`simulate`], but `play` takes the place of the program and of the network. It gives a run without what
+/// depends on the topology, and the seconds for which each rank has computed.
+pub fn simulate_by(
+    code: &Code,
+    settings: &Settings,
+    play: impl FnOnce(&mut Meter) -> Outcome<(Run, Vec<f64>)>,
+) -> Outcome<Run> {
     let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
     report_limit(set_up(code, settings, &mut meter, &mut journal).and_then(|Stage { topology, .. }| {
-        let (placement, run) = (place(&topology, settings)?, play(&mut meter)?);
+        let (placement, (run, computed)) = (place(&topology, settings)?, play(&mut meter)?);
         let mut machine = Machine::new(&topology, &placement, settings, None);
         machine.now = run.time;
-        let cost = Cost { idle: 0.0, ..Cost::of(&machine, &placement) };
+        (0..).zip(computed).for_each(|(rank, seconds)| machine.note_computed(rank, seconds));
+        let cost = Cost::of(&machine, &placement);
         let links = machine.network.into_usage(run.time);
         let history = run.history.map(|history| without_network(history, &topology, &placement, run.time));
         Ok(Run { cost, journal, topology, links, placement, history, ..run })

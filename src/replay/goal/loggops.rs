@@ -34,17 +34,20 @@ struct Player<'s> {
     unmatched: Slab<Option<Unmatched>>,
     /// By rank, its operations that have not ended.
     left: Vec<u32>,
+    /// By rank, the seconds of its `calc`s.
+    computed: Vec<f64>,
     totals: Totals,
     history: Option<History>,
 }
 
+/// Gives what [`crate::sim::simulate_by`] asks for.
 pub fn play(
     schedule: &Schedule,
     parameters: Parameters,
     keeps_history: bool,
     meter: &mut Meter,
     progress: Option<ProgressHook>,
-) -> Outcome<Run> {
+) -> Outcome<(Run, Vec<f64>)> {
     let count = |unit: fn(&Operation) -> u8| 1 + usize::from(schedule.operations.iter().map(unit).max().unwrap_or(0));
     let (ranks, cpus, nics) = (schedule.ranks.len(), count(|it| it.cpu), count(|it| it.nic));
     meter.check_memory((ranks * (cpus + 2 * nics) * size_of::<Moment>()) as f64)?;
@@ -55,11 +58,13 @@ pub fn play(
         mailboxes: (0..ranks).map(|_| Mailbox::default()).collect(),
         unmatched: Slab::default(),
         left: schedule.ranks.iter().map(|own| own.len() as u32).collect(),
+        computed: vec![0.0; ranks],
         totals: Totals::default(),
         history: keeps_history.then(History::default),
     };
     let limit = player.run(meter, progress).err();
-    Ok(player.into_run(limit))
+    let computed = std::mem::take(&mut player.computed);
+    Ok((player.into_run(limit), computed))
 }
 
 fn unit(rank: u32, operation: &Operation) -> Unit {
@@ -115,6 +120,7 @@ impl<'s> Player<'s> {
         match work {
             Work::Calc { .. } => {
                 self.totals.computing += busy;
+                self.computed[rank as usize] += busy;
                 return self.end(rank, number);
             }
             Work::Send { bytes, .. } => {
