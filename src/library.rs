@@ -57,9 +57,8 @@ pub fn names_topology(name: &str) -> bool {
 
 pub fn topology(name: &str) -> Outcome<&'static str> {
     TOPOLOGIES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text).ok_or_else(|| {
-        let known: Vec<&str> = TOPOLOGIES.iter().map(|(known, _)| *known).collect();
         Diagnostic::error(format!("the library has no topology `{name}`"))
-            .help(format!("choose from `{}`", known.join("`, `")))
+            .suggest(name, TOPOLOGIES.iter().map(|it| it.0))
     })
 }
 

@@ -1,5 +1,10 @@
 //! Source files, and places in them.
 
+/// Whether the file's name says that it is written in gcs.
+pub fn is_source(path: &std::path::Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gcs"))
+}
+
 /// A stretch of source. Offsets count through all files of a [`Sources`], so a span needs no file number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]

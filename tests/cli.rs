@@ -217,6 +217,16 @@ fn test_fails_on_a_wrong_or_misspelt_expectation() {
 }
 
 #[test]
+fn the_extension_may_be_in_capitals() {
+    assert_ends(&gcs_beside(&[("MAIN.GCS", b"program {}")], "test ."), 0, "1 passed");
+}
+
+#[test]
+fn a_misspelt_library_topology_gets_a_suggestion() {
+    assert_ends(&gcs("run", "program {}", "--topology std:infinband"), 2, "did you mean `std:infiniband`?");
+}
+
+#[test]
 fn a_case_cannot_ask_for_files() {
     assert_ends(&gcs("test", "# run: --html page.html\nprogram {}", ""), 1, "cases write no files");
 }

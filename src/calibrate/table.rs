@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::formats::input::Input;
+use crate::formats::unit_words;
 use crate::units::{self, Dimension};
 use crate::value::Value;
 
@@ -46,19 +47,12 @@ struct Column<'n> {
     unit: Option<f64>,
 }
 
-/// Takes the usual spellings beside gcs's own. Case is kept wherever it tells bits from bytes.
+/// Takes the usual spellings beside gcs's own.
 fn unit_named(word: &str) -> Option<(Dimension, f64)> {
-    let word = word.replace("/sec", "/s").replace("bits/s", "bps").replace("bit/s", "bps").replace("b/s", "bps");
-    let word = word.replace("Bps", "B/s").replace("bytes/", "B/").replace("Bytes/", "B/");
-    let word = match word.to_lowercase().as_str() {
-        "bytes" | "byte" => "B",
-        "s" | "sec" | "secs" | "seconds" => "s",
-        "ms" | "msec" | "milliseconds" => "ms",
-        "us" | "usec" | "usecs" | "microseconds" => "us",
-        "ns" | "nsec" | "nanoseconds" => "ns",
-        _ => &word,
-    };
-    units::in_base_units(1.0, word)
+    let is_bytes = ["byte", "bytes"].iter().any(|it| it.eq_ignore_ascii_case(word));
+    (unit_words::time(word).map(|seconds| (Dimension::TIME, seconds)))
+        .or_else(|| unit_words::rate(word).map(|rate| (Dimension::BANDWIDTH, rate)))
+        .or_else(|| units::in_base_units(1.0, if is_bytes { "B" } else { word }))
 }
 
 impl<'n> Column<'n> {

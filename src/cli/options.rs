@@ -130,7 +130,7 @@ impl NetworkOptions {
         if crate::library::names_topology(choice) {
             return Some(choice.into());
         }
-        let is_file = choice.ends_with(".gcs")
+        let is_file = crate::source::is_source(Path::new(choice))
             || crate::formats::module_source(Path::new(choice)).is_some()
             || choice.contains(['/', '\\'])
             || (choice.contains('.') && folder.join(choice).is_file());

@@ -69,9 +69,7 @@ fn find_files(path: &Path, found: &mut Vec<(PathBuf, String)>) -> Outcome<()> {
     let mut entries: Vec<PathBuf> =
         entries.map_err(|cause| Diagnostic::error(format!("cannot read {}: {cause}", path.display())))?;
     entries.sort();
-    entries.retain(
-        |entry| if entry.is_dir() { !entry.is_symlink() } else { entry.extension().is_some_and(|it| it == "gcs") },
-    );
+    entries.retain(|entry| if entry.is_dir() { !entry.is_symlink() } else { crate::source::is_source(entry) });
     entries.iter().try_for_each(|entry| find_files(entry, found))
 }
 

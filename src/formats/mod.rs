@@ -9,7 +9,7 @@ mod parts;
 mod settings;
 mod simgrid;
 pub mod traces;
-mod unit_words;
+pub mod unit_words;
 mod xml;
 
 use std::path::Path;

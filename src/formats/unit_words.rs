@@ -5,7 +5,7 @@ pub fn time(word: &str) -> Option<f64> {
     match word.to_lowercase().as_str() {
         "s" | "sec" | "secs" | "second" | "seconds" => Some(1.0),
         "ms" | "msec" | "millis" | "millisecond" | "milliseconds" => Some(1e-3),
-        "us" | "µs" | "μs" | "usec" | "microsecond" | "microseconds" => Some(1e-6),
+        "us" | "µs" | "μs" | "usec" | "usecs" | "microsecond" | "microseconds" => Some(1e-6),
         "ns" | "nsec" | "nanosecond" | "nanoseconds" => Some(1e-9),
         _ => None,
     }

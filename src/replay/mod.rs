@@ -46,7 +46,7 @@ fn warnings_of(recording: &dyn Recording) -> &[Diagnostic] {
 impl Replay {
     /// Whether a command that takes a program or a recording is to take this for a recording.
     pub fn is_meant_by(path: &Path) -> bool {
-        path.is_dir() || (path.exists() && !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gcs")))
+        path.is_dir() || (path.exists() && !crate::source::is_source(path))
     }
 
     /// Tells the format, and checks the whole recording.

@@ -54,6 +54,7 @@ fn every_spelling_of_a_table_gives_the_same_fit() {
         format!("Warning: added a host\n{osu}{osu}Job 17 has ended\n").replace('\n', "\r\n"),
         osu,
         fixture("times.csv"),
+        "bytes,time (millis),Kbps\n0,0.03,0\n1000000,8.03,996264\n".to_string(),
         "bytes,rtt_ms\n0,0.06\n1000000,16.06\n".to_string(),
         "Size;Latency [usec];Mbit/s\n2MB;16030,0;998\n0B;30,0;0\n".to_string(),
         "size,time\n0B,30us\n1MB,8.03ms\n1MB,8.03ms\n1MB,50ms\n".to_string(),
@@ -61,6 +62,18 @@ fn every_spelling_of_a_table_gives_the_same_fit() {
     for table in tables {
         let run = fit(&table);
         assert!(run.stdout.contains(FIT) && run.stderr.is_empty(), "{table}\n{}{}", run.stdout, run.stderr);
+    }
+}
+
+#[test]
+fn a_rate_is_spelt_as_in_a_table_of_sites() {
+    let source = |unit: &str, scale: f64| {
+        let run = fit(&format!("bytes,{unit}\n1000,{}\n1000000,{}\n", 100.0 * scale, 800.0 * scale));
+        assert_eq!(run.status, 0, "{}", run.stderr);
+        run.stdout
+    };
+    for (unit, scale) in [("mbps", 1.0), ("MBPS", 1.0), ("Kbps", 1000.0), ("MBytes/sec", 0.125)] {
+        assert_eq!(source(unit, scale), source("Mbps", 1.0), "{unit}");
     }
 }
 

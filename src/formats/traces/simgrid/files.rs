@@ -23,7 +23,7 @@ pub fn find(path: &Path) -> Outcome<(Vec<PathBuf>, u32)> {
         let error = Diagnostic::error(format!("{} can be read only once", path.display()));
         return Err(error.help("save the trace as a file"));
     }
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gcs")) {
+    if crate::source::is_source(path) {
         let error = Diagnostic::error(format!("{} is a program, not a trace", path.display()));
         return Err(error.help("use `gcs run`, or give its network with --topology"));
     }
