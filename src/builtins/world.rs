@@ -38,6 +38,7 @@ impl Service {
         let is_mine = |builtin: &&Builtin| matches!(builtin.action, Action::Service(service) if service == self);
         RUN.iter()
             .chain(COORDINATION)
+            .chain(PRIVATE)
             .nth(self as usize)
             .filter(is_mine)
             .map_or("this function", |builtin| builtin.form)
@@ -48,7 +49,7 @@ const fn service(form: &'static str, service: Service, doc: &'static str) -> Bui
     Builtin { form, cost: FREE, doc, action: Action::Service(service) }
 }
 
-// These two tables follow the order of `Service`.
+// These three tables follow the order of `Service`.
 
 pub const RUN: &[Builtin] = &[
     service("`print(...)`", Service::Print, "Adds a line to the output: the arguments, joined by spaces."),
@@ -72,9 +73,10 @@ pub const RUN: &[Builtin] = &[
         "`levels()`",
         Service::Levels,
         "A summary of how `parts()` cuts the current group, then its largest part, and so on: for each cut, \
-         `{ ranks, parts, runs, latency, bandwidth, fanout, shared, overhead }`. `runs` counts the stretches of \
-         consecutive ranks in one part. The next three hold from the first part's leader to up to 64 others: the worst \
-         latency and bandwidth, and the bandwidth to all at once. `shared` is whether the parts share one medium.",
+         `{ ranks, parts, stretches, latency, bandwidth, total_bandwidth, shared, overhead }`. `stretches` counts the \
+         rows of consecutive ranks in one part. From the first part's leader to up to 64 others, `latency` and `bandwidth` \
+         are the worst, and `total_bandwidth` is that to all at once. `shared` is whether the parts share one medium, and \
+         `overhead` is what that leader's host spends on a message.",
     ),
     service(
         "`read_csv(path)`",
@@ -120,7 +122,11 @@ pub const COORDINATION: &[Builtin] = &[
         Service::RankIn,
         "The number that rank `r`, or this rank, has in `group`, or `none`.",
     ),
-    service("`status(body)`", Service::Status, "For a protocol: `{ sent, received, idle, ended }` of its body."),
+    service(
+        "`status(body)`",
+        Service::Status,
+        "For a protocol: `{ sent, received, idle, ended }` of its body. The first two count messages.",
+    ),
     service(
         "`watch(body, kinds)`",
         Service::Watch,

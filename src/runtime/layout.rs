@@ -47,11 +47,12 @@ pub fn levels(members: &Rc<Members>, world: &mut impl World) -> Outcome<Value> {
     if let Some(known) = members.levels.get() {
         return Ok(known.clone());
     }
-    let shape = Shape::of(&["ranks", "parts", "runs", "latency", "bandwidth", "fanout", "shared", "overhead"]);
+    let shape =
+        Shape::of(&["ranks", "parts", "stretches", "latency", "bandwidth", "total_bandwidth", "shared", "overhead"]);
     let (mut levels, mut group) = (Vec::new(), members.clone());
     while group.len() > 1 {
         let cut = partition(&group, world).clone();
-        let counts = [group.len().into(), cut.len().into(), cut.runs().into()];
+        let counts = [group.len().into(), cut.len().into(), cut.stretches().into()];
         levels.push(Value::record(&shape, counts.into_iter().chain(figures(&cut, world)).collect()));
         group = cut.part((0..cut.len()).rev().max_by_key(|&part| cut.ranks(part).len()).unwrap_or(0));
     }
@@ -70,7 +71,7 @@ fn figures(cut: &Partition, world: &mut impl World) -> [Value; 5] {
     // Scripts divide by these, so a link that starts without bandwidth counts as very slow.
     let narrowest = routes.iter().map(|route| bandwidth(route)).fold(LOOPBACK_BANDWIDTH * 1e6, f64::min).max(1.0);
     let sampled = routes.len() as f64;
-    let fanout = crossings.values().map(|(count, spec)| spec.bandwidth * sampled / count).fold(1e30, f64::min).max(1.0);
+    let total = crossings.values().map(|(count, spec)| spec.bandwidth * sampled / count).fold(1e30, f64::min).max(1.0);
     let is_bus = |(count, spec): &(f64, LinkSpec)| {
         spec.medium == Medium::Shared && *count == sampled && spec.bandwidth <= narrowest
     };
@@ -79,7 +80,7 @@ fn figures(cut: &Partition, world: &mut impl World) -> [Value; 5] {
     [
         Value::seconds(farthest),
         rate(narrowest),
-        rate(fanout),
+        rate(total),
         Value::Bool(shared),
         Value::seconds(world.declared_overhead(source)),
     ]

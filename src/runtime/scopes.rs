@@ -2,6 +2,8 @@
 //!
 //! A block's context is derived from its parent's and from how many blocks the rank has entered there. So ranks
 //! agree on it without talking, and nothing has to be kept for it once it ends.
+//!
+//! A group hashes as its context, and may be the `key` of a random draw. So how contexts are derived never changes.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;

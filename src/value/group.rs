@@ -167,7 +167,7 @@ impl Partition {
     }
 
     /// How many stretches of consecutive members lie in one part each.
-    pub fn runs(&self) -> usize {
+    pub fn stretches(&self) -> usize {
         self.part_of.chunk_by(u32::eq).count()
     }
 
