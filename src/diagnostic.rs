@@ -219,6 +219,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// At most that many characters, and then dots.
+pub fn clipped(text: &str, characters: usize) -> String {
+    text.char_indices().nth(characters).map_or_else(|| text.to_string(), |(end, _)| format!("{}...", &text[..end]))
+}
+
 /// "0-3, 7, 9-12"
 fn rank_list(ranks: &[u32]) -> String {
     const SHOWN_RANGES: usize = 6;

@@ -27,7 +27,7 @@ fn each_fault_is_found_with_one_choice_that_repeats_it_and_its_twin_has_none() {
         let fault = &exploration["fault"];
         // A naive detector that has left also blocks the sender of an unbuffered message.
         assert!(found == status || (name == "naive_termination" && found == 3), "{name}: {exploration}");
-        assert_eq!(fault["causes"].as_array().unwrap().len(), 1, "{name}: {exploration}");
+        assert_eq!(fault["description"].as_array().unwrap().len(), 1, "{name}: {exploration}");
         let repeated = run("run", &file, &format!("-n 3 --brief {}", fault["options"].as_str().unwrap()));
         assert_eq!(repeated, (found, fault["report"].clone()));
         assert_eq!(run("explore", &file, "-n 3 -p mended=true --runs 300").0, 0, "{name} fails when mended");

@@ -70,7 +70,7 @@ fn a_loss_is_shared_among_the_links_at_which_it_arose() {
     let hotspots = explained(source, &[])["hotspots"].take();
     assert_eq!(hotspots.as_array().unwrap().len(), 2);
     for (index, link, expected) in [(0, "far", [1.5, 1.0, 4.0]), (1, "near", [0.5, 0.0, 1.0])] {
-        let found = ["lost", "start", "end"].map(|key| number(&hotspots[index][key]));
+        let found = ["seconds_lost", "start", "end"].map(|key| number(&hotspots[index][key]));
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9), "{hotspots}");
         assert_eq!(hotspots[index]["link"], link);
     }

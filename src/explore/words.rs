@@ -28,7 +28,7 @@ impl Fault {
         }
     }
 
-    fn causes(&self) -> Vec<String> {
+    fn description(&self) -> Vec<String> {
         let hold = |&Hold { message, until }: &Hold| {
             format!(
                 "{} comes after {}",
@@ -52,7 +52,7 @@ impl Exploration {
     pub fn json(&self) -> Value {
         let fault = |fault: &Fault| {
             let (options, report) = (fault.choices.options(), fault.report.json(true, false));
-            json!({ "options": options, "causes": fault.causes(), "report": report })
+            json!({ "options": options, "description": fault.description(), "report": report })
         };
         let difference =
             |it: &Difference| json!({ "options": it.choices.options(), "rank": it.rank, "lines": it.lines });
@@ -92,7 +92,7 @@ impl Display for Exploration {
             return writeln!(out, "The program {ending} in its plain run.");
         }
         writeln!(out, "After {runs}: the program {ending} if")?;
-        fault.causes().iter().try_for_each(|cause| writeln!(out, "  - {cause}"))?;
+        fault.description().iter().try_for_each(|cause| writeln!(out, "  - {cause}"))?;
         writeln!(out, "To repeat that run, give `gcs run` the same options and: {}", fault.choices.options())
     }
 }

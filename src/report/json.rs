@@ -62,6 +62,7 @@ struct Link {
     bytes: Bytes,
     messages: u64,
     utilization: f64,
+    busier_direction: f64,
 }
 
 /// Written one by one, as there may be millions.
@@ -74,6 +75,7 @@ impl Serialize for Links<'_> {
             bytes: Bytes(usage.bytes),
             messages: usage.messages,
             utilization: usage.utilization,
+            busier_direction: usage.busier_direction,
         }))
     }
 }

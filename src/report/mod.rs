@@ -2,10 +2,10 @@
 
 mod explanation;
 mod json;
-mod lines;
 pub mod network;
 mod page;
 mod path;
+mod places;
 mod summary;
 mod trace;
 
@@ -78,7 +78,8 @@ impl Report {
         self.run.journal.metrics.get(name).map(|tally| tally.metric())
     }
 
-    /// The error that ended the run, or else its warnings, as the command prints them. Empty if there are none.
+    /// Any notes on the network's files, and then the error that ended the run or else its warnings, as the command
+    /// prints them. Empty if there are none.
     pub fn diagnostics(&self) -> String {
         self.findings.render(false)
     }

@@ -7,7 +7,7 @@ use std::io::{Result, Write};
 use serde_json::{Value, json};
 
 use super::Report;
-use super::lines::Lines;
+use super::places::Places;
 use crate::record::History;
 use crate::record::history::{StepKind, WaitKind};
 use crate::source::Span;
@@ -95,7 +95,7 @@ impl Report {
     /// Readers take process and thread 0 for the idle one, so both count from 1. Some bind an arrow
     /// only to slices of its own category, so there is just one.
     fn emit_ranks(&self, history: &History, emit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
-        let (run, mut lines) = (&self.run, Lines::new(&self.findings.sources));
+        let (run, mut places) = (&self.run, Places::new(&self.findings.sources));
         for (pid, &host) in (1..).zip(&run.placement.hosts) {
             let name = format!("rank {} on {}", pid - 1, run.topology.host_name(host));
             emit(json!({ "ph": "M", "name": "process_name", "pid": pid, "args": { "name": name } }))?;
@@ -103,9 +103,9 @@ impl Report {
         }
         let (ranks, mut threads) = (run.finish.len(), vec![Threads::default(); run.finish.len()]);
         for Slice { name, rank, place, times, arrow } in slices(history, run.time) {
-            let (pid, line) = (rank as usize + 1, lines.number(place));
+            let (pid, line) = (rank as usize + 1, places.number(place));
             let (tid, ts) = (pid + ranks * threads[rank as usize].take(times), times[0] / 1e3);
-            let mut args = json!({ "place": lines.name(line), "source": lines.text(line) });
+            let mut args = json!({ "place": places.origin(line).place, "source": places.excerpt(line) });
             if let Some(Arrow::Starts(number) | Arrow::Ends(number)) = arrow {
                 let message = &history.messages[number];
                 (args["from"], args["to"], args["bytes"]) =
@@ -127,7 +127,7 @@ impl Report {
             }
             emit(flow)?;
         }
-        for (rank, line) in run.journal.lines.iter().filter_map(|line| Some((line.rank? + 1, line))) {
+        for (rank, line) in run.journal.places.iter().filter_map(|line| Some((line.rank? + 1, line))) {
             let (ts, args) = (line.time * MICROSECONDS, json!({ "text": line.text }));
             emit(
                 json!({ "ph": "i", "s": "p", "cat": "gcs", "name": "print", "pid": rank, "tid": rank, "ts": ts, "args": args }),

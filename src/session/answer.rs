@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::marks::{Outcomes, shortened};
-use crate::diagnostic::{Diagnostic, counted, on_ranks};
+use super::marks::Outcomes;
+use crate::diagnostic::{Diagnostic, clipped, counted, on_ranks};
 use crate::record::Line;
 use crate::runtime::Totals;
 use crate::sim::Run;
@@ -88,7 +88,7 @@ impl Answer {
         let labels: Vec<String> = shown.iter().map(|(_, ranks)| on_ranks(ranks.clone()) + ":").collect();
         let width = labels.iter().map(String::len).max().unwrap_or(0);
         for (label, (value, _)) in labels.iter().zip(shown) {
-            writeln!(formatter, "{label:<width$} {}", shortened(value, ROOM / shown.len()))?;
+            writeln!(formatter, "{label:<width$} {}", clipped(value, ROOM / shown.len()))?;
         }
         if rest.is_empty() {
             return Ok(());

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::diagnostic::clipped;
 use crate::ir::Native;
 use crate::value::Value;
 
@@ -24,11 +25,6 @@ pub struct Outcomes {
 #[derive(Default)]
 pub struct Marks(Arc<Mutex<Outcomes>>);
 
-/// At most `longest` characters, and then dots.
-pub fn shortened(text: &str, longest: usize) -> String {
-    text.char_indices().nth(longest).map_or(text.to_string(), |(end, _)| format!("{}...", &text[..end]))
-}
-
 impl Marks {
     /// For [`crate::compile::session::Purpose::Run`]. No script can spell its name.
     pub fn function(&self) -> Native {
@@ -41,7 +37,7 @@ impl Marks {
                     let began = outcomes.began.remove(&(rank as u32)).unwrap_or(now);
                     outcomes.longest = outcomes.longest.max(now - began);
                     let text = value.to_literal();
-                    let key = (shortened(&text, LONGEST), FxBuildHasher.hash_one(&text));
+                    let key = (clipped(&text, LONGEST), FxBuildHasher.hash_one(&text));
                     outcomes.values.entry(key).or_default().push(rank as u32);
                 }
                 _ => {}

@@ -103,7 +103,7 @@ pub struct Run {
     pub placement: Placement,
     pub history: Option<History>,
     pub order: Vec<Seen>,
-    /// The error that ended it, or else its warnings.
+    /// Notes on the network's files, and then the error that ended it or else its warnings.
     pub diagnostics: Vec<Diagnostic>,
 }
 

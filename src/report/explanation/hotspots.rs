@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{distinct, rank_by};
 use crate::record::History;
 use crate::record::history::{Loss, Passage};
-use crate::report::lines::Lines;
+use crate::report::places::{Origin, Places};
 use crate::topology::{Medium, Topology};
 
 #[derive(Serialize)]
@@ -15,11 +15,11 @@ pub struct Hotspot {
     pub link: String,
     /// Those that it held back, and the seconds that they lost together.
     pub messages: usize,
-    pub lost: f64,
+    pub seconds_lost: f64,
     /// When it first and last held one back, and for how much of the time between it did.
     pub start: f64,
     pub end: f64,
-    pub seconds: f64,
+    pub seconds_contended: f64,
     /// The greatest `load` that it had then.
     pub load: f64,
     pub causes: Vec<Cause>,
@@ -28,8 +28,9 @@ pub struct Hotspot {
 /// What one source line sent over the link in that time.
 #[derive(Default, Serialize)]
 pub struct Cause {
-    /// None for background traffic.
-    pub place: Option<String>,
+    /// Without a place for background traffic.
+    #[serde(flatten)]
+    pub origin: Origin,
     pub ranks: Vec<u32>,
     pub bytes: f64,
 }
@@ -58,20 +59,19 @@ fn greatest_load(link: u32, episodes: &[(f64, f64)], history: &History, topology
     felt.fold(0.0, |greatest, ((_, load), _)| load.max(greatest))
 }
 
-fn describe(link: u32, losses: &[&Loss], history: &History, topology: &Topology, lines: &mut Lines) -> Hotspot {
+fn describe(link: u32, losses: &[&Loss], history: &History, topology: &Topology, places: &mut Places) -> Hotspot {
     let (episodes, victims) = (episodes(losses), losses.iter().map(|loss| loss.passage).collect::<BTreeSet<_>>());
     let direction = |passage: &Passage| passage.route.iter().find(|hop| hop.link() == link).map(|hop| hop.direction());
     let mut is_contended = [topology.links.get(link).medium == Medium::Shared; 2];
     let directions = victims.iter().filter_map(|&victim| direction(&history.traffic.passages[victim]));
     directions.for_each(|direction| is_contended[direction] = true);
 
-    let mut causes: BTreeMap<Option<usize>, Cause> = BTreeMap::new();
+    let mut causes: BTreeMap<Option<u32>, Cause> = BTreeMap::new();
     let sent = history.traffic.passages.iter().zip(history.messages.iter().map(Some));
     for (passage, message) in sent.chain(history.traffic.background.iter().map(|passage| (passage, None))) {
         if direction(passage).is_some_and(|it| is_contended[it]) && overlaps(&episodes, passage.began, passage.ended) {
-            let line = message.map(|message| lines.number(message.place));
-            let place = || line.map(|line| lines.name(line).to_string());
-            let cause = causes.entry(line).or_insert_with(|| Cause { place: place(), ..Cause::default() });
+            let line = message.and_then(|message| places.number(message.place));
+            let cause = causes.entry(line).or_insert_with(|| Cause { origin: places.origin(line), ..Cause::default() });
             cause.bytes += passage.bytes;
             cause.ranks.extend(message.map(|message| message.from));
         }
@@ -82,10 +82,10 @@ fn describe(link: u32, losses: &[&Loss], history: &History, topology: &Topology,
     Hotspot {
         link: topology.link_name(link),
         messages: victims.len(),
-        lost: seconds_lost(losses),
+        seconds_lost: seconds_lost(losses),
         start: episodes.first().map_or(0.0, |first| first.0),
         end: episodes.last().map_or(0.0, |last| last.1),
-        seconds: episodes.iter().map(|(start, end)| end - start).sum(),
+        seconds_contended: episodes.iter().map(|(start, end)| end - start).sum(),
         load: greatest_load(link, &episodes, history, topology),
         causes,
     }
@@ -95,10 +95,10 @@ fn seconds_lost(losses: &[&Loss]) -> f64 {
     losses.iter().map(|loss| loss.seconds).sum()
 }
 
-pub fn find(history: &History, topology: &Topology, lines: &mut Lines) -> Vec<Hotspot> {
+pub fn find(history: &History, topology: &Topology, places: &mut Places) -> Vec<Hotspot> {
     let mut losses: BTreeMap<u32, Vec<&Loss>> = BTreeMap::new();
     history.traffic.losses.iter().for_each(|loss| losses.entry(loss.link).or_default().push(loss));
     let mut worst: Vec<(u32, f64)> = losses.iter().map(|(link, losses)| (*link, seconds_lost(losses))).collect();
     rank_by(&mut worst, |(_, lost)| *lost);
-    worst.into_iter().map(|(link, _)| describe(link, &losses[&link], history, topology, lines)).collect()
+    worst.into_iter().map(|(link, _)| describe(link, &losses[&link], history, topology, places)).collect()
 }

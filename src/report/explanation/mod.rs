@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::Report;
-use super::lines::Lines;
 use super::path::{Parts, critical_path};
+use super::places::{Origin, Places};
 use crate::Status;
 use crate::record::History;
 use crate::record::history::{Step, StepKind};
@@ -32,19 +32,20 @@ pub struct Explanation {
 /// The critical path's steps at one source line.
 #[derive(Default, Serialize)]
 struct PathLine {
-    place: String,
-    source: String,
+    #[serde(flatten)]
+    origin: Origin,
+    source: Option<String>,
     seconds: f64,
     parts: Parts,
     ranks: Vec<u32>,
     messages: usize,
     /// The longest first.
-    limits: Vec<Limit>,
+    bottlenecks: Vec<Bottleneck>,
 }
 
 /// The messages of a line that had one bottleneck.
 #[derive(Serialize)]
-struct Limit {
+struct Bottleneck {
     link: String,
     messages: usize,
     bytes: f64,
@@ -66,7 +67,7 @@ fn rank_by<T>(items: &mut Vec<T>, amount: impl Fn(&T) -> f64) {
 
 impl PathLine {
     fn of(steps: &[&Step], history: &History, topology: &Topology) -> PathLine {
-        let (mut line, mut limits) = (PathLine::default(), IndexMap::<u32, Limit>::new());
+        let (mut line, mut bottlenecks) = (PathLine::default(), IndexMap::<u32, Bottleneck>::new());
         for step in steps {
             line.parts += Parts::of(step, history);
             line.ranks.push(step.rank);
@@ -74,19 +75,20 @@ impl PathLine {
             line.messages += 1;
             let (message, passage) = (&history.messages[number as usize], &history.traffic.passages[number as usize]);
             let Some(link) = passage.bottleneck else { continue };
-            let limit = limits.entry(link).or_insert_with(|| {
+            let bottleneck = bottlenecks.entry(link).or_insert_with(|| {
                 let (link, senders, receivers) = (topology.link_name(link), Vec::new(), Vec::new());
-                Limit { link, messages: 0, bytes: 0.0, seconds: 0.0, senders, receivers }
+                Bottleneck { link, messages: 0, bytes: 0.0, seconds: 0.0, senders, receivers }
             });
-            limit.messages += 1;
-            limit.bytes += message.bytes;
-            limit.seconds += passage.ended - passage.began;
-            limit.senders.push(message.from);
-            limit.receivers.push(message.to);
+            bottleneck.messages += 1;
+            bottleneck.bytes += message.bytes;
+            bottleneck.seconds += passage.ended - passage.began;
+            bottleneck.senders.push(message.from);
+            bottleneck.receivers.push(message.to);
         }
-        (line.seconds, line.limits) = (line.parts.total(), limits.into_values().collect());
-        rank_by(&mut line.limits, |limit| limit.seconds);
-        let ends = line.limits.iter_mut().flat_map(|limit| [&mut limit.senders, &mut limit.receivers]);
+        (line.seconds, line.bottlenecks) = (line.parts.total(), bottlenecks.into_values().collect());
+        rank_by(&mut line.bottlenecks, |bottleneck| bottleneck.seconds);
+        let ends =
+            line.bottlenecks.iter_mut().flat_map(|bottleneck| [&mut bottleneck.senders, &mut bottleneck.receivers]);
         ends.chain([&mut line.ranks]).for_each(distinct);
         line
     }
@@ -96,21 +98,21 @@ impl Report {
     /// None unless the run has kept its history.
     pub(crate) fn explanation(&self) -> Option<Explanation> {
         let (history, topology) = (self.run.history.as_ref()?, &self.run.topology);
-        let mut lines = Lines::by_action(&self.findings.sources);
-        let mut by_line: IndexMap<usize, Vec<&Step>> = IndexMap::new();
+        let mut places = Places::by_action(&self.findings.sources);
+        let mut by_line: IndexMap<Option<u32>, Vec<&Step>> = IndexMap::new();
         for step in critical_path(history) {
-            by_line.entry(lines.number(step.place)).or_default().push(step);
+            by_line.entry(places.number(step.place)).or_default().push(step);
         }
-        let fold = |(&line, steps): (&usize, &Vec<&Step>)| PathLine {
-            place: lines.name(line).to_string(),
-            source: lines.text(line).to_string(),
+        let fold = |(&line, steps): (&Option<u32>, &Vec<&Step>)| PathLine {
+            origin: places.origin(line),
+            source: places.excerpt(line),
             ..PathLine::of(steps, history, topology)
         };
         let path: Vec<PathLine> = by_line.iter().map(fold).filter(|line| line.seconds > 0.0).collect();
         let mut parts = Parts::default();
         path.iter().for_each(|line| parts += line.parts);
-        let waited_for = waiting::most_awaited(history, &mut lines);
-        let hotspots = hotspots::find(history, topology, &mut lines);
+        let waited_for = waiting::most_awaited(history, &mut places);
+        let hotspots = hotspots::find(history, topology, &mut places);
         Some(Explanation { parts, path, waited_for, hotspots, has_reached_limit: self.status() == Status::Limit })
     }
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::rank_by;
 use crate::record::History;
 use crate::record::history::{Step, StepKind};
-use crate::report::lines::Lines;
+use crate::report::places::{Origin, Places};
 
 #[derive(Serialize)]
 pub struct Awaited {
@@ -18,7 +18,8 @@ pub struct Awaited {
     /// Summed over all tasks that waited.
     pub seconds: f64,
     /// Where the rank was for most of that.
-    pub place: String,
+    #[serde(flatten)]
+    pub origin: Origin,
 }
 
 /// Skew-binary jump pointers, which find a step's earlier cause in logarithmic time.
@@ -71,16 +72,16 @@ fn seconds_waited(history: &History) -> Vec<f64> {
     seconds
 }
 
-pub fn most_awaited(history: &History, lines: &mut Lines) -> Vec<Awaited> {
-    let mut by_rank: BTreeMap<u32, BTreeMap<usize, f64>> = BTreeMap::new();
+pub fn most_awaited(history: &History, places: &mut Places) -> Vec<Awaited> {
+    let mut by_rank: BTreeMap<u32, BTreeMap<Option<u32>, f64>> = BTreeMap::new();
     for (step, seconds) in history.steps.iter().zip(seconds_waited(history)) {
         if seconds > 0.0 && !matches!(step.kind, StepKind::Arriving(_)) {
-            *by_rank.entry(step.rank).or_default().entry(lines.number(step.place)).or_default() += seconds;
+            *by_rank.entry(step.rank).or_default().entry(places.number(step.place)).or_default() += seconds;
         }
     }
-    let sum_up = |(rank, by_line): (u32, BTreeMap<usize, f64>)| {
+    let sum_up = |(rank, by_line): (u32, BTreeMap<Option<u32>, f64>)| {
         let (&line, _) = by_line.iter().max_by(|a, b| a.1.total_cmp(b.1))?;
-        Some(Awaited { rank, seconds: by_line.values().sum(), place: lines.name(line).to_string() })
+        Some(Awaited { rank, seconds: by_line.values().sum(), origin: places.origin(line) })
     };
     let mut awaited: Vec<Awaited> = by_rank.into_iter().filter_map(sum_up).collect();
     rank_by(&mut awaited, |it| it.seconds);

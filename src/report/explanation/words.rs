@@ -5,6 +5,7 @@ use std::fmt::{Display, Formatter, Result};
 use super::hotspots::Hotspot;
 use super::{Explanation, PathLine};
 use crate::diagnostic::{counted, on_ranks};
+use crate::report::places::Origin;
 use crate::units::{Dimension, show_rounded};
 
 const SHOWN_LINES: usize = 8;
@@ -19,38 +20,35 @@ fn data(bytes: f64) -> String {
 }
 
 fn write_line(out: &mut Formatter, line: &PathLine, total: f64) -> Result {
-    writeln!(
-        out,
-        "  {:>9} {:5.1}%  {}  {}",
-        time(line.seconds),
-        100.0 * line.seconds / total,
-        line.place,
-        line.source
-    )?;
+    let source = match &line.origin {
+        Origin { place: Some(place), action: Some(_) } => format!("first at {place}"),
+        _ => line.source.clone().unwrap_or_default(),
+    };
+    writeln!(out, "  {:>9} {:5.1}%  {}  {source}", time(line.seconds), 100.0 * line.seconds / total, line.origin)?;
     let parts = line.parts.named().into_iter().filter(|(_, seconds)| *seconds > 0.0);
     let parts: Vec<String> = parts.map(|(name, seconds)| format!("{} {name}", time(seconds))).collect();
     let messages =
         if line.messages > 0 { format!(", in {}", counted(line.messages, "message")) } else { String::new() };
     writeln!(out, "{:20}on {}{messages}: {}", "", on_ranks(line.ranks.clone()), parts.join(", "))?;
-    line.limits.iter().take(SHOWN).try_for_each(|limit| {
-        let (from, to) = (on_ranks(limit.senders.clone()), on_ranks(limit.receivers.clone()));
-        let (messages, rate) = (counted(limit.messages, "message"), limit.bytes / limit.seconds);
+    line.bottlenecks.iter().take(SHOWN).try_for_each(|bottleneck| {
+        let (from, to) = (on_ranks(bottleneck.senders.clone()), on_ranks(bottleneck.receivers.clone()));
+        let (messages, rate) = (counted(bottleneck.messages, "message"), bottleneck.bytes / bottleneck.seconds);
         let rate = show_rounded(Dimension::BANDWIDTH, rate, 4);
-        writeln!(out, "{:20}{} held {messages} from {from} to {to} at {rate}", "", limit.link)
+        writeln!(out, "{:20}{} held {messages} from {from} to {to} at {rate}", "", bottleneck.link)
     })
 }
 
 fn write_hotspot(out: &mut Formatter, hotspot: &Hotspot) -> Result {
-    let Hotspot { link, start, end, seconds, .. } = hotspot;
+    let Hotspot { link, start, end, seconds_contended: seconds, .. } = hotspot;
     let during = if *seconds < 0.99 * (end - start) { format!("for {} ", time(*seconds)) } else { String::new() };
-    let (messages, lost) = (counted(hotspot.messages, "message"), time(hotspot.lost));
+    let (messages, lost) = (counted(hotspot.messages, "message"), time(hotspot.seconds_lost));
     writeln!(out, "  {link}: {messages} lost {lost} in all, {during}between {} and {}", time(*start), time(*end))?;
     for cause in hotspot.causes.iter().take(SHOWN) {
-        match &cause.place {
-            Some(place) => {
-                writeln!(out, "    {} from {} at {place}", data(cause.bytes), on_ranks(cause.ranks.clone()))?
+        match &cause.origin {
+            origin @ Origin { place: Some(_), .. } => {
+                writeln!(out, "    {} from {} at {origin}", data(cause.bytes), on_ranks(cause.ranks.clone()))?
             }
-            None => writeln!(out, "    {} of background traffic", data(cause.bytes))?,
+            _ => writeln!(out, "    {} of background traffic", data(cause.bytes))?,
         }
     }
     if hotspot.load > 0.0 {
@@ -87,7 +85,7 @@ impl Display for Explanation {
             writeln!(out, "\nThe others waited most for:")?;
         }
         for awaited in self.waited_for.iter().take(SHOWN) {
-            writeln!(out, "  rank {}: {} in all, mostly for {}", awaited.rank, time(awaited.seconds), awaited.place)?;
+            writeln!(out, "  rank {}: {} in all, mostly for {}", awaited.rank, time(awaited.seconds), awaited.origin)?;
         }
         writeln!(
             out,

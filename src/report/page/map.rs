@@ -6,7 +6,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::texts::{LONGEST_NAME, clipped};
+use super::LONGEST_NAME;
+use crate::diagnostic::clipped;
 use crate::record::history::Passage;
 use crate::report::network::INFERRED_SHAPE;
 use crate::sim::Run;

@@ -6,11 +6,13 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
+use super::LONGEST_NAME;
 use super::map::Map;
-use super::texts::{LONGEST_NAME, Places, clipped};
 use super::timeline::{Rows, spread};
+use crate::diagnostic::clipped;
 use crate::record::History;
 use crate::record::history::{Step, StepKind};
+use crate::report::places::Places;
 use crate::sim::Run;
 
 const MOST_MESSAGES: usize = 12_000;

@@ -5,7 +5,6 @@ mod map;
 mod messages;
 mod series;
 mod shell;
-mod texts;
 mod timeline;
 mod trees;
 
@@ -13,15 +12,17 @@ use serde::Serialize;
 
 use super::Report;
 use super::path::critical_path;
+use super::places::{Place, Places};
+use crate::diagnostic::clipped;
 use crate::record::History;
 use crate::sim::Status;
 use map::Map;
 pub use shell::Shell;
-use texts::{Place, Places, clipped};
 use timeline::{Rows, Timeline};
 
 const MOST_PRINTS: usize = 1000;
 const LONGEST_PRINT: usize = 500;
+const LONGEST_NAME: usize = 120;
 const LONGEST_REPORT: usize = 100_000;
 
 const SHELL: Shell = Shell {

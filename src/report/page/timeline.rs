@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::LONGEST_NAME;
 use super::series::Bins;
-use super::texts::{LONGEST_NAME, Places, clipped};
+use crate::diagnostic::clipped;
 use crate::record::History;
 use crate::record::history::{Step, StepKind, Wait, WaitKind};
 use crate::report::path::Parts;
+use crate::report::places::Places;
 use crate::sim::{Run, Status};
 use crate::source::Span;
 

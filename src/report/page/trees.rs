@@ -6,10 +6,12 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
+use super::LONGEST_NAME;
 use super::map::Map;
-use super::texts::{LONGEST_NAME, Places, clipped};
+use crate::diagnostic::clipped;
 use crate::record::History;
 use crate::record::history::Message;
+use crate::report::places::Places;
 use crate::sim::Run;
 
 const MOST_COLLECTIVES: usize = 200;
