@@ -30,6 +30,16 @@ impl Severity {
     }
 }
 
+/// What other code acts on, since a message's wording may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
+pub enum Cause {
+    Memory,
+    /// An option names no param or topology, or gives a param the wrong kind of value.
+    MistypedOption,
+    UnknownName,
+}
+
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Diagnostic(Box<Details>);
@@ -42,6 +52,7 @@ pub struct Details {
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    pub cause: Option<Cause>,
 }
 
 pub type Outcome<T> = Result<T, Diagnostic>;
@@ -57,7 +68,14 @@ impl std::ops::Deref for Diagnostic {
 impl Diagnostic {
     #[cold]
     fn new(severity: Severity, message: String) -> Self {
-        Diagnostic(Box::new(Details { severity, message, labels: Vec::new(), notes: Vec::new(), help: None }))
+        Diagnostic(Box::new(Details {
+            severity,
+            message,
+            labels: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+            cause: None,
+        }))
     }
 
     #[cold]
@@ -81,6 +99,11 @@ impl Diagnostic {
 
     pub fn prefix(mut self, text: &str) -> Self {
         self.0.message.insert_str(0, text);
+        self
+    }
+
+    pub fn caused_by(mut self, cause: Cause) -> Self {
+        self.0.cause = Some(cause);
         self
     }
 
@@ -249,6 +272,10 @@ pub struct Findings {
 }
 
 impl Findings {
+    pub fn has(&self, cause: Cause) -> bool {
+        self.diagnostics.iter().any(|it| it.cause == Some(cause))
+    }
+
     pub fn render(&self, colored: bool) -> String {
         const SHOWN: usize = 50;
         let mut parts: Vec<String> =

@@ -2,7 +2,7 @@
 //!
 //! Its files share one namespace. A definition is public if `##` comments stand right above it.
 
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::{Cause, Diagnostic, Outcome};
 use crate::source::{Sources, Span};
 use crate::syntax::{
     self,
@@ -63,7 +63,9 @@ pub fn topology(name: &str) -> Outcome<&'static str> {
 }
 
 pub fn no_topology<'n>(name: &str, known: impl Iterator<Item = &'n String>) -> Diagnostic {
-    let error = Diagnostic::error(format!("there is no topology `{name}`")).suggest(name, known);
+    let error = Diagnostic::error(format!("there is no topology `{name}`"))
+        .caused_by(Cause::MistypedOption)
+        .suggest(name, known);
     suggest_topology(error, name).or_help(format!("define it with `topology {name} {{ ... }}`, or give a file"))
 }
 

@@ -3,7 +3,7 @@
 use super::emitter::{Emitter, Goal, Operand, Setting, Work};
 use super::globals::{Defined, Evident, Global};
 use super::literals::literal_value;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Cause, Diagnostic};
 use crate::ir::{Instruction, Reg};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, GlobalKind, Kind, MAX_NESTING};
@@ -124,7 +124,9 @@ impl<'t> Emitter<'_, 't> {
                 let locals = self.locals.iter().map(|local| local.name).filter(|name| !name.is_empty());
                 let known = locals.chain(self.unit.visible_names(self.module)).chain(["true", "false", "none", "recv"]);
                 let known = known.take_while(|_| self.unit.errors.len() < SUGGESTED);
-                let error = Diagnostic::error(format!("unknown name `{name}`")).suggest_near(name, known);
+                let error = Diagnostic::error(format!("unknown name `{name}`"))
+                    .caused_by(Cause::UnknownName)
+                    .suggest_near(name, known);
                 let error = crate::syntax::habits::advice(name).into_iter().fold(error, Diagnostic::help);
                 error.or_help(format!("declare it first, as in `let {name} = ...`; a function that calls itself is declared with `fn {name}`"))
             }

@@ -2,7 +2,7 @@
 
 use super::script::Script;
 use crate::compile::literal_value;
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::{Cause, Diagnostic, Outcome};
 use crate::ir::{Code, Constant};
 use crate::record::Journal;
 use crate::syntax::{self, ast::GlobalKind};
@@ -20,7 +20,7 @@ pub fn evaluate<'c>(
 ) -> Outcome<Image<'c>> {
     let known = || code.constants.iter().flat_map(|constant| &constant.option_names);
     if let Some((name, _)) = params.iter().find(|(name, _)| !known().any(|known| known == name)) {
-        let error = Diagnostic::error(format!("there is no param `{name}`"));
+        let error = Diagnostic::error(format!("there is no param `{name}`")).caused_by(Cause::MistypedOption);
         return Err(
             match code.constants.iter().find(|constant| constant.name == *name && constant.kind == GlobalKind::Const) {
                 Some(constant) => {
@@ -62,6 +62,7 @@ fn overridden(param: &Constant, default: &Value, text: &str) -> Outcome<Value> {
             });
             let several = if is_several { "; `gcs sweep` takes several values" } else { "" };
             Err(Diagnostic::error(format!("the param `{name}` needs {}, not {given}", default.kind()))
+                .caused_by(Cause::MistypedOption)
                 .label(param.span, "declared here")
                 .help(format!("write it like its default: -p {name}={}{several}", default.excerpt())))
         }

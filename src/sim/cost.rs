@@ -3,7 +3,7 @@
 use super::machine::Machine;
 use crate::topology::Placement;
 
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Cost {
     pub rent: f64,
     /// The run's share of purchase, maintenance and staff.

@@ -7,7 +7,7 @@ use super::row::Figures;
 use super::summary::{Point, alike, least, sound};
 
 /// Rounding must not make a point miss a bound that it meets exactly.
-const TOLERANCE: f64 = 1.0 + 1e-12;
+pub const TOLERANCE: f64 = 1.0 + 1e-12;
 
 #[derive(Clone, Copy)]
 pub struct Goals {
@@ -81,14 +81,17 @@ fn break_evens(plan: &Plan, points: &[Point]) -> Vec<BreakEven> {
         let runs = &points[index].runs;
         runs.iter().filter_map(|run| run.figures).map(figure).sum::<f64>() / runs.len() as f64
     };
-    let upkeep = |index| mean(index, |it| it.ownership_at_full_use);
+    let upkeep = |index: usize| {
+        let runs = &points[index].runs;
+        runs.iter().map(|run| run.ownership_at_full_use).sum::<f64>() / runs.len() as f64
+    };
     let choices = plan.groups.iter().filter(|group| !matches!(group[..], [axis] if plan.axes[axis].is_option(RANKS)));
     let mut found = Vec::new();
     for set in choices.flat_map(|group| alike(points, group)) {
         let (owned, mut others): (Vec<usize>, Vec<usize>) = set.into_iter().partition(|&index| upkeep(index) > 0.0);
-        others.retain(|&index| mean(index, |it| it.rent) > 0.0);
+        others.retain(|&index| mean(index, |it| it.cost_parts.rent) > 0.0);
         for (&owned, &rented) in owned.iter().flat_map(|owned| others.iter().map(move |rented| (owned, rented))) {
-            let margin = mean(rented, |it| it.cost) - mean(owned, |it| it.cost - it.ownership);
+            let margin = mean(rented, |it| it.cost) - mean(owned, |it| it.cost - it.cost_parts.ownership);
             let utilization = (margin * TOLERANCE >= upkeep(owned)).then(|| (upkeep(owned) / margin).min(1.0));
             found.push(BreakEven { owned, rented, utilization });
         }

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Findings, Severity};
+use crate::diagnostic::{Cause, Findings, Severity};
+use crate::sim::Cost;
 use crate::{Error, Report, Status};
 
 /// The runs that have finished, by number.
 pub type Rows = BTreeMap<usize, Row>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub run: usize,
     pub status: Status,
@@ -23,28 +24,31 @@ pub struct Row {
     /// Only of a run that ended well.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub figures: Option<Figures>,
+    /// What `cost_parts.ownership` would be for hosts that are always in use.
+    #[serde(default)]
+    pub ownership_at_full_use: f64,
     /// The digest of each data file that it read, by its path from the program's folder.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub data: BTreeMap<String, String>,
+    pub data_digests: BTreeMap<String, String>,
     /// On how its topology's files were read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub lacked_memory: bool,
 }
 
 /// In base units.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Figures {
     pub time: f64,
     pub cost: f64,
     pub messages: u64,
     pub bytes: f64,
-    pub rent: f64,
-    pub ownership: f64,
-    pub ownership_at_full_use: f64,
+    pub cost_parts: Cost,
     pub metrics: IndexMap<String, Measure>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measure {
     pub mean: f64,
     /// Such as `B/s`; empty for a number.
@@ -61,11 +65,17 @@ impl Row {
             }
             Err(error) => Row::failure(run, Status::Failed, reason(&error.0)),
         };
-        Row { notes, ..row }
+        let lacked_memory = outcome.as_ref().is_ok_and(|report| report.findings.has(Cause::Memory));
+        Row { notes, lacked_memory, ..row }
     }
 
     pub fn failure(run: usize, status: Status, reason: String) -> Row {
-        Row { run, status, reason: Some(reason), ranks: 0, figures: None, data: BTreeMap::new(), notes: Vec::new() }
+        Row { reason: Some(reason), ..Row::bare(run, status) }
+    }
+
+    fn bare(run: usize, status: Status) -> Row {
+        let (reason, ranks, figures, ownership_at_full_use, data_digests, notes, lacked_memory) = Default::default();
+        Row { run, status, reason, ranks, figures, ownership_at_full_use, data_digests, notes, lacked_memory }
     }
 
     fn ended_well(run: usize, report: &Report) -> Row {
@@ -77,28 +87,14 @@ impl Row {
             cost: report.cost(),
             messages: report.messages(),
             bytes: report.bytes(),
-            rent: report.run.cost.rent,
-            ownership: report.run.cost.ownership,
-            ownership_at_full_use: report.run.cost.ownership_at_full_use,
+            cost_parts: report.run.cost,
             metrics: metrics.collect(),
         };
         if !(figures.cost + figures.bytes).is_finite() {
             return Row::failure(run, Status::Limit, "its cost or bytes are too large for a number".into());
         }
-        let ranks = report.finish().len();
-        Row {
-            run,
-            status: Status::Ok,
-            reason: None,
-            ranks,
-            figures: Some(figures),
-            data: BTreeMap::new(),
-            notes: Vec::new(),
-        }
-    }
-
-    pub fn lacked_memory(&self) -> bool {
-        self.status == Status::Limit && self.reason.as_ref().is_some_and(|reason| reason.contains(" of memory"))
+        let (ranks, ownership_at_full_use) = (report.finish().len(), report.run.cost.ownership_at_full_use);
+        Row { ranks, figures: Some(figures), ownership_at_full_use, ..Row::bare(run, Status::Ok) }
     }
 }
 

@@ -33,7 +33,7 @@ pub fn run_all(
         let shared = memory.read();
         let row = goes_on().then(|| simulator.run(run))?;
         drop(shared);
-        if !row.lacked_memory() {
+        if !row.lacked_memory {
             return Some(row);
         }
         let _whole = memory.write().unwrap_or_else(PoisonError::into_inner);

@@ -24,7 +24,7 @@ impl Summary<'_> {
         let reserved = [&FIGURES[..], &SCALING, &ENDING, &[SEED]].concat();
         let mut names = plan::labels(&self.plan.axes, &reserved);
         names.extend((self.seeds.len() > 1).then_some(SEED).into_iter().chain(FIGURES).map(String::from));
-        for metric in self.metrics.keys() {
+        for metric in self.metric_units.keys() {
             let mut name = metric.to_string();
             while names.contains(&name) || reserved.contains(&name.as_str()) {
                 name.insert_str(0, "metric_");
@@ -45,7 +45,7 @@ impl Summary<'_> {
         let figures = run.figures.map(|it| [it.time, it.cost, it.messages as f64, it.bytes]);
         cells.extend((0..FIGURES.len()).map(|index| number(figures.map(|figures| figures[index]))));
         cells.extend(
-            self.metrics.keys().map(|&name| number(run.figures.and_then(|it| Some(it.metrics.get(name)?.mean)))),
+            self.metric_units.keys().map(|&name| number(run.figures.and_then(|it| Some(it.metrics.get(name)?.mean)))),
         );
         if let Some(scaling) = self.scaling {
             let against_same_seed = |baseline: usize| {

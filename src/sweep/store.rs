@@ -24,16 +24,16 @@ pub struct Header {
     version: String,
     /// Only for people: it may be moved.
     pub program: String,
-    /// The digest of all source files.
-    sources: String,
+    /// Of all source files.
+    source_digest: String,
     pub plan: Plan,
     pub shard: Shard,
 }
 
 impl Header {
-    pub fn new(program: String, sources: String, plan: Plan, shard: Shard) -> Header {
+    pub fn new(program: String, source_digest: String, plan: Plan, shard: Shard) -> Header {
         let version = env!("CARGO_PKG_VERSION").into();
-        Header { kind: KIND.into(), format: FORMAT, version, program, sources, plan, shard }
+        Header { kind: KIND.into(), format: FORMAT, version, program, source_digest, plan, shard }
     }
 
     /// What makes `other` another sweep than this, whichever shards they are.
@@ -41,7 +41,7 @@ impl Header {
         match other {
             _ if other.version != self.version => Some(format!("gcs {} made it, not {}", other.version, self.version)),
             _ if other.plan != self.plan => Some("its options differ".into()),
-            _ if other.sources != self.sources => Some("its source files differ".into()),
+            _ if other.source_digest != self.source_digest => Some("its source files differ".into()),
             _ => None,
         }
     }
@@ -128,7 +128,7 @@ impl Results {
             if let Some(difference) = first.header.difference(&results.header).or(cut) {
                 return Err(foreign(first_name, difference));
             }
-            for (path, digest) in results.rows.values().flat_map(|row| &row.data) {
+            for (path, digest) in results.rows.values().flat_map(|row| &row.data_digests) {
                 let (known, reader) = *data.entry(path).or_insert((digest, name));
                 if known != digest {
                     return Err(foreign(reader, format!("the data in {path} differ")));

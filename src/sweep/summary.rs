@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use super::money::{Goals, Money};
+use super::money::{Goals, Money, TOLERANCE};
 use super::plan::{self, Plan, RANKS, apart_from};
 use super::row::{Figures, Row};
 use super::statistics::{Estimate, Estimator};
@@ -26,8 +26,7 @@ pub struct Summary<'r> {
     /// On how the topologies' files were read.
     pub notes: IndexSet<&'r str>,
     pub scaling: Option<Scaling>,
-    /// The base unit of each.
-    pub metrics: IndexMap<&'r str, &'r str>,
+    pub metric_units: IndexMap<&'r str, &'r str>,
     pub points: Vec<Point<'r>>,
     pub fastest: Option<usize>,
     #[serde(flatten)]
@@ -87,6 +86,8 @@ pub struct Run<'r> {
     pub reason: Option<&'r str>,
     #[serde(flatten)]
     pub figures: Option<&'r Figures>,
+    #[serde(skip)]
+    pub ownership_at_full_use: f64,
 }
 
 impl<'r> Point<'r> {
@@ -104,6 +105,7 @@ impl<'r> Point<'r> {
             status: row.status,
             reason: row.reason.as_deref(),
             figures: row.figures.as_ref(),
+            ownership_at_full_use: row.ownership_at_full_use,
         };
         let runs: Vec<Run> = rows.iter().map(run).collect();
         let failures: Vec<&Run> = runs.iter().filter(|run| run.status != Status::Ok).collect();
@@ -176,7 +178,7 @@ impl<'r> Summary<'r> {
             missing_runs: plan.runs() - rows.len(),
             notes: rows.iter().flat_map(|row| &row.notes).map(String::as_str).collect(),
             scaling: None,
-            metrics: measures.map(|(name, measure)| (name.as_str(), measure.unit.as_str())).collect(),
+            metric_units: measures.map(|(name, measure)| (name.as_str(), measure.unit.as_str())).collect(),
             fastest: least(sound(&points)),
             money: Money::new(plan, &points, goals),
             points,
@@ -204,8 +206,7 @@ impl<'r> Summary<'r> {
         for set in alike(&self.points, &self.rivals()) {
             let time = |index: usize| self.points[index].time.map_or(f64::INFINITY, |time| time.mean);
             let shortest = set.iter().copied().map(time).fold(f64::INFINITY, f64::min);
-            let best: Vec<usize> =
-                set.iter().copied().filter(|&index| time(index) <= shortest * (1.0 + 1e-12)).collect();
+            let best: Vec<usize> = set.iter().copied().filter(|&index| time(index) <= shortest * TOLERANCE).collect();
             let all_tie = set.len() > 1 && best.len() == set.len();
             best.into_iter().for_each(|index| self.points[index].best = !all_tie);
         }

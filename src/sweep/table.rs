@@ -63,7 +63,7 @@ impl Summary<'_> {
         let figures =
             self.lacks_seeds().then_some("seeds").into_iter().chain(["time"]).chain(scaling.into_iter().flatten());
         let figures = figures.chain(self.money.cheapest.map(|_| "cost")).chain(["messages", "sent"]);
-        titles.extend(figures.chain(self.metrics.keys().copied()).map(String::from));
+        titles.extend(figures.chain(self.metric_units.keys().copied()).map(String::from));
         Table {
             titles,
             rows: self.points.iter().map(|point| self.cells(point)).collect(),
@@ -89,7 +89,7 @@ impl Summary<'_> {
         }
         cells.extend(self.money.cheapest.map(|_| cell("usd", point.cost)));
         cells.extend([cell("", point.messages), cell("B", point.bytes)]);
-        cells.extend(self.metrics.iter().map(|(name, unit)| cell(unit, point.metrics.get(name).copied())));
+        cells.extend(self.metric_units.iter().map(|(name, unit)| cell(unit, point.metrics.get(name).copied())));
         cells
     }
 

@@ -16,20 +16,21 @@ pub(super) fn mismatch(verb: &str, a: &Value, joint: &str, b: &Value) -> Diagnos
         | (Value::Int(_) | Value::Float(_), Value::Quantity(..)) => {
             error.help("give the plain number a unit, even if it is zero, as in `0ms`")
         }
-        (Value::List(_), Value::Int(_)) if verb == "apply `*` to" => {
-            error.help("`repeat(value, count)` makes such a list")
-        }
         (Value::Bool(_), Value::Bool(_)) => error.help("combine booleans with `and`, `or` and `not`"),
-        (Value::Text(_), _) | (_, Value::Text(_)) if verb == "apply `+` to" => {
-            error.help("put values into a string with braces, as in \"rank {rank}\"")
-        }
         _ => error,
     }
 }
 
 #[cold]
 fn inapplicable(operator: Operator, a: &Value, b: &Value) -> Diagnostic {
-    mismatch(&format!("apply `{}` to", operator.symbol()), a, "and", b)
+    let error = mismatch(&format!("apply `{}` to", operator.symbol()), a, "and", b);
+    match (operator, a, b) {
+        (Operator::Multiply, Value::List(_), Value::Int(_)) => error.help("`repeat(value, count)` makes such a list"),
+        (Operator::Add, Value::Text(_), _) | (Operator::Add, _, Value::Text(_)) => {
+            error.help("put values into a string with braces, as in \"rank {rank}\"")
+        }
+        _ => error,
+    }
 }
 
 #[cold]

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::{Cause, Diagnostic, Outcome};
 use crate::units::{self, Dimension};
 
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +79,7 @@ impl Meter {
         }
         let limit = units::show_rounded(Dimension::DATA, self.limits.memory, 3);
         Err(Diagnostic::limit(format!("the run needs more than {limit} of memory"))
+            .caused_by(Cause::Memory)
             .help("look for data or messages that pile up, or raise --max-memory"))
     }
 

@@ -66,7 +66,9 @@ fn each_row_is_the_single_run_on_any_number_of_threads() {
             let (n, bytes, model) = (&values["n"], &values["bytes"], &values["model"]);
             let single =
                 folder.json(&format!("run a.gcs -p mode=noisy -n {n} -p bytes={bytes}B --model {model} --seed {seed}"));
-            for pointer in ["/time", "/cost", "/messages", "/bytes", "/metrics/time/mean"] {
+            for pointer in
+                ["/time", "/cost", "/cost_parts/rent", "/cost_parts/power", "/messages", "/bytes", "/metrics/time/mean"]
+            {
                 assert_eq!(run.pointer(pointer).unwrap().as_f64(), single.pointer(pointer).unwrap().as_f64());
             }
         }

@@ -70,7 +70,7 @@ impl Ledger {
 
 fn difference(own: &Results, stored: &Results, subject: &Subject) -> Option<String> {
     let shard = stored.header.shard;
-    let mut data = stored.rows.values().flat_map(|row| &row.data);
+    let mut data = stored.rows.values().flat_map(|row| &row.data_digests);
     (own.header.difference(&stored.header))
         .or_else(|| (shard != own.header.shard).then(|| format!("it is shard {shard}")))
         .or_else(|| Some(format!("{} has changed", data.find(|(name, digest)| subject.digest_of(name) != **digest)?.0)))

@@ -180,7 +180,8 @@ impl Arguments {
                 Err(error) => warning.note(error.message.clone()),
             }
         });
-        let data: std::collections::BTreeSet<&String> = results.rows.values().flat_map(|row| row.data.keys()).collect();
+        let data: std::collections::BTreeSet<&String> =
+            results.rows.values().flat_map(|row| row.data_digests.keys()).collect();
         let data: Vec<PathBuf> = data.into_iter().map(|name| subject.folder().join(name)).collect();
         let exit = match path.filter(|_| self.shard.is_some()) {
             Some(path) => {

@@ -9,16 +9,13 @@ use std::sync::{Mutex, PoisonError};
 use super::STOP;
 use super::swept::{PointParser, chooses_algorithm};
 use crate::cli::options::SimulationOptions;
-use crate::diagnostic::{Diagnostic, Outcome, Severity};
+use crate::diagnostic::{Cause, Diagnostic, Outcome, Severity};
 use crate::replay::{Algorithms, Replay};
 use crate::sweep::plan::Plan;
 use crate::sweep::row::Row;
 use crate::sweep::runner::Simulator;
 use crate::sweep::store::{digest, digest_of_file};
 use crate::{Error, Program, Simulation, Status, sim, syntax, text_file};
-
-/// How the errors start that say that an option is mistyped, and not that a point is impossible.
-const MISTYPED: [&str; 3] = ["there is no param `", "the param `", "there is no topology `"];
 
 pub struct Subject<'s> {
     file: &'s Path,
@@ -103,9 +100,7 @@ impl<'s> Subject<'s> {
 
     /// Refuses a mistyped option, and a sweep of which no run could start.
     pub fn check(&self) -> Result<(), Error> {
-        let is_mistyped = |error: &Error| {
-            error.0.diagnostics.iter().any(|error| MISTYPED.iter().any(|start| error.message.starts_with(start)))
-        };
+        let is_mistyped = |error: &Error| error.0.has(Cause::MistypedOption);
         for levels in self.samples() {
             self.set_up(&levels, self.plan.seeds[0]).err().filter(is_mistyped).map_or(Ok(()), Err)?;
         }
@@ -151,8 +146,7 @@ impl<'s> Subject<'s> {
     pub fn digest_of(&self, name: &str) -> String {
         // A pipe cannot be read again.
         let path = Some(self.folder().join(name)).filter(|path| path.is_file());
-        let read =
-            || path.and_then(|path| std::fs::read(path).ok()).map(|bytes| digest([&bytes[..]])).unwrap_or_default();
+        let read = || path.and_then(|path| digest_of_file(&path).ok()).unwrap_or_default();
         self.digests.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_insert_with(read).clone()
     }
 }
@@ -167,7 +161,7 @@ impl Simulator for Subject<'_> {
             let name = path.to_string_lossy().into_owned();
             (name.clone(), self.digest_of(&name))
         });
-        Row { data: data.collect(), ..Row::of(run, &outcome) }
+        Row { data_digests: data.collect(), ..Row::of(run, &outcome) }
     }
 
     /// In a process of its own, which gets this one's arguments.

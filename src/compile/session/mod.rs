@@ -17,7 +17,7 @@ use super::emitter::{Setting, Work};
 use super::globals::Global;
 use super::loader::{LIBRARY, Loader, Module, Origin};
 use super::{Unit, on_large_stack, topology};
-use crate::diagnostic::Findings;
+use crate::diagnostic::{Cause, Findings};
 use crate::ir::{Code, Native};
 use crate::library;
 use crate::source::Span;
@@ -149,7 +149,7 @@ fn compile_here(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, F
 /// A variable seems global at the prompt, but is the program's.
 fn advise_on_variables(unit: &mut Unit, steps: &[Step]) {
     let variables = steps::variables(steps);
-    for error in unit.errors.iter_mut().filter(|error| error.message.starts_with("unknown name")) {
+    for error in unit.errors.iter_mut().filter(|error| error.cause == Some(Cause::UnknownName)) {
         if let Some(name) = error.span().map(|span| unit.code.sources.text(span)).filter(|it| variables.contains(it)) {
             let help =
                 format!("a definition cannot see a `let`; pass `{name}` to it, or declare it with `var` or `const`");

@@ -53,7 +53,7 @@ impl Summary<'_> {
             seeds: self.seeds.len(),
             lacks_seeds: self.lacks_seeds(),
             scaling: self.scaling,
-            figures: FIGURES.into_iter().chain(self.metrics.iter().map(|(name, unit)| (*name, *unit))).collect(),
+            figures: FIGURES.into_iter().chain(self.metric_units.iter().map(|(name, unit)| (*name, *unit))).collect(),
             points: self.points.iter().map(|point| self.plotted(point)).collect(),
             frontier: &self.money.frontier,
             deadline: self.money.deadline.as_ref().map(|choice| choice.limit),
@@ -64,7 +64,7 @@ impl Summary<'_> {
     }
 
     fn plotted<'s>(&self, point: &'s Point) -> Plotted<'s> {
-        let metrics = self.metrics.keys().map(|name| point.metrics.get(name).copied());
+        let metrics = self.metric_units.keys().map(|name| point.metrics.get(name).copied());
         Plotted {
             levels: &point.levels,
             ranks: point.ranks,
