@@ -24,6 +24,8 @@
 //! assert!((report.time() - 0.008_050).abs() < 1e-12);
 //! # Ok::<(), gcs::Error>(())
 //! ```
+//!
+//! [`Status`], [`Line`] and [`Metric`] implement `Serialize` of serde 1, in the form that they have in `gcs run --json`.
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]

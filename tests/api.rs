@@ -158,6 +158,9 @@ fn a_deadlock_keeps_the_ends_of_the_other_ranks() {
 
 #[test]
 fn threads_share_a_program() {
+    fn crosses_threads<T: Send + Sync>() {}
+    crosses_threads::<(Compiler, Program, Simulation, Report, gcs::Error, Value)>();
+
     let program = compile(RANDOM);
     let json = || Simulation::new(&program).run().unwrap().to_json();
     let reports = thread::scope(|scope| [(); 4].map(|()| scope.spawn(json)).map(|thread| thread.join().unwrap()));

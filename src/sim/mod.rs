@@ -74,12 +74,11 @@ pub struct Progress {
 pub type ProgressHook<'h> = &'h dyn Fn(Progress);
 
 /// How a run ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
     /// Every rank ended.
-    #[default]
     Ok,
     /// An error, or a failed `assert`.
     Failed,
@@ -89,8 +88,19 @@ pub enum Status {
     Limit,
 }
 
+impl Status {
+    /// As in JSON and CSV.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Status::Ok => "ok",
+            Status::Failed => "failed",
+            Status::Deadlock => "deadlock",
+            Status::Limit => "limit",
+        }
+    }
+}
+
 /// All that a run leaves behind.
-#[derive(Default)]
 pub struct Run {
     pub status: Status,
     pub time: f64,
@@ -105,6 +115,16 @@ pub struct Run {
     pub order: Vec<Seen>,
     /// Notes on the network's files, and then the error that ended it or else its warnings.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+// By hand, so that the public `Status` needs no default.
+impl Default for Run {
+    fn default() -> Run {
+        let (time, finish, totals, cost, journal, topology, links, placement, history, order, diagnostics) =
+            Default::default();
+        let status = Status::Ok;
+        Run { status, time, finish, totals, cost, journal, topology, links, placement, history, order, diagnostics }
+    }
 }
 
 /// An error means that the input is bad, and that no rank has run.

@@ -56,7 +56,7 @@ impl Summary<'_> {
             let (speedup, efficiency) = point.baseline.and_then(against_same_seed).unzip();
             cells.extend([speedup, efficiency].map(number));
         }
-        cells.extend([super::table::status_name(run.status), as_text(run.reason.unwrap_or_default())]);
+        cells.extend([run.status.name().into(), as_text(run.reason.unwrap_or_default())]);
         cells
     }
 }

@@ -6,15 +6,10 @@ use super::money::{BreakEven, Choice};
 use super::statistics::Estimate;
 use super::summary::{Point, Scaling, Summary};
 use super::values;
-use crate::Status;
 use crate::diagnostic::counted;
 use crate::units::{Dimension, show_rounded};
 
 const DIGITS: usize = 4;
-
-pub fn status_name(status: Status) -> String {
-    format!("{status:?}").to_lowercase()
-}
 
 /// `unit` is a base unit, or empty.
 fn show(unit: &str, amount: f64, digits: usize) -> String {
@@ -48,7 +43,7 @@ pub struct Table {
 impl Point<'_> {
     /// The reason, after the status unless it starts with that.
     pub fn failure(&self) -> Option<String> {
-        let (status, reason) = (status_name(self.status), self.reason.as_ref()?);
+        let (status, reason) = (self.status.name(), self.reason.as_ref()?);
         Some(if reason.starts_with(&status) { reason.clone() } else { format!("{status}: {reason}") })
     }
 }
