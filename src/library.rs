@@ -75,6 +75,9 @@ pub fn suggest_topology(error: Diagnostic, name: &str) -> Diagnostic {
     if topology(&meant).is_ok() { error.help(format!("did you mean `{meant}`?")) } else { error }
 }
 
+/// The `using` that leaves the choice of an algorithm to the library.
+pub const AUTO: &str = "auto";
+
 /// The functions that stand behind syntax. They are documented under its name, and have no public one.
 pub const BARRIER: &str = "run_barrier";
 pub const SEARCH: &str = "run_search";

@@ -9,11 +9,9 @@ use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::value::{Shape, Value};
 use crate::{syntax, text_file};
 
-const MAX_FILE_BYTES: usize = 200_000_000;
-
 /// A record for each row. Cells are separated by commas, semicolons or tabs, as the header shows.
 pub fn read_records(path: &Path) -> Outcome<Value> {
-    let text = text_file::read(path, MAX_FILE_BYTES)?;
+    let text = text_file::read(path, text_file::MAX_DATA_BYTES)?;
     let fault = |row: Option<&csv::Position>, message: String| {
         Diagnostic::error(format!("{}:{}: {message}", path.display(), row.map_or(1, csv::Position::line)))
     };

@@ -7,6 +7,9 @@ use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Outcome};
 
+/// For a table or a network, which is read whole.
+pub const MAX_DATA_BYTES: usize = 200_000_000;
+
 /// The text of a file of at most `most` bytes in UTF-8, UTF-16 with a byte-order mark, or Latin-1.
 pub fn read(path: &Path, most: usize) -> Outcome<String> {
     let mut bytes = Vec::new();
@@ -65,12 +68,15 @@ fn not_text(path: &Path) -> Diagnostic {
         .help("check that it is the right file, and save it as UTF-8")
 }
 
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 pub fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
     if cause.kind() != std::io::ErrorKind::NotFound {
         return Diagnostic::error(format!("cannot read {}: {cause}", path.display()));
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let entries = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten();
     let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     names.sort();
     let name = path.file_name().unwrap_or_default().to_string_lossy();

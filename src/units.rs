@@ -5,6 +5,9 @@
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Dimension([i8; 4]);
 
+/// Floats count exactly up to here.
+pub const LARGEST_EXACT: u64 = 1 << 53;
+
 const BASE_UNITS: [&str; 4] = ["s", "B", "flop", "usd"];
 
 impl Dimension {

@@ -61,9 +61,6 @@ impl Compiler {
 
     fn compile_from(&self, origin: Origin) -> Result<Program, Error> {
         let code = compile::compile(origin, self.topology_file.as_deref(), &self.natives).map_err(Error)?;
-        if let (Some(path), []) = (&self.topology_file, code.topologies.as_slice()) {
-            return Err(Error::new(vec![compile::lacks_topology(path)], code.sources));
-        }
         Ok(Program { code: Arc::new(code) })
     }
 }

@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Exit, files, refuse, show, unless_closed};
-use crate::Error;
+use super::{Exit, files, refuse, tell, unless_closed};
 use crate::calibrate::{self, Calibration};
 use crate::diagnostic::Outcome;
 
@@ -40,11 +39,11 @@ impl Arguments {
             Ok(calibration) => calibration,
             Err(error) => return Ok(refuse(&error.into())),
         };
-        show(&Error::new(warnings, Default::default()).0);
+        tell(warnings);
         let exit = match self.output.as_ref().map(|path| files::write(path, |file| file.write_all(source.as_bytes()))) {
             Some(Ok(())) => return Ok(Exit::Done),
             Some(Err(error)) => {
-                show(&Error::from(error).0);
+                tell([error]);
                 Exit::Failed
             }
             None => Exit::Done,
@@ -71,12 +70,13 @@ fn measure(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit>
     };
     let host = transport.host_name();
     let checked = if transport.rank == 0 { arguments.check_output() } else { Ok(()) };
-    let probe = checked.map_err(Error::from).and_then(|()| survey::probe(Compiler::new(), move |_| host.clone()));
+    let probe =
+        checked.map_err(crate::Error::from).and_then(|()| survey::probe(Compiler::new(), move |_| host.clone()));
     let outcome = super::backend::run_together(&mut transport, probe.map(|probe| Simulation::new(&probe)));
     let exit = match outcome {
         Ok(Some(report)) if report.status() == Status::Ok => arguments.deliver(survey::describe(&report), out),
         Ok(Some(report)) => {
-            show(&report.findings);
+            super::show(&report.findings);
             Ok(report.status().into())
         }
         Ok(None) => Ok(Exit::Done),

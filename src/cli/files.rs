@@ -4,10 +4,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Outcome};
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
+use crate::text_file::folder_of;
 
 pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot write {}: {cause}", path.display())).help("choose another place for it")

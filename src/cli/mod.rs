@@ -24,7 +24,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::diagnostic::Findings;
+use crate::diagnostic::{Diagnostic, Findings};
 use crate::{Compiler, Status};
 
 /// The exit statuses, which never change.
@@ -210,6 +210,11 @@ fn doc(name: Option<&str>, source: bool, out: &mut impl Write) -> std::io::Resul
 fn refuse(error: &crate::Error) -> Exit {
     show(&error.0);
     Exit::BadInput
+}
+
+/// Shows diagnostics that point into no source.
+fn tell(diagnostics: impl IntoIterator<Item = Diagnostic>) {
+    diagnostics.into_iter().for_each(|diagnostic| show(&crate::Error::from(diagnostic).0));
 }
 
 fn show(findings: &Findings) {

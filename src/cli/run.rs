@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::backend::{self, Backend};
 use super::options::SimulationOptions;
 use super::progress::ProgressLine;
-use super::{Exit, files, refuse, show, unless_closed};
+use super::{Exit, files, refuse, show, tell, unless_closed};
 use crate::diagnostic::Outcome;
 use crate::record::order::Holds;
 use crate::{Error, Report, Simulation, Status};
@@ -92,7 +92,7 @@ impl ReportOptions {
         let printed = self.print(report, out).and_then(|()| out.flush());
         show(&report.findings);
         if let Err(error) = self.write_files(report) {
-            show(&Error::from(error).0);
+            tell([error]);
             return Ok(Exit::from(report.status()).max(Exit::Failed));
         }
         unless_closed(printed).map(|()| report.status().into())

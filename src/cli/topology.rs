@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::options::NetworkOptions;
-use super::{Exit, refuse, show, unless_closed};
+use super::{Exit, refuse, tell, unless_closed};
 use crate::diagnostic::Diagnostic;
 use crate::report::network::{Description, Dot};
 use crate::{Error, sim};
@@ -38,7 +38,7 @@ fn describe(Arguments { file, network, route, json, dot }: &Arguments) -> Result
     let code = &simulation.program.code;
     let located = |error| Error::new(vec![error], code.sources.clone());
     let topology = sim::topology_of(code, &simulation.settings).map_err(located)?;
-    show(&Error::new(topology.notes.iter().map(Diagnostic::remark).collect(), Default::default()).0);
+    tell(topology.notes.iter().map(Diagnostic::remark));
     let description = Description(&topology);
     let way = route.as_ref().map(|ends| description.way(&ends[0], &ends[1])).transpose().map_err(located)?;
     Ok(match way {

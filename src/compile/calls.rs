@@ -181,7 +181,7 @@ impl<'t> Emitter<'_, 't> {
 
     /// Evaluates the algorithm after `using` into a new register.
     pub fn algorithm(&mut self, using: Option<&'t Expr>, span: Span) -> Reg {
-        let Some(using) = using else { return self.in_register(&Operand::Constant("auto".into()), span) };
+        let Some(using) = using else { return self.in_register(&Operand::Constant(crate::library::AUTO.into()), span) };
         let (register, operand) = self.push(using);
         self.check(&operand, using.span, |sample| match sample {
             Value::Text(_) | Value::Function(_) => Ok(()),

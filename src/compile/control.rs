@@ -89,7 +89,7 @@ impl<'t> Emitter<'_, 't> {
     fn demand_effect(&mut self, expr: &'t Expr) {
         let help = match &*expr.kind {
             Kind::Call(callee, _) => match self.builtin_name(callee) {
-                Some(name @ ("sort" | "reverse" | "shuffle")) => {
+                Some(name) if super::REORDERINGS.contains(&name) => {
                     format!("it gives a new list; write `xs = {name}(xs)`")
                 }
                 _ => return,

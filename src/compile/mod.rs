@@ -34,9 +34,12 @@ use crate::syntax::ast::{Declaration, Expr, Item, Kind};
 /// Enough for trees of [`crate::syntax::ast::MAX_NESTING`] levels, whatever the caller's own stack.
 const STACK_BYTES: usize = 128 << 20;
 
+/// Built-ins that sound as if they changed their list, but give a new one.
+const REORDERINGS: [&str; 3] = ["sort", "reverse", "shuffle"];
+
 /// With `topology_file`, that file's topologies take the place of the program's own.
 pub fn compile(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
-    on_large_stack(|| compile_here(origin, topology_file, natives))
+    on_large_stack(|| compile_here(origin, topology_file, natives)).and_then(|code| check_network(code, topology_file))
 }
 
 /// Compiles `driver` as one more file of the library, whose private names it can use. Reports bear the name `title`.
@@ -54,9 +57,17 @@ pub fn compile_driver(driver: &str, title: &Path, topology_file: Option<&Path>) 
         modules[loader::LIBRARY].items = library::parse(&sources, &mut errors);
         compile_modules(&modules, [loader::LIBRARY, network], sources, errors, &[])
     })
+    .and_then(|code| check_network(code, topology_file))
 }
 
-pub fn lacks_topology(file: &Path) -> Diagnostic {
+fn check_network(code: Code, topology_file: Option<&Path>) -> Result<Code, Findings> {
+    match topology_file.filter(|_| code.topologies.is_empty()) {
+        Some(path) => Err(Findings { diagnostics: vec![lacks_topology(path)], sources: code.sources }),
+        None => Ok(code),
+    }
+}
+
+fn lacks_topology(file: &Path) -> Diagnostic {
     Diagnostic::error(format!("{} has no topology", file.display())).help("add `topology { ... }` to it")
 }
 

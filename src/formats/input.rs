@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::text_file;
 
-const MAX_BYTES: usize = 200_000_000;
+/// The characters of a word that an error quotes.
+pub const LONGEST_WORD: usize = 40;
 
 #[derive(Debug)]
 pub struct Input {
@@ -15,7 +16,7 @@ pub struct Input {
 
 impl Input {
     pub fn read(path: &Path) -> Outcome<Input> {
-        Ok(Input { path: path.to_path_buf(), text: text_file::read(path, MAX_BYTES)? })
+        Ok(Input { path: path.to_path_buf(), text: text_file::read(path, text_file::MAX_DATA_BYTES)? })
     }
 
     /// Leads the message with the place of that byte, and adds the line.
@@ -25,8 +26,13 @@ impl Input {
 
     /// The same for a part of the text itself.
     pub fn locate_part(&self, part: &str, error: Diagnostic) -> Diagnostic {
-        self.locate(part.as_ptr().addr().saturating_sub(self.text.as_ptr().addr()), error)
+        self.locate(offset_of(part, &self.text), error)
     }
+}
+
+/// Where `part`, which is a slice of `text`, starts in it.
+pub fn offset_of(part: &str, text: &str) -> usize {
+    part.as_ptr().addr().saturating_sub(text.as_ptr().addr())
 }
 
 /// As [`Input::locate`], for a `text` that starts at `first_line` of the file.

@@ -7,7 +7,6 @@ use crate::units::Dimension;
 use crate::value::Value;
 
 const NAMES: [&str; 6] = ["L", "o", "g", "G", "O", "S"];
-const EXAMPLE: &str = "L=2500ns,o=1500ns,g=1000ns,G=6ns,O=0ns,S=65535B";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameters {
@@ -45,7 +44,8 @@ impl Parameters {
     pub fn with(self, text: &str) -> Outcome<Parameters> {
         let (mut parameters, mut given) = (self, [false; 6]);
         for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
-            let refuse = |message: String| Diagnostic::error(message).help(format!("write any of {EXAMPLE}"));
+            let refuse =
+                |message: String| Diagnostic::error(message).help(format!("write any of {}", Parameters::default()));
             let (name, value) = item.split_once('=').ok_or_else(|| refuse(format!("`{item}` is not NAME=VALUE")))?;
             let (name, value) = (name.trim(), value.trim());
             let index = NAMES.iter().position(|it| *it == name);

@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::library::AUTO;
 use crate::runtime::Claim;
+use crate::runtime::agreements::{AGREEMENT_HELP, different_collectives, different_terms};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
@@ -43,18 +45,13 @@ pub struct Overseer {
 
 fn disagreement(first: &Claim, other: &Claim) -> Option<Diagnostic> {
     let (message, says) = match first.terms.iter().zip(&other.terms).find(|(a, b)| a != b) {
-        _ if first.name != other.name => {
-            ("ranks meet in different collectives".into(), [first, other].map(|it| format!("is in `{}`", it.name)))
-        }
-        Some((a, b)) => (
-            format!("ranks give `{}` a different `{}`", first.name, a.0),
-            [a, b].map(|(_, value)| format!("gives {value}")),
-        ),
+        _ if first.name != other.name => different_collectives([&first.name, &other.name]),
+        Some(((field, a), (_, b))) => different_terms(&first.name, field, [a, b]),
         None => return None,
     };
     let help = match first.name.as_str() {
-        "auto" => "over MPI, each rank chooses by its own `size`; give all ranks the same, or name an algorithm",
-        _ => "all ranks of a group have to enter the same collectives and blocks, in the same order",
+        AUTO => "over MPI, each rank chooses by its own `size`; give all ranks the same, or name an algorithm",
+        _ => AGREEMENT_HELP,
     };
     let labels = [first, other]
         .into_iter()

@@ -3,9 +3,10 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Diagnostic, counted, on_ranks};
+use crate::diagnostic::{Diagnostic, on_ranks};
 use crate::record::{Journal, Tally};
 use crate::runtime::Totals;
+use crate::runtime::deadlock::{SHOWN_LINES, heading};
 use crate::sim::{Run, Status};
 use crate::source::Span;
 
@@ -26,14 +27,13 @@ pub struct Part {
 
 /// Each rank knows only its own waits. Of those at one line, the first stands for all.
 fn deadlock(parts: &[Part]) -> Diagnostic {
-    const SHOWN_LINES: usize = 6;
     let mut lines = IndexMap::<Span, (&str, Vec<u32>)>::new();
     let reports = || (0..).zip(parts).flat_map(|(rank, part)| part.diagnostics.iter().map(move |it| (rank, it)));
     for (rank, (span, text)) in reports().flat_map(|(rank, it)| it.labels.iter().map(move |label| (rank, label))) {
         lines.entry(*span).and_modify(|(_, others)| others.push(rank)).or_insert((text, Vec::new()));
     }
     let stuck = parts.iter().filter(|part| !part.has_ended).count();
-    let mut report = Diagnostic::error(format!("deadlock: {stuck} of {} cannot go on", counted(parts.len(), "rank")));
+    let mut report = heading(None, stuck, parts.len());
     for (span, (text, others)) in lines.into_iter().take(SHOWN_LINES) {
         report = report.label(
             span,

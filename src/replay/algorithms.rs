@@ -8,8 +8,6 @@ use crate::library;
 use crate::source::Sources;
 use crate::syntax::ast::{Item, Kind};
 
-const AUTO: &str = "auto";
-
 /// By collective.
 pub struct Algorithms(IndexMap<&'static str, String>);
 
@@ -23,7 +21,10 @@ fn known(library: &[Item], collective: &str) -> Vec<String> {
         },
         _ => None,
     });
-    [AUTO.to_string()].into_iter().chain(fields.into_iter().flatten().map(|(name, _)| name.text.clone())).collect()
+    [library::AUTO.to_string()]
+        .into_iter()
+        .chain(fields.into_iter().flatten().map(|(name, _)| name.text.clone()))
+        .collect()
 }
 
 impl Algorithms {
@@ -33,7 +34,8 @@ impl Algorithms {
 
     /// Each choice is `collective=algorithm`. Of two for one collective, the later holds.
     pub fn choose(choices: &[String]) -> Outcome<Algorithms> {
-        let mut chosen: IndexMap<_, _> = Collective::ALL.iter().map(|it| (it.name(), AUTO.to_string())).collect();
+        let mut chosen: IndexMap<_, _> =
+            Collective::ALL.iter().map(|it| (it.name(), library::AUTO.to_string())).collect();
         let mut sources = Sources::default();
         if !choices.is_empty() {
             library::add_files(&mut sources);

@@ -33,7 +33,7 @@ impl Recording for Trace {
     /// The first word that is no rank.
     fn action_in(&self, line: &str) -> Range<usize> {
         line.split_whitespace().find(|word| word.parse::<u32>().is_err()).map_or(0..0, |word| {
-            let start = word.as_ptr().addr() - line.as_ptr().addr();
+            let start = crate::formats::input::offset_of(word, line);
             start..start + word.len()
         })
     }

@@ -65,9 +65,6 @@ impl Replay {
     pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Program, Error> {
         let driver = format!("{}{}", self.driver, algorithms.source());
         let mut code = compile::compile_driver(&driver, &self.path, topology_file).map_err(Error)?;
-        if let (Some(path), []) = (topology_file, code.topologies.as_slice()) {
-            return Err(compile::lacks_topology(path).into());
-        }
         code.recording = Some(self.recording.clone());
         Ok(Program { code: Arc::new(code) })
     }

@@ -127,7 +127,7 @@ impl Report {
             }
             emit(flow)?;
         }
-        for (rank, line) in run.journal.places.iter().filter_map(|line| Some((line.rank? + 1, line))) {
+        for (rank, line) in run.journal.lines.iter().filter_map(|line| Some((line.rank? + 1, line))) {
             let (ts, args) = (line.time * MICROSECONDS, json!({ "text": line.text }));
             emit(
                 json!({ "ph": "i", "s": "p", "cat": "gcs", "name": "print", "pid": rank, "tid": rank, "ts": ts, "args": args }),

@@ -46,15 +46,24 @@ pub(super) fn comparable(term: &Value) -> Value {
     if let Value::Closure(closure) = term { Value::Function(Callee::Script(closure.function)) } else { term.clone() }
 }
 
+/// What differs, with what the first rank and the other do.
+pub type Difference = (String, [String; 2]);
+
+pub const AGREEMENT_HELP: &str =
+    "all ranks of a group have to enter the same collectives and blocks, in the same order";
+
+pub fn different_collectives(names: [&str; 2]) -> Difference {
+    ("ranks meet in different collectives".into(), names.map(|name| format!("is in `{name}`")))
+}
+
+pub fn different_terms(name: &str, field: &str, values: [&str; 2]) -> Difference {
+    (format!("ranks give `{name}` a different `{field}`"), values.map(|value| format!("gives {value}")))
+}
+
 impl Agreement {
-    /// What differs, with the first rank's and the other's version of it.
-    fn difference(&self, name: &Value, terms: &Value) -> Outcome<Option<(String, [String; 2])>> {
+    fn difference(&self, name: &Value, terms: &Value) -> Outcome<Option<Difference>> {
         if !self.name.equals(name)? {
-            let names = [self.name.to_text()?, name.to_text()?];
-            return Ok(Some((
-                "ranks meet in different collectives".into(),
-                names.map(|name| format!("is in `{name}`")),
-            )));
+            return Ok(Some(different_collectives([&self.name.to_text()?, &name.to_text()?])));
         }
         let (Value::Record(first), Value::Record(other)) = (&self.terms, terms) else {
             return Err(terms.is_not("`agree`", "a record of terms"));
@@ -62,8 +71,7 @@ impl Agreement {
         for (field, value) in first.fields() {
             let own = other.get(field).unwrap_or(&Value::None);
             if !comparable(value).equals(&comparable(own))? {
-                let message = format!("ranks give `{}` a different `{field}`", name.to_text()?);
-                return Ok(Some((message, [value, own].map(|value| format!("gives {}", value.excerpt())))));
+                return Ok(Some(different_terms(&name.to_text()?, field, [&value.excerpt(), &own.excerpt()])));
             }
         }
         Ok(None)
@@ -104,7 +112,7 @@ impl<W: World> Runtime<'_, W> {
         if let Some((message, [theirs, own])) = agreement.difference(name, terms)? {
             let error = Diagnostic::error(message)
                 .note(format!("rank {rank} {own}, but rank {} {theirs}", agreement.rank))
-                .help("all ranks of a group have to enter the same collectives and blocks, in the same order");
+                .help(AGREEMENT_HELP);
             return Err(agreement
                 .span
                 .into_iter()

@@ -13,11 +13,17 @@ use crate::source::Span;
 use crate::units;
 use crate::value::Value;
 
-const SHOWN_LINES: usize = 6;
+pub const SHOWN_LINES: usize = 6;
 const SHOWN_RANKS: usize = 6;
 const SHOWN_NEAR_MISSES: usize = 3;
 /// How many waits, and messages for each, are searched for near misses.
 const SEARCHED: usize = 1000;
+
+/// A real run has no `time`.
+pub fn heading(time: Option<f64>, blocked: usize, ranks: usize) -> Diagnostic {
+    let when = time.map_or(String::new(), |time| format!(" at {}", units::show_time(time)));
+    Diagnostic::error(format!("deadlock{when}: {blocked} of {} cannot go on", counted(ranks, "rank")))
+}
 
 pub(super) fn tag_clause(tag: &Value) -> String {
     if let Value::Int(0) = tag { String::new() } else { format!(" with tag {}", tag.excerpt()) }
@@ -87,13 +93,7 @@ impl<W: World> Runtime<'_, W> {
     /// `causes` are notes on dead links and hosts.
     pub fn deadlock(&self, causes: Vec<String>) -> Diagnostic {
         let waits = self.waits();
-        let blocked = self.ranks.len() - self.ranks_ended;
-        let time = units::show_time(self.world.now());
-        let mut report = Diagnostic::error(format!(
-            "deadlock at {time}: {} of {} cannot go on",
-            blocked,
-            counted(self.ranks.len(), "rank")
-        ));
+        let mut report = heading(Some(self.world.now()), self.ranks.len() - self.ranks_ended, self.ranks.len());
         let mut lines: BTreeMap<(Span, Need), Vec<&Wait>> = BTreeMap::new();
         waits.iter().for_each(|wait| lines.entry((wait.span, wait.need)).or_default().push(wait));
         for (&(span, need), waits) in lines.iter().take(SHOWN_LINES) {

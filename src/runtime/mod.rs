@@ -1,9 +1,9 @@
 //! The ranks: their tasks, groups, matching, timeouts and cancellation, on top of a [`World`].
 
 mod activities;
-mod agreements;
+pub mod agreements;
 mod bodies;
-mod deadlock;
+pub mod deadlock;
 mod groups;
 mod holding;
 mod layout;

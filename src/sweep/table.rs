@@ -6,6 +6,7 @@ use super::money::{BreakEven, Choice};
 use super::statistics::Estimate;
 use super::summary::{Point, Scaling, Summary};
 use super::values;
+use crate::Status;
 use crate::diagnostic::counted;
 use crate::units::{Dimension, show_rounded};
 

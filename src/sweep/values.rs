@@ -101,7 +101,7 @@ fn range(first: &Bound, rest: &str) -> Result<Vec<String>, String> {
     let (multiplies, step, is_int) = match step {
         _ if !first.is_of(dimension) || !last.is_of(dimension) => return Err("has ends of different kinds".into()),
         _ if last.amount < first.amount => return Err("ends below its start".into()),
-        _ if has_int_ends && last.amount.max(-first.amount) >= 2_f64.powi(53) => {
+        _ if has_int_ends && last.amount.max(-first.amount) >= crate::units::LARGEST_EXACT as f64 => {
             return Err("has ends that are too large to count between".into());
         }
         None if has_int_ends => (false, 1.0, true),

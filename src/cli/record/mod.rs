@@ -10,8 +10,7 @@ use std::process::{Command, ExitCode, ExitStatus};
 use library::Library;
 
 use super::files::unwritable;
-use super::{Exit, refuse, show};
-use crate::Error;
+use super::{Exit, refuse, tell};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::formats::traces::recording::{Survey, jobs_in};
 use crate::units::{Dimension, show_rounded};
@@ -96,10 +95,6 @@ fn report(folder: &Path) -> bool {
     let is_whole = errors.is_empty();
     tell(errors);
     is_whole
-}
-
-fn tell(diagnostics: Vec<Diagnostic>) {
-    diagnostics.into_iter().for_each(|diagnostic| show(&Error::from(diagnostic).0));
 }
 
 fn no_ranks() -> Diagnostic {

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use super::ledger;
 use super::output::OutputOptions;
-use crate::Error;
-use crate::cli::{Exit, refuse, show};
+use crate::cli::{Exit, refuse, tell};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::sweep::store::Results;
 
@@ -42,7 +41,7 @@ fn merged(Arguments { files, partial, output }: &Arguments) -> Outcome<Results> 
     let message = format!("only {} of {} runs are here", results.rows.len(), results.header.plan.runs());
     match results.missing().next() {
         None => {}
-        Some(_) if *partial => show(&Error::from(with_gaps(Diagnostic::warning(message))).0),
+        Some(_) if *partial => tell([with_gaps(Diagnostic::warning(message))]),
         Some(_) => {
             return Err(with_gaps(Diagnostic::error(message))
                 .help("run the same `gcs sweep` again to finish it, or add --partial to see what there is"));

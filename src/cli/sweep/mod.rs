@@ -17,7 +17,7 @@ use subject::Subject;
 use swept::SweptOptions;
 
 use super::progress::ProgressLine;
-use super::{Exit, files, options, refuse, show};
+use super::{Exit, files, options, refuse, tell};
 use crate::Error;
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::sweep::row::Rows;
@@ -80,13 +80,13 @@ fn sweep(arguments: &Arguments, out: &mut impl Write) -> Result<std::io::Result<
     let path = arguments.results_path(shard);
     arguments.output.check(&subject.inputs(), path.as_deref())?;
     subject.check()?;
-    subject.warnings().iter().for_each(|warning| show(&Error::from(warning.clone()).0));
+    tell(subject.warnings().iter().cloned());
 
     let header = Header::new(arguments.file.display().to_string(), subject.digest()?, plan.clone(), shard);
     let mut results = Results { header, rows: Rows::new() };
     let ledger = path.as_ref().map(|path| Ledger::open(path, &mut results, &subject)).transpose()?;
     if let Err(error) = complete(&mut results, &subject, ledger, arguments.jobs) {
-        show(&Error::from(error).0);
+        tell([error]);
         return Ok(Ok(Exit::Failed));
     }
     Ok(arguments.conclude(&results, &subject, path.as_deref(), out))
@@ -193,7 +193,7 @@ impl Arguments {
             None => self.output.present(results, &data, out),
         };
         let Some(farewell) = farewell else { return exit };
-        show(&Error::from(farewell).0);
+        tell([farewell]);
         Ok(Exit::Interrupted)
     }
 

@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::Error;
-use crate::cli::{Exit, files, options, show, unless_closed};
+use crate::cli::{Exit, files, options, tell, unless_closed};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::sweep::store::Results;
 use crate::sweep::{Goals, Summary};
@@ -52,9 +51,9 @@ impl OutputOptions {
             false => write!(out, "{summary}"),
         };
         let printed = printed.and_then(|()| out.flush());
-        show(&Error::new(summary.notes.iter().copied().map(Diagnostic::remark).collect(), Default::default()).0);
+        tell(summary.notes.iter().copied().map(Diagnostic::remark));
         if let Err(error) = self.check(data, None).and_then(|()| self.write_files(&summary)) {
-            show(&Error::from(error).0);
+            tell([error]);
             return Ok(Exit::Failed);
         }
         unless_closed(printed).map(|()| if summary.fastest.is_some() { Exit::Done } else { Exit::Failed })

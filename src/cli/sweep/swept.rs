@@ -54,10 +54,7 @@ fn by_parameter((option, text): (String, String)) -> Vec<(String, String)> {
 
 impl Args for SweptOptions {
     fn augment_args(command: Command) -> Command {
-        let as_text = |option: &Arg| match option.get_action().takes_values() {
-            true => option.clone().value_parser(clap::value_parser!(String)),
-            false => option.clone(),
-        };
+        let as_text = |option: &Arg| option.clone().value_parser(clap::value_parser!(String));
         command.args(definitions().get_arguments().map(as_text))
     }
 
@@ -129,12 +126,8 @@ impl PointParser {
     }
 
     pub fn parse<'a>(&mut self, values: impl IntoIterator<Item = (&'a Axis, &'a str)>) -> Outcome<SimulationOptions> {
-        let is_switch = |name: &str| {
-            self.0.get_arguments().any(|option| name_of(option) == name && !option.get_action().takes_values())
-        };
         let word = |(Axis { name, is_param, .. }, value): (&Axis, &str)| match name.len() {
             _ if *is_param => format!("-{PARAM}={name}={value}"),
-            _ if is_switch(name) => format!("--{name}"),
             1 => format!("-{name}={value}"),
             _ => format!("--{}={value}", name.replacen('.', "=", 1)),
         };

@@ -91,7 +91,7 @@ fn is_mere_value(expr: &Expr) -> bool {
         Block(lines) => lines.last().is_some_and(is_mere_value),
         If { then, otherwise, .. } => is_mere_value(then) || otherwise.as_ref().is_some_and(is_mere_value),
         Isolated(body) | Within(_, body) => is_mere_value(body),
-        Call(callee, _) => matches!(callee.root_name(), Some("sort" | "reverse" | "shuffle")),
+        Call(callee, _) => callee.root_name().is_some_and(|name| crate::compile::REORDERINGS.contains(&name)),
         Let(..) | Assign { .. } | For { .. } | While { .. } | Assert(..) | Eureka(_) | Async(_) | Await(_) => false,
         Send { .. } | Recv { .. } | Compute(_) | Sleep(_) | Barrier(_) => false,
         _ => true,

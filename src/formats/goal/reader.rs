@@ -10,11 +10,10 @@ use crate::diagnostic::{Diagnostic, Outcome};
 use crate::formats::input::locate;
 use crate::text_file;
 use crate::topology::Placement;
+use crate::units::LARGEST_EXACT;
 
 const KINDS: [(&str, Kind); 3] = [("send", Kind::Send), ("recv", Kind::Recv), ("calc", Kind::Calc)];
 const FORMS: &str = "write `send 8b to 1 tag 0`, `recv 8b from 0 tag 0`, `calc 100`, `a requires b` or `a irequires b`";
-/// The greatest size or duration that a float holds exactly.
-const MOST_AMOUNT: u64 = 1 << 53;
 /// Of operations, and of dependencies.
 const MOST_ITEMS: usize = 1 << 31;
 
@@ -167,7 +166,8 @@ impl Reader {
                 (offset, error.suggest_near(verb, KINDS.map(|(name, _)| name)))
             }
         })?;
-        let amount = words.number(if kind == Kind::Calc { "the nanoseconds" } else { "the size" }, MOST_AMOUNT)? as f64;
+        let amount =
+            words.number(if kind == Kind::Calc { "the nanoseconds" } else { "the size" }, LARGEST_EXACT)? as f64;
         let mut operation = Operation { amount, peer: 0, tag: 0, line: self.line, kind, cpu: 0, nic: 0 };
         let is_any = |words: &mut Words| kind == Kind::Recv && words.skip("-1");
         if kind != Kind::Calc {

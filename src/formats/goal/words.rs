@@ -1,6 +1,7 @@
 //! The words of one line.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, clipped};
+use crate::formats::input::LONGEST_WORD;
 
 /// An error, and the byte of the line at which it lies.
 pub type Parsed<T> = Result<T, (usize, Diagnostic)>;
@@ -66,7 +67,7 @@ impl<'l> Words<'l> {
     pub fn unexpected(&self, wanted: &str) -> (usize, Diagnostic) {
         let found = match self.peek() {
             "" => "the line ends".to_string(),
-            word => format!("found `{}`", &word[..word.floor_char_boundary(40)]),
+            word => format!("found `{}`", clipped(word, LONGEST_WORD)),
         };
         (self.offset, Diagnostic::error(format!("expected {wanted}, but {found}")))
     }

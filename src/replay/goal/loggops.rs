@@ -10,13 +10,11 @@ use crate::loggops::{Job, Moment, Parameters, Processors, Started, Unit, Work, s
 use crate::record::History;
 use crate::record::history::{Step, Wait, WaitKind};
 use crate::runtime::Totals;
+use crate::runtime::deadlock::{SHOWN_LINES, heading};
 use crate::runtime::matching::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern};
 use crate::sim::{Progress, ProgressHook, Run, Status};
 use crate::store::Slab;
-use crate::units;
 use crate::vm::Meter;
-
-const SHOWN_WAITS: usize = 6;
 
 /// A receive that has been posted, or a message that has been taken in, and that has not been matched.
 #[derive(Clone, Copy)]
@@ -208,10 +206,9 @@ impl<'s> Player<'s> {
     }
 
     fn deadlock(&self, waiting: &[Unmatched], unreceived: &[Unmatched], time: f64) -> Diagnostic {
-        let (blocked, time) = (self.left.iter().filter(|&&left| left > 0).count(), units::show_time(seconds(time)));
-        let ranks = counted(self.left.len(), "rank");
-        let mut report = Diagnostic::error(format!("deadlock at {time}: {blocked} of {ranks} cannot go on"));
-        for &Unmatched { rank, number, .. } in waiting.iter().take(SHOWN_WAITS) {
+        let blocked = self.left.iter().filter(|&&left| left > 0).count();
+        let mut report = heading(Some(seconds(time)), blocked, self.left.len());
+        for &Unmatched { rank, number, .. } in waiting.iter().take(SHOWN_LINES) {
             let operation = self.operation(number);
             let what = match (operation.kind, operation.peer) {
                 (Kind::Send, peer) => format!("rank {peer} to receive"),
@@ -220,8 +217,8 @@ impl<'s> Player<'s> {
             };
             report = report.label(mark(operation).to_span(), format!("rank {rank} waits for {what}"));
         }
-        if waiting.len() > SHOWN_WAITS {
-            report = report.note(format!("ranks wait at {} more", counted(waiting.len() - SHOWN_WAITS, "operation")));
+        if waiting.len() > SHOWN_LINES {
+            report = report.note(format!("ranks wait at {} more", counted(waiting.len() - SHOWN_LINES, "operation")));
         }
         if let Some(first) = unreceived.first() {
             let (count, line) = (counted(unreceived.len(), "message"), self.operation(first.number).line);

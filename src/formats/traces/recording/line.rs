@@ -7,11 +7,9 @@ use crate::diagnostic::{Diagnostic, Outcome};
 use crate::formats::input;
 use crate::ir::Mark;
 use crate::text_file;
+use crate::units::LARGEST_EXACT;
 
 pub const HEADER_LINES: u32 = 2;
-
-/// Floats count exactly up to here.
-const LARGEST_AMOUNT: u64 = 1 << 53;
 
 pub struct Line<'l> {
     path: &'l Path,
@@ -70,7 +68,7 @@ impl<'l> Line<'l> {
 
     /// Points at the word that was taken last.
     pub fn fault(&self, message: impl Into<String>) -> Diagnostic {
-        let offset = self.word.as_ptr().addr() - self.text.as_ptr().addr();
+        let offset = input::offset_of(self.word, self.text);
         let error = Diagnostic::error(message).help("the recording is damaged; correct the line, or record it again");
         input::locate(self.path, self.mark.line as usize, self.text, offset, error)
     }
@@ -81,7 +79,7 @@ impl<'l> Line<'l> {
     }
 
     pub fn amount(&mut self, what: &str) -> Outcome<u64> {
-        self.within(0..LARGEST_AMOUNT, what)
+        self.within(0..LARGEST_EXACT, what)
     }
 
     pub fn bytes(&mut self) -> Outcome<u64> {
@@ -89,7 +87,7 @@ impl<'l> Line<'l> {
     }
 
     pub fn request(&mut self) -> Outcome<u64> {
-        self.within(1..LARGEST_AMOUNT, "the number of a request")
+        self.within(1..LARGEST_EXACT, "the number of a request")
     }
 
     pub fn rank(&mut self, ranks: u32) -> Outcome<u32> {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::collectives;
 use super::line::{ANY_SOURCE, Line, NO_RANK, UNDEFINED_RANK};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::{Diagnostic, Outcome, clipped};
+use crate::formats::input::LONGEST_WORD;
 use crate::formats::traces::Action;
 
 /// Those that are not collectives.
@@ -182,7 +183,7 @@ fn target(line: &Line, index: usize) -> Outcome<Option<u32>> {
 }
 
 fn unsupported(name: &str) -> Diagnostic {
-    let shown: String = name.chars().take(40).collect();
+    let shown = clipped(name, LONGEST_WORD);
     let (error, blocking) =
         (Diagnostic::error(format!("the action `{shown}` is not supported")), name.strip_prefix('i'));
     match name {

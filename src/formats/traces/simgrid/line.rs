@@ -5,10 +5,11 @@ use std::path::Path;
 
 use smallvec::SmallVec;
 
-use crate::diagnostic::{Diagnostic, Outcome, counted};
-use crate::formats::input;
+use crate::diagnostic::{Diagnostic, Outcome, clipped, counted};
+use crate::formats::input::{self, LONGEST_WORD};
 use crate::ir::Mark;
 use crate::topology::Placement;
+use crate::units::LARGEST_EXACT;
 
 /// SimGrid writes this for both `MPI_ANY_SOURCE` and `MPI_PROC_NULL`.
 pub const UNDEFINED_RANK: i64 = -333;
@@ -23,9 +24,6 @@ const TYPE_BYTES: [u8; 60] = [
     16, 16, 4, 4, 8, 16, 8, 16, 16, 4, 2, 4, 8, 16, 32, 1, 8, 16, 32, 0, 0, 1, 8, 8,
 ];
 const DERIVED_TYPE: i64 = -1;
-
-/// Floats count exactly up to here.
-const LARGEST_COUNT: f64 = (1u64 << 53) as f64;
 
 pub struct Line<'l> {
     path: &'l Path,
@@ -71,14 +69,14 @@ impl<'l> Line<'l> {
     }
 
     fn shown(&self, word: usize) -> String {
-        self.words.get(word).map_or(String::new(), |word| word.chars().take(40).collect())
+        self.words.get(word).map_or(String::new(), |word| clipped(word, LONGEST_WORD))
     }
 
     /// Beyond the last word, it points at the end of that.
     fn at_word(&self, word: usize, error: Diagnostic) -> Diagnostic {
         let last = self.words[self.words.len() - 1];
         let part = self.words.get(word).copied().unwrap_or(&last[last.len()..]);
-        let offset = part.as_ptr().addr() - self.text.as_ptr().addr();
+        let offset = input::offset_of(part, self.text);
         input::locate(self.path, self.mark.line as usize, self.text, offset, error)
     }
 
@@ -130,7 +128,8 @@ impl<'l> Line<'l> {
     }
 
     pub fn count(&self, index: usize) -> Outcome<u64> {
-        let count = self.number(index).filter(|count| (0.0..=LARGEST_COUNT).contains(count) && count.fract() == 0.0);
+        let count =
+            self.number(index).filter(|count| (0.0..=LARGEST_EXACT as f64).contains(count) && count.fract() == 0.0);
         count.map(|count| count as u64).ok_or_else(|| self.is_not(index, "a count, such as 1000 or 1e6"))
     }
 
