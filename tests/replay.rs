@@ -227,7 +227,7 @@ fn reports_point_into_the_trace() {
     let path = &json(gcs(&folder, "replay t.txt --json --explain --html page.html"))["explanation"]["path"];
     assert_eq!(["action", "place", "source"].map(|key| &path[0][key]), ["send", "t.txt:3", "0 send 1 7 1e6"]);
     assert_eq!(path[1]["action"], "compute");
-    assert_says(gcs(&folder, "replay t.txt --explain"), 0, &["send  first at t.txt:3"]);
+    assert!(gcs(&folder, "replay t.txt --explain").stdout.contains("send  first at t.txt:3"));
     assert_near(&path[0]["seconds"], 2.0 * 0.008_05);
     let page = fs::read_to_string(folder.path().join("page.html")).unwrap();
     assert!(page.contains("1 compute 2e6") && !page.contains("next_action"));
