@@ -164,6 +164,7 @@ fn slips_in_a_command_get_the_way_forward() {
         ("main.gcs", "gcs run main.gcs"),
         ("run main", "did you mean `main.gcs`?"),
         ("run broadcast.gcs", "`gcs example broadcast`"),
+        ("sweep main.gcs --explain", "an option of 'gcs run'"),
         ("doc send", "send value to 1"),
         ("doc broadcast", "`bcast`"),
     ] {

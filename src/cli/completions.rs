@@ -15,6 +15,15 @@ Examples:
   source <(gcs completions zsh)     # in ~/.zshrc, after compinit
   gcs completions fish | source     # in ~/.config/fish/config.fish";
 
+/// Left alone, the generated function answers `gcs run <Tab>` with the options.
+const BASH_FILES_FIRST: &str = r#"
+_gcs_files_first() {
+    _gcs "$@"
+    if [[ -z $2 && ${COMPREPLY[*]: -1} == -* ]]; then COMPREPLY=(); fi
+}
+complete -F _gcs_files_first -o bashdefault -o default gcs
+"#;
+
 pub fn run(shell: Shell, commands: Command, out: &mut impl Write) -> std::io::Result<Exit> {
     let mut commands = commands.mut_subcommands(|command| {
         let name = command.get_name().to_string();
@@ -23,6 +32,9 @@ pub fn run(shell: Shell, commands: Command, out: &mut impl Write) -> std::io::Re
     // The generator panics where it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut commands, "gcs", &mut script);
+    if shell == Shell::Bash {
+        script.extend(BASH_FILES_FIRST.bytes());
+    }
     unless_closed(out.write_all(&script)).map(|()| Exit::Done)
 }
 

@@ -140,7 +140,7 @@ fn parse_arguments() -> Command {
     let matches = commands.try_get_matches_from_mut(std::env::args_os());
     let parsed = matches.and_then(|matches| CommandLine::from_arg_matches(&matches));
     let given = || commands.find_subcommand(std::env::args_os().nth(1)?);
-    parsed.unwrap_or_else(|error| usage::advise(error, given()).exit()).command
+    parsed.unwrap_or_else(|error| usage::advise(error, &commands, given()).exit()).command
 }
 
 /// Runs the command that the process's arguments ask for.

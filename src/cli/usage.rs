@@ -14,17 +14,21 @@ pub fn with_signed_values(command: Command) -> Command {
     })
 }
 
-/// Adds a tip for a file in the place of a command, or a param in the place of an option. `command` was given.
-pub fn advise(mut error: clap::Error, command: Option<&Command>) -> clap::Error {
+/// Adds a tip for a file in the place of a command, another command's option, or a param in the place of an option.
+pub fn advise(mut error: clap::Error, all: &Command, given: Option<&Command>) -> clap::Error {
     let word = |kind| error.get(kind).map(ContextValue::to_string).unwrap_or_default();
     let (subcommand, argument) = (word(ContextKind::InvalidSubcommand), word(ContextKind::InvalidArg));
-    let takes_params = command.is_some_and(|it| it.get_arguments().any(|option| option.get_short() == Some('p')));
-    let is_unlike_any = error.kind() == ErrorKind::UnknownArgument && error.get(ContextKind::SuggestedArg).is_none();
-    let tip = match argument.strip_prefix("--") {
+    let unknown = argument.strip_prefix("--").filter(|_| error.kind() == ErrorKind::UnknownArgument);
+    let has_it = |command: &&Command| command.get_arguments().any(|option| option.get_long() == unknown);
+    let takes_params = given.is_some_and(|it| it.get_arguments().any(|option| option.get_short() == Some('p')));
+    let is_unlike_any = error.get(ContextKind::SuggestedArg).is_none();
+    let tip = match (unknown, all.get_subcommands().find(has_it)) {
         _ if subcommand.ends_with(".gcs") => format!("to simulate it, use 'gcs run {subcommand}'"),
-        Some(name) if takes_params && is_unlike_any => format!("if it is a param, set it with '-p {name}=VALUE'"),
+        (Some(_), Some(other)) => format!("it is an option of 'gcs {}'", other.get_name()),
+        (Some(name), None) if takes_params && is_unlike_any => format!("if it is a param, use '-p {name}=VALUE'"),
         _ => return error,
     };
+    error.remove(ContextKind::SuggestedArg);
     error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
     error
 }
