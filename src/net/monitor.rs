@@ -247,8 +247,11 @@ impl Network {
         let [passages, background, _] = monitor.passages;
         let mut traffic = Traffic { passages, background, ..monitor.traffic };
         monitor.loaded.into_keys().for_each(|lane| traffic.loads.entry(lane).or_default().push((now, 0.0)));
-        for passage in traffic.passages.iter_mut().chain(&mut traffic.background) {
-            passage.alone = seconds_alone(passage, self.model, declared, &traffic.changes);
+        // A long transfer may see any number of changes of load, and none of them matters to it alone.
+        let mut changes = traffic.changes.clone();
+        changes.values_mut().for_each(|changes| changes.dedup_by_key(|(_, spec)| (spec.bandwidth, spec.latency)));
+        for passage in &mut traffic.passages {
+            passage.alone = seconds_alone(passage, self.model, declared, &changes);
         }
         complete_losses(&mut traffic);
         Some(traffic)

@@ -100,7 +100,7 @@ pub struct Collective {
 pub struct Traffic {
     /// One for each of the history's messages, in the same order.
     pub passages: Vec<Passage>,
-    /// Those of `traffic` statements.
+    /// Those of `traffic` statements. They have no `alone`.
     pub background: Vec<Passage>,
     /// Those of a passage add up to its [`Passage::seconds_lost`], unless no link is to blame.
     pub losses: Vec<Loss>,
