@@ -168,6 +168,13 @@ fn without_network(mut history: History, topology: &Topology, placement: &Placem
 
 fn report_limit(outcome: Outcome<Run>) -> Outcome<Run> {
     match outcome {
+        Ok(mut run)
+            if run.status == Status::Ok && !(run.totals.bytes + run.cost.total() + run.cost.idle).is_finite() =>
+        {
+            let error = Diagnostic::limit("the run's bytes or cost are too large for a number");
+            run.diagnostics.insert(0, error.help("look for a size or price with the wrong unit"));
+            Ok(Run { status: Status::Limit, ..run })
+        }
         Err(error) if error.severity == Severity::Limit => {
             Ok(Run { status: Status::Limit, diagnostics: vec![error], ..Run::default() })
         }

@@ -90,9 +90,6 @@ impl Row {
             cost_parts: report.run.cost,
             metrics: metrics.collect(),
         };
-        if !(figures.cost + figures.bytes).is_finite() {
-            return Row::failure(run, Status::Limit, "its cost or bytes are too large for a number".into());
-        }
         let (ranks, ownership_at_full_use) = (report.finish().len(), report.run.cost.ownership_at_full_use);
         Row { ranks, figures: Some(figures), ownership_at_full_use, ..Row::bare(run, Status::Ok) }
     }
