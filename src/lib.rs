@@ -66,6 +66,8 @@ mod value;
 mod vm;
 
 pub use api::{Compiler, Error, Program, Simulation, Value};
+#[cfg(fuzzing)]
+pub use cli::fuzzing;
 /// The `gcs` command, for the binary alone. It is no part of the API.
 #[doc(hidden)]
 pub use cli::main as run_command_line;

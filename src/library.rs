@@ -2,6 +2,8 @@
 //!
 //! Its files share one namespace. A definition is public if `##` comments stand right above it.
 
+use std::sync::OnceLock;
+
 use crate::diagnostic::{Cause, Diagnostic, Outcome};
 use crate::source::{Sources, Span};
 use crate::syntax::{
@@ -99,7 +101,17 @@ pub fn add_files(sources: &mut Sources) {
 }
 
 pub fn parse(sources: &Sources, errors: &mut Vec<Diagnostic>) -> Vec<Item> {
-    sources.files().iter().filter(|file| file.is_library).flat_map(|file| syntax::parse_file(file, errors)).collect()
+    let mut files = sources.files().iter().filter(|file| file.is_library);
+    let mut items = Vec::new();
+    // The embedded files come first and never change, and the fuzzer would spend most of its time on them.
+    if cfg!(fuzzing) {
+        static EMBEDDED: OnceLock<Vec<Item>> = OnceLock::new();
+        let embedded = Vec::from_iter(files.by_ref().take(FILES.len()));
+        let parse = || embedded.iter().flat_map(|file| syntax::parse_file(file, errors)).collect();
+        items.clone_from(EMBEDDED.get_or_init(parse));
+    }
+    items.extend(files.flat_map(|file| syntax::parse_file(file, errors)));
+    items
 }
 
 pub fn is_public(sources: &Sources, name: &Name) -> bool {

@@ -1,9 +1,10 @@
 //! Reading text as people save it.
 
 use std::borrow::Cow;
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use crate::diagnostic::{Diagnostic, Outcome};
 
@@ -13,7 +14,7 @@ pub const MAX_DATA_BYTES: usize = 200_000_000;
 /// The text of a file of at most `most` bytes in UTF-8, UTF-16 with a byte-order mark, or Latin-1.
 pub fn read(path: &Path, most: usize) -> Outcome<String> {
     let mut bytes = Vec::new();
-    let reading = std::fs::File::open(path).and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes));
+    let reading = open(path).and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes));
     reading.map_err(|cause| unreadable(path, &cause))?;
     if bytes.len() > most {
         let message = format!("{} is larger than {} MB", path.display(), most / 1_000_000);
@@ -31,7 +32,7 @@ pub fn read(path: &Path, most: usize) -> Outcome<String> {
 /// [`read`] takes, and holds only one line at a time.
 pub fn each_line(path: &Path, mut visit: impl FnMut(u32, &str) -> Outcome<ControlFlow<()>>) -> Outcome<()> {
     const LONGEST_LINE: usize = 64_000_000;
-    let file = std::fs::File::open(path).map_err(|cause| unreadable(path, &cause))?;
+    let file = open(path).map_err(|cause| unreadable(path, &cause))?;
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     let mut reader = BufReader::new(decoder.utf8_passthru(true).strip_bom(true).build(file));
     let (mut line, mut number, mut follows_return) = (Vec::new(), 0i32, false);
@@ -61,6 +62,14 @@ pub fn each_line(path: &Path, mut visit: impl FnMut(u32, &str) -> Outcome<Contro
             return Ok(());
         }
     }
+}
+
+/// The fuzzer's inputs name any path, and get only those in its working folder.
+fn open(path: &Path) -> std::io::Result<File> {
+    if cfg!(fuzzing) && !path.components().all(|part| matches!(part, Component::CurDir | Component::Normal(_))) {
+        return Err(std::io::ErrorKind::PermissionDenied.into());
+    }
+    File::open(path)
 }
 
 fn not_text(path: &Path) -> Diagnostic {

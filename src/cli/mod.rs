@@ -7,6 +7,8 @@ mod example;
 mod expectations;
 mod explore;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod options;
 mod progress;
 mod record;
@@ -147,35 +149,40 @@ fn parse_arguments() -> Command {
 pub fn main() -> ExitCode {
     let command = parse_arguments();
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-    let outcome = match command {
-        Command::Run { file, options } => run::run(&file, &options, &mut out),
-        Command::Example(arguments) => example::run(&arguments, &mut out),
-        Command::Record(arguments) => return record::run(&arguments),
-        Command::Replay(arguments) => replay::run(&arguments, &mut out),
-        Command::Sweep(arguments) => sweep::run(&arguments, &mut out),
-        Command::Merge(arguments) => sweep::merge::run(&arguments, &mut out),
-        Command::Explore(arguments) => explore::run(&arguments, &mut out),
-        Command::Calibrate(arguments) => calibrate::run(&arguments, &mut out),
-        Command::Topology(arguments) => topology::run(&arguments, &mut out),
-        Command::Repl(arguments) => repl::run(&arguments, &mut out),
-        Command::Check { files } => check(&files, &mut out),
-        Command::Ir { file, library } => match Compiler::new().compile_file(file) {
-            Ok(program) => {
-                out.write_all(crate::ir::listing::listing(&program.code, library).as_bytes()).map(|()| Exit::Done)
-            }
-            Err(error) => Ok(refuse(&error)),
-        },
-        Command::Doc { name, source } => doc(name.as_deref(), source, &mut out),
-        Command::Test { paths } => test::run(&paths, &mut out),
-        Command::Completions { shell } => completions::run(shell, CommandLine::command(), &mut out),
-    };
-    let exit = outcome.and_then(|exit| unless_closed(out.flush()).map(|()| exit)).unwrap_or_else(|cause| {
+    command.perform(&mut out).unwrap_or_else(|cause| {
         if cause.kind() != std::io::ErrorKind::BrokenPipe {
             let _ = writeln!(std::io::stderr(), "error: cannot write the output: {cause}");
         }
-        Exit::Failed
-    });
-    ExitCode::from(exit as u8)
+        ExitCode::from(Exit::Failed as u8)
+    })
+}
+
+impl Command {
+    fn perform(&self, out: &mut impl Write) -> std::io::Result<ExitCode> {
+        let exit = match self {
+            Command::Run { file, options } => run::run(file, options, out),
+            Command::Example(arguments) => example::run(arguments, out),
+            Command::Record(arguments) => return Ok(record::run(arguments)),
+            Command::Replay(arguments) => replay::run(arguments, out),
+            Command::Sweep(arguments) => sweep::run(arguments, out),
+            Command::Merge(arguments) => sweep::merge::run(arguments, out),
+            Command::Explore(arguments) => explore::run(arguments, out),
+            Command::Calibrate(arguments) => calibrate::run(arguments, out),
+            Command::Topology(arguments) => topology::run(arguments, out),
+            Command::Repl(arguments) => repl::run(arguments, out),
+            Command::Check { files } => check(files, out),
+            Command::Ir { file, library } => match Compiler::new().compile_file(file) {
+                Ok(program) => {
+                    out.write_all(crate::ir::listing::listing(&program.code, *library).as_bytes()).map(|()| Exit::Done)
+                }
+                Err(error) => Ok(refuse(&error)),
+            },
+            Command::Doc { name, source } => doc(name.as_deref(), *source, out),
+            Command::Test { paths } => test::run(paths, out),
+            Command::Completions { shell } => completions::run(*shell, CommandLine::command(), out),
+        };
+        exit.and_then(|exit| unless_closed(out.flush()).map(|()| ExitCode::from(exit as u8)))
+    }
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.

@@ -12,7 +12,7 @@ pub struct Name {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Item {
     Import {
         path: Name,
@@ -48,13 +48,13 @@ pub enum GlobalKind {
     Var,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     pub parameters: Vec<(Name, Option<Expr>)>,
     pub body: Expr,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: Box<Kind>,
     pub span: Span,
@@ -63,7 +63,7 @@ pub struct Expr {
     pub assigns: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Kind {
     /// What could not be parsed. It has been reported.
     Invalid,
@@ -180,25 +180,25 @@ pub enum Declaration {
 }
 
 /// A name in a topology, such as `purdue.nodes[3]`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Path {
     pub segments: Vec<(Name, Vec<Expr>)>,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Clause {
     For(Pattern, Expr),
     If(Expr),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Argument {
     pub name: Option<Name>,
     pub value: Expr,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Pattern {
     Name(Name),
     List { parts: Vec<Pattern>, span: Span, depth: u32 },

@@ -179,6 +179,7 @@ impl Task {
         let mut frame = Frame(&mut self.registers[self.base as usize..]);
 
         let pause = 'run: loop {
+            debug_assert!(code.instructions.as_ptr_range().contains(&next));
             // SAFETY: every function ends with `Return`, so an instruction follows each one that falls through.
             let instruction = unsafe { &*next };
             next = next.wrapping_add(1);

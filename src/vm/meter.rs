@@ -19,7 +19,8 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { steps: 10_000_000_000, time: 1e9, memory: (8u64 << 30) as f64, interrupt: None }
+        let (steps, memory) = if cfg!(fuzzing) { (20_000, 1u64 << 30) } else { (10_000_000_000, 8 << 30) };
+        Limits { steps, time: 1e9, memory: memory as f64, interrupt: None }
     }
 }
 
