@@ -209,11 +209,14 @@ fn ir_lists_the_library_only_on_request() {
 #[test]
 fn test_fails_on_a_wrong_or_misspelt_expectation() {
     let test = |comment: &str| gcs("test", format!("# {comment}\nprogram {{ sleep 2s; metric(\"end\", now()) }}"), "");
-    for right in ["time: 2s", "metrics.end.max: 1s .. 3s"] {
+    for right in ["time: 2s", "time: 2", "metrics.end.max: 1s .. 3s", "bytes: 0B"] {
         assert_ends(&test(right), 0, "1 passed");
     }
     for wrong in ["time: 1s", "exit: 3", "output: hello", "stderr: oops", "tme: 2s", "metrics.edn.max: 2s"] {
         assert_ends(&test(wrong), 1, "1 failed");
+    }
+    for wrong in ["time: 2B", "finish.0: 1s .. 3B", "metrics.end.max: < 3usd", "metrics.end.count: 4s", "bytes: 0s"] {
+        assert_ends(&test(wrong), 1, "but the report has");
     }
 }
 

@@ -4,7 +4,9 @@ use serde_json::Value as Json;
 
 use super::Exit;
 use crate::diagnostic::{Findings, Severity};
+use crate::record::Journal;
 use crate::syntax;
+use crate::units::Dimension;
 
 /// The keys of the JSON report that an expectation may start with.
 const REPORT_KEYS: &[&str] = &[
@@ -45,6 +47,7 @@ pub struct Observed<'o> {
     /// Null if no rank ran.
     pub report: Json,
     pub findings: &'o Findings,
+    pub journal: &'o Journal,
 }
 
 impl Case<'_> {
@@ -168,7 +171,7 @@ impl Case<'_> {
         }
         for (key, wanted) in self.wanted.iter().filter(|(key, _)| !matches!(*key, "exit" | "stderr" | "output")) {
             let actual = look_up(&observed.report, key).ok_or_else(|| format!("the report has no `{key}`"))?;
-            if !holds(actual, wanted.trim())? {
+            if !holds(actual, wanted.trim(), dimension_at(key, observed.journal))? {
                 return Err(format!("{key} is {actual}, not {wanted}"));
             }
         }
@@ -215,7 +218,24 @@ fn look_up<'j>(json: &'j Json, path: &str) -> Option<&'j Json> {
     })
 }
 
-fn holds(actual: &Json, wanted: &str) -> Result<bool, String> {
+/// Of a number at this path of the report.
+fn dimension_at(path: &str, journal: &Journal) -> Dimension {
+    let steps: Vec<&str> = path.split('.').collect();
+    match steps[..] {
+        ["metrics", ref name @ .., "min" | "mean" | "max"] => {
+            journal.metrics.get(&name.join(".")).map_or(Dimension::NUMBER, |tally| tally.dimension)
+        }
+        ["metrics" | "algorithms", ..] => Dimension::NUMBER,
+        ["cost" | "idle_cost"] | ["cost_parts", _] => Dimension::MONEY,
+        ["time"] | ["finish" | "spent", _] => Dimension::TIME,
+        ["explanation", .., "parts", _] | ["explanation", .., "seconds" | "lost" | "start" | "end"] => Dimension::TIME,
+        [.., "bytes"] => Dimension::DATA,
+        _ => Dimension::NUMBER,
+    }
+}
+
+/// A plain number counts in the base unit of `dimension`, as in the JSON.
+fn holds(actual: &Json, wanted: &str, dimension: Dimension) -> Result<bool, String> {
     let actual = match actual {
         Json::String(text) => return Ok(text == wanted),
         Json::Array(items) => items.len() as f64,
@@ -227,7 +247,16 @@ fn holds(actual: &Json, wanted: &str) -> Result<bool, String> {
     };
     let number = |text: &str| {
         let amount = syntax::parse_amount(text.trim()).and_then(|value| value.numeric());
-        amount.map(|(_, amount)| amount).ok_or_else(|| format!("`{wanted}` is not a number, `a .. b`, `< a` or `> a`"))
+        match amount {
+            Some((own, amount)) if own == dimension || own == Dimension::NUMBER => Ok(amount),
+            Some((own, _)) => Err(format!(
+                "`{}` is {}, but the report has {} there",
+                text.trim(),
+                own.describe(),
+                dimension.describe()
+            )),
+            None => Err(format!("`{wanted}` is not a number, `a .. b`, `< a` or `> a`")),
+        }
     };
     Ok(match (wanted.split_at_checked(1), wanted.split_once("..")) {
         (Some(("<", bound)), _) => actual < number(bound)?,

@@ -96,10 +96,12 @@ fn run_case(path: &Path, case: &Case) -> Result<(), String> {
         Ok(report) => {
             let json = serde_json::to_value(report.json(options.report.brief, options.report.explain))
                 .map_err(|error| error.to_string())?;
-            case.judge(&Observed { exit: report.status().into(), report: json, findings: &report.findings })
+            let (findings, journal) = (&report.findings, &report.run.journal);
+            case.judge(&Observed { exit: report.status().into(), report: json, findings, journal })
         }
         Err(Error(findings)) => {
-            case.judge(&Observed { exit: Exit::BadInput, report: serde_json::Value::Null, findings: &findings })
+            let (report, journal) = (serde_json::Value::Null, &Default::default());
+            case.judge(&Observed { exit: Exit::BadInput, report, findings: &findings, journal })
         }
     }
 }
