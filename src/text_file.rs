@@ -6,6 +6,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::{Component, Path};
 
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+
 use crate::diagnostic::{Diagnostic, Outcome};
 
 /// For a table or a network, which is read whole.
@@ -28,38 +30,58 @@ pub fn read(path: &Path, most: usize) -> Outcome<String> {
     Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
-/// Hands each line to `visit`, with its number from 1, until that breaks. It takes the encodings and line ends that
-/// [`read`] takes, and holds only one line at a time.
+/// Hands each of a file's [`Lines`] to `visit`, until that breaks.
 pub fn each_line(path: &Path, mut visit: impl FnMut(u32, &str) -> Outcome<ControlFlow<()>>) -> Outcome<()> {
-    const LONGEST_LINE: usize = 64_000_000;
-    let file = open(path).map_err(|cause| unreadable(path, &cause))?;
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    let mut reader = BufReader::new(decoder.utf8_passthru(true).strip_bom(true).build(file));
-    let (mut line, mut number, mut follows_return) = (Vec::new(), 0i32, false);
-    loop {
-        let bytes = reader.fill_buf().map_err(|cause| unreadable(path, &cause))?;
-        let (stop, is_over) = (bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0)), bytes.is_empty());
-        let (length, end) = (stop.unwrap_or(bytes.len()), stop.map(|stop| bytes[stop]));
-        line.extend_from_slice(&bytes[..length]);
-        reader.consume(length + usize::from(stop.is_some()));
-        if end == Some(0) || line.len() > LONGEST_LINE {
-            return Err(not_text(path));
-        }
-        if end.is_none() && !is_over {
-            continue;
-        }
-        let ends_return = std::mem::replace(&mut follows_return, end == Some(b'\r')) && end == Some(b'\n');
-        if !line.is_empty() || !(ends_return || is_over) {
-            let too_long = || Diagnostic::error(format!("{} has too many lines", path.display())).help("split it");
-            number = number.checked_add(1).ok_or_else(too_long)?;
-            let text = str::from_utf8(&line).map_or_else(|_| Cow::Owned(decode(line.clone())), Cow::Borrowed);
-            if visit(number.unsigned_abs(), &text)?.is_break() {
-                return Ok(());
+    let mut lines = Lines::new(open(path).map_err(|cause| unreadable(path, &cause))?, path);
+    while let Some((number, text)) = lines.read()?
+        && visit(number, &text)?.is_continue()
+    {}
+    Ok(())
+}
+
+/// Takes the encodings and line ends that [`read`] takes, and holds only one line at a time.
+pub struct Lines<'p, R> {
+    reader: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
+    /// Names it in errors.
+    path: &'p Path,
+    line: Vec<u8>,
+    number: i32,
+    follows_return: bool,
+}
+
+impl<'p, R: Read> Lines<'p, R> {
+    pub fn new(source: R, path: &'p Path) -> Self {
+        let reader = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
+        Lines { reader, path, line: Vec::new(), number: 0, follows_return: false }
+    }
+
+    /// The next line, with its number from 1.
+    pub fn read(&mut self) -> Outcome<Option<(u32, Cow<'_, str>)>> {
+        const LONGEST_LINE: usize = 64_000_000;
+        let Lines { reader, path, line, number, follows_return } = self;
+        line.clear();
+        loop {
+            let bytes = reader.fill_buf().map_err(|cause| unreadable(path, &cause))?;
+            let (stop, is_over) = (bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0)), bytes.is_empty());
+            let (length, end) = (stop.unwrap_or(bytes.len()), stop.map(|stop| bytes[stop]));
+            line.extend_from_slice(&bytes[..length]);
+            reader.consume(length + usize::from(stop.is_some()));
+            if end == Some(0) || line.len() > LONGEST_LINE {
+                return Err(not_text(path));
             }
-            line.clear();
-        }
-        if is_over {
-            return Ok(());
+            if end.is_none() && !is_over {
+                continue;
+            }
+            let ends_return = std::mem::replace(follows_return, end == Some(b'\r')) && end == Some(b'\n');
+            if !line.is_empty() || !(ends_return || is_over) {
+                let too_long = || Diagnostic::error(format!("{} has too many lines", path.display())).help("split it");
+                *number = number.checked_add(1).ok_or_else(too_long)?;
+                let text = str::from_utf8(line).map_or_else(|_| Cow::Owned(decode(line.clone())), Cow::Borrowed);
+                return Ok(Some((number.unsigned_abs(), text)));
+            }
+            if is_over {
+                return Ok(None);
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use support::Run;
 
-fn repl_in(folder: &Path, arguments: &[&str], typed: &str) -> Run {
+fn repl_in(folder: &Path, arguments: &[&str], typed: impl AsRef<[u8]>) -> Run {
     fs::write(folder.join("typed.txt"), typed).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_gcs"));
     command.arg("repl").args(arguments).current_dir(folder).stdin(fs::File::open(folder.join("typed.txt")).unwrap());
@@ -25,6 +25,15 @@ fn repl(arguments: &[&str], typed: &str) -> Run {
 fn assert_answers(typed: &str, expected: &str) {
     let run = repl(&["-n", "2"], typed);
     assert_eq!((run.stderr.as_str(), run.stdout.as_str(), run.status), ("", expected, 0));
+}
+
+#[test]
+fn piped_input_may_be_saved_as_utf_16() {
+    let typed: Vec<u8> = "\u{feff}let a = 2 +\r\n  3\r\na\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(repl_in(folder.path(), &[], &typed).stdout, repl(&[], "5").stdout);
+    let unmarked = repl_in(folder.path(), &[], &typed[2..]);
+    assert!(unmarked.status == 2 && unmarked.stderr.contains("save it as UTF-8"), "{}", unmarked.stderr);
 }
 
 #[test]

@@ -1,14 +1,23 @@
 //! Inputs from a file, a pipe or a paste.
 
-use std::io::{BufRead, Write};
+use std::io::Write;
+use std::path::Path;
 
 use super::{Exit, Repl, is_command, is_unfinished};
+use crate::cli::refuse;
 use crate::syntax::typing::may_take_else;
+use crate::text_file::Lines;
 
 /// Goes on after a refused input, and gives the status of the first.
 pub fn converse(repl: &mut Repl, out: &mut impl Write) -> std::io::Result<Exit> {
-    let lines = std::io::stdin().lock().split(b'\n').map_while(Result::ok);
-    answer_all(repl, lines.map(|line| String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').to_string()), out)
+    let (mut lines, mut fault) = (Lines::new(std::io::stdin().lock(), Path::new("standard input")), None);
+    let read = std::iter::from_fn(|| match lines.read() {
+        Ok(line) => line.map(|(_, text)| text.into_owned()),
+        Err(error) => fault.replace(error).and(None),
+    });
+    let exit = answer_all(repl, read.fuse(), out)?;
+    let last = fault.map_or(Exit::Done, |error| refuse(&error.into()));
+    Ok(if exit == Exit::Done { last } else { exit })
 }
 
 pub fn answer_all(repl: &mut Repl, lines: impl Iterator<Item = String>, out: &mut impl Write) -> std::io::Result<Exit> {
