@@ -9,6 +9,19 @@ use crate::source::{Sources, Span};
 /// Longer source is not quoted: it would bury the message.
 const LONGEST_QUOTE: usize = 600;
 
+/// Leaves out the middle of a text that holds a huge name or value, or very many lines.
+fn shortened(text: impl Into<String>) -> String {
+    const LONGEST_TEXT: usize = 8000;
+    fn ends(text: &str, longest: usize) -> String {
+        if text.len() <= longest {
+            return text.to_string();
+        }
+        let (head, tail) = (text.floor_char_boundary(longest / 4), text.ceil_char_boundary(text.len() - longest / 8));
+        format!("{} ... {}", &text[..head], &text[tail..])
+    }
+    ends(&text.into(), LONGEST_TEXT).split('\n').map(|line| ends(line, LONGEST_QUOTE)).collect::<Vec<_>>().join("\n")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub enum Severity {
@@ -70,7 +83,7 @@ impl Diagnostic {
     fn new(severity: Severity, message: String) -> Self {
         Diagnostic(Box::new(Details {
             severity,
-            message,
+            message: shortened(message),
             labels: Vec::new(),
             notes: Vec::new(),
             help: None,
@@ -98,7 +111,7 @@ impl Diagnostic {
     }
 
     pub fn prefix(mut self, text: &str) -> Self {
-        self.0.message.insert_str(0, text);
+        self.0.message = shortened([text, &self.0.message].concat());
         self
     }
 
@@ -112,23 +125,23 @@ impl Diagnostic {
     }
 
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
-        self.0.labels.push((span, text.into()));
+        self.0.labels.push((span, shortened(text)));
         self
     }
 
     /// Adds a label that is shown before those already there.
     pub fn lead_with(mut self, span: Span, text: impl Into<String>) -> Self {
-        self.0.labels.insert(0, (span, text.into()));
+        self.0.labels.insert(0, (span, shortened(text)));
         self
     }
 
     pub fn note(mut self, text: impl Into<String>) -> Self {
-        self.0.notes.push(text.into());
+        self.0.notes.push(shortened(text));
         self
     }
 
     pub fn help(mut self, text: impl Into<String>) -> Self {
-        self.0.help = Some(text.into());
+        self.0.help = Some(shortened(text));
         self
     }
 

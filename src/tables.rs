@@ -7,21 +7,33 @@ use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::value::{Shape, Value};
+use crate::vm::Meter;
 use crate::{syntax, text_file};
 
+const MOST_TITLE_LINES: usize = 5;
+/// The memory that reading takes at least.
+const BYTES_A_ROW: usize = 200;
+const BYTES_A_CELL: usize = 24;
+
 /// A record for each row. Cells are separated by commas, semicolons or tabs, as the header shows.
-pub fn read_records(path: &Path) -> Outcome<Value> {
+pub fn read_records(path: &Path, meter: &Meter) -> Outcome<Value> {
     let text = text_file::read(path, text_file::MAX_DATA_BYTES)?;
     let fault = |row: Option<&csv::Position>, message: String| {
         Diagnostic::error(format!("{}:{}: {message}", path.display(), row.map_or(1, csv::Position::line)))
     };
     let (delimiter, table) = delimiter(&text);
+    let count = |wanted: u8| table.bytes().filter(|byte| *byte == wanted).count();
+    meter.afford(count(b'\n') * BYTES_A_ROW + count(delimiter) * BYTES_A_CELL + table.len())?;
     let rows: Result<Vec<_>, _> = reader(table, delimiter).into_records().collect();
     let mut rows = rows.map_err(|error| fault(error.position(), error.to_string()))?;
     rows.retain(|row| !row.iter().all(str::is_empty));
 
     const HEADER_HELP: &str = "the first line names the columns; remove any title above it";
     let (header, rows) = rows.split_first().ok_or_else(|| fault(None, "the file is empty".into()).help(HEADER_HELP))?;
+    if is_title(header, rows) {
+        let message = format!("`{}` seems to be a title, not the names of the columns", &header[0]);
+        return Err(fault(header.position(), message).help(HEADER_HELP));
+    }
     // Separators at the ends of lines make columns with neither a name nor a value.
     let filled: FxHashSet<usize> = filled_cells(rows).map(|(column, _)| column).collect();
     let is_used = |column: &usize| !header[*column].is_empty() || filled.contains(column);
@@ -79,6 +91,14 @@ fn is_amount(cell: &str) -> bool {
     amount(&cell.replacen(',', ".", 1)).is_some()
 }
 
+/// Whether the first of the rows that reach further to the right than the `header` reads like a header itself.
+fn is_title(header: &StringRecord, rows: &[StringRecord]) -> bool {
+    let width = |row: &StringRecord| row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count();
+    let names_only = |row: &&StringRecord| !row.iter().any(is_amount);
+    let own = width(header);
+    rows.iter().take(MOST_TITLE_LINES).take_while(names_only).any(|row| width(row) > own)
+}
+
 /// The first row, if it has text above columns of amounts, no amount itself, and no name above the other columns.
 fn units_row(rows: &[StringRecord]) -> Option<&StringRecord> {
     let (first, rest) = rows.split_first()?;
@@ -112,9 +132,15 @@ fn delimiter(text: &str) -> (u8, &str) {
     if let Some([named, b'\r' | b'\n', ..]) = text.strip_prefix("sep=").map(str::as_bytes) {
         return (*named, &text["sep=;".len()..]);
     }
-    let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or("");
-    let count = |candidate: &u8| header.split('"').step_by(2).flat_map(str::bytes).filter(|it| it == candidate).count();
-    ([b'\t', b';', b','].into_iter().max_by_key(count).unwrap_or(b','), text)
+    let commonest = |line: &str| {
+        let count = |wanted: &u8| line.split('"').step_by(2).flat_map(str::bytes).filter(|it| it == wanted).count();
+        [b'\t', b';', b','].into_iter().filter(|it| count(it) > 0).max_by_key(count)
+    };
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    // A title shows none, so one that the rows below it share counts too.
+    let of_header = lines.next().and_then(commonest);
+    let shared = |found: &u8| text.trim_end().lines().next_back().is_some_and(|last| last.contains(char::from(*found)));
+    (of_header.or_else(|| lines.take(MOST_TITLE_LINES).find_map(commonest).filter(shared)).unwrap_or(b','), text)
 }
 
 /// Which marks stand for decimals in a file. A number that another reading would make 1000 times larger is refused.

@@ -40,7 +40,15 @@ fn marks_that_may_group_thousands_are_refused() {
 
 #[test]
 fn a_title_is_not_taken_for_the_header() {
-    assert!(read(b"Links,,\nhost,load,rate\na,0,1\n").unwrap_err().contains("remove any title"));
+    for title in ["Links,,\n", "Links\n", "Links\n\n", "Links\nof May\n", "Links,May\n"] {
+        for separator in [",", ";", "\t"] {
+            let contents = format!("{title}host,load,rate\na,0,1\n").replace(',', separator);
+            let error = read(contents.as_bytes()).unwrap_err();
+            assert!(error.contains("table.csv:1: `Links` seems to be a title"), "{error}");
+        }
+    }
+    assert!(read(b"Times\nsize,time\n1,2\n").unwrap_err().contains("remove any title"));
+    assert_eq!(read(b"name\na;b\nc\n").unwrap(), r#"[{ name: "a;b" }, { name: "c" }]"#);
 }
 
 #[test]

@@ -35,7 +35,7 @@ impl Compiler {
     ) -> Self {
         let own_name = name.to_string();
         let adapted = move |arguments: &[crate::value::Value]| {
-            let arguments: Vec<Value> = arguments.iter().map(|it| Value::from_script(it, 0)).collect::<Outcome<_>>()?;
+            let arguments: Vec<Value> = arguments.iter().map(Value::from_argument).collect::<Outcome<_>>()?;
             body(&arguments).map_err(|reason| Diagnostic::error(format!("`{own_name}` failed: {reason}")))?.to_script()
         };
         self.natives.push(Native { name: name.to_string(), body: Arc::new(adapted) });

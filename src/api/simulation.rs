@@ -76,7 +76,7 @@ impl Simulation {
         self.with(|settings| settings.limits.time = seconds)
     }
 
-    /// Bounds the resident memory of the whole process.
+    /// Bounds how much the resident memory of the process grows during the run.
     #[must_use]
     pub fn max_memory(self, bytes: u64) -> Self {
         self.with(|settings| settings.limits.memory = bytes as f64)

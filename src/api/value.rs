@@ -40,11 +40,28 @@ pub enum Value {
 
 const MAX_DEPTH: u32 = 100;
 
+fn too_deep() -> Diagnostic {
+    Diagnostic::limit(format!("a host function's arguments may nest at most {MAX_DEPTH} deep"))
+}
+
 impl Value {
-    pub(super) fn from_script(value: &script::Value, depth: u32) -> Outcome<Value> {
+    /// It copies what the script's value shares, so it refuses one whose copy would be too large.
+    pub(super) fn from_argument(value: &script::Value) -> Outcome<Value> {
+        let weight = |item: &script::Value| match item {
+            script::Value::Text(text) => text.len() / size_of::<Value>(),
+            other => other.sequence_length().unwrap_or(0),
+        };
+        if value.extent(MAX_DEPTH + 1, weight).ok_or_else(too_deep)? > script::MAX_ITEMS as f64 {
+            let most = script::MAX_ITEMS;
+            return Err(Diagnostic::limit(format!("a host function's argument may hold at most {most} items in all")));
+        }
+        Value::from_script(value, 0)
+    }
+
+    fn from_script(value: &script::Value, depth: u32) -> Outcome<Value> {
         use script::Value as Script;
         if depth > MAX_DEPTH {
-            return Err(Diagnostic::limit(format!("a host function's arguments may nest at most {MAX_DEPTH} deep")));
+            return Err(too_deep());
         }
         let inner = |value| Value::from_script(value, depth + 1);
         Ok(match *value {

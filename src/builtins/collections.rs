@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
-use super::{Builtin, Call, Cost, FREE, current_rank, pure};
+use super::{Builtin, Call, Cost, FREE, ITEMS_A_PIECE, current_rank, pure};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::units::Dimension;
-use crate::value::{Key, MAX_ITEMS, Value, check_length, operators};
+use crate::value::{Key, Value, operators};
 use crate::vm::Env;
 
 pub const TABLE: &[Builtin] = &[
@@ -13,24 +13,29 @@ pub const TABLE: &[Builtin] = &[
         call.arguments[0].length().map(Value::from)
     }),
     pure("`list(x)`", FREE, "What `for item in x` goes through, as a list.", |call| {
-        Ok(iterable(call.arguments[0].take(), false, call.env)?.items(call.role)?.into_owned().into())
+        call.arguments[0] = iterable(call.arguments[0].take(), false, call.env)?;
+        Ok(call.items(0)?.into_owned().into())
     }),
     pure("`repeat(value, count)`", FREE, "A list that holds `value` `count` times.", |call| {
         let count = call.arguments[1].as_count(call.role)?;
-        check_length(count, MAX_ITEMS)?;
+        call.env.meter.afford_items(count)?;
         Ok(vec![call.arguments[0].take(); count].into())
     }),
     pure("`sort(xs)`", Cost::Sorting, "The list in rising order. Lists compare item by item.", sort),
     pure("`reverse(xs)`", FREE, "The list backwards.", |call| {
-        Ok(call.items(0)?.iter().rev().cloned().collect::<Vec<_>>().into())
+        let mut items = call.items(0)?.into_owned();
+        items.reverse();
+        Ok(items.into())
     }),
     pure("`flatten(lists)`", FREE, "The items of the lists, one after the other.", |call| {
-        let mut all = Value::from(Vec::new());
-        for list in call.items(0)?.iter() {
-            list.sequence_length().ok_or_else(|| list.is_not(call.role, "a list for each item"))?;
-            operators::add_assign(&mut all, list)?;
+        let (lists, mut count) = (call.items(0)?, 0usize);
+        for list in lists.iter() {
+            let length = list.sequence_length().ok_or_else(|| list.is_not(call.role, "a list for each item"))?;
+            count = count.saturating_add(length);
         }
-        Ok(all)
+        call.env.meter.afford_items(count)?;
+        let mut all = Value::from(Vec::with_capacity(count));
+        lists.iter().try_for_each(|list| operators::add_assign(&mut all, list)).map(|()| all)
     }),
     pure("`index_of(xs, value)`", Cost::PerItem, "Where `value` first stands in the list, or `none`.", |call| {
         Ok(operators::position(&call.items(0)?, &call.arguments[1])?.map_or(Value::None, Value::from))
@@ -42,6 +47,9 @@ pub const TABLE: &[Builtin] = &[
         map_entries(&call.arguments[0], call.role, |_, value| value.clone())
     }),
     pure("`entries(map)`", FREE, "A `[key, value]` for each entry of a map or record.", |call| {
+        if let Value::Map(map) = &call.arguments[0] {
+            call.afford_pieces(map.len())?;
+        }
         map_entries(&call.arguments[0], call.role, pair)
     }),
     pure(
@@ -101,9 +109,7 @@ pub fn iterable(value: Value, pairs: bool, env: &mut Env) -> Outcome<Value> {
         Value::List(_) | Value::Range(_) | Value::Groups(_) => return Ok(value),
         Value::Map(_) | Value::Record(_) => map_entries(&value, "`for`", if pairs { pair } else { |key, _| key })?,
         Value::Text(text) => {
-            // A string of one character takes the memory of about this many numbers.
-            const ITEMS_A_CHARACTER: usize = 5;
-            check_length(text.len() * ITEMS_A_CHARACTER, MAX_ITEMS)?;
+            env.meter.afford_items(text.len() * ITEMS_A_PIECE)?;
             text.chars().map(|character| character.to_string().into()).collect::<Vec<_>>().into()
         }
         Value::Group(group) => group.members.world_ranks().map(|it| current_rank(it, env)).collect::<Vec<_>>().into(),

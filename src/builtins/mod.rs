@@ -11,7 +11,7 @@ pub use world::Service;
 
 use crate::diagnostic::Outcome;
 use crate::ir::Signature;
-use crate::value::Value;
+use crate::value::{MAX_ITEMS, Value, check_length};
 use crate::vm::Env;
 
 pub struct Builtin {
@@ -39,6 +39,9 @@ pub enum Cost {
 }
 
 const FREE: Cost = Cost::Flops(0);
+
+/// A short string or list takes the memory of about this many numbers.
+const ITEMS_A_PIECE: usize = 5;
 
 impl Cost {
     pub fn flops(self, arguments: &[Value]) -> u64 {
@@ -74,6 +77,12 @@ impl Call<'_, '_, '_> {
         self.arguments.get(index).filter(|value| !matches!(value, Value::Absent))
     }
 
+    /// Refuses, before they are made, more short strings or lists than the memory holds.
+    fn afford_pieces(&self, count: usize) -> Outcome<()> {
+        check_length(count, MAX_ITEMS)?;
+        self.env.meter.afford(count * ITEMS_A_PIECE * size_of::<Value>())
+    }
+
     fn number(&self, index: usize) -> Outcome<f64> {
         self.arguments[index].as_number(self.role)
     }
@@ -83,6 +92,9 @@ impl Call<'_, '_, '_> {
     }
 
     fn items(&self, index: usize) -> Outcome<std::borrow::Cow<'_, [Value]>> {
+        if let range @ Value::Range(_) = &self.arguments[index] {
+            self.env.meter.afford_items(range.length()?)?;
+        }
         self.arguments[index].items(self.role)
     }
 }

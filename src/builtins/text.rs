@@ -1,8 +1,13 @@
 //! Strings.
 
-use super::{Builtin, FREE, pure};
-use crate::diagnostic::Diagnostic;
-use crate::value::{MAX_ITEMS, MAX_TEXT, Value, check_length};
+use super::{Builtin, Call, FREE, pure};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::value::{MAX_TEXT, Value, check_length};
+
+fn afford_text(call: &Call, bytes: usize) -> Outcome<()> {
+    check_length(bytes, MAX_TEXT)?;
+    call.env.meter.afford(bytes)
+}
 
 pub const TABLE: &[Builtin] = &[
     pure("`fail(message, help?)`", FREE, "Ends the run with this error.", |call| {
@@ -11,31 +16,34 @@ pub const TABLE: &[Builtin] = &[
     }),
     pure("`str(value)`", FREE, "The value as `print` shows it.", |call| call.arguments[0].to_text().map(Value::from)),
     pure("`join(xs, separator?)`", FREE, "The items as one string, with `separator` between them.", |call| {
-        let mut text = String::new();
-        for (index, item) in call.items(0)?.iter().enumerate() {
-            if index > 0 && call.given(1).is_some() {
-                text.push_str(call.text(1)?);
-            }
+        let (items, mut text) = (call.items(0)?, String::new());
+        let separator = if items.len() > 1 && call.given(1).is_some() { call.text(1)? } else { "" };
+        let strings = items.iter().map(|item| if let Value::Text(own) = item { own.len() } else { 1 });
+        afford_text(call, strings.sum::<usize>() + items.len().saturating_sub(1) * separator.len())?;
+        for (index, item) in items.iter().enumerate() {
+            text.push_str(if index > 0 { separator } else { "" });
             item.write_to(&mut text)?;
+            check_length(text.len(), MAX_TEXT)?;
         }
         Ok(text.into())
     }),
     pure("`split_text(text, separator?)`", FREE, "The pieces between separators, or between spaces.", |call| {
         let (text, separator) = (call.text(0)?, call.given(1).map(|_| call.text(1)).transpose()?);
-        let pieces: Box<dyn Iterator<Item = &str>> = match separator {
-            None => Box::new(text.split_whitespace()),
-            Some("") => {
-                return Err(Diagnostic::error("the separator is empty").help("`list(text)` gives the characters"));
+        if separator == Some("") {
+            return Err(Diagnostic::error("the separator is empty").help("`list(text)` gives the characters"));
+        }
+        let pieces = || -> Box<dyn Iterator<Item = &str>> {
+            match separator {
+                None => Box::new(text.split_whitespace()),
+                Some(separator) => Box::new(text.split(separator)),
             }
-            Some(separator) => Box::new(text.split(separator)),
         };
-        let pieces: Vec<&str> = pieces.take(MAX_ITEMS + 1).collect();
-        check_length(pieces.len(), MAX_ITEMS)?;
-        Ok(pieces.into_iter().map(Value::from).collect::<Vec<_>>().into())
+        call.afford_pieces(pieces().count())?;
+        Ok(pieces().map(Value::from).collect::<Vec<_>>().into())
     }),
     pure("`replace(text, old, new)`", FREE, "The string with `new` for every `old`.", |call| {
         let (text, old, new) = (call.text(0)?, call.text(1)?, call.text(2)?);
-        check_length(text.len() + text.matches(old).count() * new.len().saturating_sub(old.len()), MAX_TEXT)?;
+        afford_text(call, text.len() + text.matches(old).count() * new.len().saturating_sub(old.len()))?;
         Ok(text.replace(old, new).into())
     }),
     pure("`trim(text)`", FREE, "The string without spaces at its ends.", |call| Ok(call.text(0)?.trim().into())),

@@ -7,6 +7,7 @@ use crate::formats::input::Input;
 use crate::formats::unit_words;
 use crate::units::{self, Dimension};
 use crate::value::Value;
+use crate::vm::{Limits, Meter};
 
 #[derive(Clone, Copy)]
 pub struct Sample {
@@ -172,7 +173,7 @@ fn read_osu(input: &Input, samples: &mut Samples) -> Outcome<()> {
 }
 
 fn read_csv(path: &Path, samples: &mut Samples) -> Outcome<()> {
-    let table = crate::tables::read_records(path)?;
+    let table = crate::tables::read_records(path, &Meter::new(Limits::default()))?;
     let Value::List(rows) = &table else { return Ok(()) };
     for (number, row) in (1..).zip(rows.iter()) {
         let Value::Record(row) = row else { continue };

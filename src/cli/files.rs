@@ -60,6 +60,8 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<(
             .make_in(folder_of(&target), |path| std::fs::File::create_new(path))?;
         old.map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
         fill(draft.as_file())?;
+        // Some file systems report a full disk only now.
+        draft.as_file().sync_data()?;
         draft.persist(target).map(drop).map_err(|error| error.error)
     };
     written().map_err(|cause| unwritable(path, cause))

@@ -106,6 +106,7 @@ impl Operand {
     pub fn sample(&self) -> Option<Value> {
         match self {
             Operand::Constant(Value::Int(_)) => Some(Value::Int(1)),
+            Operand::Constant(Value::Range(_)) => Some(Value::range(0, 1)),
             Operand::Constant(Value::List(_)) => Some(Vec::new().into()),
             Operand::Constant(value) => Some(value.numeric().map_or(value.clone(), |(of, _)| Value::quantity(of, 1.0))),
             Operand::Register(_, sample) => sample.clone(),
@@ -227,7 +228,7 @@ impl<'t> Emitter<'_, 't> {
         self.allocate_many(function.parameters.len());
         self.bind_captured(captured);
         // All parameters are in place from the start, but a default sees only those before it.
-        let first = self.locals.len();
+        let (first, mut seen) = (self.locals.len(), rustc_hash::FxHashSet::default());
         (0..function.parameters.len()).for_each(|register| self.declare("", register as Reg, None));
         for (parameter, (name, default)) in (0..MAX_REGISTERS).zip(&function.parameters) {
             if let Some(default) = default {
@@ -236,7 +237,7 @@ impl<'t> Emitter<'_, 't> {
                 self.achieve(default, Goal::Into(parameter));
                 self.land([skip]);
             }
-            if name.text != "_" && self.locals[first..].iter().any(|local| local.name == name.text) {
+            if name.text != "_" && !seen.insert(&name.text) {
                 self.report(Diagnostic::error(format!("two parameters are named `{}`", name.text)), name.span);
             }
             self.locals[first + usize::from(parameter)].name = &name.text;

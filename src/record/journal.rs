@@ -67,6 +67,7 @@ impl Journal {
             if index > 0 {
                 text.push(' ');
             }
+            meter.afford(argument.shallow_memory())?;
             argument.write_to(&mut text)?;
         }
         meter.note_allocation(text.len());

@@ -19,6 +19,7 @@ mod remote;
 mod requests;
 mod scopes;
 mod services;
+mod standstill;
 mod waits;
 mod world;
 
@@ -34,6 +35,7 @@ use recorder::Event;
 #[cfg(feature = "mpi")]
 pub use remote::{Claim, Envelope, Parcel};
 use scopes::Scope;
+pub use standstill::FEW_IDLE_ROUNDS;
 pub use world::{Ticket, Work, World};
 
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -135,6 +137,7 @@ pub struct Runtime<'r, W> {
     holder: Option<Box<holding::Holder>>,
     playback: Option<Box<playback::Playback<'r>>>,
     processing: Option<Box<processing::Processing>>,
+    standstill: standstill::Standstill,
 }
 
 /// What is left of a runtime after its run.
@@ -200,6 +203,7 @@ impl<'r, W: World> Runtime<'r, W> {
             claims: None,
             playback: image.code.recording.as_deref().map(|recording| Box::new(playback::Playback::of(recording))),
             processing: None,
+            standstill: Default::default(),
             shapes: Shapes {
                 message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
                 first_done: Shape::of(&["index", "value"]),
@@ -217,10 +221,11 @@ impl<'r, W: World> Runtime<'r, W> {
 
     fn start_ranks(&mut self, program: u32, ranks: std::ops::Range<u32>) -> Outcome<()> {
         let outermost = Scope::outermost(Rc::new(Members::evenly(0, 1, self.ranks.len() as u32)));
+        let frame = usize::from(self.image.code.functions[program as usize].frame) * size_of::<Value>();
         for rank in ranks {
             let task = Task::new(self.image.code, program, std::iter::empty());
             let main = self.add_root(rank, task, outermost.clone());
-            self.meter.note_allocation(size_of::<Thread>());
+            self.meter.note_allocation(size_of::<Thread>() + frame);
             match self.world.startup(rank) {
                 0.0 => self.run_task(main)?,
                 startup => {
@@ -331,11 +336,6 @@ impl<'r, W: World> Runtime<'r, W> {
         }
     }
 
-    pub fn check_meter(&mut self) -> Outcome<()> {
-        self.world.note_progress(self.ranks_ended, self.totals.messages);
-        self.meter.check()
-    }
-
     /// Adds the rank, the time and the task's place to an error.
     fn blame(&self, id: u32, error: Diagnostic) -> Diagnostic {
         let activity = &self.activities[id];
@@ -357,10 +357,15 @@ impl<'r, W: World> Runtime<'r, W> {
         let is_active = |it: &Activity| {
             it.has_alarm || matches!(it.doing, Doing::Ready | Doing::Compute | Doing::Processing | Doing::Send(_))
         };
-        match live.min_by_key(|(_, activity)| (!is_active(activity), activity.rank)) {
-            Some((id, _)) => self.blame(id, error),
-            None => error,
-        }
+        let Some((id, first)) = live.clone().min_by_key(|(_, activity)| (!is_active(activity), activity.rank)) else {
+            return error;
+        };
+        // An `async send` of the library has no call stack, but the task that started it has.
+        let code = self.image.code;
+        let is_hidden = first.thread.is_none() && code.sources.file(code.span_at(first.address)).is_library;
+        let starter =
+            live.filter(|(_, it)| is_hidden && it.rank == first.rank && it.thread.is_some()).map(|(id, _)| id);
+        self.blame(starter.min().filter(|_| self.playback.is_none()).unwrap_or(id), error)
     }
 
     /// Books the time since the rank's counts last changed, before they change again.

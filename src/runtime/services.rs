@@ -30,7 +30,7 @@ impl<W: World> Runtime<'_, W> {
             Service::Metric => {
                 self.journal.measure(arguments[0].as_text(service.role())?, &arguments[1]).map(|()| Value::None)?
             }
-            Service::Now => Value::seconds(now),
+            Service::Now => self.note_clock_reading(now).map(|()| Value::seconds(now))?,
             Service::Host => self.world.host_name(rank_at(0)?).into(),
             Service::Site => self.world.site_name(rank_at(0)?).into(),
             Service::Latency => Value::seconds(super::layout::latency(&self.world.route(rank_at(0)?, rank_at(1)?)?)),
@@ -42,7 +42,10 @@ impl<W: World> Runtime<'_, W> {
                 return Err(Diagnostic::error("a rank cannot read files")
                     .help("read it once, as in `const rows = read_csv(path)`"));
             }
-            Service::Group => Value::Group(self.groups.group(scope, &arguments[0], &arguments[1])?),
+            Service::Group => {
+                self.meter.note_allocation(arguments[0].shallow_memory());
+                Value::Group(self.groups.group(scope, &arguments[0], &arguments[1])?)
+            }
             Service::Here => Value::Group(Rc::new(scope.as_group())),
             Service::Parts => {
                 Value::record(&self.shapes.parts, super::groups::parts(scope, rank, &arguments[0], &self.world)?)
@@ -67,6 +70,7 @@ impl<W: World> Runtime<'_, W> {
                     arguments[0].as_text(service.role())?.to_string(),
                     arguments[1].as_text(service.role())?.to_string(),
                 );
+                self.meter.note_allocation(key.0.len() + key.1.len());
                 self.record_algorithm(id, &key.1);
                 *self.journal.algorithms.entry(key).or_default() += 1;
                 Value::None

@@ -130,7 +130,10 @@ impl<W: World> Runtime<'_, W> {
             }
         }
         let result = match &task.operand_of(code, src) {
-            Value::List(handles) => handles.iter().map(result_of).collect::<Vec<_>>().into(),
+            Value::List(handles) => {
+                self.meter.note_allocation(size_of_val(&handles[..]));
+                handles.iter().map(result_of).collect::<Vec<_>>().into()
+            }
             handle => result_of(handle),
         };
         task.set(dst, result);

@@ -167,6 +167,9 @@ impl Session {
     fn note(&mut self, change: Change) -> Result<(), Refusal> {
         let Transcript { inputs, topology_file, topology_name, .. } = &mut self.transcript;
         match change {
+            Change::Type(text) if text.len() > MAX_FILE_BYTES => {
+                return Err(Diagnostic::limit(format!("an input may have at most {MAX_FILE_BYTES} bytes")).into());
+            }
             Change::Type(text) => {
                 let name = format!("<input {}>", inputs.iter().filter(|input| !input.is_file).count() + 1);
                 inputs.push(Arc::new(Input { name, text: text.to_string(), is_file: false }));
@@ -270,7 +273,7 @@ impl Session {
             keeps_history: _,
             holds: _,
         } = &self.settings;
-        let (Limits { steps, time, memory, interrupt: _ }, usual) = (*limits, Limits::default());
+        let (Limits { steps, time, memory, shares_memory: _, interrupt: _ }, usual) = (*limits, Limits::default());
         let mut script = compile(&self.transcript, Purpose::Save(&Saving { folder, ranks: *ranks, params }))?.script;
         let model = Model::NAMES.iter().find(|(_, it)| it == model && *it != Model::default());
         let mapping = mapping.to_possible_value().filter(|_| *mapping != Mapping::default());

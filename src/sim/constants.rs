@@ -34,7 +34,7 @@ pub fn evaluate<'c>(
     for &slot in &code.constant_order {
         let constant = &code.constants[slot as usize];
         let task = Task::new(code, constant.initializer, std::iter::empty());
-        let mut refuse = |_: &mut Task, _: &_| {
+        let mut refuse = |_: &mut Task, _: &_, _: &mut _| {
             Err(Diagnostic::error("this statement describes a network").help("call it from `topology { ... }`"))
         };
         let default =

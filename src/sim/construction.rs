@@ -9,11 +9,16 @@ use crate::formats;
 use crate::hashing::hash_text;
 use crate::ir::Request;
 use crate::syntax::ast::Declaration;
-use crate::topology::{Builder, ClusterSpec, Fabric, HostSpec, LinkSpec, Reference, Topology};
-use crate::vm::Task;
+use crate::topology::{Builder, ClusterSpec, Fabric, HostSpec, LinkSpec, MAX_HOSTS, Reference, Topology};
 use crate::vm::random::Stream;
+use crate::vm::{Meter, Task};
 
 const DEFAULT_HOSTS: u32 = 4;
+/// The memory that each takes at least: a host or switch, a link as it is declared, and what a run adds to that.
+const BYTES_A_NODE: usize = 32;
+const BYTES_A_LINK: usize = 32;
+const BYTES_A_RUNNING_LINK: usize = 64;
+const SMALLER_NETWORK: &str = "declare a smaller network, or raise --max-memory";
 
 /// The topology of that name, or the first; without any, one cluster with a host for each rank.
 pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Outcome<(Topology, Timeline)> {
@@ -33,13 +38,16 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
             link: LinkSpec::IN_CLUSTER,
             fabric: Fabric::Switch,
         };
+        if spec.hosts <= MAX_HOSTS {
+            script.meter.afford(bytes_of(&spec, false)).map_err(|error| super::too_many_ranks(error, spec.hosts))?;
+        }
         builder.cluster(&Reference::outer("cluster"), spec)?;
         return Ok((builder.finish()?, timeline));
     };
 
     // `set` and `traffic` wait until all names are known.
     let (mut zone, mut deferred, seed) = (0, Vec::new(), script.image.seed);
-    script.run(Task::new(code, function, std::iter::empty()), &mut |task, request| {
+    script.run(Task::new(code, function, std::iter::empty()), &mut |task, request, meter| {
         match request {
             Request::EnterSite { first, path } => {
                 zone = builder.site(&Operands { task, next: *first, zone }.reference(path)?)?
@@ -51,16 +59,17 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
             }
             Request::LeaveSite => zone = builder.parent_site(zone),
             Request::Schedule { first, repeats, sets } => {
-                timeline.schedule(Operands { task, next: *first, zone }, *repeats, sets.as_deref(), 0.0)?;
+                timeline.schedule(Operands { task, next: *first, zone }, *repeats, sets.as_deref(), (0.0, code))?;
             }
             Request::Declare { first, kind, paths, properties } => {
                 let statement = Operands { task, next: *first, zone }.statement(*kind, paths, properties)?;
+                meter.note_allocation(statement.names.iter().map(|it| it.name.len()).sum());
                 if let Declaration::Set | Declaration::Traffic = kind {
                     deferred.push(statement);
                     return Ok(());
                 }
                 let [first_host, first_link] = counts(&builder);
-                declare(&mut builder, &statement, seed)?;
+                declare(&mut builder, &statement, seed, meter)?;
                 let [hosts, links] = counts(&builder);
                 let targets = if hosts > first_host { [first_host..hosts, 0..0] } else { [0..0, first_link..links] };
                 statement
@@ -90,11 +99,22 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
     Ok((topology, timeline))
 }
 
+fn bytes_of(cluster: &ClusterSpec, hosts_differ: bool) -> usize {
+    let (switches, links) = match &cluster.fabric {
+        Fabric::Shaped(shape) => (shape.switches(), shape.most_wires()),
+        Fabric::Bus => (2, 1),
+        Fabric::Switch | Fabric::Queue(_) => (1, cluster.hosts),
+    };
+    cluster.hosts as usize * (BYTES_A_NODE + if hosts_differ { size_of::<HostSpec>() } else { 0 })
+        + switches as usize * BYTES_A_NODE
+        + links as usize * (BYTES_A_LINK + BYTES_A_RUNNING_LINK)
+}
+
 fn counts(builder: &Builder) -> [u32; 2] {
     [builder.topology.hosts.len(), builder.topology.links.len()]
 }
 
-fn declare(builder: &mut Builder, statement: &Statement, seed: u64) -> Outcome<()> {
+fn declare(builder: &mut Builder, statement: &Statement, seed: u64, meter: &mut Meter) -> Outcome<()> {
     let name = &statement.names[0];
     match (statement.kind, statement.names.as_slice()) {
         (Declaration::Host, _) => builder.host(name, statement.host(HostSpec::default()))?,
@@ -104,8 +124,17 @@ fn declare(builder: &mut Builder, statement: &Statement, seed: u64) -> Outcome<(
             let link = LinkSpec { load: 0.0, price: 0.0, ..statement.link(LinkSpec::IN_CLUSTER) };
             let (first, host) = (builder.topology.hosts.len(), statement.host(HostSpec::default()));
             let (hosts, fabric) = statement.hosts_and_fabric()?;
-            builder.cluster(name, ClusterSpec { hosts, host, link, fabric })?;
-            if let Some(variation) = statement.amount("variation").filter(|variation| *variation > 0.0) {
+            let (spec, variation) = (ClusterSpec { hosts, host, link, fabric }, statement.amount("variation"));
+            let variation = variation.filter(|variation| *variation > 0.0);
+            // More hosts are refused for their number.
+            if first.saturating_add(hosts) <= MAX_HOSTS {
+                let own = bytes_of(&spec, variation.is_some());
+                let pending = builder.topology.links.len() as usize * BYTES_A_RUNNING_LINK;
+                meter.note_allocation(own);
+                meter.afford(own + pending).map_err(|error| name.blame(error.help(SMALLER_NETWORK)))?;
+            }
+            builder.cluster(name, spec)?;
+            if let Some(variation) = variation {
                 // A stream of its own, so that more hosts or clusters leave the others' speeds alone.
                 let mut random = Stream::for_key(seed, hash_text(&name.name) ^ u64::from(name.zone));
                 (first..first + hosts).for_each(|host| {

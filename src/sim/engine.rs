@@ -7,14 +7,12 @@ use super::script::Script;
 use super::timeline::{Part, Timeline};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::net::Deliveries;
-use crate::runtime::{Runtime, Ticket};
+use crate::runtime::{FEW_IDLE_ROUNDS, Runtime, Ticket};
 use crate::store::end_of_instant;
 use crate::units;
 use crate::vm::Image;
 use crate::vm::random::Stream;
 
-/// Rounds in which neither the time nor any message moves, before that is called a polling loop.
-const MAX_IDLE_ROUNDS: u32 = 1_000_000;
 /// Instants in which only the topology acts, while all ranks wait for it to revive a link or host.
 const MAX_STALLED_INSTANTS: u32 = 5_000_000;
 
@@ -117,12 +115,8 @@ impl<'e> Engine<'e> {
                 self.idle_rounds = 0;
             }
         }
-        if self.idle_rounds > MAX_IDLE_ROUNDS {
-            let message =
-                format!("the time stands still at {}: a loop polls without ever waiting", units::show_time(now));
-            let error = Diagnostic::limit(message)
-                .help("code takes no simulated time; give the loop a `sleep` or a longer `timeout`");
-            return Err(runtime.blame_any_task(error));
+        if self.idle_rounds > FEW_IDLE_ROUNDS {
+            runtime.check_polling(self.idle_rounds)?;
         }
         if runtime.meter.is_due() {
             runtime.check_meter().map_err(|error| runtime.blame_any_task(error))?;

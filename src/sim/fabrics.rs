@@ -11,6 +11,10 @@ fn count(value: &Value) -> Outcome<u32> {
 }
 
 fn counts(value: &Value) -> Outcome<Vec<u32>> {
+    const MOST: usize = 1000;
+    if value.sequence_length() > Some(MOST) {
+        return Err(Diagnostic::error(format!("a list in a fabric's `shape` may hold at most {MOST} numbers")));
+    }
     value.items("a fabric's `shape`")?.iter().map(count).collect()
 }
 

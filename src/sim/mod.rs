@@ -17,7 +17,7 @@ use engine::{Ending, Engine};
 pub use machine::Machine;
 use script::Script;
 
-use crate::diagnostic::{Diagnostic, Outcome, Severity};
+use crate::diagnostic::{Diagnostic, Outcome, Severity, counted};
 use crate::ir::Code;
 use crate::loggops::Parameters;
 use crate::net::{LinkUsage, Model};
@@ -198,6 +198,9 @@ pub struct Stage<'c> {
 }
 
 pub fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &mut Journal) -> Outcome<Stage<'c>> {
+    if settings.limits.time.is_nan() || settings.limits.time < 0.0 {
+        return Err(Diagnostic::error(format!("the limit on time needs 0 or more, not {}", settings.limits.time)));
+    }
     if settings.holds.is_some() && settings.model == Model::LogGp {
         return Err(
             Diagnostic::error("messages cannot be held under the loggp model").help("use the flow or tcp model")
@@ -230,6 +233,13 @@ pub fn place(topology: &Topology, settings: &Settings) -> Outcome<Placement> {
     Placement::new(topology, &slots, settings.ranks, settings.mapping, |count| random.below(count))
 }
 
+/// For a lack of memory that shows before any rank has run.
+fn too_many_ranks(error: Diagnostic, ranks: u32) -> Diagnostic {
+    error
+        .prefix(&format!("with {}, ", counted(ranks as usize, "rank")))
+        .help("ask for fewer with -n, or raise --max-memory")
+}
+
 fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
     let program = program_of(code)?;
     if settings.ranks == Some(0) {
@@ -239,7 +249,8 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
     let Stage { image, topology, timeline, random } = set_up(code, settings, &mut meter, &mut journal)?;
     let placement = place(&topology, settings)?;
     let ranks = placement.hosts.len() as u32;
-    meter.check_memory(f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64))?;
+    let bytes = f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64);
+    meter.check_memory(bytes).map_err(|error| too_many_ranks(error, ranks))?;
 
     let machine = Machine::new(&topology, &placement, settings, progress.map(|hook| hook as ProgressHook));
     let mut runtime = Runtime::new(machine, &image, meter, journal, ranks, settings.eager_bytes());

@@ -16,7 +16,7 @@ pub struct Profile {
     /// The hosts and the links whose load it is.
     pub targets: [Range<u32>; 2],
     function: Value,
-    span: Span,
+    pub span: Span,
     step: i64,
 }
 
@@ -29,7 +29,8 @@ impl Profile {
     pub fn advance(&mut self, script: &mut Script, machine: &mut Machine) -> Outcome<Option<f64>> {
         let located = |error: Diagnostic| if error.span().is_some() { error } else { error.at(self.span) };
         let task = Task::calling(script.image.code, &self.function, [Value::Int(self.step)]).map_err(located)?;
-        let mut refuse = |_: &mut Task, _: &_| Err(Diagnostic::error("a `load` function cannot change the network"));
+        let mut refuse =
+            |_: &mut Task, _: &_, _: &mut _| Err(Diagnostic::error("a `load` function cannot change the network"));
         let given = script.run_for(task, Some(self.span), &mut refuse)?;
         let (load, seconds) = load_and_duration(&given).map_err(located)?;
         self.step += 1;

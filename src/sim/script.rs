@@ -12,6 +12,9 @@ use crate::vm::random::Stream;
 use crate::vm::{Env, Image, Meter, Pause, Task, needs_rank};
 use crate::{formats, tables, units};
 
+/// Carries out a task's topology statements.
+pub type Declarer<'d> = &'d mut dyn FnMut(&mut Task, &Request, &mut Meter) -> Outcome<()>;
+
 pub struct Script<'s> {
     pub image: &'s Image<'s>,
     pub meter: &'s mut Meter,
@@ -31,18 +34,13 @@ pub fn beside_caller(task: &Task, code: &Code, name: &str) -> PathBuf {
 }
 
 impl Script<'_> {
-    /// Runs the task to its end. `declare` carries out its topology statements.
-    pub fn run(&mut self, task: Task, declare: &mut dyn FnMut(&mut Task, &Request) -> Outcome<()>) -> Outcome<Value> {
+    /// Runs the task to its end.
+    pub fn run(&mut self, task: Task, declare: Declarer) -> Outcome<Value> {
         self.run_for(task, None, declare)
     }
 
     /// The same, for a task that the user's code at `origin` has started.
-    pub fn run_for(
-        &mut self,
-        mut task: Task,
-        origin: Option<Span>,
-        declare: &mut dyn FnMut(&mut Task, &Request) -> Outcome<()>,
-    ) -> Outcome<Value> {
+    pub fn run_for(&mut self, mut task: Task, origin: Option<Span>, declare: Declarer) -> Outcome<Value> {
         match self.drive(&mut task, declare) {
             Ok(()) => Ok(task.take_result()),
             // An imported network's own errors say where they are, and its stand-in source is not the user's.
@@ -58,7 +56,7 @@ impl Script<'_> {
         }
     }
 
-    fn drive(&mut self, task: &mut Task, declare: &mut dyn FnMut(&mut Task, &Request) -> Outcome<()>) -> Outcome<()> {
+    fn drive(&mut self, task: &mut Task, declare: Declarer) -> Outcome<()> {
         loop {
             let mut env =
                 Env { image: self.image, meter: self.meter, random: self.random, variables: &mut [], group: None };
@@ -72,11 +70,11 @@ impl Script<'_> {
                     | Request::Schedule { .. }),
                 ) => {
                     self.meter.note_allocation(size_of::<Request>());
-                    declare(task, request)?;
+                    declare(task, request, self.meter)?;
                 }
                 Pause::Request(_) => return Err(needs_rank("this operation")),
                 Pause::Service { service: Service::ReadNetwork, first, .. } => {
-                    declare(task, &Request::ReadNetwork { first })?
+                    declare(task, &Request::ReadNetwork { first }, self.meter)?
                 }
                 Pause::Service { service, first, count } => {
                     let arguments = task.take_all(first, count.into());
@@ -101,7 +99,7 @@ impl Script<'_> {
             Service::ReadCsv => {
                 let path = beside_caller(task, code, arguments[0].as_text(service.role())?);
                 self.journal.files_read.insert(path.clone());
-                tables::read_records(&path)
+                tables::read_records(&path, self.meter)
             }
             _ => Err(needs_rank(service.role())),
         }

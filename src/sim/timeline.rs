@@ -8,16 +8,28 @@ use super::profiles::Profile;
 use super::script::Script;
 use super::statements::{ANY_INDEX, Operands, Statement};
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::ir::{PathTemplate, Request};
+use crate::ir::{Code, PathTemplate, Request};
 use crate::net::BACKGROUND;
+use crate::source::Span;
 use crate::syntax::ast::Declaration;
 use crate::topology::{Reference, Schedule, Target, Topology, Varied, no_route};
 use crate::units::{self, Dimension};
 use crate::value::Value;
-use crate::vm::Task;
+use crate::vm::{Task, stands_still};
+
+/// Events of one instant, beyond one for each that was planned before it.
+const MAX_REPEATS: usize = 1_000_000;
+/// Shorter ones would use up a run's steps before its ranks get anywhere.
+const SHORTEST_PERIOD: f64 = 1e-9;
+
+fn repeats_for_ever(now: f64) -> Diagnostic {
+    stands_still(now, "the topology changes again and again in one instant")
+        .help("give it a later time, or a period that is long enough to move the clock")
+}
 
 struct Event {
     action: Value,
+    span: Span,
     zone: u32,
     /// What it may `set`; None for anything.
     sets: Option<Vec<Reference>>,
@@ -91,11 +103,16 @@ impl Timeline {
         mut operands: Operands,
         repeats: bool,
         sets: Option<&[PathTemplate]>,
-        now: f64,
+        (now, code): (f64, &Code),
     ) -> Outcome<()> {
         let amount = operands.value().as_amount(Dimension::TIME, if repeats { "`every`" } else { "`at`" })?;
         if repeats && amount == 0.0 {
             return Err(Diagnostic::error("`every` needs a period above 0s").help("for a single change, write `at 0s`"));
+        }
+        if repeats && amount < SHORTEST_PERIOD {
+            let error =
+                Diagnostic::error(format!("`every` needs a period of at least 1ns, not {}", units::show_time(amount)));
+            return Err(error.help("look for an amount with the wrong unit"));
         }
         let time = if repeats { now + amount } else { amount };
         if crate::store::end_of_instant(time) < now {
@@ -106,7 +123,9 @@ impl Timeline {
         let sets = sets.and_then(|paths| paths.iter().map(|path| operands.reference(path).ok()).collect());
         let repetition = repeats.then_some(Repetition { start: now, period: amount, count: 1.0 });
         self.scheduled += 1;
-        self.events.insert((time.to_bits(), self.scheduled), Event { action, zone: operands.zone, sets, repetition });
+        let span = operands.task.user_span(code).unwrap_or(code.span_at(operands.task.address()));
+        self.events
+            .insert((time.to_bits(), self.scheduled), Event { action, span, zone: operands.zone, sets, repetition });
         Ok(())
     }
 
@@ -151,9 +170,11 @@ impl Timeline {
             }
         }
         self.run_events(limit, script, machine)?;
+        let mut left = self.profiles.len() + MAX_REPEATS;
         while let Some(first) = self.profiles.first_entry().filter(|first| f64::from_bits(first.key().0) <= limit) {
             let ((time, order), mut profile) = first.remove_entry();
             script.meter.fuel -= 1;
+            left = left.checked_sub(1).ok_or_else(|| repeats_for_ever(machine.now).at(profile.span))?;
             if let Some(seconds) = profile.advance(script, machine)? {
                 self.profiles.insert(((f64::from_bits(time) + seconds).to_bits(), order), profile);
             }
@@ -162,15 +183,18 @@ impl Timeline {
     }
 
     fn run_events(&mut self, limit: f64, script: &mut Script, machine: &mut Machine) -> Outcome<()> {
+        let mut left = self.events.len() + MAX_REPEATS;
         while let Some(first) = self.events.first_entry().filter(|first| f64::from_bits(first.key().0) <= limit) {
             let ((_, order), mut event) = first.remove_entry();
-            let (task, zone) = (Task::calling(script.image.code, &event.action, [])?, event.zone);
+            let code = script.image.code;
+            let (task, zone) = (Task::calling(code, &event.action, [])?, event.zone);
+            left = left.checked_sub(1).ok_or_else(|| repeats_for_ever(machine.now).at(event.span))?;
             if let Some(Repetition { start, period, count }) = &mut event.repetition {
                 *count += 1.0;
                 self.events.insert(((*start + *period * *count).to_bits(), order), event);
             }
             script.meter.fuel -= 1;
-            script.run(task, &mut |task, request| match request {
+            script.run(task, &mut |task, request, _| match request {
                 Request::Declare {
                     first,
                     kind: kind @ (Declaration::Set | Declaration::Traffic),
@@ -178,7 +202,7 @@ impl Timeline {
                     properties,
                 } => self.apply(&Operands { task, next: *first, zone }.statement(*kind, paths, properties)?, machine),
                 Request::Schedule { first, repeats, sets } => {
-                    self.schedule(Operands { task, next: *first, zone }, *repeats, sets.as_deref(), machine.now)
+                    self.schedule(Operands { task, next: *first, zone }, *repeats, sets.as_deref(), (machine.now, code))
                 }
                 _ => Err(Diagnostic::error("hosts and links cannot be added during the run")
                     .help("declare it from the start with `load: 1`, and `set` its load here")),

@@ -42,6 +42,11 @@ fn leading_word(text: &str) -> &str {
     &text[..text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())]
 }
 
+/// Soft hyphens, zero-width spaces and joiners, marks of direction, and a byte-order mark inside a text.
+fn is_invisible(character: char) -> bool {
+    matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+}
+
 impl<'s> Lexer<'s, '_> {
     fn span(&self) -> Span {
         Span::new(self.offset + self.raw.span().start, self.offset + self.raw.span().end)
@@ -206,13 +211,16 @@ impl<'s> Lexer<'s, '_> {
         let help = match character {
             '!' => "write `not x`, or `a != b`",
             '\'' | '`' => "strings stand between double quotes",
-            '“' | '”' | '‘' | '’' | '„' => "this is a typographic quote; strings stand between plain `\"`",
-            '–' | '—' | '−' => "this is a typographic dash; write a plain `-`",
+            '“' | '”' | '‘' | '’' | '„' | '«' | '»' => {
+                "this is a typographic quote; strings stand between plain `\"`"
+            }
+            '–' | '—' | '−' | '\u{2010}' | '\u{2011}' => "this is a typographic dash; write a plain `-`",
             '?' => "choose between values with `if condition { a } else { b }`",
             _ if character.is_whitespace() => "this is a special space, such as a no-break space; type a plain one",
+            _ if is_invisible(character) => "this character is invisible, and often comes with pasted text; delete it",
             _ => "remove it, or put it in a string or comment",
         };
-        let shown = match character.is_control() || character.is_whitespace() {
+        let shown = match character.is_control() || character.is_whitespace() || is_invisible(character) {
             true => format!("U+{:04X}", u32::from(character)),
             false => format!("`{character}`"),
         };

@@ -9,7 +9,7 @@ use super::{Block, Edge, HostSpec, LinkSpec, Naming, Node, NodeKind, Target, Top
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::source::Span;
 
-const MAX_HOSTS: u32 = 1 << 24;
+pub const MAX_HOSTS: u32 = 1 << 24;
 const MAX_LINKS: u32 = 1 << 27;
 const MAX_SITE_DEPTH: u32 = 100;
 

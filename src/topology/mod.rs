@@ -15,6 +15,7 @@ pub mod shapes;
 mod tariff;
 mod wiring;
 
+pub use assembly::MAX_HOSTS;
 pub use builder::{Builder, ClusterSpec, Fabric, Reference};
 pub use graph::{Node, NodeKind};
 pub use names::{Naming, Target};

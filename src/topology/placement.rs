@@ -84,8 +84,11 @@ impl Placement {
         }
         let ranks = ranks.map_or(total, u64::from);
         if ranks > Self::MAX_RANKS.into() {
-            return Err(Diagnostic::error(format!("a run may have at most {} ranks, not {ranks}", Self::MAX_RANKS))
-                .help("ask for fewer with -n"));
+            let error = Diagnostic::error(format!("a run may have at most {} ranks, not {ranks}", Self::MAX_RANKS));
+            let fullest = slots.iter().max_by_key(|(_, slots)| slots).filter(|_| ranks == total);
+            let span = fullest.and_then(|(host, _)| block_of(&topology.host_blocks, *host).span);
+            let error = span.into_iter().fold(error, |error, span| error.label(span, "each core holds a rank"));
+            return Err(error.help("ask for fewer with -n"));
         }
         let count = ranks.min(total) as usize;
         let round: Vec<u32> = match mapping {

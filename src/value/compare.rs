@@ -9,22 +9,35 @@ use crate::diagnostic::{Diagnostic, Outcome};
 use crate::hashing::{hash_text, mix};
 
 const MAX_DEPTH: u32 = 500;
-/// Lists that hold one list many times over can stand for more items than anyone could wait for.
-const MAX_VISITS: u32 = 500_000_000;
+const MAX_ITEMS_IN_ALL: u32 = 500_000_000;
+/// A walk that has entered this many containers counts what lies ahead of it.
+const ENTERED_UNCOUNTED: u64 = 100_000;
 
 /// Bounds a recursive walk over a value.
-#[derive(Default)]
-pub(super) struct Walk {
+pub(super) struct Walk<'w> {
+    whole: &'w Value,
     depth: u32,
-    visits: u32,
+    entered: u64,
+    visits: u64,
 }
 
-impl Walk {
+impl<'w> Walk<'w> {
+    pub(super) fn over(whole: &'w Value) -> Self {
+        Walk { whole, depth: 0, entered: 0, visits: 0 }
+    }
+
+    #[cold]
+    fn is_too_long(&self) -> bool {
+        self.whole.extent(MAX_DEPTH, |_| 0).is_none_or(|items| items > MAX_ITEMS_IN_ALL.into())
+    }
+
     pub(super) fn descend<T>(&mut self, items: usize, inside: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
-        self.visits = self.visits.saturating_add(u32::try_from(items).unwrap_or(u32::MAX));
-        if self.depth >= MAX_DEPTH || self.visits > MAX_VISITS {
+        (self.entered, self.visits) = (self.entered + 1, self.visits + items as u64);
+        let is_too_long =
+            self.visits > MAX_ITEMS_IN_ALL.into() || (self.entered == ENTERED_UNCOUNTED && self.is_too_long());
+        if self.depth >= MAX_DEPTH || is_too_long {
             let message = format!(
-                "a value that is compared or printed may nest {MAX_DEPTH} deep and hold {MAX_VISITS} items in all"
+                "a value that is compared or printed may nest {MAX_DEPTH} deep and hold {MAX_ITEMS_IN_ALL} items in all"
             );
             return Err(Diagnostic::limit(message).help("keep the items in one flat list"));
         }
@@ -137,16 +150,16 @@ fn number_order(a: &Value, b: &Value) -> Option<Ordering> {
 
 impl Value {
     pub fn equals(&self, other: &Value) -> Outcome<bool> {
-        Walk::default().equal(self, other)
+        Walk::over(self).equal(self, other)
     }
 
     /// None where a NaN leaves the two unordered.
     pub fn order(&self, other: &Value) -> Outcome<Option<Ordering>> {
-        Walk::default().order(self, other)
+        Walk::over(self).order(self, other)
     }
 
     pub fn stable_hash(&self) -> Outcome<u64> {
-        Walk::default().hash(self)
+        Walk::over(self).hash(self)
     }
 }
 

@@ -44,7 +44,8 @@ impl Printer<'_> {
             Value::Float(float) => write!(self.text, "{float:?}"),
             Value::Quantity(dimension, amount) => write!(self.text, "{}", units::show(*dimension, *amount)),
             Value::Range(range) => write!(self.text, "{}..{}", range.start, range.end),
-            Value::Text(text) => write!(self.text, "\"{}\"", escape(text)),
+            // What is cut off would only be refused, or cut from an excerpt.
+            Value::Text(text) => write!(self.text, "\"{}\"", escape(&text[..text.ceil_char_boundary(self.longest)])),
             Value::Function(_) | Value::Closure(_) => write!(self.text, "<function>"),
             Value::Body(..) => write!(self.text, "<body>"),
             Value::Handle(_) => write!(self.text, "<task>"),
@@ -82,7 +83,7 @@ impl Value {
     pub fn write_to(&self, text: &mut String) -> Outcome<()> {
         match self {
             Value::Text(own) => check_length(text.len() + own.len(), MAX_TEXT).map(|()| text.push_str(own)),
-            _ => Printer { text, longest: MAX_TEXT }.literal(&mut Walk::default(), self),
+            _ => Printer { text, longest: MAX_TEXT }.literal(&mut Walk::over(self), self),
         }
     }
 
@@ -94,7 +95,7 @@ impl Value {
     /// The value as it would be written, or its start if it is too long or deep to print.
     pub fn to_literal(&self) -> String {
         let mut text = String::new();
-        let written = Printer { text: &mut text, longest: MAX_TEXT }.literal(&mut Walk::default(), self);
+        let written = Printer { text: &mut text, longest: MAX_TEXT }.literal(&mut Walk::over(self), self);
         written.map_or_else(|_| self.excerpt(), |()| text)
     }
 
@@ -102,7 +103,7 @@ impl Value {
     pub fn excerpt(&self) -> String {
         const LONGEST: usize = 60;
         let mut text = String::new();
-        let cut_short = Printer { text: &mut text, longest: LONGEST }.literal(&mut Walk::default(), self).is_err();
+        let cut_short = Printer { text: &mut text, longest: LONGEST }.literal(&mut Walk::over(self), self).is_err();
         if cut_short || text.len() > LONGEST { text.chars().take(LONGEST).chain("...".chars()).collect() } else { text }
     }
 

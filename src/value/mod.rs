@@ -4,6 +4,7 @@ mod collections;
 mod compare;
 mod display;
 mod expect;
+mod extent;
 pub mod group;
 pub mod operators;
 
@@ -192,6 +193,7 @@ impl Value {
         match self {
             Value::Text(text) => text.len(),
             Value::List(list) => list.len() * size_of::<Value>(),
+            Value::Record(record) => record.values.len() * size_of::<Value>(),
             Value::Map(map) => map.len() * 3 * size_of::<Value>(),
             _ => 0,
         }

@@ -40,17 +40,29 @@ impl Task {
 }
 
 /// Tells the meter of the copy that a write to `container` is about to make.
-fn note_copy(container: &Value, meter: &mut Meter) {
+#[inline]
+fn note_copy(container: &Value, meter: &mut Meter) -> Outcome<()> {
     let shared = match container {
         Value::List(list) => Rc::strong_count(list) > 1,
         Value::Map(map) => Rc::strong_count(map) > 1,
         Value::Text(text) => Rc::strong_count(text) > 1,
-        Value::Range(_) => return meter.note_allocation(container.message_size().min(1e9) as usize),
+        Value::Record(record) => Rc::strong_count(record) > 1,
+        Value::Range(_) => true,
         _ => false,
     };
-    if shared {
-        meter.note_allocation(container.shallow_memory());
-    }
+    if shared { note_contents(container, meter) } else { Ok(()) }
+}
+
+/// Tells the meter that the outermost level of `value` is about to be copied, or its range to become a list.
+#[inline]
+fn note_contents(value: &Value, meter: &mut Meter) -> Outcome<()> {
+    let bytes = match value {
+        // A longer one is refused for its length.
+        Value::Range(_) => value.sequence_length().filter(|it| *it <= MAX_ITEMS).unwrap_or(0) * size_of::<Value>(),
+        _ => value.shallow_memory(),
+    };
+    meter.note_allocation(bytes);
+    meter.afford(bytes)
 }
 
 /// `container[key]`, to be written. A missing key of a map or record is added if the write `creates` it.
@@ -60,7 +72,7 @@ pub(super) fn inside<'v>(
     creates: bool,
     meter: &mut Meter,
 ) -> Outcome<&'v mut Value> {
-    note_copy(container, meter);
+    note_copy(container, meter)?;
     let position = match (&mut *container, key) {
         (Value::Map(map), _) if creates => {
             check_length(map.len() + 1, MAX_ITEMS)?;
@@ -91,9 +103,10 @@ pub(super) fn inside<'v>(
 }
 
 pub(super) fn extend(target: &mut Value, more: &Value, meter: &mut Meter) -> Outcome<()> {
-    note_copy(target, meter);
-    note_copy(more, meter);
-    meter.note_allocation(more.shallow_memory());
+    if !target.is_plain() {
+        note_copy(target, meter)?;
+        note_contents(more, meter)?;
+    }
     operators::add_assign(target, more)
 }
 
@@ -107,7 +120,7 @@ pub(super) fn apply(
 ) -> Outcome<Value> {
     let key = key.unwrap_or_default();
     if !matches!(change, Change::Assign { .. } | Change::Combine { .. }) {
-        note_copy(target, meter);
+        note_copy(target, meter)?;
     }
     match (change, target) {
         (Change::Assign { .. }, target) => *target = value,

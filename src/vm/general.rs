@@ -93,6 +93,7 @@ impl Task {
                 self.set(first, items.into());
             }
             Map { first, count } => {
+                env.meter.note_allocation(usize::from(count) * size_of::<Key>());
                 let mut map = self::Map::default();
                 for entry in self.slots(first, count.into()).chunks_exact_mut(2) {
                     map.edit().insert(Key::new(&entry[0].take())?, entry[1].take());
@@ -102,6 +103,7 @@ impl Task {
             Record { first, shape } => {
                 let shape = &image.shapes[shape as usize];
                 let values = self.take_all(first, shape.names().len());
+                env.meter.note_allocation(size_of_val(&values[..]));
                 self.set(first, Value::record(shape, values));
             }
             Interpolate { first, count } => {
@@ -112,6 +114,7 @@ impl Task {
             }
             Closure { first, function } => {
                 let captured = self::List::new(self.take_all(first, code.functions[function as usize].captures.into()));
+                env.meter.note_allocation(size_of_val(&captured[..]));
                 self.set(first, Value::Closure(Rc::new(self::Closure { function, captured })));
             }
             Unpack { first, count } => self.unpack(first, count.into())?,

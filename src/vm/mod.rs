@@ -6,7 +6,7 @@ mod general;
 mod meter;
 pub mod random;
 
-pub use meter::{Limits, Meter};
+pub use meter::{Limits, Meter, stands_still};
 
 use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};

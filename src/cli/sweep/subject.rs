@@ -75,7 +75,7 @@ impl<'s> Subject<'s> {
         // A param applies where the files have it. One that none has stays, to be refused.
         let is_known = |name: &str| self.programs.values().any(|program| program.code.has_param(name));
         settings.params.retain(|(name, _)| program.code.has_param(name) || !is_known(name));
-        settings.limits.interrupt = Some(&STOP);
+        (settings.limits.interrupt, settings.limits.shares_memory) = (Some(&STOP), true);
         // The other models of a sweep go without them.
         settings.loggp = settings.loggp.filter(|_| settings.model == crate::Model::LogGp);
         Ok(Simulation { program, settings }.seed(seed))

@@ -114,6 +114,10 @@ impl Shape for Dragonfly {
         self.groups * self.chassis * self.routers
     }
 
+    fn most_wires(&self) -> u32 {
+        self.wire_counts().iter().sum::<u64>() as u32
+    }
+
     fn wires(&self) -> Vec<Wire> {
         let point = |group, chassis, router| self.point(Place { group, chassis, router });
         let mut wires: Vec<Wire> = (0..self.hosts()).map(|host| ([host, self.point(self.place_of(host))], 1)).collect();

@@ -92,6 +92,10 @@ impl Shape for FatTree {
         self.gateway() + self.tiers[self.levels.len()].copies - self.hosts
     }
 
+    fn most_wires(&self) -> u32 {
+        self.tiers[self.levels.len()].first_wire
+    }
+
     fn wires(&self) -> Vec<Wire> {
         let mut wires = Vec::new();
         for (tier, (level, own)) in self.levels.iter().zip(&self.tiers).enumerate() {

@@ -27,6 +27,9 @@ pub trait Shape: Send + Sync {
 
     fn wires(&self) -> Vec<Wire>;
 
+    /// How many [`Shape::wires`] gives at most, without making them.
+    fn most_wires(&self) -> u32;
+
     /// From one host to another.
     fn route(&self, from: u32, to: u32, walker: Walker);
 

@@ -42,6 +42,10 @@ impl Shape for Torus {
         0
     }
 
+    fn most_wires(&self) -> u32 {
+        self.hosts * self.sizes.len() as u32
+    }
+
     fn wires(&self) -> Vec<Wire> {
         (0..self.hosts).flat_map(|host| self.dimensions().map(move |it| ([host, moved(host, it, 1)], 1))).collect()
     }
