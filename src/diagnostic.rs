@@ -10,7 +10,7 @@ use crate::source::{Sources, Span};
 const LONGEST_QUOTE: usize = 600;
 
 /// Leaves out the middle of a text that holds a huge name or value, or very many lines.
-fn shortened(text: impl Into<String>) -> String {
+pub fn shortened(text: impl Into<String>) -> String {
     const LONGEST_TEXT: usize = 8000;
     fn ends(text: &str, longest: usize) -> String {
         if text.len() <= longest {

@@ -242,6 +242,13 @@ fn every_key_of_the_report_starts_an_expectation() {
     }
 }
 
+#[test]
+fn test_leaves_out_the_middle_of_a_huge_line() {
+    let run = gcs("test", "# output: a\nprogram { print(join(0..100_000)) }", "");
+    assert_ends(&run, 1, "99999`, not `a`");
+    assert!(run.stdout.len() < 1000);
+}
+
 /// The text as editors on other systems save it.
 fn encodings(text: &str) -> [Vec<u8>; 4] {
     let crlf = text.replace('\n', "\r\n");

@@ -57,6 +57,7 @@ fn a_value_that_shares_its_parts_is_not_written_out() {
         assert_ends(&body, Some(Status::Limit), "items in all");
     }
     assert_ends("let x = []; for i in 0..20 { x = [x, x] }; assert x == x", Some(Status::Ok), "");
+    assert_ends("print(repeat(repeat(0, 100_000), 100_000))", Some(Status::Limit), "items in all");
     assert_ends("host_function(repeat(0..1_000_000, 1000))", Some(Status::Limit), "items in all");
 }
 

@@ -28,6 +28,12 @@ fn assert_answers(typed: &str, expected: &str) {
 }
 
 #[test]
+fn a_piped_input_may_have_very_many_lines() {
+    let typed = format!("let ones = [\n{}]\nsum(ones)\n", "  1,\n".repeat(50_000));
+    assert_eq!(repl(&[], &typed).stdout, repl(&[], "50_000").stdout);
+}
+
+#[test]
 fn piped_input_may_be_saved_as_utf_16() {
     let typed: Vec<u8> = "\u{feff}let a = 2 +\r\n  3\r\na\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let folder = tempfile::tempdir().unwrap();

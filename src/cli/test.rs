@@ -8,7 +8,7 @@ use clap::Parser;
 use super::Exit;
 use super::expectations::{Case, Observed, cases};
 use super::run::RunOptions;
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::{Diagnostic, Outcome, shortened};
 use crate::{Compiler, Error, text_file};
 
 pub const HELP: &str = "\
@@ -50,7 +50,12 @@ pub fn run(paths: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
                 Err(fault) => {
                     failed += 1;
                     let case = format!("{} {options}", path.display());
-                    writeln!(out, "FAILED {}: {}", case.trim_end(), fault.trim_end().replace('\n', "\n    "))?;
+                    writeln!(
+                        out,
+                        "FAILED {}: {}",
+                        case.trim_end(),
+                        shortened(fault.trim_end()).replace('\n', "\n    ")
+                    )?;
                     out.flush()?;
                 }
             }

@@ -18,6 +18,16 @@ pub fn is_unfinished(text: &str) -> bool {
             && matches!(grammar::FileParser::new().parse(tokens), Err(ParseError::UnrecognizedEof { .. }))
 }
 
+/// How many more brackets of any kind the line opens than it closes.
+pub fn opened_brackets(line: &str) -> isize {
+    let change = |(_, token, _): &lexer::Spanned| match token {
+        Token::Fixed("(" | "[" | "{") => 1,
+        Token::Fixed(")" | "]" | "}") => -1,
+        _ => 0,
+    };
+    lexer::tokenize(line, 0, &mut Vec::new()).0.iter().map(change).sum()
+}
+
 /// Whether an `else` in the next line would belong to it.
 pub fn may_take_else(text: &str) -> bool {
     let items = grammar::FileParser::new().parse(lexer::tokenize(text, 0, &mut Vec::new()).0).unwrap_or_default();

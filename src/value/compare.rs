@@ -10,8 +10,10 @@ use crate::hashing::{hash_text, mix};
 
 const MAX_DEPTH: u32 = 500;
 const MAX_ITEMS_IN_ALL: u32 = 500_000_000;
-/// A walk that has entered this many containers counts what lies ahead of it.
-const ENTERED_UNCOUNTED: u64 = 100_000;
+/// A walk counts what lies ahead of it once the containers that it has entered hold this many items. It does not while
+/// they are few, since it may stop at the first item of a long list.
+const VISITS_UNCOUNTED: u64 = 1_000_000;
+const FEW_CONTAINERS: u64 = 100;
 
 /// Bounds a recursive walk over a value.
 pub(super) struct Walk<'w> {
@@ -19,22 +21,26 @@ pub(super) struct Walk<'w> {
     depth: u32,
     entered: u64,
     visits: u64,
+    is_counted: bool,
 }
 
 impl<'w> Walk<'w> {
     pub(super) fn over(whole: &'w Value) -> Self {
-        Walk { whole, depth: 0, entered: 0, visits: 0 }
+        Walk { whole, depth: 0, entered: 0, visits: 0, is_counted: false }
     }
 
+    /// Says whether the whole is too large.
     #[cold]
-    fn is_too_long(&self) -> bool {
+    fn count_ahead(&mut self) -> bool {
+        self.is_counted = true;
         self.whole.extent(MAX_DEPTH, |_| 0).is_none_or(|items| items > MAX_ITEMS_IN_ALL.into())
     }
 
     pub(super) fn descend<T>(&mut self, items: usize, inside: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        let has_come_far = self.entered > FEW_CONTAINERS && self.visits > VISITS_UNCOUNTED;
         (self.entered, self.visits) = (self.entered + 1, self.visits + items as u64);
         let is_too_long =
-            self.visits > MAX_ITEMS_IN_ALL.into() || (self.entered == ENTERED_UNCOUNTED && self.is_too_long());
+            self.visits > MAX_ITEMS_IN_ALL.into() || (has_come_far && !self.is_counted && self.count_ahead());
         if self.depth >= MAX_DEPTH || is_too_long {
             let message = format!(
                 "a value that is compared or printed may nest {MAX_DEPTH} deep and hold {MAX_ITEMS_IN_ALL} items in all"

@@ -20,7 +20,7 @@ impl Printer<'_> {
         items: impl Iterator<Item = T>,
         each: impl Fn(&mut Self, &mut Walk, T) -> Outcome<()>,
     ) -> Outcome<()> {
-        walk.descend(1, |walk| {
+        walk.descend(items.size_hint().0, |walk| {
             self.text.push_str(open);
             for (index, item) in items.enumerate() {
                 if index > 0 {

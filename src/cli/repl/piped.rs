@@ -5,8 +5,12 @@ use std::path::Path;
 
 use super::{Exit, Repl, is_command, is_unfinished};
 use crate::cli::refuse;
-use crate::syntax::typing::may_take_else;
+use crate::compile::MAX_FILE_BYTES;
+use crate::syntax::typing::{may_take_else, opened_brackets};
 use crate::text_file::Lines;
+
+/// A longer input is not parsed again for each line, but only once its brackets are closed.
+const LONGEST_REPARSED: usize = 4000;
 
 /// Goes on after a refused input, and gives the status of the first.
 pub fn converse(repl: &mut Repl, out: &mut impl Write) -> std::io::Result<Exit> {
@@ -26,11 +30,16 @@ pub fn answer_all(repl: &mut Repl, lines: impl Iterator<Item = String>, out: &mu
         && let Some(mut input) = lines.next()
     {
         let is_else = |line: &String| line.trim_start().split([' ', '\t', '{']).next() == Some("else");
+        let mut open = opened_brackets(&input);
         while let Some(line) = match () {
-            () if is_unfinished(&input) => lines.next_if(|line| !is_command(line)),
+            () if input.len() > MAX_FILE_BYTES => None,
+            () if (open > 0 && input.len() > LONGEST_REPARSED) || is_unfinished(&input) => {
+                lines.next_if(|line| !is_command(line))
+            }
             () if may_take_else(&input) => lines.next_if(is_else),
             () => None,
         } {
+            open += opened_brackets(&line);
             input.extend(["\n", &line]);
         }
         let status = repl.answer(&input, out)?;
