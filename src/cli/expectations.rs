@@ -228,7 +228,8 @@ fn dimension_at(path: &str, journal: &Journal) -> Dimension {
         ["metrics" | "algorithms", ..] => Dimension::NUMBER,
         ["cost" | "idle_cost"] | ["cost_parts", _] => Dimension::MONEY,
         ["time"] | ["finish" | "spent", _] => Dimension::TIME,
-        ["explanation", .., "parts", _] | ["explanation", .., "seconds" | "lost" | "start" | "end"] => Dimension::TIME,
+        ["explanation", .., "parts", _] | ["explanation", .., "start" | "end"] => Dimension::TIME,
+        ["explanation", .., last] if last.starts_with("seconds") => Dimension::TIME,
         [.., "bytes"] => Dimension::DATA,
         _ => Dimension::NUMBER,
     }
