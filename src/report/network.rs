@@ -6,7 +6,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::diagnostic::{Outcome, counted};
-use crate::topology::{HostSpec, LinkSpec, Medium, NodeKind, Queue, Reference, Router, Topology, no_route};
+use crate::topology::{
+    HostSpec, LinkSpec, Medium, NodeKind, Queue, Reference, Router, Topology, least_bandwidth, no_route, total_latency,
+};
 use crate::units::{Dimension, show, show_rounded, show_time};
 
 /// Of hosts and of links, at most this many rows are shown.
@@ -176,9 +178,8 @@ impl Description<'_> {
             Leg { name: topology.link_name(link), latency, bandwidth }
         };
         let links: Vec<Leg> = route.iter().map(|hop| leg(hop.link())).collect();
-        let narrowest = links.iter().map(|leg| leg.bandwidth).reduce(f64::min);
-        let latency = links.iter().fold(0.0, |sum, leg| sum + leg.latency);
-        Ok(Way { latency, bandwidth: narrowest.unwrap_or(crate::topology::LOOPBACK_BANDWIDTH), links })
+        let specs = || route.iter().map(|hop| topology.links.get(hop.link()));
+        Ok(Way { latency: total_latency(specs()), bandwidth: least_bandwidth(specs()), links })
     }
 }
 

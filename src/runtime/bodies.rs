@@ -108,7 +108,7 @@ fn body_context(protocol: u64) -> u64 {
 }
 
 fn kind_bits(kinds: &Value) -> Outcome<u8> {
-    super::waits::handles_in(kinds).iter().try_fold(0, |bits, kind| {
+    super::waits::one_or_many(kinds).iter().try_fold(0, |bits, kind| {
         let name = kind.as_text("a kind of event")?;
         let unknown = || Diagnostic::error(format!("a body has no event \"{name}\"")).suggest(name, KIND_NAMES);
         Ok(bits | 1 << KIND_NAMES.iter().position(|known| *known == name).ok_or_else(unknown)?)

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::World;
 use crate::diagnostic::Outcome;
-use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium};
+use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, least_bandwidth, total_latency};
 use crate::units::Dimension;
 use crate::value::group::{Members, Partition};
 use crate::value::{Shape, Value};
@@ -14,11 +14,11 @@ use crate::value::{Shape, Value};
 const SAMPLED_LEADERS: usize = 64;
 
 pub fn latency(route: &[(Hop, LinkSpec)]) -> f64 {
-    route.iter().fold(0.0, |latency, (_, spec)| latency + spec.latency)
+    total_latency(route.iter().map(|(_, spec)| spec))
 }
 
 pub fn bandwidth(route: &[(Hop, LinkSpec)]) -> f64 {
-    route.iter().map(|(_, spec)| spec.bandwidth).reduce(f64::min).unwrap_or(LOOPBACK_BANDWIDTH)
+    least_bandwidth(route.iter().map(|(_, spec)| spec))
 }
 
 fn rate(bytes_a_second: f64) -> Value {

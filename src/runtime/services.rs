@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::activities::Thread;
 use super::requests::world_rank;
-use super::waits::{handles_in, own_handle};
+use super::waits::{one_or_many, own_handle};
 use super::{Runtime, World};
 use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -105,7 +105,7 @@ impl<W: World> Runtime<'_, W> {
     fn cancel_handles(&mut self, id: u32, first: Reg) -> Outcome<()> {
         let (rank, handles) = (self.activities[id].rank, self.thread(id).task.slot(first).take());
         let handles: Vec<_> =
-            handles_in(&handles).iter().map(|it| own_handle(it, rank, "`cancel`")).collect::<Outcome<_>>()?;
+            one_or_many(&handles).iter().map(|it| own_handle(it, rank, "`cancel`")).collect::<Outcome<_>>()?;
         for handle in handles {
             if let Progress::Running(activity) = handle.state.get() {
                 self.cancel(activity);

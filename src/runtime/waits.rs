@@ -12,8 +12,8 @@ use crate::ir::Reg;
 use crate::store::NONE;
 use crate::value::{Handle, Progress, Value};
 
-/// One handle, or the items of a list.
-pub(super) fn handles_in(value: &Value) -> &[Value] {
+/// The items of a list, or else the value alone.
+pub(super) fn one_or_many(value: &Value) -> &[Value] {
     match value {
         Value::List(list) => list,
         one => std::slice::from_ref(one),
@@ -122,7 +122,7 @@ impl<W: World> Runtime<'_, W> {
     pub(super) fn await_all(&mut self, id: u32, dst: Reg, src: Reg) -> Outcome<()> {
         let (code, activity) = (self.image.code, &mut self.activities[id]);
         let (rank, task) = (activity.rank, &mut activity.thread().task);
-        for (done, handle) in (0..).zip(handles_in(task.get(src))) {
+        for (done, handle) in (0..).zip(one_or_many(task.get(src))) {
             if let Some(awaited) = pending(own_handle(handle, rank, "`await`")?)? {
                 self.block_and_retry(id, Doing::AwaitAll { handles: src, done });
                 self.wait_for(id, &[awaited]);
@@ -144,7 +144,7 @@ impl<W: World> Runtime<'_, W> {
         let activity = &mut self.activities[id];
         let (rank, task) = (activity.rank, &mut activity.thread().task);
         let mut awaited = smallvec::SmallVec::<[u32; 4]>::new();
-        for (index, handle) in handles_in(task.get(handles)).iter().enumerate() {
+        for (index, handle) in one_or_many(task.get(handles)).iter().enumerate() {
             let Some(activity) = pending(own_handle(handle, rank, "`await_any`")?)? else {
                 let first = Value::record(&self.shapes.first_done, vec![index.into(), result_of(handle)]);
                 task.set(handles, first);
@@ -187,7 +187,7 @@ impl<W: World> Runtime<'_, W> {
         let is_resolved = |handle: &Value| matches!(handle, Value::Handle(it) if Rc::ptr_eq(it, resolved));
         match activity.doing {
             Doing::AwaitAll { handles, done } => {
-                let rest = &handles_in(activity.thread().task.get(handles))[done as usize..];
+                let rest = &one_or_many(activity.thread().task.get(handles))[done as usize..];
                 let state =
                     |handle: &Value| if let Value::Handle(it) = handle { it.state.get() } else { Progress::Cancelled };
                 match (done..).zip(rest.iter().map(state)).find(|(_, state)| *state != Progress::Done) {
@@ -199,7 +199,7 @@ impl<W: World> Runtime<'_, W> {
                 }
             }
             Doing::AwaitAny { handles } => {
-                let awaits_it = handles_in(activity.thread().task.get(handles)).iter().any(is_resolved);
+                let awaits_it = one_or_many(activity.thread().task.get(handles)).iter().any(is_resolved);
                 if awaits_it {
                     self.wake(waiter);
                 }

@@ -21,7 +21,7 @@ pub use graph::{Node, NodeKind};
 pub use names::{Naming, Target};
 pub use placement::{Mapping, Placement, Slots};
 pub use queue::{Queue, QueueSpec};
-pub use routes::{Hop, Route, Router, no_route};
+pub use routes::{Hop, Route, Router, least_bandwidth, no_route, total_latency};
 pub use schedule::{Schedule, Varied};
 pub use tariff::Tariff;
 

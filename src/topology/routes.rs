@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::domains::{Domains, Finder};
 use super::wiring::{Wiring, wiring_of};
-use super::{Edge, Topology};
+use super::{Edge, LOOPBACK_BANDWIDTH, LinkSpec, Topology};
 use crate::diagnostic::Diagnostic;
 use crate::store::NONE;
 
@@ -50,6 +50,15 @@ impl Hop {
 }
 
 pub type Route = Vec<Hop>;
+
+pub fn total_latency<'l>(links: impl Iterator<Item = &'l LinkSpec>) -> f64 {
+    links.fold(0.0, |latency, link| latency + link.latency)
+}
+
+/// A route without links stays inside a host.
+pub fn least_bandwidth<'l>(links: impl Iterator<Item = &'l LinkSpec>) -> f64 {
+    links.map(|link| link.bandwidth).reduce(f64::min).unwrap_or(LOOPBACK_BANDWIDTH)
+}
 
 pub fn no_route(from: &str, to: &str) -> Diagnostic {
     Diagnostic::error(format!("no route leads from `{from}` to `{to}`"))
