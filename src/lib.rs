@@ -36,12 +36,15 @@ mod calibrate;
 mod cli;
 mod compile;
 mod diagnostic;
+mod env;
 mod examples;
 mod explore;
 mod formats;
 mod hashing;
 mod ir;
 mod library;
+mod listing;
+mod literal;
 mod loggops;
 mod manual;
 #[cfg(feature = "mpi")]

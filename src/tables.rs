@@ -6,9 +6,10 @@ use csv::StringRecord;
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Diagnostic, Outcome, counted};
+use crate::env::Meter;
+use crate::literal::parse_amount;
+use crate::text_file;
 use crate::value::{Shape, Value};
-use crate::vm::Meter;
-use crate::{syntax, text_file};
 
 const MOST_TITLE_LINES: usize = 5;
 /// The memory that reading takes at least.
@@ -170,8 +171,8 @@ fn amount(cell: &str) -> Option<Value> {
         return None;
     }
     match cell.split_once([' ', '\u{a0}']) {
-        Some((number, unit)) if unit.starts_with(char::is_alphabetic) => syntax::parse_amount(&[number, unit].concat()),
-        _ => syntax::parse_amount(cell),
+        Some((number, unit)) if unit.starts_with(char::is_alphabetic) => parse_amount(&[number, unit].concat()),
+        _ => parse_amount(cell),
     }
 }
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use super::{Error, Value};
 use crate::compile::{self, Origin};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::{Diagnostic, Findings, Outcome};
 use crate::ir::{Code, Native};
 
 /// Turns source into a [`Program`].
@@ -17,6 +17,12 @@ pub struct Compiler {
 #[derive(Clone)]
 pub struct Program {
     pub(crate) code: Arc<Code>,
+}
+
+impl Program {
+    pub(crate) fn of(compiled: Result<Code, Findings>) -> Result<Program, Error> {
+        compiled.map(|code| Program { code: Arc::new(code) }).map_err(Error)
+    }
 }
 
 impl Compiler {
@@ -60,8 +66,7 @@ impl Compiler {
     }
 
     fn compile_from(&self, origin: Origin) -> Result<Program, Error> {
-        let code = compile::compile(origin, self.topology_file.as_deref(), &self.natives).map_err(Error)?;
-        Ok(Program { code: Arc::new(code) })
+        Program::of(compile::compile(origin, self.topology_file.as_deref(), &self.natives))
     }
 }
 

@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use super::{Builtin, Call, Cost, FREE, ITEMS_A_PIECE, current_rank, pure};
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::Env;
 use crate::units::Dimension;
 use crate::value::{Key, Value, operators};
-use crate::vm::Env;
 
 pub const TABLE: &[Builtin] = &[
     pure("`len(x)`", FREE, "The items of a list, range, map, record or group, or a string's characters.", |call| {

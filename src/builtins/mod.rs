@@ -10,9 +10,9 @@ pub use collections::iterable;
 pub use world::Service;
 
 use crate::diagnostic::Outcome;
+use crate::env::Env;
 use crate::ir::Signature;
 use crate::value::{MAX_ITEMS, Value, check_length};
-use crate::vm::Env;
 
 pub struct Builtin {
     /// How it is called, in backquotes: `?` marks an optional parameter, and `...` any number more.

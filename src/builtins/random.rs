@@ -2,9 +2,9 @@
 
 use super::{Builtin, Call, Cost, pure};
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::Stream;
 use crate::units::Dimension;
 use crate::value::Value;
-use crate::vm::random::Stream;
 
 const DRAW: Cost = Cost::Flops(10);
 

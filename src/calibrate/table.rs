@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::{Limits, Meter};
 use crate::formats::input::Input;
 use crate::formats::unit_words;
 use crate::units::{self, Dimension};
 use crate::value::Value;
-use crate::vm::{Limits, Meter};
 
 #[derive(Clone, Copy)]
 pub struct Sample {

@@ -4,8 +4,8 @@ use serde_json::Value as Json;
 
 use super::Exit;
 use crate::diagnostic::{Findings, Severity};
+use crate::literal::parse_amount;
 use crate::record::Journal;
-use crate::syntax;
 use crate::units::Dimension;
 
 /// The keys of the JSON report that an expectation may start with.
@@ -96,14 +96,8 @@ pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, Strin
 fn misspelt_key(key: &str, value: &str) -> Option<&'static str> {
     let first = key.split('.').next()?.trim();
     let is_near = |known: &&str| strsim::osa_distance(first, known) <= 1;
-    let by_number = || {
-        REPORT_KEYS
-            .iter()
-            .copied()
-            .chain(["exit"])
-            .find(is_near)
-            .filter(|_| syntax::parse_amount(value.trim()).is_some())
-    };
+    let by_number =
+        || REPORT_KEYS.iter().copied().chain(["exit"]).find(is_near).filter(|_| parse_amount(value.trim()).is_some());
     ["output", "stderr", "status", "expect error", "expect warning"].into_iter().find(is_near).or_else(by_number)
 }
 
@@ -247,7 +241,7 @@ fn holds(actual: &Json, wanted: &str, dimension: Dimension) -> Result<bool, Stri
         },
     };
     let number = |text: &str| {
-        let amount = syntax::parse_amount(text.trim()).and_then(|value| value.numeric());
+        let amount = parse_amount(text.trim()).and_then(|value| value.numeric());
         match amount {
             Some((own, amount)) if own == dimension || own == Dimension::NUMBER => Ok(amount),
             Some((own, _)) => Err(format!(

@@ -173,7 +173,7 @@ impl Command {
             Command::Check { files } => check(files, out),
             Command::Ir { file, library } => match Compiler::new().compile_file(file) {
                 Ok(program) => {
-                    out.write_all(crate::ir::listing::listing(&program.code, *library).as_bytes()).map(|()| Exit::Done)
+                    out.write_all(crate::listing::listing(&program.code, *library).as_bytes()).map(|()| Exit::Done)
                 }
                 Err(error) => Ok(refuse(&error)),
             },

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::literal::parse_amount;
 use crate::loggops::Parameters;
 use crate::sim::Settings;
 use crate::topology::{Mapping, Placement};
 use crate::units::Dimension;
 use crate::value::Value;
-use crate::{Compiler, Error, Model, Simulation, syntax};
+use crate::{Compiler, Error, Model, Simulation};
 
 /// What decides the network.
 #[derive(Clone, clap::Args)]
@@ -107,7 +108,7 @@ fn loggp(text: &str) -> Result<String, String> {
 
 /// A plain number counts in the dimension's base unit.
 pub fn amount(text: &str, dimension: Dimension) -> Result<f64, String> {
-    let value = syntax::parse_amount(text).ok_or_else(|| format!("it needs {}", dimension.describe_with_example()))?;
+    let value = parse_amount(text).ok_or_else(|| format!("it needs {}", dimension.describe_with_example()))?;
     plainly(value.as_amount(if let Value::Quantity(..) = value { dimension } else { Dimension::NUMBER }, "it"))
 }
 

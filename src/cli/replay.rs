@@ -7,7 +7,7 @@ use super::options::SimulationOptions;
 use super::run::ReportOptions;
 use super::{Exit, refuse};
 use crate::replay::{Algorithms, Replay};
-use crate::{Error, Simulation};
+use crate::{Error, Program, Simulation};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,6 +33,6 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit>
 fn simulation(Arguments { path, using, options, .. }: &Arguments) -> Result<Simulation, Error> {
     let algorithms = Algorithms::choose(using)?;
     let replay = Replay::open(path)?;
-    let program = replay.compile(&algorithms, options.network.topology_file(Path::new("")).as_deref())?;
+    let program = Program::of(replay.compile(&algorithms, options.network.topology_file(Path::new("")).as_deref()))?;
     Ok(Simulation { program, settings: replay.fit(options.settings(Path::new("")))? })
 }

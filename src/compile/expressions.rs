@@ -2,13 +2,13 @@
 
 use super::emitter::{Emitter, Goal, Operand, Setting, Work};
 use super::globals::{Defined, Evident, Global};
-use super::literals::literal_value;
 use crate::diagnostic::{Cause, Diagnostic};
+use crate::env::needs_rank;
 use crate::ir::{Instruction, Reg};
+use crate::literal::literal_value;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, GlobalKind, Kind, MAX_NESTING};
 use crate::value::{Callee, Value};
-use crate::vm::needs_rank;
 
 /// Stands for an expression that has been reported.
 pub const UNKNOWN: Operand = Operand::Register(0, None);

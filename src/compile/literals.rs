@@ -5,47 +5,12 @@ use std::rc::Rc;
 use super::emitter::{Emitter, Operand};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Instruction, Literal, Reg};
+use crate::literal::literal_value;
 use crate::syntax::ast::{Expr, Kind, Name};
-use crate::value::{Key, Map, Shape, Value, operators};
+use crate::value::{Shape, Value};
 
 /// Longer lists and maps are built item by item, to keep frames small.
 const BUILT_AT_ONCE: usize = 16;
-
-/// The value of an expression that only spells one out.
-pub fn literal_value(expr: &Expr) -> Option<Value> {
-    /// Leaves deeper ones to the virtual machine, which needs no recursion for them.
-    const DEEPEST: u32 = 8;
-    spelled(expr, DEEPEST)
-}
-
-fn spelled(expr: &Expr, depth: u32) -> Option<Value> {
-    let inner = |expr| spelled(expr, depth.checked_sub(1)?);
-    Some(match &*expr.kind {
-        Kind::None => Value::None,
-        Kind::Bool(truth) => Value::Bool(*truth),
-        Kind::Int(int) => Value::Int(*int),
-        Kind::Float(float) => Value::Float(*float),
-        Kind::Quantity(dimension, amount) => Value::quantity(*dimension, *amount),
-        Kind::Text(text) => text.as_str().into(),
-        Kind::Negate(operand) => operators::negate(&inner(operand)?).ok()?,
-        Kind::Binary(operator, a, b) if depth > 0 && matches!((&*a.kind, &*b.kind), (Kind::Int(_), Kind::Int(_))) => {
-            operators::binary(*operator, &inner(a)?, &inner(b)?).ok()?
-        }
-        Kind::List(items) => items.iter().map(inner).collect::<Option<Vec<_>>>()?.into(),
-        Kind::Record(fields) => {
-            let shape = Shape::of(&fields.iter().map(|(name, _)| name.text.as_str()).collect::<Vec<_>>());
-            Value::record(&shape, fields.iter().map(|(_, value)| inner(value)).collect::<Option<_>>()?)
-        }
-        Kind::Map(entries) => {
-            let mut map = Map::default();
-            for (key, value) in entries {
-                map.edit().insert(Key::new(&inner(key)?).ok()?, inner(value)?);
-            }
-            Value::Map(Rc::new(map))
-        }
-        _ => return None,
-    })
-}
 
 impl<'t> Emitter<'_, 't> {
     pub fn container(&mut self, expr: &'t Expr) -> Operand {

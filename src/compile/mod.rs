@@ -21,7 +21,6 @@ use rustc_hash::FxHashMap;
 
 use emitter::{Job, Setting, Work};
 use globals::{Global, Globals};
-pub use literals::literal_value;
 use loader::Loader;
 pub use loader::{MAX_FILE_BYTES, Origin, is_network_only};
 

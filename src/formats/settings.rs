@@ -1,10 +1,10 @@
 //! The settings of a reader, which fill what its files leave open.
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::literal::parse_literal;
 use crate::topology::HostSpec;
 use crate::units::Dimension;
 use crate::value::Value;
-use crate::{compile, syntax};
 
 /// Each name, with its default as source.
 pub type Defaults = &'static [(&'static str, &'static str)];
@@ -14,8 +14,7 @@ pub struct Settings(Vec<(&'static str, Value)>);
 impl Settings {
     /// `given` is a record, or absent.
     pub fn new(defaults: Defaults, given: &Value) -> Outcome<Settings> {
-        let value =
-            |source| syntax::parse_expression(source).and_then(|it| compile::literal_value(&it)).unwrap_or_default();
+        let value = |source| parse_literal(source).unwrap_or_default();
         let mut settings: Vec<_> = defaults.iter().map(|&(name, source)| (name, value(source))).collect();
         let given = match given {
             Value::Absent => return Ok(Settings(settings)),

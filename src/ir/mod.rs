@@ -3,7 +3,6 @@
 //! Registers count from the start of the running function's frame. A *temporary* register is read once,
 //! and emptied by its reader: a forgotten second reference to a list would make the next write copy it.
 
-pub mod listing;
 mod recording;
 mod request;
 mod signature;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::diagnostic::Outcome;
+use crate::diagnostic::{Diagnostic, Outcome};
 use crate::source::Span;
 use crate::value::Value;
 
@@ -19,6 +19,11 @@ pub trait Recording: std::any::Any + Send + Sync {
 
     /// The bytes of one of its lines that name the action.
     fn action_in(&self, line: &str) -> Range<usize>;
+
+    /// About what it leaves out.
+    fn warnings(&self) -> &[Diagnostic] {
+        &[]
+    }
 }
 
 pub trait Feed {

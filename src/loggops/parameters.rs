@@ -2,7 +2,7 @@
 
 use super::{nanoseconds, seconds};
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::syntax;
+use crate::literal::parse_amount;
 use crate::units::Dimension;
 use crate::value::Value;
 
@@ -92,7 +92,7 @@ impl Parameters {
 /// A time needs its unit, since other tools count these in nanoseconds and other options in seconds.
 fn amount(name: &str, text: &str) -> Outcome<f64> {
     let (role, is_size) = (format!("`{name}`"), name == "S");
-    match syntax::parse_amount(text) {
+    match parse_amount(text) {
         Some(value @ Value::Quantity(..)) if is_size => value.as_amount(Dimension::DATA, &role),
         Some(value @ Value::Quantity(..)) => value.as_amount(Dimension::TIME, &role).map(nanoseconds),
         Some(value) if is_size || text == "0" => value.as_amount(Dimension::NUMBER, &role),

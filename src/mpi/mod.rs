@@ -18,12 +18,12 @@ pub use transport::Transport;
 use world::RealWorld;
 
 use crate::diagnostic::{Diagnostic, Outcome, Severity};
+use crate::env::{Limits, Meter};
 use crate::ir::Code;
 use crate::record::Journal;
 use crate::runtime::{Remains, Runtime, World};
 use crate::sim::{self, Machine, Run, Settings, Stage, Status};
 use crate::topology::Placement;
-use crate::vm::{Limits, Meter};
 
 /// The MPI tags.
 #[derive(Clone, Copy, PartialEq, Eq)]

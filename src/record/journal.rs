@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::Meter;
 use crate::units::Dimension;
 use crate::value::Value;
-use crate::vm::Meter;
 
 /// One `print`.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]

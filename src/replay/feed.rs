@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::diagnostic::Outcome;
+use crate::diagnostic::{Diagnostic, Outcome};
 use crate::formats::traces::{Action, Cursors, Sizes, Trace};
 use crate::ir::{Feed, Mark, Recording};
 use crate::units::Dimension;
@@ -28,6 +28,10 @@ impl Recording for Trace {
 
     fn open(&self) -> Box<dyn Feed + '_> {
         Box::new(self.actions.cursors())
+    }
+
+    fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
     }
 
     /// The first word that is no rank.

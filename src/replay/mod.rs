@@ -11,12 +11,12 @@ use std::sync::Arc;
 pub use algorithms::Algorithms;
 pub use quotes::quote;
 
-use crate::diagnostic::{Diagnostic, Outcome, counted};
+use crate::compile;
+use crate::diagnostic::{Diagnostic, Findings, Outcome, counted};
 use crate::formats::goal::Schedule;
 use crate::formats::{self, traces};
 use crate::ir::{Code, Recording};
 use crate::sim::{self, ProgressHook, Run, Settings};
-use crate::{Error, Program, compile};
 
 pub struct Replay {
     path: PathBuf,
@@ -35,12 +35,8 @@ pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>
         }),
         None => sim::simulate(code, settings, progress),
     }?;
-    run.diagnostics.extend(code.recording.as_deref().into_iter().flat_map(warnings_of).cloned());
+    run.diagnostics.extend(code.recording.as_deref().into_iter().flat_map(Recording::warnings).cloned());
     Ok(run)
-}
-
-fn warnings_of(recording: &dyn Recording) -> &[Diagnostic] {
-    (recording as &dyn std::any::Any).downcast_ref::<traces::Trace>().map_or(&[], |trace| &trace.warnings)
 }
 
 impl Replay {
@@ -62,11 +58,11 @@ impl Replay {
         Ok(Replay { path: path.to_path_buf(), recording, driver })
     }
 
-    pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Program, Error> {
+    pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Code, Findings> {
         let driver = format!("{}{}", self.driver, algorithms.source());
-        let mut code = compile::compile_driver(&driver, &self.path, topology_file).map_err(Error)?;
+        let mut code = compile::compile_driver(&driver, &self.path, topology_file)?;
         code.recording = Some(self.recording.clone());
-        Ok(Program { code: Arc::new(code) })
+        Ok(code)
     }
 
     pub fn files(&self) -> &[PathBuf] {
@@ -75,7 +71,7 @@ impl Replay {
 
     /// About what the recording leaves out. Each run's report has them too.
     pub fn warnings(&self) -> &[Diagnostic] {
-        warnings_of(&*self.recording)
+        self.recording.warnings()
     }
 
     /// Gives a run the recording's number of ranks.

@@ -39,13 +39,14 @@ pub use standstill::FEW_IDLE_ROUNDS;
 pub use world::{Ticket, Work, World};
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::Stream;
+use crate::env::{Env, Image, Meter};
 use crate::record::{History, Journal};
 use crate::store::{Agenda, Chain, NONE, Slab};
 use crate::units;
 use crate::value::group::Members;
 use crate::value::{Shape, Value};
-use crate::vm::random::Stream;
-use crate::vm::{Env, Image, Meter, Pause, Task};
+use crate::vm::{Pause, Task};
 
 /// From this many ranks on, a waiting task's memory matters more than the time to regrow its stack.
 const MANY_RANKS: usize = 10_000;

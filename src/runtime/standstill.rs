@@ -2,8 +2,8 @@
 
 use super::{Runtime, World};
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::stands_still;
 use crate::units;
-use crate::vm::stands_still;
 
 /// Rounds in which neither the time nor any message moves, before that may be called a polling loop.
 pub const FEW_IDLE_ROUNDS: u32 = 100;

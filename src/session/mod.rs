@@ -11,17 +11,16 @@ use std::sync::Arc;
 
 pub use answer::Answer;
 use answer::Seen;
-use clap::ValueEnum;
 use marks::Marks;
 
 use crate::compile::MAX_FILE_BYTES;
 use crate::compile::session::{Compiled, Input, Purpose, Saving, Script, Transcript, compile};
 use crate::diagnostic::{Diagnostic, Findings, Severity};
+use crate::listing::listing;
 use crate::record::Line;
 use crate::sim::{self, ProgressHook, Settings};
-use crate::topology::{Mapping, Topology};
-use crate::vm::Limits;
-use crate::{Model, Report, Status, ir, text_file};
+use crate::topology::Topology;
+use crate::{Report, Status, text_file};
 
 /// Why the session has stayed as it was.
 pub struct Refusal {
@@ -46,12 +45,6 @@ impl From<Diagnostic> for Refusal {
 
 fn located(error: Diagnostic, compiled: &Compiled) -> Findings {
     Findings { diagnostics: vec![error], sources: compiled.code.sources.clone() }
-}
-
-/// A path to the same file that holds in `folder` too.
-fn also_from(folder: &Path, path: &Path) -> PathBuf {
-    let whole = path.canonicalize().ok();
-    whole.filter(|whole| folder.join(path).canonicalize().ok().as_ref() != Some(whole)).unwrap_or(path.to_path_buf())
 }
 
 /// A change of the session.
@@ -229,10 +222,10 @@ impl Session {
     pub fn listing(&self, code: &str) -> Result<String, Refusal> {
         let mut transcript = self.transcript.clone();
         if code.is_empty() {
-            return Ok(ir::listing::listing(&compile(&transcript, Purpose::List)?.code, false));
+            return Ok(listing(&compile(&transcript, Purpose::List)?.code, false));
         }
         transcript.inputs.push(Arc::new(Input { name: "<ir>".into(), text: code.to_string(), is_file: false }));
-        let listing = ir::listing::listing(&compile(&transcript, Purpose::List)?.code, true);
+        let listing = listing(&compile(&transcript, Purpose::List)?.code, true);
         let heading = format!("{}(", code.rsplit('.').next().unwrap_or(code));
         if let Some(function) = listing.split_inclusive("\n\n").filter(|it| it.starts_with(&heading)).last() {
             return Ok(function.trim_end().to_string() + "\n");
@@ -255,45 +248,13 @@ impl Session {
         Ok(own.chain(self.seen.files_read.iter().cloned()).collect())
     }
 
-    /// The session as a file in `folder`, a canonical path.
+    /// The session as a file in `folder`, a canonical path. Its options are only for its ranks, params and topology.
     pub fn script(&self, folder: &Path) -> Result<Script, Refusal> {
-        // No `..`, so that a new setting cannot be forgotten here. The transcript has the topology, and the
-        // REPL takes no `--hold`.
-        let Settings {
-            ranks,
-            params,
-            topology: _,
-            hostfile,
-            mapping,
-            model,
-            loggp,
-            seed,
-            eager_limit,
-            limits,
-            keeps_history: _,
-            holds: _,
-        } = &self.settings;
-        let (Limits { steps, time, memory, shares_memory: _, interrupt: _ }, usual) = (*limits, Limits::default());
-        let mut script = compile(&self.transcript, Purpose::Save(&Saving { folder, ranks: *ranks, params }))?.script;
-        let model = Model::NAMES.iter().find(|(_, it)| it == model && *it != Model::default());
-        let mapping = mapping.to_possible_value().filter(|_| *mapping != Mapping::default());
-        // A hostfile would otherwise decide the number of ranks.
-        let ranks = ranks.filter(|_| hostfile.is_some() && !script.options.iter().any(|it| it == "-n"));
-        let options = [
-            ("-n", ranks.map(|ranks| ranks.to_string())),
-            ("--hostfile", hostfile.as_ref().map(|path| also_from(folder, path).display().to_string())),
-            ("--map", mapping.map(|it| it.get_name().to_string())),
-            ("--model", model.map(|(name, _)| name.to_string())),
-            ("--loggp", loggp.map(|parameters| parameters.to_string())),
-            ("--seed", (*seed != 0).then(|| seed.to_string())),
-            ("--eager-limit", eager_limit.map(|bytes| format!("{bytes}B"))),
-            ("--max-steps", (steps != usual.steps).then(|| steps.to_string())),
-            ("--max-time", (time != usual.time).then(|| format!("{time}s"))),
-            ("--max-memory", (memory != usual.memory).then(|| format!("{memory}B"))),
-        ];
-        script
-            .options
-            .extend(options.into_iter().filter_map(|(flag, value)| Some([flag.to_string(), value?])).flatten());
-        Ok(script)
+        let Settings { ranks, params, .. } = &self.settings;
+        Ok(compile(&self.transcript, Purpose::Save(&Saving { folder, ranks: *ranks, params }))?.script)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 }

@@ -1,14 +1,15 @@
 //! Gives the constants and params their values.
 
 use super::script::Script;
-use crate::compile::literal_value;
 use crate::diagnostic::{Cause, Diagnostic, Outcome};
+use crate::env::Stream;
+use crate::env::{Image, Meter};
 use crate::ir::{Code, Constant};
+use crate::literal::parse_literal;
 use crate::record::Journal;
-use crate::syntax::{self, ast::GlobalKind};
+use crate::syntax::ast::GlobalKind;
 use crate::value::Value;
-use crate::vm::random::Stream;
-use crate::vm::{Image, Meter, Task};
+use crate::vm::Task;
 
 /// `params` are names and values as `-p` gives them. Of two for one name, the later counts.
 pub fn evaluate<'c>(
@@ -49,7 +50,7 @@ pub fn evaluate<'c>(
 
 /// The value that `text` spells, which has to be of the default's kind.
 fn overridden(param: &Constant, default: &Value, text: &str) -> Outcome<Value> {
-    let spelled = syntax::parse_expression(text).and_then(|expr| literal_value(&expr));
+    let spelled = parse_literal(text);
     match (default, spelled) {
         (Value::Text(_), Some(quoted @ Value::Text(_))) | (Value::None, Some(quoted)) => Ok(quoted),
         (Value::Text(_) | Value::None, _) => Ok(text.into()),
@@ -57,9 +58,8 @@ fn overridden(param: &Constant, default: &Value, text: &str) -> Outcome<Value> {
         (_, Some(value)) if value.kind() == default.kind() => Ok(value),
         (_, spelled) => {
             let (name, given) = (&param.name, spelled.map_or(format!("`{text}`"), |value| value.summary()));
-            let is_several = text.split_once(',').or(text.split_once("..")).is_some_and(|(first, _)| {
-                syntax::parse_expression(first).and_then(|expr| literal_value(&expr)).is_some()
-            });
+            let is_several =
+                text.split_once(',').or(text.split_once("..")).is_some_and(|(first, _)| parse_literal(first).is_some());
             let several = if is_several { "; `gcs sweep` takes several values" } else { "" };
             Err(Diagnostic::error(format!("the param `{name}` needs {}, not {given}", default.kind()))
                 .caused_by(Cause::MistypedOption)

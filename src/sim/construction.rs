@@ -5,13 +5,14 @@ use super::script::{Script, beside_caller};
 use super::statements::{Operands, Statement};
 use super::timeline::Timeline;
 use crate::diagnostic::Outcome;
+use crate::env::Meter;
+use crate::env::Stream;
 use crate::formats;
 use crate::hashing::hash_text;
 use crate::ir::Request;
 use crate::syntax::ast::Declaration;
 use crate::topology::{Builder, ClusterSpec, Fabric, HostSpec, LinkSpec, MAX_HOSTS, Reference, Topology};
-use crate::vm::random::Stream;
-use crate::vm::{Meter, Task};
+use crate::vm::Task;
 
 const DEFAULT_HOSTS: u32 = 4;
 /// The memory that each takes at least: a host or switch, a link as it is declared, and what a run adds to that.

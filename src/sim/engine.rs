@@ -6,12 +6,12 @@ use super::machine::Machine;
 use super::script::Script;
 use super::timeline::{Part, Timeline};
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::Image;
+use crate::env::Stream;
 use crate::net::Deliveries;
 use crate::runtime::{FEW_IDLE_ROUNDS, Runtime, Ticket};
 use crate::store::end_of_instant;
 use crate::units;
-use crate::vm::Image;
-use crate::vm::random::Stream;
 
 /// Instants in which only the topology acts, while all ranks wait for it to revive a link or host.
 const MAX_STALLED_INSTANTS: u32 = 5_000_000;

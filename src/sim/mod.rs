@@ -18,6 +18,8 @@ pub use machine::Machine;
 use script::Script;
 
 use crate::diagnostic::{Diagnostic, Outcome, Severity, counted};
+use crate::env::Stream;
+use crate::env::{Image, Limits, Meter};
 use crate::ir::Code;
 use crate::loggops::Parameters;
 use crate::net::{LinkUsage, Model};
@@ -26,8 +28,6 @@ use crate::record::order::{Holds, Seen};
 use crate::record::{History, Journal};
 use crate::runtime::{Remains, Runtime, Totals, World};
 use crate::topology::{Mapping, Placement, Topology};
-use crate::vm::random::Stream;
-use crate::vm::{Image, Limits, Meter};
 
 /// No rank takes less memory, so a run that cannot afford this much for each is refused at once.
 const BYTES_A_RANK: f64 = 200.0;

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::Stream;
+use crate::env::{Env, Image, Meter, needs_rank};
 use crate::ir::{Code, Request};
 use crate::record::Journal;
 use crate::source::Span;
 use crate::value::Value;
-use crate::vm::random::Stream;
-use crate::vm::{Env, Image, Meter, Pause, Task, needs_rank};
+use crate::vm::{Pause, Task};
 use crate::{formats, tables, units};
 
 /// Carries out a task's topology statements.

@@ -8,6 +8,7 @@ use super::profiles::Profile;
 use super::script::Script;
 use super::statements::{ANY_INDEX, Operands, Statement};
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::stands_still;
 use crate::ir::{Code, PathTemplate, Request};
 use crate::net::BACKGROUND;
 use crate::source::Span;
@@ -15,7 +16,7 @@ use crate::syntax::ast::Declaration;
 use crate::topology::{Reference, Schedule, Target, Topology, Varied, no_route};
 use crate::units::{self, Dimension};
 use crate::value::Value;
-use crate::vm::{Task, stands_still};
+use crate::vm::Task;
 
 /// Events of one instant, beyond one for each that was planned before it.
 const MAX_REPEATS: usize = 1_000_000;

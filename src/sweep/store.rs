@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::plan::Plan;
 use super::row::{Row, Rows};
@@ -45,25 +44,6 @@ impl Header {
             _ => None,
         }
     }
-}
-
-pub fn digest<'p>(parts: impl IntoIterator<Item = &'p [u8]>) -> String {
-    let add = |hash: Sha256, part: &[u8]| hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part);
-    short_hex(parts.into_iter().fold(Sha256::new(), add))
-}
-
-/// The [`digest`] of its bytes, without holding them.
-pub fn digest_of_file(path: &std::path::Path) -> std::io::Result<String> {
-    let mut file = std::fs::File::open(path)?;
-    let (mut hash, mut buffer) = (Sha256::new().chain_update(file.metadata()?.len().to_le_bytes()), [0; 8192]);
-    while let length @ 1.. = std::io::Read::read(&mut file, &mut buffer)? {
-        hash.update(&buffer[..length]);
-    }
-    Ok(short_hex(hash))
-}
-
-fn short_hex(hash: Sha256) -> String {
-    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Written at once, so that a kill can tear only the last one.

@@ -2,6 +2,7 @@
 
 use super::plan::MAX_RUNS;
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::literal::parse_amount;
 use crate::syntax::{self, ast::Kind};
 use crate::units::{self, Dimension};
 use crate::value::Value;
@@ -36,7 +37,7 @@ pub fn expand(text: &str) -> Outcome<Vec<String>> {
 
 /// The number or quantity that a value spells, in base units.
 pub fn amount(text: &str) -> Option<(Dimension, f64)> {
-    syntax::parse_amount(text)?.as_numeric("").ok()
+    parse_amount(text)?.as_numeric("").ok()
 }
 
 /// A value without the quotes of a string.
@@ -78,7 +79,7 @@ impl<'t> Bound<'t> {
         let text = text.trim();
         let (dimension, amount) = amount(text)?;
         let unit = text.rsplit(|it: char| it.is_ascii_digit()).next()?;
-        Some(Bound { dimension, amount, is_int: matches!(syntax::parse_amount(text)?, Value::Int(_)), unit })
+        Some(Bound { dimension, amount, is_int: matches!(parse_amount(text)?, Value::Int(_)), unit })
     }
 
     /// Zero needs no unit.

@@ -11,7 +11,6 @@ use lalrpop_util::ParseError;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::SourceFile;
-use crate::value::{Value, operators};
 use token::Token;
 
 lalrpop_util::lalrpop_mod!(
@@ -84,18 +83,11 @@ pub fn parse_expression(text: &str) -> Option<ast::Expr> {
     grammar::ExprParser::new().parse(tokens).ok().filter(|_| errors.is_empty())
 }
 
-/// The number or quantity that `text` spells, with its sign, if that is all it does.
-pub fn parse_amount(text: &str) -> Option<Value> {
-    let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
-    if !digits.starts_with(|first: char| first.is_ascii_digit()) {
+/// The number or quantity without a sign that `text` spells, if that is all it does.
+pub fn parse_number(text: &str) -> Option<Token<'_>> {
+    if !text.starts_with(|first: char| first.is_ascii_digit()) {
         return None;
     }
-    let amount = match lexer::tokenize(digits, 0, &mut Vec::new()).0.as_slice() {
-        [(_, _, end)] if *end < digits.len() => return None,
-        [(_, Token::Int(int), _)] => Value::Int(*int),
-        [(_, Token::Float(float), _)] => Value::Float(*float),
-        [(_, Token::Quantity((dimension, amount)), _)] => Value::quantity(*dimension, *amount),
-        _ => return None,
-    };
-    if text.starts_with('-') { operators::negate(&amount).ok() } else { Some(amount) }
+    let [(_, token, end)] = lexer::tokenize(text, 0, &mut Vec::new()).0.try_into().ok()?;
+    (end >= text.len()).then_some(token)
 }

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::{Env, Meter, Task, needs_rank};
+use super::Task;
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::{Env, Meter, needs_rank};
 use crate::ir::{Change, Place, Root};
 use crate::syntax::ast::Operator;
 use crate::value::{Key, MAX_ITEMS, Value, check_length, operators};

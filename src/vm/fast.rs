@@ -8,7 +8,8 @@
 
 use std::rc::Rc;
 
-use super::{Caller, Env, MAX_CALL_DEPTH, Pause, Task};
+use super::{Caller, MAX_CALL_DEPTH, Pause, Task};
+use crate::env::Env;
 use crate::ir::{Change, Instruction, Outcomes, Place, Reg, Request, Root};
 use crate::syntax::ast::Operator;
 use crate::value::Value::{self, Float, Int};

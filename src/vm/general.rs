@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::{Caller, Env, MAX_CALL_DEPTH, Pause, Task, change, needs_rank};
+use super::{Caller, MAX_CALL_DEPTH, Pause, Task, change};
 use crate::builtins::{self, Action};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
+use crate::env::{Env, needs_rank};
 use crate::ir::{Address, Change, Instruction, Outcomes, Reg, Signature};
 use crate::syntax::ast::Operator;
 use crate::value::{Callee, Closure, Key, List, Map, Value, operators};

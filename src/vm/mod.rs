@@ -3,60 +3,18 @@
 mod change;
 mod fast;
 mod general;
-mod meter;
-pub mod random;
-
-pub use meter::{Limits, Meter, stands_still};
 
 use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::env::Env;
 use crate::ir::{Address, Code, Reg, Request};
 use crate::source::Span;
 use crate::store::prefetch;
-use crate::value::group::Members;
-use crate::value::{Shape, Value};
+use crate::value::Value;
 
 pub const MAX_CALL_DEPTH: usize = 250_000;
 /// Deeper stacks are not worth walking to shrink them.
 const SHRUNK_DEPTH: usize = 32;
-
-/// A program's code with the values that all ranks of one run share.
-pub struct Image<'c> {
-    pub code: &'c Code,
-    literals: Vec<Value>,
-    shapes: Vec<Shape>,
-    pub constants: Vec<Value>,
-    pub seed: u64,
-}
-
-impl<'c> Image<'c> {
-    pub fn new(code: &'c Code, seed: u64) -> Self {
-        let literals: Vec<Value> = code.literals.iter().map(|literal| literal.to_value()).collect();
-        let name = |&literal: &u32| match &literals[literal as usize] {
-            Value::Text(name) => Some(name.clone()),
-            _ => None,
-        };
-        let shapes = code.shapes.iter().map(|names| Shape::new(names.iter().filter_map(name).collect())).collect();
-        Image { code, literals, shapes, constants: vec![Value::Absent; code.constants.len()], seed }
-    }
-}
-
-/// What a task can reach without pausing.
-pub struct Env<'e, 'c> {
-    pub image: &'e Image<'c>,
-    pub meter: &'e mut Meter,
-    pub random: &'e mut random::Stream,
-    /// Empty outside a rank.
-    pub variables: &'e mut [Value],
-    /// The current group, and this rank's number in it. None for constants and topologies.
-    pub group: Option<(&'e Members, u32)>,
-}
-
-#[cold]
-pub fn needs_rank(what: &str) -> Diagnostic {
-    Diagnostic::error(format!("{what} works only on a rank"))
-        .help("constants and topologies are evaluated before any rank exists; move this into `program`")
-}
 
 pub enum Pause<'c> {
     /// The task's function has returned, and [`Task::take_result`] has its value.

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::cli::files::{self, unwritable};
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::sweep::store::digest;
+use crate::hashing::digest;
 
 macro_rules! embed {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../pmpi/", $name)))),*] };

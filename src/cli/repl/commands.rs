@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::flags::missing_options;
 use super::{Repl, Reply};
 use crate::Report;
 use crate::cli::files;
@@ -135,7 +136,9 @@ impl Repl {
 
     fn save(&self, path: &Path) -> Reply {
         files::check_writable(path, &self.session.files()?)?;
-        let script = self.session.script(&path.with_file_name(".").canonicalize().unwrap_or_default())?;
+        let folder = path.with_file_name(".").canonicalize().unwrap_or_default();
+        let mut script = self.session.script(&folder)?;
+        script.options.extend(missing_options(self.session.settings(), &folder, &script.options));
         let quoted = |word: &str| format!(" {}", shlex::try_quote(word).unwrap_or_default());
         let options: String = script.options.iter().map(|option| quoted(option)).collect();
         let heading =

@@ -2,6 +2,7 @@
 
 mod commands;
 mod editor;
+mod flags;
 mod piped;
 
 use std::io::{IsTerminal, Write};

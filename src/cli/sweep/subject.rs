@@ -10,12 +10,13 @@ use super::STOP;
 use super::swept::{PointParser, chooses_algorithm};
 use crate::cli::options::SimulationOptions;
 use crate::diagnostic::{Cause, Diagnostic, Outcome, Severity};
+use crate::hashing::{digest, digest_of_file};
+use crate::literal::parse_amount;
 use crate::replay::{Algorithms, Replay};
 use crate::sweep::plan::Plan;
 use crate::sweep::row::Row;
 use crate::sweep::runner::Simulator;
-use crate::sweep::store::{digest, digest_of_file};
-use crate::{Error, Program, Simulation, Status, sim, syntax, text_file};
+use crate::{Error, Program, Simulation, Status, sim, text_file};
 
 pub struct Subject<'s> {
     file: &'s Path,
@@ -54,7 +55,8 @@ impl<'s> Subject<'s> {
         let Some(replay) = &self.replay else { return Ok(options.simulation(self.file, Path::new(""))?.program) };
         let axes = self.plan.axes.iter().zip(levels).filter(|(axis, _)| chooses_algorithm(axis));
         let choices: Vec<String> = axes.map(|(axis, &level)| format!("{}={}", axis.name, axis.values[level])).collect();
-        replay.compile(&Algorithms::choose(&choices)?, options.network.topology_file(Path::new("")).as_deref())
+        let topology_file = options.network.topology_file(Path::new(""));
+        Program::of(replay.compile(&Algorithms::choose(&choices)?, topology_file.as_deref()))
     }
 
     fn options(&self, levels: &[usize]) -> Outcome<SimulationOptions> {
@@ -88,7 +90,7 @@ impl<'s> Subject<'s> {
         for (index, axis) in self.plan.axes.iter().enumerate() {
             let mut kinds = BTreeSet::new();
             for (level, value) in axis.values.iter().enumerate() {
-                if syntax::parse_amount(value).is_none_or(|amount| kinds.insert(amount.kind().to_string())) {
+                if parse_amount(value).is_none_or(|amount| kinds.insert(amount.kind().to_string())) {
                     let mut levels = first.clone();
                     levels[index] = level;
                     samples.insert(levels);

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::Entry;
+use crate::compile::Unit;
 use crate::compile::globals::{Defined, Definition, Global, Globals};
-use crate::compile::{Unit, literal_value};
+use crate::literal::literal_value;
 use crate::syntax::ast::{Expr, GlobalKind, Item, Kind};
 
 /// Fills the entry's scope with the `previous` one's names and its own, and gives the latter.

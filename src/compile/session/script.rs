@@ -8,9 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::network::Offer;
 use super::{Entry, Step, steps};
+use crate::compile::Unit;
 use crate::compile::globals::{Defined, Definition, Evident, Global};
 use crate::compile::loader::{LIBRARY, Loader};
-use crate::compile::{Unit, literal_value};
+use crate::literal::parse_literal;
 use crate::source::Span;
 use crate::syntax::ast::{Argument, Expr, GlobalKind, Item, Kind};
 use crate::syntax::parse_expression;
@@ -101,7 +102,7 @@ fn is_mere_value(expr: &Expr) -> bool {
 /// The literal for `-p name=text`.
 fn param_value(default: &Option<Evident>, text: &str) -> String {
     let default = default.as_ref().map(|(Evident::Exactly(it) | Evident::Like(it))| it);
-    match (default, parse_expression(text).and_then(|expr| literal_value(&expr))) {
+    match (default, parse_literal(text)) {
         (Some(Value::Float(_)), Some(Value::Int(int))) => format!("{int}.0"),
         (_, Some(Value::Text(_))) => text.to_string(),
         (Some(Value::Text(_)), _) | (_, None) => Value::from(text).to_literal(),

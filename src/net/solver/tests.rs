@@ -1,8 +1,8 @@
 //! Holds the solver to plain progressive filling, which is done afresh after every change.
 
 use super::Solver;
+use crate::env::Stream;
 use crate::store::end_of_instant;
-use crate::vm::random::Stream;
 
 type Uses = Vec<(u32, f64)>;
 

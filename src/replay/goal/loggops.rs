@@ -5,6 +5,7 @@
 
 use super::{Frontier, mark};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
+use crate::env::Meter;
 use crate::formats::goal::{ANY, Event, Kind, Operation, Schedule};
 use crate::loggops::{Job, Moment, Parameters, Processors, Started, Unit, Work, seconds};
 use crate::record::History;
@@ -14,7 +15,6 @@ use crate::runtime::deadlock::{SHOWN_LINES, heading};
 use crate::runtime::matching::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern};
 use crate::sim::{Progress, ProgressHook, Run, Status};
 use crate::store::Slab;
-use crate::vm::Meter;
 
 /// A receive that has been posted, or a message that has been taken in, and that has not been matched.
 #[derive(Clone, Copy)]

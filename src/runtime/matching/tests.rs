@@ -1,7 +1,7 @@
 //! Holds the matcher, scans and indexes alike, to the rules as they are written.
 
 use super::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern};
-use crate::vm::random::Stream;
+use crate::env::Stream;
 
 #[derive(Default)]
 struct Plain {

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{Change, Code, Instruction, Operation, Outcomes, PathTemplate, Place, Reg, Request, Root};
 use crate::builtins;
+use crate::ir::{Change, Code, Instruction, Literal, Operation, Outcomes, PathTemplate, Place, Reg, Request, Root};
 use crate::syntax::ast::{Declaration, Supervision};
 use crate::value::Callee;
 
@@ -57,10 +57,10 @@ fn paths(templates: &[PathTemplate]) -> String {
 impl Lister<'_> {
     fn literal(&self, literal: u32) -> String {
         match &self.0.literals[literal as usize] {
-            super::Literal::Absent => "(not given)".into(),
-            super::Literal::Function(Callee::Script(function)) => self.function(*function).into(),
-            super::Literal::Function(Callee::Builtin(builtin)) => builtins::get(*builtin).name().into(),
-            super::Literal::Function(Callee::Native(native)) => self.0.natives[*native as usize].name.clone(),
+            Literal::Absent => "(not given)".into(),
+            Literal::Function(Callee::Script(function)) => self.function(*function).into(),
+            Literal::Function(Callee::Builtin(builtin)) => builtins::get(*builtin).name().into(),
+            Literal::Function(Callee::Native(native)) => self.0.natives[*native as usize].name.clone(),
             literal => literal.to_value().excerpt(),
         }
     }

@@ -1,0 +1,50 @@
+//! What running code can reach without the world: shared values, its limits and its random stream.
+
+mod meter;
+mod random;
+
+pub use meter::{Limits, Meter, stands_still};
+pub use random::Stream;
+
+use crate::diagnostic::Diagnostic;
+use crate::ir::Code;
+use crate::value::group::Members;
+use crate::value::{Shape, Value};
+
+/// A program's code with the values that all ranks of one run share.
+pub struct Image<'c> {
+    pub code: &'c Code,
+    pub literals: Vec<Value>,
+    pub shapes: Vec<Shape>,
+    pub constants: Vec<Value>,
+    pub seed: u64,
+}
+
+impl<'c> Image<'c> {
+    pub fn new(code: &'c Code, seed: u64) -> Self {
+        let literals: Vec<Value> = code.literals.iter().map(|literal| literal.to_value()).collect();
+        let name = |&literal: &u32| match &literals[literal as usize] {
+            Value::Text(name) => Some(name.clone()),
+            _ => None,
+        };
+        let shapes = code.shapes.iter().map(|names| Shape::new(names.iter().filter_map(name).collect())).collect();
+        Image { code, literals, shapes, constants: vec![Value::Absent; code.constants.len()], seed }
+    }
+}
+
+/// What a task can reach without pausing.
+pub struct Env<'e, 'c> {
+    pub image: &'e Image<'c>,
+    pub meter: &'e mut Meter,
+    pub random: &'e mut Stream,
+    /// Empty outside a rank.
+    pub variables: &'e mut [Value],
+    /// The current group, and this rank's number in it. None for constants and topologies.
+    pub group: Option<(&'e Members, u32)>,
+}
+
+#[cold]
+pub fn needs_rank(what: &str) -> Diagnostic {
+    Diagnostic::error(format!("{what} works only on a rank"))
+        .help("constants and topologies are evaluated before any rank exists; move this into `program`")
+}
