@@ -1,7 +1,8 @@
 //! Calls.
 
-use super::emitter::{Emitter, Goal, Operand, Setting, Work};
+use super::emitter::{Emitter, Goal, Operand, Setting};
 use super::expressions::UNKNOWN;
+use super::functions::Work;
 use super::globals::Global;
 use crate::builtins::{self, Action, Service};
 use crate::diagnostic::Diagnostic;

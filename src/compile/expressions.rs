@@ -1,6 +1,7 @@
 //! Expressions, and the names in them.
 
-use super::emitter::{Emitter, Goal, Operand, Setting, Work};
+use super::emitter::{Emitter, Goal, Operand, Setting};
+use super::functions::Work;
 use super::globals::{Defined, Evident, Global};
 use crate::diagnostic::{Cause, Diagnostic};
 use crate::env::needs_rank;

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Unit;
-use super::emitter::{self, Operand, Setting, Work};
+use super::emitter::{Operand, Setting};
+use super::functions::{Work, emit_function};
 use super::loader::{LIBRARY, Module};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Constant;
@@ -262,7 +263,7 @@ impl<'t> Unit<'t> {
             if let (Defined::Global(kind @ (GlobalKind::Const | GlobalKind::Param), _), None) = (what, number)
                 && let Some(job) = self.jobs.pop_back()
             {
-                let value: Option<Operand> = emitter::emit_function(self, job);
+                let value: Option<Operand> = emit_function(self, job);
                 self.globals.definitions[definition].evident =
                     value.and_then(|value| value.evident(kind == GlobalKind::Const));
             }

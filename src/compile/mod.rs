@@ -4,6 +4,7 @@ mod calls;
 mod control;
 mod emitter;
 mod expressions;
+mod functions;
 mod globals;
 mod literals;
 mod loader;
@@ -19,7 +20,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use emitter::{Job, Setting, Work};
+use emitter::Setting;
+use functions::{Job, Work};
 use globals::{Global, Globals};
 use loader::Loader;
 pub use loader::{MAX_FILE_BYTES, Origin, is_network_only};
@@ -197,7 +199,7 @@ impl<'t> Unit<'t> {
 
     fn finish_jobs(&mut self) {
         while let Some(job) = self.jobs.pop_front() {
-            emitter::emit_function(self, job);
+            functions::emit_function(self, job);
         }
         self.code.constant_order = self.globals.constant_order();
     }

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::emitter::{Emitter, Enclosure, Goal, Operand, Setting, Work};
+use super::emitter::{Emitter, Enclosure, Goal, Operand, Setting};
+use super::functions::Work;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{PathTemplate, Request};
 use crate::properties;

@@ -21,6 +21,7 @@ mod scopes;
 mod services;
 mod standstill;
 mod waits;
+mod watching;
 mod world;
 
 use std::collections::BTreeSet;

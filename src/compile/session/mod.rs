@@ -13,7 +13,8 @@ use std::sync::Arc;
 pub use script::{Saving, Script};
 pub use steps::Step;
 
-use super::emitter::{Setting, Work};
+use super::emitter::Setting;
+use super::functions::Work;
 use super::globals::Global;
 use super::loader::{LIBRARY, Loader, Module, Origin};
 use super::{Unit, on_large_stack, topology};

@@ -2,7 +2,8 @@
 
 use super::{Entry, Transcript};
 use crate::compile::Unit;
-use crate::compile::emitter::{Setting, Work};
+use crate::compile::emitter::Setting;
+use crate::compile::functions::Work;
 use crate::compile::globals::Globals;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Item};
