@@ -15,14 +15,14 @@ pub const MAX_DATA_BYTES: usize = 200_000_000;
 
 /// The text of a file of at most `most` bytes in UTF-8, UTF-16 with a byte-order mark, or Latin-1.
 pub fn read(path: &Path, most: usize) -> Outcome<String> {
-    let mut bytes = Vec::new();
-    let reading = open(path).and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes));
-    reading.map_err(|cause| unreadable(path, &cause))?;
-    if bytes.len() > most {
+    let (mut file, mut bytes) =
+        (open(path).map_err(|cause| unreadable(path, &cause))?.take(most as u64 + 1), Vec::new());
+    without_mark(&mut file).read_to_end(&mut bytes).map_err(|cause| unreadable(path, &cause))?;
+    if file.limit() == 0 {
         let message = format!("{} is larger than {} MB", path.display(), most / 1_000_000);
         return Err(Diagnostic::error(message).help("check that it is the right file, or split it"));
     }
-    let text = decode(bytes);
+    let text = utf8_or_latin1(bytes);
     if text.contains('\0') {
         return Err(not_text(path));
     }
@@ -51,7 +51,7 @@ pub struct Lines<'p, R> {
 
 impl<'p, R: Read> Lines<'p, R> {
     pub fn new(source: R, path: &'p Path) -> Self {
-        let reader = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
+        let reader = BufReader::new(without_mark(source));
         Lines { reader, path, line: Vec::new(), number: 0, follows_return: false }
     }
 
@@ -76,7 +76,8 @@ impl<'p, R: Read> Lines<'p, R> {
             if !line.is_empty() || !(ends_return || is_over) {
                 let too_long = || Diagnostic::error(format!("{} has too many lines", path.display())).help("split it");
                 *number = number.checked_add(1).ok_or_else(too_long)?;
-                let text = str::from_utf8(line).map_or_else(|_| Cow::Owned(decode(line.clone())), Cow::Borrowed);
+                let text =
+                    str::from_utf8(line).map_or_else(|_| Cow::Owned(utf8_or_latin1(line.clone())), Cow::Borrowed);
                 return Ok(Some((number.unsigned_abs(), text)));
             }
             if is_over {
@@ -122,16 +123,11 @@ pub fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
     }
 }
 
-fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&units.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes.as_slice() {
-        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest).into_owned(),
-        _ => {
-            String::from_utf8(bytes).unwrap_or_else(|latin| latin.as_bytes().iter().copied().map(char::from).collect())
-        }
-    }
+/// Drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8.
+fn without_mark<R: Read>(source: R) -> DecodeReaderBytes<R, Vec<u8>> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+fn utf8_or_latin1(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|latin| latin.as_bytes().iter().copied().map(char::from).collect())
 }
