@@ -78,7 +78,7 @@ impl<T: Copy> Agenda<T> {
 
     /// Drops the events that are no longer wanted, once they clearly outnumber the `wanted` ones.
     #[inline]
-    pub fn prune(&mut self, wanted: usize, is_wanted: impl Fn(&T) -> bool) {
+    pub fn prune(&mut self, wanted: usize, mut is_wanted: impl FnMut(&T) -> bool) {
         if self.len <= 2 * wanted + 1024 {
             return;
         }

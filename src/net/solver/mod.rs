@@ -283,10 +283,19 @@ impl Solver {
                 self.agenda.schedule(end, (sharer, end));
             }
         }
-        self.agenda.prune(self.active_flows, |&(sharer, time)| match sharer {
-            Sharer::Flow(flow) => self.flows[flow as usize].pace.due == time,
-            Sharer::Pool(pool) => self.pools.pace(pool).due == time,
+        // A flow that starts again may end when it would have before. Only one of its equal events is kept.
+        self.agenda.prune(self.active_flows, |&(sharer, time)| {
+            let pace = match sharer {
+                Sharer::Flow(flow) => &mut self.flows[flow as usize].pace,
+                Sharer::Pool(pool) => self.pools.pace_mut(pool),
+            };
+            let is_first = pace.due == time && !std::mem::replace(&mut pace.is_touched, true);
+            self.touched.extend(is_first.then_some(sharer));
+            is_first
         });
+        while let Some(sharer) = self.touched.pop() {
+            self.pace(sharer).is_touched = false;
+        }
     }
 
     /// The sharer's flow that ends first, and when.
