@@ -30,6 +30,7 @@ fn a_platform_is_refused_with_the_place_and_the_cause() {
         (r#"<link id="l" bandwidth="-1Bps"/>"#.into(), "`-1Bps` is not a bandwidth"),
         (r#"<route src="a" dst="b"/>"#.into(), "there is no host or router `a`"),
         (r#"<host id="h" speed="1f" speed_file="none.txt"/>"#.into(), "there is no file"),
+        (r#"<trace id="t" periodicity="1e-300">0 1</trace>"#.into(), "a profile needs a period of at least 1ns"),
         (format!(r#"{cluster} radical="0-3" topology="TORUS" topo_parameters="4,0"/>"#), "a fabric's shape has a 0"),
         (format!(r#"{cluster} radical="0-3" topology="TORUS" topo_parameters="4,2"/>"#), "this shape has 8 hosts"),
         (format!(r#"{cluster} radical="0-3,2"/>"#), "the host `n2` is declared twice"),
@@ -167,4 +168,19 @@ fn small_files_cannot_stand_for_huge_networks() {
     let sites: Vec<String> = (0..2000).map(|site| format!("s{site}")).collect();
     let bare_matrix = format!("rtt,{}\n{}", sites.join(","), sites.join("\n"));
     assert_refused("t.csv", &bare_matrix, "t.csv:1:1: this row has 2001 cells, and those below it have far fewer");
+}
+
+#[test]
+fn a_platform_keeps_to_the_limit_on_memory() {
+    let scratch = tempfile::tempdir().unwrap();
+    std::fs::write(scratch.path().join("main.gcs"), "program { }").unwrap();
+    let cluster = r#"<cluster id="c" prefix="n" suffix="" speed="1f" bw="1" lat="0" "#;
+    for shape in
+        [r#"radical="0-3" topology="FAT_TREE" topo_parameters="2;2,2;1,16000000;1,1""#, r#"radical="0-4000000""#]
+    {
+        std::fs::write(scratch.path().join("p.xml"), platform(&format!("{cluster}{shape}/>"))).unwrap();
+        let run = support::gcs(scratch.path(), &["run", "main.gcs", "--topology", "p.xml", "--max-memory", "200MB"]);
+        let is_placed = run.stderr.contains("p.xml:3:3: the run needs more than 200MB of memory");
+        assert!(run.status == 4 && is_placed, "status {}: {}", run.status, run.stderr);
+    }
 }

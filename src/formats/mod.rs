@@ -60,8 +60,11 @@ pub fn module_source(path: &Path) -> Option<String> {
     Some(format!("{params}topology {{ read_network({name}{settings}) }}\n"))
 }
 
+/// Fails unless so many more nodes and links fit into the memory.
+pub type Room<'r> = &'r dyn Fn(u32, u32) -> Outcome<()>;
+
 /// Adds the file's network to the topology, inside `zone`. `settings` is a record, or absent.
-pub fn read_network(path: &Path, settings: &Value, topology: &mut Topology, zone: u32) -> Outcome<()> {
+pub fn read_network(path: &Path, settings: &Value, topology: &mut Topology, zone: u32, room: Room) -> Outcome<()> {
     let kind = Kind::of(path).ok_or_else(|| {
         Diagnostic::error(format!("{} is of no known kind", path.display()))
             .help("a network's file ends in .xml, .graphml, .gml, .csv or .tsv")
@@ -69,7 +72,7 @@ pub fn read_network(path: &Path, settings: &Value, topology: &mut Topology, zone
     let (settings, input) = (Settings::new(kind.settings(), settings)?, Input::read(path)?);
     topology.files.push(path.to_path_buf());
     match kind {
-        Kind::SimGrid => simgrid::read(&input, topology, zone),
+        Kind::SimGrid => simgrid::read(&input, topology, zone, room),
         Kind::GraphMl => graphs::graphml::parse(&input, &xml::parse(&input)?)?.build(&input, &settings, topology, zone),
         Kind::Gml => graphs::gml::parse(&input)?.build(&input, &settings, topology, zone),
         Kind::Table => measurements::read(&input, &settings, topology, zone),

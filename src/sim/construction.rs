@@ -56,7 +56,9 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
             Request::ReadNetwork { first } => {
                 let (path, settings) = (task.slot(*first).take(), task.slot(first + 1).take());
                 let path = beside_caller(task, code, path.as_text("`read_network`")?);
-                formats::read_network(&path, &settings, &mut builder.topology, zone)?;
+                let room =
+                    |nodes, links| meter.afford(bytes_of_parts(nodes, links)).map_err(|it| it.help(SMALLER_NETWORK));
+                formats::read_network(&path, &settings, &mut builder.topology, zone, &room)?;
             }
             Request::LeaveSite => zone = builder.parent_site(zone),
             Request::Schedule { first, repeats, sets } => {
@@ -107,8 +109,11 @@ fn bytes_of(cluster: &ClusterSpec, hosts_differ: bool) -> usize {
         Fabric::Switch | Fabric::Queue(_) => (1, cluster.hosts),
     };
     cluster.hosts as usize * (BYTES_A_NODE + if hosts_differ { size_of::<HostSpec>() } else { 0 })
-        + switches as usize * BYTES_A_NODE
-        + links as usize * (BYTES_A_LINK + BYTES_A_RUNNING_LINK)
+        + bytes_of_parts(switches, links)
+}
+
+fn bytes_of_parts(nodes: u32, links: u32) -> usize {
+    nodes as usize * BYTES_A_NODE + links as usize * (BYTES_A_LINK + BYTES_A_RUNNING_LINK)
 }
 
 fn counts(builder: &Builder) -> [u32; 2] {

@@ -13,15 +13,13 @@ use crate::ir::{Code, PathTemplate, Request};
 use crate::net::BACKGROUND;
 use crate::source::Span;
 use crate::syntax::ast::Declaration;
-use crate::topology::{Reference, Schedule, Target, Topology, Varied, no_route};
+use crate::topology::{Reference, SHORTEST_PERIOD, Schedule, Target, Topology, Varied, no_route};
 use crate::units::{self, Dimension};
 use crate::value::Value;
 use crate::vm::Task;
 
 /// Events of one instant, beyond one for each that was planned before it.
 const MAX_REPEATS: usize = 1_000_000;
-/// Shorter ones would use up a run's steps before its ranks get anywhere.
-const SHORTEST_PERIOD: f64 = 1e-9;
 
 fn repeats_for_ever(now: f64) -> Diagnostic {
     stands_still(now, "the topology changes again and again in one instant")

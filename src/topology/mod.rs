@@ -22,7 +22,7 @@ pub use names::{Naming, Target};
 pub use placement::{Mapping, Placement, Slots};
 pub use queue::{Queue, QueueSpec};
 pub use routes::{Hop, Route, Router, least_bandwidth, no_route, total_latency};
-pub use schedule::{Schedule, Varied};
+pub use schedule::{SHORTEST_PERIOD, Schedule, Varied};
 pub use tariff::Tariff;
 
 use crate::source::Span;

@@ -1,5 +1,8 @@
 //! Changes that a platform's file lays down in advance.
 
+/// Of anything that repeats. Shorter ones would use up a run's steps before its ranks get anywhere.
+pub const SHORTEST_PERIOD: f64 = 1e-9;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Varied {
     /// Of a host, as a factor on its declared speed.

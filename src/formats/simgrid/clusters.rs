@@ -58,6 +58,7 @@ impl Reader<'_> {
             let naming = Naming::numbered(prefix.to_string(), numbers.start, suffix);
             self.topology.add_hosts(naming, numbers.end - numbers.start, spec, place.zone, None)?;
         }
+        (self.room)(0, self.topology.node_count() - first)?;
         self.house_new_nodes(place.domain);
         Ok(first..self.topology.node_count())
     }
@@ -156,6 +157,7 @@ impl Reader<'_> {
             let message = format!("this shape has {} hosts, but `radical` numbers only {}", shape.hosts(), nodes.len());
             return Err(Diagnostic::error(message).help("change one of the two"));
         }
+        (self.room)(shape.switches(), shape.most_wires())?;
         let mut wiring = self.topology.add_wiring(id, shape, link, place.zone)?;
         if let Some(limiter) = limiter {
             let naming = Naming::numbered(format!("{id}.limiter["), 0, "]");

@@ -12,8 +12,8 @@ use std::path::Path;
 use profiles::Profile;
 use rustc_hash::FxHashMap;
 
-use super::Input;
 use super::xml::{self, Element};
+use super::{Input, Room};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::store::NONE;
 use crate::topology::domains::{Domain, Domains, Kind, Point};
@@ -29,6 +29,7 @@ struct Place {
 struct Reader<'r> {
     input: &'r Input,
     topology: &'r mut Topology,
+    room: Room<'r>,
     domains: Domains,
     domain_names: FxHashMap<String, u32>,
     traces: FxHashMap<String, Profile>,
@@ -45,12 +46,24 @@ struct Reader<'r> {
     skipped: BTreeSet<&'static str>,
 }
 
-pub fn read(input: &Input, topology: &mut Topology, zone: u32) -> Outcome<()> {
+pub fn read(input: &Input, topology: &mut Topology, zone: u32, room: Room) -> Outcome<()> {
     topology.check_is_empty()?;
     let platform = xml::parse(input)?;
     let (domains, domain_names, traces, deferred, profiles, backbones, drawn, hubs, skipped) = Default::default();
-    let mut reader =
-        Reader { input, topology, domains, domain_names, traces, deferred, profiles, backbones, drawn, hubs, skipped };
+    let mut reader = Reader {
+        input,
+        topology,
+        room,
+        domains,
+        domain_names,
+        traces,
+        deferred,
+        profiles,
+        backbones,
+        drawn,
+        hubs,
+        skipped,
+    };
     vocabulary::check(&platform, &mut reader.skipped).map_err(|(offset, error)| input.locate(offset, error))?;
     let top = reader.add_domain(None, NONE, Kind::Full)?;
     reader.read_children(&platform, Place { domain: top, zone })?;

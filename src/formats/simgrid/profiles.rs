@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::amounts;
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::topology::SHORTEST_PERIOD;
 
 #[derive(Clone)]
 pub struct Profile {
@@ -45,6 +46,9 @@ pub fn parse(text: &str, mut period: Option<f64>, locate: impl Fn(&str, Diagnost
     match period.filter(|period| *period > 0.0).or(pause.map(|pause| last + pause)) {
         Some(period) if period < last => {
             Err(locate(text, Diagnostic::error("the profile repeats before its last time")))
+        }
+        Some(period) if period > 0.0 && period < SHORTEST_PERIOD => {
+            Err(locate(text, Diagnostic::error("a profile needs a period of at least 1ns").help("give it in seconds")))
         }
         period => Ok(Profile { points: points.into(), period: period.filter(|period| *period > 0.0) }),
     }
