@@ -45,7 +45,7 @@ impl Point<'_> {
     /// The reason, after the status unless it starts with that.
     pub fn failure(&self) -> Option<String> {
         let (status, reason) = (self.status.name(), self.reason.as_ref()?);
-        Some(if reason.starts_with(&status) { reason.clone() } else { format!("{status}: {reason}") })
+        Some(if reason.starts_with(status) { reason.clone() } else { format!("{status}: {reason}") })
     }
 }
 
