@@ -12,7 +12,7 @@ pub use world::Service;
 use crate::diagnostic::Outcome;
 use crate::env::Env;
 use crate::ir::Signature;
-use crate::value::{MAX_ITEMS, Value, check_length};
+use crate::value::{Value, check_items};
 
 pub struct Builtin {
     /// How it is called, in backquotes: `?` marks an optional parameter, and `...` any number more.
@@ -79,7 +79,7 @@ impl Call<'_, '_, '_> {
 
     /// Refuses, before they are made, more short strings or lists than the memory holds.
     fn afford_pieces(&self, count: usize) -> Outcome<()> {
-        check_length(count, MAX_ITEMS)?;
+        check_items(count)?;
         self.env.meter.afford(count * ITEMS_A_PIECE * size_of::<Value>())
     }
 

@@ -2,10 +2,10 @@
 
 use super::{Builtin, Call, FREE, pure};
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::value::{MAX_TEXT, Value, check_length};
+use crate::value::{MAX_TEXT, Value, check_text};
 
 fn afford_text(call: &Call, bytes: usize) -> Outcome<()> {
-    check_length(bytes, MAX_TEXT)?;
+    check_text(bytes, MAX_TEXT)?;
     call.env.meter.afford(bytes)
 }
 
@@ -23,7 +23,7 @@ pub const TABLE: &[Builtin] = &[
         for (index, item) in items.iter().enumerate() {
             text.push_str(if index > 0 { separator } else { "" });
             item.write_to(&mut text)?;
-            check_length(text.len(), MAX_TEXT)?;
+            check_text(text.len(), MAX_TEXT)?;
         }
         Ok(text.into())
     }),

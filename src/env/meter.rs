@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::diagnostic::{Cause, Diagnostic, Outcome};
 use crate::units::{self, Dimension};
-use crate::value::{MAX_ITEMS, Value, check_length};
+use crate::value::{Value, check_items};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -94,7 +94,7 @@ impl Meter {
     /// The same, for a list of so many items.
     #[inline]
     pub fn afford_items(&self, count: usize) -> Outcome<()> {
-        check_length(count, MAX_ITEMS)?;
+        check_items(count)?;
         self.afford(count * size_of::<Value>())
     }
 

@@ -16,14 +16,20 @@ pub const MAX_TEXT: usize = 1_000_000_000;
 /// The cached message size of a container that has changed since it was last measured.
 const UNMEASURED: f64 = -1.0;
 
-pub fn check_length(length: usize, most: usize) -> Outcome<()> {
-    if length <= most {
-        return Ok(());
-    }
-    let what = if most == MAX_TEXT { "a string may hold at most" } else { "a list or map may hold at most" };
-    let unit = if most == MAX_TEXT { "bytes" } else { "items" };
-    Err(Diagnostic::limit(format!("{what} {most} {unit}"))
-        .help("to send much data, give the message a `size` instead of building the data"))
+#[cold]
+fn too_long(what: &str, most: usize, unit: &str) -> Diagnostic {
+    Diagnostic::limit(format!("{what} may hold at most {most} {unit}"))
+        .help("to send much data, give the message a `size` instead of building the data")
+}
+
+#[inline]
+pub fn check_items(count: usize) -> Outcome<()> {
+    if count <= MAX_ITEMS { Ok(()) } else { Err(too_long("a list or map", MAX_ITEMS, "items")) }
+}
+
+#[inline]
+pub fn check_text(bytes: usize, most: usize) -> Outcome<()> {
+    if bytes <= most { Ok(()) } else { Err(too_long("a string", most, "bytes")) }
 }
 
 #[derive(Clone, Debug)]
@@ -249,7 +255,7 @@ impl Value {
             return Ok(Cow::Borrowed(list));
         }
         let length = self.sequence_length().ok_or_else(|| self.is_not(role, "a list"))?;
-        check_length(length, MAX_ITEMS)?;
+        check_items(length)?;
         Ok((0..length).filter_map(|index| self.item(index)).collect())
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::compare::Walk;
-use super::{MAX_TEXT, Value, check_length};
+use super::{MAX_TEXT, Value, check_text};
 use crate::diagnostic::Outcome;
 use crate::units;
 
@@ -27,7 +27,7 @@ impl Printer<'_> {
                     self.text.push_str(", ");
                 }
                 each(self, walk, item)?;
-                check_length(self.text.len(), self.longest)?;
+                check_text(self.text.len(), self.longest)?;
             }
             self.text.push_str(close);
             Ok(())
@@ -82,7 +82,7 @@ impl Value {
     /// Appends the value as `print` shows it.
     pub fn write_to(&self, text: &mut String) -> Outcome<()> {
         match self {
-            Value::Text(own) => check_length(text.len() + own.len(), MAX_TEXT).map(|()| text.push_str(own)),
+            Value::Text(own) => check_text(text.len() + own.len(), MAX_TEXT).map(|()| text.push_str(own)),
             _ => Printer { text, longest: MAX_TEXT }.literal(&mut Walk::over(self), self),
         }
     }

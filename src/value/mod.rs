@@ -11,7 +11,7 @@ pub mod operators;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-pub use collections::{Key, List, MAX_ITEMS, MAX_TEXT, Map, Record, Shape, check_length};
+pub use collections::{Key, List, MAX_ITEMS, MAX_TEXT, Map, Record, Shape, check_items, check_text};
 use group::{Group, Groups};
 
 use crate::units::Dimension;

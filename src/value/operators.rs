@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::{Key, MAX_ITEMS, MAX_TEXT, Value, check_length};
+use super::{Key, MAX_TEXT, Value, check_items, check_text};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::syntax::ast::Operator;
 use crate::units::Dimension;
@@ -54,12 +54,12 @@ pub fn negate(value: &Value) -> Outcome<Value> {
 pub fn add_assign(a: &mut Value, b: &Value) -> Outcome<()> {
     match (&mut *a, b) {
         (Value::Text(text), Value::Text(more)) => {
-            check_length(text.len() + more.len(), MAX_TEXT)?;
+            check_text(text.len() + more.len(), MAX_TEXT)?;
             Rc::make_mut(text).push_str(more);
         }
         _ => match (a.sequence_length(), b.sequence_length()) {
             (Some(length), Some(more)) => {
-                check_length(length.saturating_add(more), MAX_ITEMS)?;
+                check_items(length.saturating_add(more))?;
                 a.edit_items("`+`")?.extend_from_slice(&b.items("`+`")?);
             }
             _ => *a = arithmetic(Operator::Add, a, b)?,

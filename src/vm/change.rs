@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Outcome};
 use crate::env::{Env, Meter, needs_rank};
 use crate::ir::{Change, Place, Root};
 use crate::syntax::ast::Operator;
-use crate::value::{Key, MAX_ITEMS, Value, check_length, operators};
+use crate::value::{Key, MAX_ITEMS, Value, check_items, operators};
 
 impl Task {
     pub(super) fn change(&mut self, env: &mut Env, (place, change): &(Place, Change)) -> Outcome<()> {
@@ -76,7 +76,7 @@ pub(super) fn inside<'v>(
     note_copy(container, meter)?;
     let position = match (&mut *container, key) {
         (Value::Map(map), _) if creates => {
-            check_length(map.len() + 1, MAX_ITEMS)?;
+            check_items(map.len() + 1)?;
             let entry = Rc::make_mut(map).edit().entry(Key::new(key)?);
             let position = entry.index();
             entry.or_default();
@@ -129,12 +129,12 @@ pub(super) fn apply(
         (Change::Combine { operator, .. }, target) => *target = operators::binary(operator, target, &value)?,
         (Change::Push { .. }, list) => {
             let items = list.edit_items("`push`")?;
-            check_length(items.len() + 1, MAX_ITEMS)?;
+            check_items(items.len() + 1)?;
             items.push(value);
         }
         (Change::Insert { .. }, list) => {
             let items = list.edit_items("`insert`")?;
-            check_length(items.len() + 1, MAX_ITEMS)?;
+            check_items(items.len() + 1)?;
             let at_end = matches!(key, Value::Int(index) if index as usize == items.len());
             items.insert(if at_end { items.len() } else { operators::checked_index(&key, items.len())? }, value);
         }
