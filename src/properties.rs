@@ -42,6 +42,8 @@ const CORES: Property = property("cores", Allowed::Count(1));
 const RANKS: Property = property("ranks", Allowed::Count(0));
 const OVERHEAD: Property = property("overhead", Allowed::Amount(Dimension::TIME));
 const BUFFER: Property = property("buffer", Allowed::Amount(Dimension::DATA));
+const BACKLOG: Property = property("backlog", Allowed::Amount(Dimension::DATA));
+const BURST: Property = property("burst", Allowed::Amount(Dimension::DATA));
 const LOAD: Property = property("load", Allowed::Load);
 const BANDWIDTH: Property = property("bandwidth", Allowed::Amount(Dimension::BANDWIDTH));
 const LATENCY: Property = property("latency", Allowed::Amount(Dimension::TIME));
@@ -57,7 +59,7 @@ const RENT: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_TI
 const TOLL: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_DATA));
 const PRICE: Property = property("price", Allowed::AnyPrice);
 
-const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, BUFFER, LOAD, STARTUP, RENT];
+const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, BUFFER, BACKLOG, LOAD, STARTUP, RENT];
 const TARIFF: &[Property] = &[
     property("billing", Allowed::Amount(Dimension::TIME)),
     property("purchase", Allowed::Amount(Dimension::MONEY)),
@@ -81,19 +83,22 @@ pub fn needs_queue(name: &str) -> bool {
 
 /// Whether `set` can change it only before the run.
 pub fn is_fixed(name: &str) -> bool {
-    [BUFFER, STARTUP, PRICE].iter().any(|property| property.name == name)
+    [BUFFER, BACKLOG, BURST, STARTUP, PRICE].iter().any(|property| property.name == name)
 }
 
 /// The property of that name, if the statement takes it.
 pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
     let (subject, properties): (&str, &[&[Property]]) = match statement {
         Declaration::Host => ("a host", &[HOST, TARIFF]),
-        Declaration::Cluster => {
-            ("a cluster", &[&[HOSTS], HOST, &[BANDWIDTH, LATENCY, MEDIUM, FABRIC, SHAPE, VARIATION], TARIFF, QUEUE])
-        }
+        Declaration::Cluster => (
+            "a cluster",
+            &[&[HOSTS], HOST, &[BANDWIDTH, LATENCY, BURST, MEDIUM, FABRIC, SHAPE, VARIATION], TARIFF, QUEUE],
+        ),
         Declaration::Router => ("a router", &[]),
-        Declaration::Link { .. } => ("a link", &[&[BANDWIDTH, LATENCY, LOAD, MEDIUM, TOLL]]),
-        Declaration::Set => ("`set`", &[&[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, BUFFER, STARTUP, PRICE]]),
+        Declaration::Link { .. } => ("a link", &[&[BANDWIDTH, LATENCY, LOAD, BURST, MEDIUM, TOLL]]),
+        Declaration::Set => {
+            ("`set`", &[&[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, BUFFER, BACKLOG, BURST, STARTUP, PRICE]])
+        }
         Declaration::Traffic => ("`traffic`", &[&[SIZE]]),
     };
     let properties = || properties.iter().copied().flatten();

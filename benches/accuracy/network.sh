@@ -11,6 +11,7 @@ read -ra sites <<<"${SITES:-3:100:50 3:100:40 2:100:25}"
 # The bytes that a link lets through at once after a pause, and the longest wait in its queue.
 burst=4542
 queue=50ms
+congestion=${CONGESTION:-cubic}
 
 [ $# -gt 0 ] || { echo "usage: $0 COMMAND..." >&2; exit 2; }
 [ "$(id -u)" = 0 ] || { echo "error: network namespaces need root" >&2; exit 2; }
@@ -67,6 +68,7 @@ for site in "${!sites[@]}"; do
     add_namespace "$prefix-$host"
     add_cable "site$site" "port$host" "$prefix-$host" eth0 "$access"
     ip -n "$prefix-$host" address add "10.0.0.$((host + 1))/24" dev eth0
+    ip -n "$prefix-$host" route replace 10.0.0.0/24 dev eth0 congctl "$congestion"
     echo "10.0.0.$((host + 1)) slots=1" >>"$scratch/hosts"
   done
 done

@@ -5,7 +5,6 @@ import argparse
 import itertools
 import json
 import os
-import re
 import statistics
 import tempfile
 from pathlib import Path
@@ -38,10 +37,11 @@ def record(gcs: Path, folder: Path, scratch: Path) -> None:
         run(gcs, "record", "-o", scratch / f"{case.size}-{rounds}", "--", *mpirun)
 
 
-def predict(gcs: Path, topology: Path, recordings: Path) -> Times:
+def predict(gcs: Path, model: str, topology: Path, recordings: Path) -> Times:
     def time(*words: object) -> float:
-        options = ["--topology", topology, "--eager-limit", f"{EAGER_LIMIT}B", "--json"]
-        return float(json.loads(run(gcs, *words, *options))["time"])
+        options = ["--model", model, "--topology", topology, "--eager-limit", f"{EAGER_LIMIT}B", "--json"]
+        result = json.loads(run(gcs, *words, *options))
+        return float(result["metrics"]["round"]["max"] if words[0] == "run" else result["time"])
 
     def one(case: Case) -> float:
         if case.program == RECORDED:
@@ -71,14 +71,12 @@ def summary(predicted: Times, real: Times) -> str:
 def report(gcs: Path, folder: Path, scratch: Path) -> None:
     rounds = dict(zip(CASES, json.loads((folder / "real.json").read_text()), strict=True))
     real = {case: statistics.median(times) for case, times in rounds.items()}
-    topology, unbuffered = folder / "network.gcs", scratch / "unbuffered.gcs"
-    unbuffered.write_text(re.sub(r", buffer: [\w.]+", "", topology.read_text()))
+    topology = folder / "network.gcs"
     record(gcs, folder, scratch)
     peers = smpi.predictions(gcs, topology, scratch)
     best = min(peers, key=lambda settings: statistics.median(errors(peers[settings], real)))
     columns = {
-        "gcs": predict(gcs, topology, scratch),
-        "gcs without `buffer`": predict(gcs, unbuffered, scratch),
+        **{f"gcs, `{model}`": predict(gcs, model, topology, scratch) for model in ["packet", "flow"]},
         "SimGrid, best settings": peers[best],
     }
     print("| | median error | worst | within 15% | pairs ranked rightly |\n|---|--:|--:|--:|--:|")

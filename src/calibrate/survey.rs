@@ -14,6 +14,7 @@ use crate::{Compiler, Error, Program, Report, Value};
 const CLEAR_GAIN: f64 = 1.1;
 /// A smaller buffer is noise.
 const LEAST_BUFFER: f64 = 4096.0;
+const PACKET_BYTES: f64 = 1448.0;
 /// Latencies between sites are whole multiples of it.
 const TICK: f64 = 1e-7;
 
@@ -48,8 +49,13 @@ pub fn describe(report: &Report) -> Outcome<Calibration> {
     Ok(Calibration { source, warnings: Vec::new() })
 }
 
-fn link(bandwidth: f64, latency: &str) -> String {
-    format!("{{ bandwidth: {}, latency: {latency} }}", show(Dimension::BANDWIDTH, bandwidth))
+/// A property of the packet model, after a comma. One that the probe has not clearly seen keeps its default.
+fn if_seen(name: &str, bytes: f64) -> String {
+    if bytes < PACKET_BYTES { String::new() } else { format!(", {name}: {}", show(Dimension::DATA, bytes)) }
+}
+
+fn link(bandwidth: f64, latency: &str, burst: f64) -> String {
+    format!("{{ bandwidth: {}, latency: {latency}{} }}", show(Dimension::BANDWIDTH, bandwidth), if_seen("burst", burst))
 }
 
 fn joint_or_single(joint: f64, single: f64) -> f64 {
@@ -88,6 +94,12 @@ impl Survey<'_> {
         median(
             self.sites[s].iter().flat_map(|&a| self.sites[t].iter().map(move |&b| (a, b))).map(|(a, b)| measure(a, b)),
         )
+    }
+
+    /// Each link is taken to have that of the routes which cross it.
+    fn burst(&self, crosses: impl Fn(usize, usize) -> bool) -> f64 {
+        let pairs = (0..self.hosts).flat_map(|a| (0..self.hosts).map(move |b| (a, b)));
+        median(pairs.filter(|&(a, b)| a != b && crosses(a, b)).map(|(a, b)| self.between("burst", a, b)))
     }
 
     fn trunk(&self, s: usize, t: usize) -> f64 {
@@ -130,13 +142,13 @@ impl Survey<'_> {
                 }
                 let (cores, overhead) = (self.get("ranks", host), show(Dimension::TIME, self.get("overhead", host)));
                 let buffer = Some(self.get("buffer", host)).filter(|&bytes| bytes >= LEAST_BUFFER).unwrap_or(0.0);
-                let buffer = show(Dimension::DATA, buffer);
+                let buffer = show(Dimension::DATA, buffer) + &if_seen("backlog", self.get("backlog", 0));
                 writeln!(
                     out,
                     "    host node[\"{name}\"] {{ cores: {cores}, overhead: {overhead}, buffer: {buffer} }}"
                 )?;
                 let (bandwidth, latency) = self.own_link(host);
-                let link = link(bandwidth, &show(Dimension::TIME, latency));
+                let link = link(bandwidth, &show(Dimension::TIME, latency), self.burst(|a, _| a == host));
                 writeln!(out, "    link access[\"{name}\"]: node[\"{name}\"] <-> switch {link}")?;
                 names.push(name);
             }
@@ -151,14 +163,16 @@ impl Survey<'_> {
         writeln!(out, "# `cores` are the ranks that a host ran. Speeds were not measured.\n\ntopology {{")?;
         self.write_hosts(out)?;
         for site in (0..sites).filter(|_| sites > 2) {
-            let link = link(self.uplink(site), "0s");
+            let link =
+                link(self.uplink(site), "0s", self.burst(|a, b| self.site_of(a) == site && self.site_of(b) != site));
             writeln!(out, "  router gateway[{site}]")?;
             writeln!(out, "  link uplink[{site}]: place[{site}].switch <-> gateway[{site}] {link}")?;
         }
         let end = |site| if sites > 2 { format!("gateway[{site}]") } else { format!("place[{site}].switch") };
         for (s, latencies) in self.trunk_latencies().iter().enumerate() {
             for (t, &latency) in latencies.iter().enumerate().skip(s + 1) {
-                let link = link(self.trunk(s, t), &show_time(latency));
+                let burst = self.burst(|a, b| (self.site_of(a), self.site_of(b)) == (s, t));
+                let link = link(self.trunk(s, t), &show_time(latency), burst);
                 writeln!(out, "  link trunk[{s}][{t}]: {} <-> {} {link}", end(s), end(t))?;
             }
         }

@@ -1,15 +1,19 @@
 //! The probe runs in the simulator, on networks that it has to find again.
 
 use super::survey;
-use crate::{Compiler, Simulation, Status};
+use crate::{Compiler, Model, Simulation, Status};
 
 /// `hosts` has the name of each rank's host.
 fn calibrated(topology: &str, hosts: &'static [&str]) -> Result<String, String> {
+    calibrated_under(Model::Flow, topology, hosts)
+}
+
+fn calibrated_under(model: Model, topology: &str, hosts: &'static [&str]) -> Result<String, String> {
     let file = tempfile::Builder::new().suffix(".gcs").tempfile().unwrap();
     std::fs::write(&file, topology).unwrap();
     let compiler = Compiler::new().topology_file(file.path());
     let probe = survey::probe(compiler, |rank| hosts[rank as usize].to_string()).unwrap();
-    let report = Simulation::new(&probe).run().unwrap();
+    let report = Simulation::new(&probe).model(model).run().unwrap();
     assert_eq!(report.status(), Status::Ok, "{}", report.diagnostics());
     survey::describe(&report).map(|calibration| calibration.source).map_err(|error| error.message.clone())
 }
@@ -73,6 +77,20 @@ fn interleaved_sites_are_told_by_latency_and_their_link_may_beat_a_host() {
 fn microseconds_do_not_split_a_site() {
     let real = "topology { cluster c { hosts: 4, bandwidth: 100Mbps, latency: 5us }; set c[3].link { latency: 90us } }";
     assert!(calibrated(real, &["a", "b", "c", "d"]).unwrap().contains("4 hosts in 1 site."));
+}
+
+#[test]
+fn bursts_and_backlogs_are_found_among_packets() {
+    let real = "topology {
+      cluster near { hosts: 1, bandwidth: 20Mbps, burst: 6kB, backlog: 40kB }
+      cluster far { hosts: 2, bandwidth: 20Mbps, burst: 6kB, backlog: 40kB }
+      link near <-> far { bandwidth: 10Mbps, burst: 6kB }
+    }";
+    let found = calibrated_under(Model::Packet, real, &["a", "b", "c"]).unwrap();
+    for (name, kilobytes) in [("burst: ", 6.0), ("backlog: ", 40.0)] {
+        let first: f64 = found.split(name).nth(1).unwrap().split("kB").next().unwrap().parse().unwrap();
+        assert!((first / kilobytes - 1.0).abs() < 0.15, "{found}");
+    }
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub struct SimulationOptions {
     /// The order in which ranks take their places
     #[arg(long, value_name = "HOW", value_enum, default_value_t)]
     map: Mapping,
-    /// The timing model: flow, tcp or loggp [default: flow]
+    /// The timing model: flow, tcp, packet or loggp [default: flow]
     #[arg(long, value_name = "M", value_parser = model)]
     model: Option<Model>,
     /// Set parameters of the loggp model, and choose it [default: L=2500ns,o=1500ns,g=1000ns,G=6ns,O=0ns,S=65535B]
@@ -56,7 +56,7 @@ pub struct SimulationOptions {
     /// Stop at this simulated time [default: 1e9s]
     #[arg(long, value_name = "TIME", value_parser = time)]
     max_time: Option<f64>,
-    /// Stop when the process takes this much memory [default: 8GiB]
+    /// Stop when the run takes this much memory [default: 8GiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_memory: Option<f64>,
 }

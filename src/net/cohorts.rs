@@ -5,14 +5,18 @@
 //! smallest case, and a round of a regular exchange the commonest. A cohort is *dissolved* into the solver as soon as
 //! anything else happens on one of its lanes.
 
-use rustc_hash::FxHashMap;
-
 use super::lanes::{Lane, Lanes};
 use super::paths::{Plan, Use};
-use crate::store::Agenda;
+use crate::store::{Agenda, Slab};
 
 /// Rates within this fraction of each other count as equal.
 const TOLERANCE: f64 = 1e-14;
+/// A cohort's number is its slot in these low bits, and above them how often that slot has been used.
+const SLOT_BITS: u32 = 28;
+
+fn slot_of(number: u64) -> u32 {
+    (number & ((1 << SLOT_BITS) - 1)) as u32
+}
 
 #[derive(Default)]
 pub(super) struct Cohort {
@@ -33,15 +37,18 @@ impl Cohort {
 
 #[derive(Default)]
 pub(super) struct Cohorts {
-    /// The one that transfers may join until the links are next shared out. Its number is `formed + 1`.
+    /// The one that transfers may join until the links are next shared out, and its number, which is 0 while it is empty.
     forming: Cohort,
+    forming_number: u64,
     /// Whether it has been dissolved, after which another try in this instant is unlikely to fare better.
     is_spoiled: bool,
     /// The lanes of its members with their capacities, member after member, and where each member's end.
     claims: Vec<(Lane, f64)>,
     claim_ends: Vec<usize>,
-    formed: u64,
-    moving: FxHashMap<u64, Cohort>,
+    /// Those that move, and a slot that is kept for the forming one.
+    moving: Slab<Cohort>,
+    /// By slot, the number of its live cohort, or else of its next.
+    numbers: Vec<u64>,
     ends: Agenda<u64>,
     // Buffers that are kept for their memory.
     due: Vec<u64>,
@@ -51,13 +58,13 @@ pub(super) struct Cohorts {
 impl Cohorts {
     #[inline]
     pub fn any(&self) -> bool {
-        !(self.moving.is_empty() && self.forming.transfers.is_empty())
+        self.moving.in_use() > 0
     }
 
     /// Whether the cohort of that number still holds its lanes.
     #[inline]
     pub fn is_live(&self, number: u64) -> bool {
-        number > self.formed || (number > 0 && !self.moving.is_empty() && self.moving.contains_key(&number))
+        self.numbers.get(slot_of(number) as usize) == Some(&number)
     }
 
     /// Adds the transfer to the cohort that is forming, if it fits. `is_idle` says so of a solver's channel.
@@ -70,17 +77,18 @@ impl Cohorts {
         lanes: &mut Lanes,
         is_idle: impl Fn(u32) -> bool,
     ) -> bool {
-        let (own, forming) = (self.formed + 1, &self.forming);
+        let (own, forming) = (self.forming_number, &self.forming);
         let is_alike = forming.transfers.is_empty() || (forming.bytes == bytes && forming.weight == plan.weight);
         if self.is_spoiled || !is_alike || plan.cap.is_finite() {
             return false;
         }
         for used in &plan.uses {
             let lane = lanes.get(used.lane);
-            if lane.cohort != own && (self.is_live(lane.cohort) || !lane.channel().is_none_or(&is_idle)) {
+            if (lane.cohort != own && self.is_live(lane.cohort)) || !lane.channel().is_none_or(&is_idle) {
                 return false;
             }
         }
+        let own = if own == 0 { self.start_forming() } else { own };
         for used in &plan.uses {
             let lane = lanes.get_mut(used.lane);
             lane.parts = if lane.cohort == own { lane.parts + used.part } else { used.part };
@@ -93,6 +101,24 @@ impl Cohorts {
         true
     }
 
+    fn start_forming(&mut self) -> u64 {
+        let slot = self.moving.acquire();
+        if slot as usize == self.numbers.len() {
+            self.numbers.push(1 << SLOT_BITS | u64::from(slot));
+        }
+        self.forming_number = self.numbers[slot as usize];
+        self.forming_number
+    }
+
+    /// Takes a live cohort out of its slot.
+    #[inline]
+    fn remove(&mut self, number: u64) -> Cohort {
+        let slot = slot_of(number);
+        self.numbers[slot as usize] += 1 << SLOT_BITS;
+        self.moving.release(slot);
+        std::mem::take(&mut self.moving[slot])
+    }
+
     /// Sets the cohort that has formed on its way. One whose members' rates differ is given back, dissolved.
     #[inline]
     pub fn launch(&mut self, lanes: &Lanes, efficiency: f64, now: f64) -> Option<Cohort> {
@@ -101,11 +127,12 @@ impl Cohorts {
             return None;
         }
         let rate = self.common_rate(lanes);
-        let cohort = self.take_forming();
-        let Some(rate) = rate.map(|rate| rate * efficiency) else { return Some(cohort) };
-        self.ends.schedule(now + cohort.bytes / rate, self.formed);
-        self.moving.insert(self.formed, Cohort { since: now, rate, ..cohort });
-        self.ends.prune(self.moving.len(), |number| self.moving.contains_key(number));
+        let number = self.close_forming();
+        let Some(rate) = rate.map(|rate| rate * efficiency) else { return Some(self.remove(number)) };
+        let cohort = &mut self.moving[slot_of(number)];
+        (cohort.since, cohort.rate) = (now, rate);
+        self.ends.schedule(now + cohort.bytes / rate, number);
+        self.ends.prune(self.moving.in_use(), |&number| self.numbers[slot_of(number) as usize] == number);
         None
     }
 
@@ -124,26 +151,32 @@ impl Cohorts {
         (highest <= lowest * (1.0 + TOLERANCE)).then_some(lowest)
     }
 
-    fn take_forming(&mut self) -> Cohort {
-        self.formed += 1;
+    /// Puts the forming cohort in its slot, and gives its number.
+    fn close_forming(&mut self) -> u64 {
         self.claims.clear();
         self.claim_ends.clear();
-        std::mem::replace(&mut self.forming, Cohort { transfers: std::mem::take(&mut self.spare), ..Cohort::default() })
+        let next = Cohort { transfers: std::mem::take(&mut self.spare), ..Cohort::default() };
+        self.moving[slot_of(self.forming_number)] = std::mem::replace(&mut self.forming, next);
+        std::mem::take(&mut self.forming_number)
     }
 
     /// The cohort of that number, if it is live. Its members are for the caller to carry on.
     pub fn dissolve(&mut self, number: u64) -> Option<Cohort> {
-        if number <= self.formed {
-            return self.moving.remove(&number);
+        if !self.is_live(number) {
+            return None;
         }
-        self.is_spoiled = true;
-        Some(self.take_forming())
+        if number == self.forming_number {
+            self.is_spoiled = true;
+            self.close_forming();
+        }
+        Some(self.remove(number))
     }
 
     /// If a moving cohort holds the plan's lanes: the bytes that its members have left, and the plan's fullest lane.
     pub fn progress_on(&self, plan: &Plan, lanes: &Lanes, time: f64) -> Option<(f64, Lane)> {
         let even = |used: &&Use| used.capacity / lanes.get(used.lane).parts;
-        let cohort = self.moving.get(&{ lanes.get(plan.uses.first()?.lane).cohort })?;
+        let number = lanes.get(plan.uses.first()?.lane).cohort;
+        let cohort = (number != self.forming_number && self.is_live(number)).then(|| &self.moving[slot_of(number)])?;
         Some((cohort.bytes_left(time), plan.uses.iter().min_by(|a, b| even(a).total_cmp(&even(b)))?.lane))
     }
 
@@ -164,7 +197,8 @@ impl Cohorts {
     pub fn take_ended(&mut self, limit: f64, ended: &mut Vec<u32>) {
         self.ends.take_due(limit, &mut self.due);
         while let Some(number) = self.due.pop() {
-            if let Some(cohort) = self.moving.remove(&number) {
+            if self.is_live(number) {
+                let cohort = self.remove(number);
                 ended.extend_from_slice(&cohort.transfers);
                 self.recycle(cohort);
             }

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::{Deliveries, Event, Network, Phase, Refusal};
+use super::{Deliveries, Event, Network, Phase, Refusal, Socket};
 use crate::store::Slab;
 
 #[derive(Clone, Copy)]
@@ -52,16 +52,10 @@ impl Connections {
 }
 
 impl Network {
-    /// As [`Network::send`], through the connection that `key` names. It says whether the message fits at once.
+    /// As [`Network::send`], through the connection of two ranks. It says whether the message fits at once.
     #[cold]
-    pub fn send_buffered(
-        &mut self,
-        message: u32,
-        (key, buffer): ([u32; 2], f64),
-        [from, to]: [u32; 2],
-        bytes: f64,
-        now: f64,
-    ) -> Result<bool, Refusal> {
+    pub fn send_buffered(&mut self, message: u32, ends: [Socket; 2], bytes: f64, now: f64) -> Result<bool, Refusal> {
+        let (key, [from, to], buffer) = (ends.map(|end| end.rank), ends.map(|end| end.node), ends[0].host.buffer);
         if from == to || self.queue_between(from, to).is_some() {
             return self.send(message, from, to, bytes, now);
         }

@@ -5,6 +5,7 @@ mod connections;
 mod lanes;
 mod model;
 mod monitor;
+mod packets;
 mod paths;
 mod relay;
 mod solver;
@@ -14,6 +15,8 @@ use cohorts::{Cohort, Cohorts};
 use connections::Connections;
 use lanes::{Lane, Lanes};
 pub use model::Model;
+use packets::Packets;
+pub use packets::Socket;
 use paths::Paths;
 pub use relay::MAX_PIECES;
 use relay::{Relays, is_piece};
@@ -22,11 +25,13 @@ pub use usage::LinkUsage;
 
 use smallvec::SmallVec;
 
-use crate::store::{Agenda, NONE, Slab};
+use crate::store::{Agenda, NONE, Slab, earliest};
 use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Topology, Varied};
 
 /// The message of a background transfer.
 pub const BACKGROUND: u32 = NONE;
+/// An instant with more of them is interrupted, so that the limits of the run are checked.
+const PACKET_STEPS_AT_ONCE: i64 = 1 << 24;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Phase {
@@ -36,6 +41,7 @@ enum Phase {
     Delayed,
     Flowing,
     Stalled,
+    InPackets,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -45,7 +51,7 @@ struct Transfer {
     to: u32,
     /// The channel of its own that stands for its cap, if it has one.
     cap: u32,
-    /// The one that it goes through, if its sender has a buffer.
+    /// The one that it goes through, if its sender has a buffer. For packets, their stream.
     connection: u32,
     /// What was left when it last started to flow.
     bytes: f64,
@@ -62,6 +68,7 @@ enum Event {
     Depart { transfer: u32 },
     Arrive { message: u32 },
     Relay { relay: u32, turn: relay::Turn },
+    Packet { id: u32 },
 }
 
 /// The messages that have got somewhere in an instant. One has departed when its sender is free to go on.
@@ -69,6 +76,8 @@ enum Event {
 pub struct Deliveries {
     pub departed: Vec<u32>,
     pub arrived: Vec<u32>,
+    /// The work that packets have cost.
+    pub packet_steps: i64,
 }
 
 pub enum Refusal {
@@ -83,6 +92,7 @@ pub struct Network {
     cohorts: Cohorts,
     relays: Relays,
     connections: Connections,
+    packets: Packets,
     /// What the bytes of background transfers would cost, which are not the run's to pay.
     others_cost: f64,
     offers: usage::Offers,
@@ -93,7 +103,7 @@ pub struct Network {
     solver: Solver,
     transfers: Slab<Transfer>,
     stalled: Vec<u32>,
-    /// Messages that are on their way and not stalled.
+    /// Messages, or their packets, that are on their way and not stalled.
     moving: usize,
     agenda: Agenda<Event>,
     // Buffers that are kept for their memory.
@@ -113,6 +123,7 @@ impl Network {
             cohorts: Cohorts::default(),
             relays: Relays::new(&topology.queues),
             connections: Connections::default(),
+            packets: Packets::default(),
             others_cost: 0.0,
             offers,
             monitor: None,
@@ -157,6 +168,8 @@ impl Network {
         if self.model == Model::Flow && bytes > 0.0 {
             // It needs its plan at once, which spares the survey a search.
             self.paths.plan(from, to, true);
+        } else if self.model == Model::Packet && from != to {
+            return self.send_on_new_stream(message, [from, to], bytes, now).map(|()| false);
         }
         let (route, latency, alive) = self.paths.survey(from, to).ok_or(Refusal::NoRoute)?;
         self.lanes.count(route, bytes, 1);
@@ -285,7 +298,7 @@ impl Network {
             self.solve_for(uneven, now);
         }
         self.solver.settle(now);
-        self.solver.next_time().min(self.cohorts.next_time()).min(self.agenda.next_time())
+        earliest([self.solver.next_time(), self.cohorts.next_time(), self.agenda.next_time()])
     }
 
     /// The next event that does not depend on how links are shared.
@@ -298,7 +311,7 @@ impl Network {
     #[inline]
     pub fn advance(&mut self, now: f64, limit: f64, deliveries: &mut Deliveries) {
         self.finish_flows(now, limit, deliveries);
-        while self.agenda.next_time() <= limit {
+        while self.agenda.next_time() <= limit && deliveries.packet_steps < PACKET_STEPS_AT_ONCE {
             let mut events = std::mem::take(&mut self.events);
             self.agenda.take_due(limit, &mut events);
             for event in events.drain(..) {
@@ -307,6 +320,7 @@ impl Network {
                     Event::Depart { transfer } => self.depart(transfer, now, deliveries),
                     Event::Arrive { message } => self.arrive(message, now, deliveries),
                     Event::Relay { relay, turn } => self.take_turn(relay, turn, now, deliveries),
+                    Event::Packet { id } => self.step_packet(id, now, deliveries),
                 }
             }
             self.events = events;
@@ -335,11 +349,7 @@ impl Network {
         if connection != NONE && !self.end_stretch(connection, now, deliveries) {
             return;
         }
-        self.transfers[transfer].phase = Phase::Free;
-        self.transfers.release(transfer);
-        if let Some(monitor) = &mut self.monitor {
-            monitor.note_end(transfer, 0.0, now);
-        }
+        self.retire(transfer, now);
         if message == BACKGROUND {
             return;
         }
@@ -357,9 +367,23 @@ impl Network {
         self.agenda.schedule(now + latency, Event::Arrive { message });
     }
 
+    #[inline(always)]
+    fn retire(&mut self, transfer: u32, now: f64) {
+        self.transfers[transfer].phase = Phase::Free;
+        self.transfers.release(transfer);
+        if let Some(monitor) = &mut self.monitor {
+            monitor.note_end(transfer, 0.0, now);
+        }
+    }
+
     #[inline]
     fn arrive(&mut self, message: u32, now: f64, deliveries: &mut Deliveries) {
         self.moving -= usize::from(message != BACKGROUND);
+        self.hand_in(message, now, deliveries);
+    }
+
+    #[inline]
+    fn hand_in(&mut self, message: u32, now: f64, deliveries: &mut Deliveries) {
         if is_piece(message) {
             self.piece_arrived(message, now, deliveries);
         } else if message != BACKGROUND {
@@ -381,6 +405,7 @@ impl Network {
         if let Some(monitor) = &mut self.monitor {
             monitor.note_change(link, new, now);
         }
+        self.requeue(link, &old, now);
         self.latencies_changed |= new.latency != old.latency;
         let reweighs = self.model == Model::Tcp && (new.bandwidth != old.bandwidth || new.latency != old.latency);
         let replans = reweighs || new.offered() == 0.0 || new.medium == Medium::Unshared;
@@ -404,10 +429,12 @@ impl Network {
 
     /// Each stalled message, with the dead links that it waits for.
     pub fn stalled_messages(&mut self) -> Vec<(u32, Vec<u32>)> {
+        let in_packets = self.stalled_in_packets();
         let stalled =
             self.stalled.iter().map(|&transfer| self.transfers[transfer]).filter(|it| it.message != BACKGROUND);
         stalled
             .map(|it| (self.relays.message_of(it.message), self.paths.dead_links(it.from, it.to, it.bytes > 0.0)))
+            .chain(in_packets)
             .collect()
     }
 }

@@ -11,14 +11,21 @@ pub enum Model {
     Tcp,
     /// LogGOPS: ranks pay for each message and byte, and the network has one latency and no contention.
     LogGp,
+    /// Packets wait in queues, and connections have a window. It is slower, and closer to TCP on a busy network.
+    Packet,
 }
 
 impl Model {
-    pub(crate) const NAMES: [(&str, Model); 3] = [("flow", Model::Flow), ("tcp", Model::Tcp), ("loggp", Model::LogGp)];
+    pub(crate) const NAMES: [(&str, Model); 4] =
+        [("flow", Model::Flow), ("tcp", Model::Tcp), ("loggp", Model::LogGp), ("packet", Model::Packet)];
 
-    /// For how long no bytes move after a send.
+    /// For how long no bytes move after a send. Those of packets count as moved when they arrive.
     pub(super) fn slow_start(self, latency: f64) -> f64 {
-        if self == Model::Tcp { tcp::LATENCY_FACTOR * latency } else { 0.0 }
+        match self {
+            Model::Tcp => tcp::LATENCY_FACTOR * latency,
+            Model::Packet => latency,
+            Model::Flow | Model::LogGp => 0.0,
+        }
     }
 
     pub(super) fn efficiency(self) -> f64 {

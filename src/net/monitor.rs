@@ -153,12 +153,14 @@ impl Network {
         let Some(mut monitor) = self.monitor.take() else { return };
         let (passed, cost) = (time - monitor.last_look, self.transfers.slots().len());
         monitor.budget += EARNED_LOOKS;
-        if passed > 0.0 && (is_last || cost <= monitor.budget || passed > time * LONGEST_BLUR) {
+        // Packets arrive in lumps, which only a blur makes into rates.
+        let is_paid = cost <= monitor.budget && self.model != Model::Packet;
+        if passed > 0.0 && (is_last || is_paid || passed > time * LONGEST_BLUR) {
             monitor.budget = monitor.budget.saturating_sub(cost);
             for id in 0..cost as u32 {
                 let Some((bytes_left, bottleneck)) = self.progress_of(id, time) else { continue };
                 let bytes_left = match self.transfers[id].connection {
-                    NONE => bytes_left,
+                    connection if connection == NONE || self.model == Model::Packet => bytes_left,
                     connection => bytes_left + self.connections.bytes_after_stretch(connection),
                 };
                 let alone = |route: &[Hop]| {
@@ -183,6 +185,7 @@ impl Network {
         let transfer = self.transfers[id];
         match transfer.phase {
             Phase::Free | Phase::Delayed => None,
+            Phase::InPackets => Some((transfer.bytes, self.bottleneck_of_packets(id))),
             Phase::Stalled => {
                 let dead = self.paths.dead_links(transfer.from, transfer.to, transfer.bytes > 0.0);
                 Some((transfer.bytes, dead.first().copied()))

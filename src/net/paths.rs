@@ -1,5 +1,7 @@
 //! The links as they are now, and what a transfer between two nodes would take of them.
 
+use smallvec::SmallVec;
+
 use super::lanes::{Lane, capacity};
 use super::model::{Model, tcp};
 use crate::topology::{Hop, LinkSpec, Medium, Route, Router, Specs, Topology};
@@ -8,6 +10,7 @@ use crate::topology::{Hop, LinkSpec, Medium, Route, Router, Specs, Topology};
 const KEPT_PLANS: usize = 1 << 13;
 
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 pub(super) struct Use {
     pub lane: Lane,
     /// The part of the transfer's rate that it takes there.
@@ -15,16 +18,18 @@ pub(super) struct Use {
     pub capacity: f64,
 }
 
+/// Short routes lie inside it, since each pointer to follow is a cache miss.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub(super) struct Plan {
     /// The nodes, whether there are acknowledgements, and the edition that it holds for.
     key: (u32, u32, bool, u64),
-    pub uses: Vec<Use>,
-    route: Route,
+    pub is_alive: bool,
     latency: f64,
+    route: SmallVec<[Hop; 4]>,
     pub weight: f64,
     pub cap: f64,
-    pub is_alive: bool,
+    pub uses: SmallVec<[Use; 5]>,
 }
 
 pub(super) struct Paths {
@@ -114,6 +119,7 @@ impl Paths {
         }
         let plan = &mut self.plans[usize::from(self.slots[slot])];
         plan.uses.clear();
+        plan.route.clear();
         (plan.key, plan.weight, plan.cap, plan.is_alive) = (key, 1.0, f64::INFINITY, found);
         let mut cross = |hop: Hop, part: f64| {
             let spec = self.specs.get(hop.link());
@@ -127,6 +133,7 @@ impl Paths {
         let (mut latency, mut slowness, mut narrowest) = (0.0, 0.0, f64::INFINITY);
         for &hop in &self.route {
             let spec = cross(hop, 1.0);
+            plan.route.push(hop);
             latency += spec.latency;
             slowness += tcp::WEIGHT_BYTES / spec.bandwidth;
             narrowest = if spec.bandwidth < narrowest { spec.bandwidth } else { narrowest };
@@ -135,7 +142,6 @@ impl Paths {
             cross(hop, tcp::ACKNOWLEDGEMENTS);
         }
         plan.latency = latency;
-        std::mem::swap(&mut plan.route, &mut self.route);
         if self.model != Model::Tcp {
             return;
         }

@@ -46,6 +46,7 @@ impl Network {
         for (id, transfer) in (0..).zip(self.transfers.slots()) {
             let unsent = match transfer.phase {
                 Phase::Stalled => transfer.bytes,
+                Phase::InPackets if transfer.message == BACKGROUND || !self.is_moving() => transfer.bytes,
                 Phase::Delayed if transfer.message == BACKGROUND => transfer.bytes,
                 Phase::Flowing if transfer.message == BACKGROUND => {
                     self.solver.work_left(id, now) * transfer.bytes_per_work

@@ -36,6 +36,12 @@ impl<W: World> Runtime<'_, W> {
         self.fetch_tasks(|ahead| Some(turns.get(ahead)?.2.activity));
     }
 
+    /// Ranks take their turns in order, and neighbours mostly send to neighbours.
+    #[inline]
+    pub(super) fn fetch_for_later_sends(&self, to: u32) {
+        self.ranks.get(to as usize + 2 * LEAD).filter(|_| self.looks_ahead()).into_iter().for_each(prefetch::<2, _>);
+    }
+
     pub(super) fn fetch_for_departures(&self, messages: &[u32]) {
         messages.get(4 * LEAD).into_iter().for_each(|&message| prefetch::<2, _>(&self.messages[message]));
         self.fetch_tasks(|ahead| Some(self.messages[*messages.get(ahead)?].sender));

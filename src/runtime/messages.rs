@@ -61,6 +61,7 @@ impl<W: World> Runtime<'_, W> {
     #[inline]
     pub(super) fn send(&mut self, sender: u32, id: u32, pattern: Pattern) -> Outcome<()> {
         self.serials += 1;
+        self.fetch_for_later_sends(self.messages[id].to);
         let (message, from) = (&mut self.messages[id], pattern.source);
         (message.sent, message.serial, message.from, message.sender) = (self.world.now(), self.serials, from, sender);
         (message.fate, message.stage) = (Fate::Unmatched, Stage::Preparing);
@@ -78,7 +79,12 @@ impl<W: World> Runtime<'_, W> {
             self.submit_send(sender, id);
             return Ok(());
         }
-        if self.spend_overhead(sender, from) { Ok(()) } else { self.finish_prepared(id) }
+        let has_overhead = self.spend_overhead(sender, from);
+        // Told now, the world can keep the answer for a receive that the task posts next from overtaking the request.
+        if self.messages[id].size > self.eager_limit {
+            self.world.announce(id, from, self.messages[id].to, self.ranks[from as usize].overhead_until);
+        }
+        if has_overhead { Ok(()) } else { self.finish_prepared(id) }
     }
 
     /// Sets the activity's alarm for the end of an overhead, if the rank has one.

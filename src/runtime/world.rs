@@ -22,6 +22,9 @@ pub enum Work {
 pub trait World {
     fn now(&self) -> f64;
 
+    /// The message will wait for its rendezvous, from `ready_at` on if that is later than now.
+    fn announce(&mut self, _message: u32, _from: u32, _to: u32, _ready_at: f64) {}
+
     /// Starts to move a message, and says whether its last byte has left already.
     fn transmit(&mut self, message: u32, from: u32, to: u32, bytes: f64) -> Outcome<bool>;
 

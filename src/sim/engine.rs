@@ -10,7 +10,7 @@ use crate::env::Image;
 use crate::env::Stream;
 use crate::net::Deliveries;
 use crate::runtime::{FEW_IDLE_ROUNDS, Runtime, Ticket};
-use crate::store::end_of_instant;
+use crate::store::{earliest, end_of_instant};
 use crate::units;
 
 /// Instants in which only the topology acts, while all ranks wait for it to revive a link or host.
@@ -56,7 +56,7 @@ impl<'e> Engine<'e> {
     #[inline]
     fn instant_goes_on(&self) -> bool {
         let (runtime, machine) = (&self.runtime, &self.runtime.world);
-        let next = machine.network.next_fixed_time().min(machine.cores.next_time()).min(runtime.next_alarm());
+        let next = earliest([machine.network.next_fixed_time(), machine.cores.next_time(), runtime.next_alarm()]);
         runtime.has_ready_tasks() || next <= end_of_instant(machine.now)
     }
 
@@ -75,12 +75,12 @@ impl<'e> Engine<'e> {
         }
         let alarm = self.runtime.next_alarm();
         let machine = &mut self.runtime.world;
-        let next = machine
-            .network
-            .settle(machine.now)
-            .min(machine.cores.next_time())
-            .min(alarm)
-            .min(self.timeline.next_time());
+        let next = earliest([
+            machine.network.settle(machine.now),
+            machine.cores.next_time(),
+            alarm,
+            self.timeline.next_time(),
+        ]);
         self.runtime.meter.check_time(next).map_err(|error| self.runtime.blame_any_task(error))?;
         if next > self.runtime.world.now {
             self.runtime.world.network.note_passing(next);
@@ -101,6 +101,7 @@ impl<'e> Engine<'e> {
             self.take_completions(now, limit);
         }
         let runtime = &mut self.runtime;
+        runtime.meter.fuel -= std::mem::take(&mut self.deliveries.packet_steps);
         self.idle_rounds = if self.deliveries.arrived.is_empty() { self.idle_rounds + 1 } else { 0 };
         self.tickets.drain(..).for_each(|ticket| runtime.computed(ticket));
         runtime.departed(&mut self.deliveries.departed);

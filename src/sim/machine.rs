@@ -4,9 +4,9 @@ use super::cores::Cores;
 use super::{Progress, ProgressHook, Settings};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::loggops::{self, Parameters};
-use crate::net::{MAX_PIECES, Network, Refusal};
+use crate::net::{MAX_PIECES, Model, Network, Refusal, Socket};
 use crate::runtime::{Ticket, Work, World};
-use crate::topology::{Hop, HostSpec, LinkSpec, Medium, Placement, Topology, Varied, no_route};
+use crate::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
 
 pub struct Machine<'m> {
     pub now: f64,
@@ -18,7 +18,10 @@ pub struct Machine<'m> {
     loggops: Option<Parameters>,
     /// False only if no host has or has had one.
     has_overheads: bool,
-    has_buffers: bool,
+    /// Whether any message goes through a connection between its ranks.
+    has_connections: bool,
+    /// Under the packet model, the size above which messages are announced.
+    packet_eager_limit: Option<f64>,
     /// The hosts that have been switched off in this instant.
     pub switched_off: Vec<u32>,
     /// By rank.
@@ -37,6 +40,7 @@ impl<'m> Machine<'m> {
         let loggops = settings.loggops();
         let has_overheads =
             loggops.is_none() && (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0);
+        let has_packets = settings.model == Model::Packet;
         Machine {
             now: 0.0,
             topology,
@@ -44,7 +48,8 @@ impl<'m> Machine<'m> {
             cores,
             loggops,
             has_overheads,
-            has_buffers: (0..topology.hosts.len()).any(|host| topology.hosts.get(host).buffer > 0.0),
+            has_connections: has_packets || (0..topology.hosts.len()).any(|host| topology.hosts.get(host).buffer > 0.0),
+            packet_eager_limit: has_packets.then(|| settings.eager_bytes().unwrap_or(f64::INFINITY)),
             switched_off: Vec::new(),
             hosts: &placement.hosts,
             progress,
@@ -90,6 +95,20 @@ impl<'m> Machine<'m> {
         self.cores.set_host(host, spec, self.now);
     }
 
+    fn socket(&self, rank: u32) -> Socket<'m> {
+        Socket { rank, node: self.node(rank), host: self.topology.hosts.get(self.host(rank)) }
+    }
+
+    #[cold]
+    fn send_through_connection(&mut self, message: u32, ranks: [u32; 2], bytes: f64) -> Result<bool, Refusal> {
+        let [from, to] = ranks.map(|rank| self.socket(rank));
+        match self.packet_eager_limit {
+            Some(limit) => self.network.send_packets(message, [from, to], bytes, bytes > limit, self.now),
+            None if from.host.buffer > 0.0 => self.network.send_buffered(message, [from, to], bytes, self.now),
+            None => self.network.send(message, from.node, to.node, bytes, self.now),
+        }
+    }
+
     #[cold]
     fn refused(&self, refusal: Refusal, from: u32, to: u32) -> Diagnostic {
         match refusal {
@@ -113,13 +132,17 @@ impl World for Machine<'_> {
         self.now
     }
 
+    fn announce(&mut self, message: u32, from: u32, to: u32, ready_at: f64) {
+        if self.packet_eager_limit.is_some() {
+            self.network.announce(message, [self.socket(from), self.socket(to)], ready_at, self.now);
+        }
+    }
+
     #[inline]
     fn transmit(&mut self, message: u32, from: u32, to: u32, bytes: f64) -> Outcome<bool> {
-        let ends = [self.node(from), self.node(to)];
-        let buffer = if self.has_buffers { self.topology.hosts.get(self.host(from)).buffer } else { 0.0 };
-        let sent = match buffer > 0.0 {
-            true => self.network.send_buffered(message, ([from, to], buffer), ends, bytes, self.now),
-            false => self.network.send(message, ends[0], ends[1], bytes, self.now),
+        let sent = match self.has_connections {
+            true => self.send_through_connection(message, [from, to], bytes),
+            false => self.network.send(message, self.node(from), self.node(to), bytes, self.now),
         };
         sent.map_err(|refusal| self.refused(refusal, from, to))
     }
@@ -161,7 +184,7 @@ impl World for Machine<'_> {
     fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
         if let Some(parameters) = self.loggops {
             let (bandwidth, latency) = (parameters.bandwidth(), loggops::seconds(parameters.latency) / 2.0);
-            let spec = LinkSpec { bandwidth, latency, load: 0.0, medium: Medium::Duplex, one_way: false, price: 0.0 };
+            let spec = LinkSpec { bandwidth, latency, ..LinkSpec::PLAIN };
             // The interfaces of the two ranks are all that a message shares with others.
             return Ok(vec![(Hop::new(from, false), spec), (Hop::new(to, true), spec)]);
         }

@@ -202,9 +202,8 @@ pub fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journa
         return Err(Diagnostic::error(format!("the limit on time needs 0 or more, not {}", settings.limits.time)));
     }
     if settings.holds.is_some() && settings.model == Model::LogGp {
-        return Err(
-            Diagnostic::error("messages cannot be held under the loggp model").help("use the flow or tcp model")
-        );
+        return Err(Diagnostic::error("messages cannot be held under the loggp model")
+            .help("use the flow, tcp or packet model"));
     }
     if settings.loggp.is_some() && settings.model != Model::LogGp {
         return Err(Diagnostic::error("--loggp sets parameters that this model does not have")

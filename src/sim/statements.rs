@@ -91,6 +91,7 @@ impl Statement {
             load: self.amount("load").unwrap_or(old.load),
             overhead: self.amount("overhead").unwrap_or(old.overhead),
             buffer: self.amount("buffer").unwrap_or(old.buffer),
+            backlog: self.amount("backlog").unwrap_or(old.backlog),
             ranks: self.count("ranks").or(old.ranks),
             startup: self.amount("startup").unwrap_or(old.startup),
             tariff: Tariff {
@@ -173,6 +174,7 @@ impl Statement {
             bandwidth: self.amount("bandwidth").unwrap_or(old.bandwidth),
             latency: self.amount("latency").unwrap_or(old.latency),
             load: self.amount("load").unwrap_or(old.load),
+            burst: self.amount("burst").unwrap_or(old.burst),
             medium: self.word("medium").and_then(Medium::named).unwrap_or(old.medium),
             one_way: old.one_way,
             price: self.amount("price").unwrap_or(old.price),

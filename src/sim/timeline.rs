@@ -12,6 +12,7 @@ use crate::env::stands_still;
 use crate::ir::{Code, PathTemplate, Request};
 use crate::net::BACKGROUND;
 use crate::source::Span;
+use crate::store::{earliest, end_of_instant};
 use crate::syntax::ast::Declaration;
 use crate::topology::{Reference, SHORTEST_PERIOD, Schedule, Target, Topology, Varied, no_route};
 use crate::units::{self, Dimension};
@@ -114,7 +115,7 @@ impl Timeline {
             return Err(error.help("look for an amount with the wrong unit"));
         }
         let time = if repeats { now + amount } else { amount };
-        if crate::store::end_of_instant(time) < now {
+        if end_of_instant(time) < now {
             let error = Diagnostic::error(format!("{} has already passed", units::show_time(time)));
             return Err(error.help("`at` counts from the start of the run; write `at now() + delay`"));
         }
@@ -145,7 +146,7 @@ impl Timeline {
     #[inline]
     pub fn next_time(&self) -> f64 {
         if self.initial.is_empty() {
-            first_time(&self.events).min(first_time(&self.profiles)).min(first_time(&self.schedules))
+            earliest([first_time(&self.events), first_time(&self.profiles), first_time(&self.schedules)])
         } else {
             0.0
         }

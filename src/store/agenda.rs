@@ -9,6 +9,12 @@ pub fn end_of_instant(time: f64) -> f64 {
     time * (1.0 + RESOLUTION)
 }
 
+/// The least of some times. None is NaN, which spares the care of `f64::min`.
+#[inline(always)]
+pub fn earliest<const N: usize>(times: [f64; N]) -> f64 {
+    times.into_iter().reduce(|a, b| if b < a { b } else { a }).unwrap_or(f64::INFINITY)
+}
+
 /// Emptied buckets keep buffers up to this many events.
 const KEPT_CAPACITY: usize = 1 << 14;
 

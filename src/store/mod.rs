@@ -5,7 +5,7 @@ mod chain;
 mod prefetch;
 mod slab;
 
-pub use agenda::{Agenda, end_of_instant};
+pub use agenda::{Agenda, earliest, end_of_instant};
 pub use chain::{Chain, Linked, Links};
 pub use prefetch::prefetch;
 pub use slab::Slab;

@@ -37,6 +37,8 @@ pub struct HostSpec {
     pub overhead: f64,
     /// The bytes that each of its connections takes ahead of the network.
     pub buffer: f64,
+    /// The bytes that each of them may keep waiting at links, in the packet model.
+    pub backlog: f64,
     /// How many ranks it takes, if not one a core.
     pub ranks: Option<u32>,
     /// When its ranks start.
@@ -52,6 +54,7 @@ impl Default for HostSpec {
             load: 0.0,
             overhead: 0.0,
             buffer: 0.0,
+            backlog: 131_072.0,
             ranks: None,
             startup: 0.0,
             tariff: Tariff::FREE,
@@ -72,6 +75,8 @@ pub struct LinkSpec {
     pub bandwidth: f64,
     pub latency: f64,
     pub load: f64,
+    /// The bytes that pass at once after a pause, in the packet model.
+    pub burst: f64,
     pub medium: Medium,
     pub one_way: bool,
     /// Usd a byte.
@@ -87,8 +92,15 @@ impl Medium {
 }
 
 impl LinkSpec {
-    pub const PLAIN: LinkSpec =
-        LinkSpec { bandwidth: 1e9 / 8.0, latency: 0.0, load: 0.0, medium: Medium::Duplex, one_way: false, price: 0.0 };
+    pub const PLAIN: LinkSpec = LinkSpec {
+        bandwidth: 1e9 / 8.0,
+        latency: 0.0,
+        load: 0.0,
+        burst: 0.0,
+        medium: Medium::Duplex,
+        one_way: false,
+        price: 0.0,
+    };
     pub const IN_CLUSTER: LinkSpec = LinkSpec { latency: 25e-6, ..LinkSpec::PLAIN };
 
     #[inline]
