@@ -1,4 +1,4 @@
-//! The command line as a function, for the fuzzer in `fuzz/`.
+//! The command line as a function, for the fuzzer in `.fuzz/`.
 
 use std::process::ExitCode;
 

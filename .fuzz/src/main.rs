@@ -1,4 +1,4 @@
-//! Fuzzes whichever target `GCS_FUZZ_TARGET` names. Start it with `fuzz/run`.
+//! Fuzzes whichever target `GCS_FUZZ_TARGET` names. Start it with `.fuzz/run`.
 
 #![no_main]
 

@@ -9,8 +9,15 @@ use serde_json::Value;
 
 const BAD_INPUT: u8 = 2;
 /// Their number is prime, so that they combine with every other choice by the same pick.
-const OPTIONS: [&str; 5] =
-    ["", "--model tcp", "--model loggp", "--eager-limit 0 --map random", "--model tcp --eager-limit 1kB --map cyclic"];
+const OPTIONS: [&str; 7] = [
+    "",
+    "--model tcp",
+    "--model loggp",
+    "--eager-limit 0 --map random",
+    "--model tcp --eager-limit 1kB --map cyclic",
+    "--model packet",
+    "--model packet --eager-limit 100B",
+];
 
 /// The standard output, unless the input is refused.
 pub fn command(words: &str) -> Option<Vec<u8>> {
