@@ -21,12 +21,14 @@ def on_network(*command: object) -> str:
     return run(HERE / "network.sh", "mpirun", "--timeout", 120, "-n", RANKS, *command)
 
 
-def measure(gcs: Path, folder: Path) -> None:
+def measure(gcs: Path, folder: Path, passes: int) -> None:
     on_network(gcs, "calibrate", "-o", folder / "network.gcs")
     binaries = build("mpicc", folder / "real")
-    # The first round opens the connections, and is left out.
-    rounds = [on_network(*case.command(binaries, 4 if case.size > 1e6 else 8)).split()[1:] for case in CASES]
-    (folder / "real.json").write_text(json.dumps([[float(time) for time in times] for times in rounds]))
+    rounds: dict[Case, list[float]] = {case: [] for case in CASES}
+    for case in CASES * passes:
+        # The first round opens the connections, and is left out.
+        rounds[case] += map(float, on_network(*case.command(binaries, 4 if case.size > 1e6 else 8)).split()[1:])
+    (folder / "real.json").write_text(json.dumps(list(rounds.values())))
 
 
 def record(gcs: Path, folder: Path, scratch: Path) -> None:
@@ -95,11 +97,12 @@ def main() -> None:
     parser.add_argument("gcs", type=Path, help="a gcs that was built with --features mpi")
     parser.add_argument("folder", type=Path, help="for the calibrated topology and the real times")
     parser.add_argument("--only", choices=["measure", "report"], help="a report takes the folder's measurements")
+    parser.add_argument("--passes", type=int, default=3, help="how often each case runs, each time on a new network")
     arguments = parser.parse_args()
     gcs, folder = arguments.gcs.resolve(), arguments.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     if arguments.only != "report":
-        measure(gcs, folder)
+        measure(gcs, folder, arguments.passes)
     if arguments.only != "measure":
         with tempfile.TemporaryDirectory() as scratch:
             report(gcs, folder, Path(scratch))
