@@ -103,7 +103,7 @@ impl Lister<'_> {
             Negate { dst, src } => format!("r{dst} = -r{src}"),
             Length { dst, src } => format!("r{dst} = len(r{src})"),
             Jump { target } => format!("jump to {target}"),
-            Repeat { target } => format!("repeat from {target}"),
+            Repeat { target } | RepeatCompare { target, .. } => format!("repeat from {target}"),
             JumpIf { when, condition, target } => {
                 format!("jump to {target} {} r{condition}", if when { "if" } else { "unless" })
             }

@@ -65,7 +65,7 @@ pub const TABLE: &[Builtin] = &[
 fn draw<T>(call: &mut Call, from: impl FnOnce(&mut Stream) -> T) -> Outcome<T> {
     Ok(match call.given(call.arguments.len() - 1) {
         Some(key) => from(&mut Stream::for_key(call.env.image.seed, key.stable_hash()?)),
-        None => from(call.env.random),
+        None => from(call.env.random.of(call.env.group.map_or(0, |(members, rank)| members.world_rank(rank)))),
     })
 }
 

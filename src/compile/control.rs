@@ -3,7 +3,7 @@
 use super::emitter::{Emitter, Enclosure, Goal, Operand};
 use super::globals::Evident;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Instruction, Outcomes, Reg, Request};
+use crate::ir::{Address, Instruction, Outcomes, Reg, Request};
 use crate::source::Span;
 use crate::syntax::ast::{Clause, Expr, Kind, Operator, Pattern};
 use crate::value::Value;
@@ -222,13 +222,30 @@ impl<'t> Emitter<'_, 't> {
 
     fn repeat(&mut self, condition: Option<&'t Expr>, body: &'t Expr, span: Span) {
         let (base, locals) = (self.top, self.locals.len());
-        let target = self.label();
+        let test = self.label();
         let ended = condition.map_or(Vec::new(), |condition| self.jump_when(condition, false));
+        let way_back = self.way_back(test);
         let breaks = self.turn(&mut |this| this.loop_body(body));
-        self.emit(Instruction::Repeat { target }, span);
+        self.emit(way_back, span);
         self.land(ended.into_iter().chain(breaks));
         self.clear_from(base, locals, span);
         self.locals.truncate(locals);
+    }
+
+    /// The last instruction of a loop whose test has just been emitted, from `test` on.
+    fn way_back(&mut self, test: Address) -> Instruction {
+        use Instruction::{JumpCompare, Rank, Ranks, Repeat, RepeatCompare};
+        match self.unit.code.instructions[test as usize..] {
+            [JumpCompare { on, a, b, .. }] => RepeatCompare { on, a, b, target: test },
+            // The group is the same in each test, so its number is read once, and kept as a variable.
+            [Rank { dst } | Ranks { dst }, JumpCompare { on, a, b, .. }] if dst == self.top => {
+                self.allocate();
+                self.declare("", dst, Some(Evident::Like(Value::Int(1))));
+                self.unit.code.sites[test as usize + 1].temporaries = self.top;
+                RepeatCompare { on, a, b, target: test + 1 }
+            }
+            _ => Repeat { target: test },
+        }
     }
 
     fn for_each(&mut self, pattern: &'t Pattern, items: &'t Expr, body: &mut dyn FnMut(&mut Self)) {

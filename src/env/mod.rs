@@ -4,7 +4,7 @@ mod meter;
 mod random;
 
 pub use meter::{Limits, Meter, stands_still};
-pub use random::Stream;
+pub use random::{RankStreams, Stream, Streams};
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::Code;
@@ -36,7 +36,7 @@ impl<'c> Image<'c> {
 pub struct Env<'e, 'c> {
     pub image: &'e Image<'c>,
     pub meter: &'e mut Meter,
-    pub random: &'e mut Stream,
+    pub random: &'e mut dyn Streams,
     /// Empty outside a rank.
     pub variables: &'e mut [Value],
     /// The current group, and this rank's number in it. None for constants and topologies.

@@ -8,6 +8,36 @@ use crate::hashing::mix;
 #[derive(Clone)]
 pub struct Stream(Pcg64Mcg);
 
+/// Gives a rank its stream. Code outside the ranks has a single one.
+pub trait Streams {
+    fn of(&mut self, world_rank: u32) -> &mut Stream;
+}
+
+impl Streams for Stream {
+    fn of(&mut self, _: u32) -> &mut Stream {
+        self
+    }
+}
+
+/// They are made when a rank first draws, since most programs never do.
+pub struct RankStreams {
+    seed: u64,
+    made: Vec<Stream>,
+}
+
+impl RankStreams {
+    pub fn new(seed: u64) -> Self {
+        RankStreams { seed, made: Vec::new() }
+    }
+}
+
+impl Streams for RankStreams {
+    fn of(&mut self, world_rank: u32) -> &mut Stream {
+        self.made.extend((self.made.len() as u32..=world_rank).map(|rank| Stream::for_rank(self.seed, rank)));
+        &mut self.made[world_rank as usize]
+    }
+}
+
 impl Stream {
     fn new(seed: u64, family: u64, member: u64) -> Stream {
         let high = mix(mix(seed, family), member);

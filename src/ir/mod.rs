@@ -183,6 +183,13 @@ pub enum Instruction {
     Repeat {
         target: Address,
     },
+    /// As `Repeat`, where the target is a `JumpCompare` with these operands. It skips that if it would not jump.
+    RepeatCompare {
+        on: Outcomes,
+        a: Reg,
+        b: Reg,
+        target: Address,
+    },
     /// Fails unless `condition` is a boolean.
     JumpIf {
         when: bool,
@@ -347,7 +354,7 @@ impl Instruction {
             JumpCompare { target, .. } | JumpCompareInt { target, .. } | JumpCompareLiteral { target, .. } => {
                 Some(target)
             }
-            RangeStart { target, .. } | RangeNext { target, .. } => Some(target),
+            RangeStart { target, .. } | RangeNext { target, .. } | RepeatCompare { target, .. } => Some(target),
             EachStart { target, .. } | EachNext { target, .. } => Some(target),
             _ => None,
         }

@@ -1,6 +1,5 @@
 //! Messages as bytes. Both ends run the same binary on the same source, so this is no stored format.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -107,11 +106,7 @@ impl Wire {
             Wire::Group { ranks, context, block } => {
                 Value::Group(Rc::new(Group { members: Members::listed(&ranks).into(), context, block }))
             }
-            Wire::Handle(rank) => Value::Handle(Rc::new(Handle {
-                rank,
-                state: Cell::new(Progress::Cancelled),
-                result: RefCell::default(),
-            })),
+            Wire::Handle(rank) => Value::Handle(Rc::new(Handle::new(rank, Progress::Cancelled, crate::store::NONE))),
         })
     }
 }

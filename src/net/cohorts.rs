@@ -7,12 +7,15 @@
 
 use super::lanes::{Lane, Lanes};
 use super::paths::{Plan, Use};
-use crate::store::{Agenda, Slab};
+use crate::store::{Agenda, Slab, prefetch};
 
 /// Rates within this fraction of each other count as equal.
 const TOLERANCE: f64 = 1e-14;
 /// A cohort's number is its slot in these low bits, and above them how often that slot has been used.
 const SLOT_BITS: u32 = 28;
+/// The hosts' lanes of a large cohort have left the cache by its launch, and are fetched ahead. Routes of most lengths
+/// divide this number of claims.
+const CLAIMS_AHEAD: usize = 48;
 
 fn slot_of(number: u64) -> u32 {
     (number & ((1 << SLOT_BITS) - 1)) as u32
@@ -140,6 +143,9 @@ impl Cohorts {
         let (mut start, mut lowest, mut highest) = (0, f64::INFINITY, 0.0);
         for &end in &self.claim_ends {
             let mut rate = f64::INFINITY;
+            for ahead in [start + CLAIMS_AHEAD, end - 1 + 2 * CLAIMS_AHEAD] {
+                self.claims.get(ahead).into_iter().for_each(|&(lane, _)| prefetch::<1, _>(lanes.get(lane)));
+            }
             for &(lane, capacity) in &self.claims[start..end] {
                 let even = capacity / lanes.get(lane).parts;
                 rate = if even < rate { even } else { rate };

@@ -1,15 +1,10 @@
 //! What each link has carried, and who shares it now. A *lane* is one direction of a duplex link, or all of another.
 
 use super::solver::Solver;
-use crate::store::prefetch;
 use crate::topology::{Hop, LinkSpec, Medium};
 
 /// The capacity of an unshared link's lane, which is there only to list the link's flows.
 const BOUNDLESS: f64 = 1e200;
-
-/// With more links than the cache holds, those of the next hosts are fetched ahead, as they are likely to send next.
-const MANY_LINKS: usize = 10_000;
-const LINKS_AHEAD: usize = 8;
 
 pub(super) fn capacity(spec: &LinkSpec) -> f64 {
     if spec.medium == Medium::Unshared { BOUNDLESS } else { spec.offered() }
@@ -83,11 +78,6 @@ impl Lanes {
     #[inline]
     pub fn count(&mut self, route: &[Hop], bytes: f64, messages: u64) {
         for hop in route {
-            self.links
-                .get(hop.link() as usize + LINKS_AHEAD)
-                .filter(|_| self.links.len() > MANY_LINKS)
-                .into_iter()
-                .for_each(prefetch::<1, _>);
             let link = &mut self.links[hop.link() as usize];
             link.bytes[hop.direction()] += bytes;
             link.messages += messages;

@@ -25,7 +25,7 @@ pub use usage::LinkUsage;
 
 use smallvec::SmallVec;
 
-use crate::store::{Agenda, NONE, Slab, earliest};
+use crate::store::{Agenda, NONE, Slab, earliest, prefetch};
 use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Topology, Varied};
 
 /// The message of a background transfer.
@@ -143,6 +143,19 @@ impl Network {
 
     pub fn route(&mut self, from: u32, to: u32) -> Option<&[Hop]> {
         self.paths.route(from, to)
+    }
+
+    #[inline]
+    pub fn prefetch_node(&self, node: u32) {
+        self.paths.router.prefetch(node);
+    }
+
+    #[inline]
+    pub fn prefetch_first_link(&self, node: u32) {
+        if let Some(link) = self.paths.router.first_link(node) {
+            self.paths.specs.prefetch(link);
+            prefetch::<1, _>(&self.lanes.links[link as usize]);
+        }
     }
 
     /// Starts a transfer between two nodes, and says whether its last byte has left already.

@@ -34,7 +34,7 @@ pub(super) struct Plan {
 
 pub(super) struct Paths {
     model: Model,
-    router: Router,
+    pub router: Router,
     pub specs: Specs<LinkSpec>,
     /// By a hash of two nodes, an index into `plans`; 0, the empty plan, until one is drawn up.
     slots: Vec<u16>,

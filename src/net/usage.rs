@@ -7,7 +7,9 @@ use super::paths::Paths;
 use super::{BACKGROUND, Network, Phase};
 use crate::topology::{LinkSpec, Medium};
 
+/// Aligned as a [`LinkState`], so that the table of those becomes the table of these in place.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
 pub struct LinkUsage {
     pub bytes: f64,
     pub messages: u64,
@@ -56,7 +58,8 @@ impl Network {
             self.lanes.count(self.paths.route(transfer.from, transfer.to).unwrap_or_default(), -unsent, 0);
         }
         let Network { paths: Paths { specs, .. }, lanes: Lanes { links, .. }, offers, .. } = self;
-        let usage = |(link, state): (u32, LinkState)| {
+        let usage = |(link, state): (usize, LinkState)| {
+            let link = link as u32;
             let (spec, [forth, back]) = (specs.get(link), state.bytes);
             let offered = offers.offered(link, spec, now);
             let part = |bytes: f64| if bytes > 0.0 { (bytes / offered).min(1.0) } else { 0.0 };
@@ -71,6 +74,6 @@ impl Network {
                 busier_direction: part(busier),
             }
         };
-        (0..).zip(links).map(usage).collect()
+        links.into_iter().enumerate().map(usage).collect()
     }
 }

@@ -3,7 +3,6 @@
 //! An activity is a task, an `async` operation, or the body of a `search` or `until terminated`. A task that blocks
 //! performs the operation itself. What an activity starts lies below it, so that cancelling takes a whole subtree.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use smallvec::SmallVec;
@@ -67,7 +66,29 @@ pub struct Thread {
     pub dst: Option<Reg>,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// The rank's first task, which runs `program`.
+    Main,
+    /// It alone does not keep its rank and body from ending.
+    AsyncReceive,
+    #[default]
+    Other,
+}
+
+/// What its operation is to give.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Wanted {
+    #[default]
+    Value,
+    /// The task has `none` in its place already, so that this commonest result need not touch its memory.
+    ValueUnlessNone,
+    WholeMessage,
+}
+
+/// One cache line.
 #[derive(Default)]
+#[repr(align(64))]
 pub struct Activity {
     siblings: Links,
     pub children: Chain,
@@ -76,24 +97,19 @@ pub struct Activity {
     pub epoch: u32,
     /// The instruction that started an `async` operation.
     pub address: Address,
-    /// The body in which it started, and the one that it is in now, which differ for a task inside a body of its own.
-    pub home: u32,
+    /// The body that it is in now.
     pub body: u32,
     pub doing: Doing,
     /// Whether its body counts it as idle.
     pub is_quiet: bool,
     pub has_alarm: bool,
-    /// Whether it keeps its rank and body from ending, as all but `async recv`s do.
-    is_unfinished: bool,
-    /// For a receive: whether it gives the whole message, and whether only its body's own messages can end it.
-    pub wants_message: bool,
-    pub is_idle_receive: bool,
-    handle: Option<Rc<Handle>>,
-    /// A task that may be waiting for its handle, or `NONE`. Any others are in [`Runtime::more_waiters`].
-    pub waiter: u32,
-    pub has_more_waiters: bool,
+    purpose: Purpose,
+    pub wanted: Wanted,
+    pub handle: Option<Rc<Handle>>,
     pub thread: Option<Box<Thread>>,
 }
+
+const _: () = assert!(size_of::<Activity>() <= 64);
 
 impl Linked for Activity {
     fn links(&self) -> &Links {
@@ -136,11 +152,11 @@ impl<W: World> Runtime<'_, W> {
     }
 
     #[inline]
-    fn add(&mut self, rank: u32, parent: u32, body: u32, is_unfinished: bool) -> u32 {
-        let id = self.activities.acquire();
+    fn add(&mut self, rank: u32, parent: u32, body: u32, purpose: Purpose) -> u32 {
+        let (id, is_unfinished) = (self.activities.acquire(), purpose != Purpose::AsyncReceive);
         let activity = &mut self.activities[id];
-        (activity.rank, activity.home, activity.body, activity.waiter) = (rank, body, body, NONE);
-        (activity.doing, activity.is_quiet, activity.is_unfinished) = (Doing::Ready, false, is_unfinished);
+        (activity.rank, activity.body, activity.purpose) = (rank, body, purpose);
+        (activity.doing, activity.is_quiet, activity.wanted) = (Doing::Ready, false, Wanted::Value);
         self.adopt(parent, id);
         self.record(Event::Created, id);
         self.ranks[rank as usize].unfinished += u32::from(is_unfinished);
@@ -175,24 +191,24 @@ impl<W: World> Runtime<'_, W> {
     }
 
     pub(super) fn add_root(&mut self, rank: u32, task: Task, scope: Rc<Scope>) -> u32 {
-        let id = self.add(rank, NONE, NONE, true);
+        let id = self.add(rank, NONE, NONE, Purpose::Main);
         self.give_thread(id, task, scope, None);
         id
     }
 
     /// An activity that the task `creator` starts.
     #[inline]
-    pub(super) fn add_child(&mut self, creator: u32, is_unfinished: bool) -> u32 {
+    pub(super) fn add_child(&mut self, creator: u32, purpose: Purpose) -> u32 {
         let creator = &mut self.activities[creator];
         let (rank, body, thread) = (creator.rank, creator.body, creator.thread());
         let (owner, address) = (thread.owner, thread.task.address());
-        let id = self.add(rank, owner, body, is_unfinished);
+        let id = self.add(rank, owner, body, purpose);
         self.activities[id].address = address;
         id
     }
 
     pub(super) fn add_task(&mut self, creator: u32, task: Task, scope: Rc<Scope>) -> u32 {
-        let (id, code) = (self.add_child(creator, true), self.image.code);
+        let (id, code) = (self.add_child(creator, Purpose::Other), self.image.code);
         self.note_choice(self.activities[id].rank, None);
         let creator = self.thread(creator);
         let origin = creator.task.user_span(code).or(creator.origin);
@@ -207,14 +223,12 @@ impl<W: World> Runtime<'_, W> {
         self.activities[id].thread = Some(Box::new(thread));
     }
 
+    /// For an activity that has just been added. `idles` says that waiting for it counts as idle in its body.
     #[inline]
-    pub(super) fn new_handle(&mut self, id: u32) -> Value {
+    pub(super) fn new_handle(&mut self, id: u32, idles: bool) -> Value {
         let activity = &mut self.activities[id];
-        let handle = Rc::new(Handle {
-            rank: activity.rank,
-            state: Cell::new(Progress::Running(id)),
-            result: RefCell::default(),
-        });
+        let idle_in = if idles { activity.body } else { NONE };
+        let handle = Rc::new(Handle::new(activity.rank, Progress::Running(id), idle_in));
         activity.handle = Some(handle.clone());
         Value::Handle(handle)
     }
@@ -239,18 +253,21 @@ impl<W: World> Runtime<'_, W> {
         self.set_quiet(id, false);
         self.record(Event::Woken, id);
         let activity = &mut self.activities[id];
-        activity.doing = Doing::Ready;
+        (activity.doing, activity.wanted) = (Doing::Ready, Wanted::Value);
         if id != self.running {
-            self.ready.push((activity.rank, activity.thread().serial, Ticket { activity: id, epoch: activity.epoch }));
+            let serial = if activity.purpose == Purpose::Main { 0 } else { activity.thread().serial };
+            self.ready.push((activity.rank, serial, Ticket { activity: id, epoch: activity.epoch }));
         }
     }
 
     /// Ends the activity's operation with its result.
     #[inline]
     pub(super) fn complete(&mut self, id: u32, result: Value) {
-        match &mut self.activities[id].thread {
+        let activity = &mut self.activities[id];
+        match &mut activity.thread {
             Some(thread) => {
-                if let Some(dst) = thread.dst {
+                let is_in_place = activity.wanted == Wanted::ValueUnlessNone && matches!(result, Value::None);
+                if !is_in_place && let Some(dst) = thread.dst {
                     thread.task.set(dst, result);
                 }
                 self.wake(id);
@@ -284,10 +301,10 @@ impl<W: World> Runtime<'_, W> {
         if !matches!(result, Value::None) {
             handle.result.replace(result);
         }
-        if self.activities[id].waiter != NONE {
-            self.recheck_await(self.activities[id].waiter, &handle);
+        if handle.waiter.get() != NONE {
+            self.recheck_await(handle.waiter.get(), &handle);
         }
-        if std::mem::take(&mut self.activities[id].has_more_waiters) {
+        if handle.has_more_waiters.get() {
             for waiter in self.more_waiters.remove(&id).unwrap_or_default() {
                 self.recheck_await(waiter, &handle);
             }
@@ -301,7 +318,7 @@ impl<W: World> Runtime<'_, W> {
         self.disown(id);
         let activity = &mut self.activities[id];
         (activity.doing, activity.thread) = (Doing::Free, None);
-        let Activity { rank, body, is_unfinished, .. } = *activity;
+        let (rank, body, is_unfinished) = (activity.rank, activity.body, activity.purpose != Purpose::AsyncReceive);
         if body != NONE {
             self.note_gone(id, is_unfinished);
         }

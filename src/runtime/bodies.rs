@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::activities::{Doing, Thread};
+use super::activities::{Doing, Purpose, Thread};
 use super::scopes::{Role, Scope, Shared};
 use super::watching::{Events, Kind};
 use super::{Runtime, World};
@@ -127,14 +127,14 @@ impl<W: World> Runtime<'_, W> {
     ) -> Outcome<()> {
         let rank = self.activities[id].rank;
         let Thread { task, scope: outer, owner, .. } = self.activities[id].thread();
-        let context = outer.next_block(&self.ranks[rank as usize].entries);
+        let context = outer.next_block(self.entries.at(rank));
         let shared =
             self.bodies.shared.entry(context).or_insert_with(|| Rc::new(Shared { context, ..Shared::default() }));
         // The protocol takes the entry's own context, in which it can `agree` with ranks that came for something else.
         let protocol_scope = outer.enter_block(Role::Protocol, context, Some(shared.clone()))?;
         let scope = outer.enter_block(Role::Body, body_context(context), Some(shared.clone()))?;
         let (using, checkpoint, outer_owner) = (task.slot(dst).take(), task.checkpoint(), *owner);
-        let (node, context) = (self.add_child(id, true), scope.context);
+        let (node, context) = (self.add_child(id, Purpose::Other), scope.context);
         let body = self.bodies.bodies.insert(Body {
             siblings: Links::default(),
             scope: scope.clone(),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::activities::Doing;
+use super::activities::{Doing, Wanted};
 use super::matching::{ANY_SOURCE, Pattern};
 use super::recorder::Event;
 use super::scopes::Scope;
@@ -61,8 +61,8 @@ impl<W: World> Runtime<'_, W> {
     #[inline]
     pub(super) fn send(&mut self, sender: u32, id: u32, pattern: Pattern) -> Outcome<()> {
         self.serials += 1;
-        self.fetch_for_later_sends(self.messages[id].to);
         let (message, from) = (&mut self.messages[id], pattern.source);
+        self.stride.note_send(from, message.to);
         (message.sent, message.serial, message.from, message.sender) = (self.world.now(), self.serials, from, sender);
         (message.fate, message.stage) = (Fate::Unmatched, Stage::Preparing);
         self.matcher.register(&mut self.ranks[message.to as usize].mailbox, id, pattern);
@@ -82,7 +82,7 @@ impl<W: World> Runtime<'_, W> {
         let has_overhead = self.spend_overhead(sender, from);
         // Told now, the world can keep the answer for a receive that the task posts next from overtaking the request.
         if self.messages[id].size > self.eager_limit {
-            self.world.announce(id, from, self.messages[id].to, self.ranks[from as usize].overhead_until);
+            self.world.announce(id, from, self.messages[id].to, *self.overhead_until.at(from));
         }
         if has_overhead { Ok(()) } else { self.finish_prepared(id) }
     }
@@ -94,8 +94,8 @@ impl<W: World> Runtime<'_, W> {
         if overhead > 0.0 {
             let state = self.account(rank);
             state.messages += 1;
-            state.overhead_until = state.overhead_until.max(state.since) + overhead;
-            let end = state.overhead_until;
+            let end = state.since.max(*self.overhead_until.at(rank)) + overhead;
+            *self.overhead_until.at(rank) = end;
             self.set_alarm(id, end);
         }
         overhead > 0.0
@@ -234,13 +234,14 @@ impl<W: World> Runtime<'_, W> {
         }
     }
 
+    /// `is_idle` says that only its body's own messages can end the receive.
     #[inline]
-    pub(super) fn receive(&mut self, id: u32, pattern: Pattern, timeout: Option<f64>) -> Outcome<()> {
+    pub(super) fn receive(&mut self, id: u32, pattern: Pattern, timeout: Option<f64>, is_idle: bool) -> Outcome<()> {
         self.record(Event::Operation, id);
         let activity = &mut self.activities[id];
         activity.doing = Doing::Recv;
         let rank = activity.rank as usize;
-        let is_quiet = activity.is_idle_receive || (activity.thread.is_none() && timeout.is_none());
+        let is_quiet = is_idle || (activity.thread.is_none() && timeout.is_none());
         if pattern.source == ANY_SOURCE || timeout.is_some() {
             self.note_choice(rank as u32, timeout.is_none().then_some(pattern.context));
         }
@@ -319,7 +320,7 @@ impl<W: World> Runtime<'_, W> {
     pub(super) fn hand_over(&mut self, receiver: u32, id: u32) {
         let message = &mut self.messages[id];
         let mut result = message.value.take();
-        if self.activities[receiver].wants_message {
+        if self.activities[receiver].wanted == Wanted::WholeMessage {
             let source = message.scope.as_ref().map_or(Value::None, |scope| scope.own_rank(message.from).into());
             let size = Value::Quantity(Dimension::DATA, message.size);
             let fields = vec![

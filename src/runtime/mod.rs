@@ -40,10 +40,9 @@ pub use standstill::FEW_IDLE_ROUNDS;
 pub use world::{Ticket, Work, World};
 
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::env::Stream;
-use crate::env::{Env, Image, Meter};
+use crate::env::{Env, Image, Meter, RankStreams};
 use crate::record::{History, Journal};
-use crate::store::{Agenda, Chain, NONE, Slab};
+use crate::store::{Agenda, Chain, NONE, OnDemand, Slab};
 use crate::units;
 use crate::value::group::Members;
 use crate::value::{Shape, Value};
@@ -52,10 +51,11 @@ use crate::vm::{Pause, Task};
 /// From this many ranks on, a waiting task's memory matters more than the time to regrow its stack.
 const MANY_RANKS: usize = 10_000;
 
+/// What every message needs of its two ranks, in one cache line.
+#[derive(Default)]
+#[repr(align(64))]
 struct Rank {
     mailbox: Mailbox,
-    random: Stream,
-    entries: scopes::Entries,
     /// The activities that belong to no other.
     activities: Chain,
     /// Its activities other than `async recv`s. It ends when none is left.
@@ -65,10 +65,10 @@ struct Rank {
     messages: u32,
     /// When one of those two counts last changed, or else when it ended.
     since: f64,
-    /// Overheads are spent one after the other, until then.
-    overhead_until: f64,
     has_ended: bool,
 }
+
+const _: () = assert!(size_of::<Rank>() == 64);
 
 impl Rank {
     fn finish(&self) -> Option<f64> {
@@ -106,6 +106,11 @@ pub struct Runtime<'r, W> {
     eager_limit: f64,
     ranks: Vec<Rank>,
     ranks_ended: usize,
+    random: RankStreams,
+    /// By rank, for the outermost block.
+    entries: OnDemand<scopes::Entries>,
+    /// A rank spends its overheads one after the other, until then.
+    overhead_until: OnDemand<f64>,
     /// Each rank's `var`s, rank after rank.
     variables: Vec<Value>,
     activities: Slab<Activity>,
@@ -130,6 +135,7 @@ pub struct Runtime<'r, W> {
     /// Tasks that go on once the task that they have started blocks.
     spawners: Vec<Ticket>,
     serials: u64,
+    stride: lookahead::Stride,
     totals: Totals,
     shapes: Shapes,
     /// Where other processes hold the other ranks: what this one has said to `agree`.
@@ -162,26 +168,17 @@ impl<'r, W: World> Runtime<'r, W> {
         ranks: u32,
         eager_limit: Option<f64>,
     ) -> Self {
-        let rank = |rank| Rank {
-            mailbox: Mailbox::default(),
-            random: Stream::for_rank(image.seed, rank),
-            entries: scopes::Entries::default(),
-            activities: Chain::default(),
-            unfinished: 0,
-            computations: 0,
-            messages: 0,
-            since: 0.0,
-            overhead_until: 0.0,
-            has_ended: false,
-        };
         Runtime {
             world,
             meter,
             journal,
             image,
             eager_limit: eager_limit.unwrap_or(f64::INFINITY),
-            ranks: (0..ranks).map(rank).collect(),
+            ranks: (0..ranks).map(|_| Rank::default()).collect(),
             ranks_ended: 0,
+            random: RankStreams::new(image.seed),
+            entries: OnDemand::default(),
+            overhead_until: OnDemand::default(),
             variables: vec![Value::Absent; ranks as usize * image.code.variables.len()],
             activities: Slab::default(),
             more_waiters: FxHashMap::default(),
@@ -198,6 +195,7 @@ impl<'r, W: World> Runtime<'r, W> {
             running: NONE,
             spawners: Vec::new(),
             serials: 0,
+            stride: Default::default(),
             totals: Totals::default(),
             recorder: None,
             holder: None,
@@ -323,7 +321,7 @@ impl<'r, W: World> Runtime<'r, W> {
         let mut env = Env {
             image: self.image,
             meter: &mut self.meter,
-            random: &mut self.ranks[rank].random,
+            random: &mut self.random,
             variables: &mut self.variables[rank * count..][..count],
             group: Some((&scope.members, scope.own_rank(rank as u32))),
         };
@@ -390,7 +388,10 @@ impl<'r, W: World> Runtime<'r, W> {
         for rank in 0..self.ranks.len() as u32 {
             self.account(rank);
         }
-        let (finish, history) = (self.ranks.iter().map(Rank::finish).collect(), self.take_history());
+        let history = self.take_history();
+        // Freed first, it keeps the table below from raising the peak of memory.
+        drop(self.matcher);
+        let finish = self.ranks.iter().map(Rank::finish).collect();
         let order = self.holder.map_or(Vec::new(), |holder| holder.into_log());
         Remains { world: self.world, journal: self.journal, totals: self.totals, finish, history, order }
     }

@@ -1,6 +1,6 @@
 //! Carries out what a task's instructions ask for, after checking their operands.
 
-use super::activities::Thread;
+use super::activities::{Purpose, Thread, Wanted};
 use super::matching::{ANY_SOURCE, ANY_TAG, Pattern, tag_word};
 use super::scopes::{Role, Scope};
 use super::{Runtime, Work, World};
@@ -46,7 +46,8 @@ impl<W: World> Runtime<'_, W> {
                 let (task, scope) =
                     (Task::new(code, function, task.slots(dst, count).iter_mut().map(Value::take)), scope.clone());
                 let started = self.add_task(id, task, scope);
-                let handle = self.new_handle(started);
+                // A task of the same body is counted on its own.
+                let handle = self.new_handle(started, true);
                 self.thread(id).task.set(dst, handle);
                 self.yield_to(started);
             }
@@ -67,7 +68,7 @@ impl<W: World> Runtime<'_, W> {
                 }
             }
             Request::EnterIsolated => {
-                let context = scope.next_block(&self.ranks[rank as usize].entries);
+                let context = scope.next_block(self.entries.at(rank));
                 *scope = scope.enter_block(Role::Block, context, None)?;
             }
             Request::Leave => *scope = scope.leave(),
@@ -111,7 +112,7 @@ impl<W: World> Runtime<'_, W> {
                     None => slot.value.set(Value::None),
                 }
                 (slot.scope, slot.size, slot.to, slot.address) = (Some(scope.clone()), size, to, task.address());
-                let sender = self.performer(id, dst, detached, true);
+                let sender = self.performer(id, dst, detached, Purpose::Other, false);
                 if self.playback.is_some() {
                     self.mark_message(id, message);
                 }
@@ -127,15 +128,16 @@ impl<W: World> Runtime<'_, W> {
                 let timeout = timeout.map(|it| task.get(it).as_amount(Dimension::TIME, "`timeout`")).transpose()?;
                 let (pattern, block) = (Pattern { context: scope.context, tag, source }, scope.block().context);
                 let is_idle = timeout.is_none() && self.is_own_block(id, block);
-                let receiver = self.performer(id, dst, detached, false);
-                let activity = &mut self.activities[receiver];
-                (activity.wants_message, activity.is_idle_receive) = (whole_message, is_idle);
-                self.receive(receiver, pattern, timeout)
+                let receiver = self.performer(id, dst, detached, Purpose::AsyncReceive, is_idle);
+                if whole_message {
+                    self.activities[receiver].wanted = Wanted::WholeMessage;
+                }
+                self.receive(receiver, pattern, timeout, is_idle)
             }
             Operation::Compute { amount } => {
                 let dimension = task.get(amount).computation_dimension()?;
                 let amount = task.get(amount).as_amount(dimension, "`compute`")?;
-                let computer = self.performer(id, dst, detached, true);
+                let computer = self.performer(id, dst, detached, Purpose::Other, false);
                 self.compute(
                     computer,
                     if dimension == Dimension::TIME { Work::Seconds(amount) } else { Work::Flops(amount) },
@@ -144,7 +146,7 @@ impl<W: World> Runtime<'_, W> {
             }
             Operation::Sleep { duration } => {
                 let seconds = task.get(duration).as_amount(Dimension::TIME, "`sleep`")?;
-                let sleeper = self.performer(id, dst, detached, true);
+                let sleeper = self.performer(id, dst, detached, Purpose::Other, false);
                 self.sleep(sleeper, seconds);
                 Ok(())
             }
@@ -152,17 +154,24 @@ impl<W: World> Runtime<'_, W> {
     }
 
     /// The activity that performs the task's operation: the task itself, or a new one whose handle it gets.
+    /// `purpose` and `idles` are for the new one.
     #[inline(always)]
-    fn performer(&mut self, id: u32, dst: Reg, detached: bool, keeps_rank_alive: bool) -> u32 {
+    fn performer(&mut self, id: u32, dst: Reg, detached: bool, purpose: Purpose, idles: bool) -> u32 {
         if !detached {
-            self.thread(id).dst = Some(dst);
+            let thread = self.activities[id].thread();
+            thread.dst = Some(dst);
+            // A variable keeps its value, in case the operation is abandoned.
+            if thread.task.is_temporary(self.image.code, dst) {
+                thread.task.set(dst, Value::None);
+                self.activities[id].wanted = Wanted::ValueUnlessNone;
+            }
             return id;
         }
-        let performer = self.add_child(id, keeps_rank_alive);
+        let performer = self.add_child(id, purpose);
         if self.playback.is_some() {
             self.mark_operation(id, performer);
         }
-        let handle = self.new_handle(performer);
+        let handle = self.new_handle(performer, idles);
         self.thread(id).task.set(dst, handle);
         performer
     }

@@ -166,16 +166,14 @@ impl<W: World> Runtime<'_, W> {
         let body = self.activities[id].body;
         let mut is_quiet = body != NONE;
         for &awaited in awaited {
-            let other = &mut self.activities[awaited];
-            if other.waiter == NONE {
-                other.waiter = id;
-            } else if other.waiter != id {
-                other.has_more_waiters = true;
+            let Some(handle) = &self.activities[awaited].handle else { continue };
+            if handle.waiter.get() == NONE {
+                handle.waiter.set(id);
+            } else if handle.waiter.get() != id {
+                handle.has_more_waiters.set(true);
                 self.more_waiters.entry(awaited).or_default().insert(id);
             }
-            // A task of the same body is counted on its own.
-            let is_receive = matches!(other.doing, Doing::Recv | Doing::Receiving(_)) && other.is_idle_receive;
-            is_quiet &= other.home == body && (other.thread.is_some() || is_receive);
+            is_quiet &= handle.idle_in == body;
         }
         self.set_quiet(id, is_quiet);
     }

@@ -28,6 +28,9 @@ pub trait World {
     /// Starts to move a message, and says whether its last byte has left already.
     fn transmit(&mut self, message: u32, from: u32, to: u32, bytes: f64) -> Outcome<bool>;
 
+    /// A hint that has no effect on results: `ends(n)` guesses a sender and a receiver that are n steps away.
+    fn fetch_for_sends(&self, _ends: impl Fn(usize) -> Option<[u32; 2]>) {}
+
     /// The seconds that the rank spends on each message that it sends or receives.
     fn overhead(&self, rank: u32) -> f64;
 

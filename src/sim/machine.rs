@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, Outcome};
 use crate::loggops::{self, Parameters};
 use crate::net::{MAX_PIECES, Model, Network, Refusal, Socket};
 use crate::runtime::{Ticket, Work, World};
+use crate::store::prefetch;
 use crate::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
 
 pub struct Machine<'m> {
@@ -145,6 +146,15 @@ impl World for Machine<'_> {
             false => self.network.send(message, self.node(from), self.node(to), bytes, self.now),
         };
         sent.map_err(|refusal| self.refused(refusal, from, to))
+    }
+
+    #[inline]
+    fn fetch_for_sends(&self, ends: impl Fn(usize) -> Option<[u32; 2]>) {
+        let ranks = |steps| ends(steps).into_iter().flatten();
+        ranks(4).for_each(|rank| prefetch::<1, _>(&self.hosts[rank as usize]));
+        ranks(3).for_each(|rank| self.topology.prefetch_node(self.host(rank)));
+        ranks(2).for_each(|rank| self.network.prefetch_node(self.node(rank)));
+        ranks(1).for_each(|rank| self.network.prefetch_first_link(self.node(rank)));
     }
 
     #[inline]

@@ -2,11 +2,13 @@
 
 mod agenda;
 mod chain;
+mod on_demand;
 mod prefetch;
 mod slab;
 
 pub use agenda::{Agenda, earliest, end_of_instant};
 pub use chain::{Chain, Linked, Links};
+pub use on_demand::OnDemand;
 pub use prefetch::prefetch;
 pub use slab::Slab;
 

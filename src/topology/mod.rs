@@ -141,6 +141,11 @@ impl<S: Copy> Specs<S> {
         &self.specs[self.index[id as usize] as usize].0
     }
 
+    #[inline]
+    pub fn prefetch(&self, id: u32) {
+        crate::store::prefetch::<1, _>(&self.index[id as usize]);
+    }
+
     pub fn edit(&mut self, id: u32) -> &mut S {
         let index = &mut self.index[id as usize];
         if let (spec, true) = self.specs[*index as usize] {

@@ -184,4 +184,9 @@ impl Topology {
     pub fn host_node(&self, host: u32) -> u32 {
         self.host_nodes[host as usize]
     }
+
+    #[inline]
+    pub fn prefetch_node(&self, host: u32) {
+        crate::store::prefetch::<1, _>(&self.host_nodes[host as usize]);
+    }
 }

@@ -16,7 +16,7 @@ use super::domains::{Domains, Finder};
 use super::wiring::{Wiring, wiring_of};
 use super::{Edge, LOOPBACK_BANDWIDTH, LinkSpec, Topology};
 use crate::diagnostic::Diagnostic;
-use crate::store::NONE;
+use crate::store::{NONE, prefetch};
 
 /// A link, crossed in one direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,6 +141,18 @@ impl Router {
             searches_all,
             descent: Route::new(),
         }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, node: u32) {
+        prefetch::<1, _>(&self.branches[node as usize]);
+    }
+
+    /// The link from a node in a tree towards the core.
+    #[inline]
+    pub fn first_link(&self, node: u32) -> Option<u32> {
+        let Branch { hop, depth, .. } = self.branches[node as usize];
+        (depth > 0).then_some(hop.link())
     }
 
     /// Fills `route` with the hops from one node to another, and says whether there is a way.

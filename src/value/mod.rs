@@ -14,6 +14,7 @@ use std::rc::Rc;
 pub use collections::{Key, List, MAX_ITEMS, MAX_TEXT, Map, Record, Shape, check_items, check_text};
 use group::{Group, Groups};
 
+use crate::store::NONE;
 use crate::units::Dimension;
 
 /// Variants up to `Body` own nothing, so that overwriting one costs a single comparison.
@@ -68,6 +69,19 @@ pub struct Handle {
     pub rank: u32,
     pub state: Cell<Progress>,
     pub result: RefCell<Value>,
+    /// The runtime's number for the body in which a task that waits for it is idle, if there is one.
+    pub idle_in: u32,
+    /// A task that may be waiting for it, or `NONE`, and whether the runtime has a list of others.
+    pub waiter: Cell<u32>,
+    pub has_more_waiters: Cell<bool>,
+}
+
+impl Handle {
+    #[inline]
+    pub fn new(rank: u32, state: Progress, idle_in: u32) -> Handle {
+        let (result, has_more_waiters) = Default::default();
+        Handle { rank, state: Cell::new(state), result, idle_in, waiter: Cell::new(NONE), has_more_waiters }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

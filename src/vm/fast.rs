@@ -295,6 +295,13 @@ impl Task {
                     count_step!();
                     next = at(target);
                 }
+                Instruction::RepeatCompare { on, a, b, target } => {
+                    count_step!();
+                    next = at(target);
+                    if let (&Int(a), &Int(b)) = (frame.get(a), frame.get(b)) {
+                        jump_if!(Some(!holds_for_ints(on, a, b)), target + 1);
+                    }
+                }
                 Instruction::JumpIf { when, condition, target } => match *frame.get(condition) {
                     Value::Bool(truth) => jump_if!(Some(truth == when), target),
                     _ => break None,

@@ -146,7 +146,7 @@ impl Task {
                 }));
             }
             // The inner loop declines these only when it has no fuel.
-            Repeat { .. } | RangeNext { .. } => {}
+            Repeat { .. } | RepeatCompare { .. } | RangeNext { .. } => {}
             // It never declines these.
             Copy { .. } | Move { .. } | Clear { .. } | Int { .. } | Literal { .. } => {}
             Jump { .. } | JumpIfGiven { .. } | Return { .. } | Charge { .. } | Request { .. } => {}
@@ -216,7 +216,7 @@ impl Task {
     /// Makes the registers reach to `end`.
     fn reach(&mut self, end: usize, env: &mut Env) {
         if let Some(more @ 1..) = end.checked_sub(self.registers.len()) {
-            self.registers.resize(end, Value::None);
+            self.registers.resize_with(end, Value::default);
             self.has_grown = true;
             env.meter.note_allocation(more * size_of::<Value>());
         }

@@ -67,7 +67,7 @@ impl Task {
         let function = &code.functions[function as usize];
         let mut registers = Vec::with_capacity(function.frame.into());
         registers.extend(arguments);
-        registers.resize(function.frame.into(), Value::None);
+        registers.resize_with(function.frame.into(), Value::default);
         Task {
             registers,
             callers: Vec::new(),
@@ -176,11 +176,16 @@ impl Task {
         self.repeats = true;
     }
 
-    /// The value of a register, which is emptied if it is temporary for the current instruction.
+    /// For the current instruction.
+    #[inline]
+    pub fn is_temporary(&self, code: &Code, register: Reg) -> bool {
+        register >= code.sites[self.address() as usize].temporaries
+    }
+
+    /// The value of a register, which is emptied if it is temporary.
     #[inline]
     pub fn operand_of(&mut self, code: &Code, register: Reg) -> Value {
-        let site = code.sites[self.address() as usize];
-        if register >= site.temporaries { self.slot(register).take() } else { self.get(register).clone() }
+        if self.is_temporary(code, register) { self.slot(register).take() } else { self.get(register).clone() }
     }
 
     pub fn checkpoint(&self) -> Checkpoint {

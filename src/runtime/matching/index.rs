@@ -53,6 +53,8 @@ fn head_key(envelope: &Item, tagged: bool) -> (u64, u64, u64) {
 
 #[derive(Default)]
 pub(super) struct Index {
+    /// Whether an envelope that a receive could take is being kept for an earlier one. Too rare for a place in the mailbox.
+    pub is_contested: bool,
     views: [Option<View>; 2],
     receives: Option<Queues>,
 }

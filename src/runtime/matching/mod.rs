@@ -86,14 +86,17 @@ pub struct Mailbox {
     index: Option<Box<Index>>,
     /// How many receives are posted without a tag, and with one.
     posted: [u32; 2],
-    /// Whether an envelope that a receive could take is being kept for an earlier one.
-    contested: bool,
 }
 
 impl Mailbox {
     #[inline]
     pub fn first_receive(&self) -> Option<u32> {
         self.receives.first()
+    }
+
+    #[inline]
+    fn is_contested(&self) -> bool {
+        self.index.as_ref().is_some_and(|index| index.is_contested)
     }
 }
 
@@ -218,12 +221,12 @@ impl Matcher {
     /// Offers the candidates, and those that their matches let through in turn.
     #[inline]
     fn settle(&mut self, mailbox: &mut Mailbox) {
-        while !mailbox.contested
+        while !mailbox.is_contested()
             && let Some(message) = self.candidates.pop()
         {
             self.offer(mailbox, message);
         }
-        if mailbox.contested {
+        if mailbox.is_contested() {
             self.offer_all(mailbox);
         }
         if mailbox.index.is_some() && mailbox.envelopes.is_empty() && mailbox.receives.is_empty() {
@@ -235,7 +238,7 @@ impl Matcher {
     #[cold]
     fn offer_all(&mut self, mailbox: &mut Mailbox) {
         loop {
-            mailbox.contested = false;
+            mailbox.index.get_or_insert_default().is_contested = false;
             let mut waiting: Vec<u32> = self.messages_in(mailbox).collect();
             waiting.sort_by_key(|&message| self.envelopes[message as usize].turn);
             if !waiting.into_iter().any(|message| self.offer(mailbox, message)) {
@@ -276,7 +279,7 @@ impl Matcher {
         for (_, earlier) in mailbox.receives.iter(&self.receives).take_while(|(receive, _)| *receive != later) {
             let claimed = unclaimed.iter().position(|&it| earlier.pattern.fits(&self.envelope(it)));
             if claimed.map(|position| unclaimed.remove(position)) == Some(message) {
-                mailbox.contested = true;
+                mailbox.index.get_or_insert_default().is_contested = true;
                 return None;
             }
         }
