@@ -3,6 +3,7 @@
 
 mod handshake;
 mod queues;
+mod window;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use queues::{Cargo, Packet, Queues};
+use window::Window;
 
 use super::relay::is_piece;
 use super::{BACKGROUND, Deliveries, Network, Phase, Refusal};
@@ -20,10 +22,6 @@ use crate::topology::{Hop, HostSpec};
 const PACKET_BYTES: f64 = 1448.0;
 /// The size of an acknowledgement, and what each message takes beyond its own bytes.
 const HEADER_BYTES: f64 = 64.0;
-/// In packets, as RFC 6928 has it.
-const FIRST_WINDOW: f64 = 10.0;
-/// A window stops doubling once so many of its packets wait at links, about where Linux ends its slow start.
-const QUICK_BACKLOG: f64 = 16.0;
 const PACKETS_PER_ACKNOWLEDGEMENT: u32 = 2;
 
 /// One end of a connection.
@@ -66,10 +64,7 @@ struct Stream {
     undelivered: VecDeque<(f64, Content)>,
     /// Messages whose senders go on once that many bytes are sent.
     unreleased: VecDeque<(f64, u32)>,
-    /// Packets.
-    window: f64,
-    under_way: u32,
-    most_under_way: u32,
+    window: Window,
     unacknowledged: u32,
 }
 
@@ -98,9 +93,7 @@ impl Network {
             received: 0.0,
             undelivered: VecDeque::new(),
             unreleased: VecDeque::new(),
-            window: FIRST_WINDOW,
-            under_way: 0,
-            most_under_way: 0,
+            window: Window::default(),
             unacknowledged: 0,
         })
     }
@@ -179,7 +172,9 @@ impl Network {
     }
 
     fn write(&mut self, id: u32, bytes: f64, content: Content, now: f64) {
+        let round_trip = self.round_trip(&self.packets.streams[id]);
         let stream = &mut self.packets.streams[id];
+        stream.window.end_pause(round_trip, now);
         // Whole numbers keep the sums of packets exact.
         stream.written += bytes.ceil() + HEADER_BYTES;
         stream.undelivered.push_back((stream.written, content));
@@ -189,11 +184,10 @@ impl Network {
     fn fill_window(&mut self, id: u32, now: f64) {
         while let stream = &mut self.packets.streams[id]
             && stream.sent < stream.written
-            && f64::from(stream.under_way + 1) <= stream.window
+            && stream.window.admit_packet()
         {
             let bytes = PACKET_BYTES.min(stream.written - stream.sent);
-            (stream.sent, stream.under_way) = (stream.sent + bytes, stream.under_way + 1);
-            stream.most_under_way = stream.most_under_way.max(stream.under_way);
+            stream.sent += bytes;
             let (cargo, route) = (Cargo::Data { is_last: stream.sent == stream.written }, stream.route.clone());
             let packet = Packet { stream: id, cargo, bytes, route, is_background: stream.is_background };
             let start = now.max(stream.ready_at);
@@ -247,27 +241,26 @@ impl Network {
     fn receive_acknowledgement(&mut self, id: u32, packets: u32, now: f64, deliveries: &mut Deliveries) {
         let held = self.packets_in_round_trip(&self.packets.streams[id]);
         let stream = &mut self.packets.streams[id];
-        stream.under_way -= packets;
-        let growth = f64::from(packets) / if stream.window < held + QUICK_BACKLOG { 1.0 } else { stream.window };
-        // A window that has not been used does not grow.
-        let widest = (held + stream.backlog / PACKET_BYTES).min(2.0 * f64::from(stream.most_under_way));
-        stream.window = (stream.window + growth).min(widest).max(FIRST_WINDOW);
+        stream.window.acknowledge(packets, held, stream.backlog / PACKET_BYTES, now);
         self.fill_window(id, now);
         let stream = &mut self.packets.streams[id];
         while let Some((_, message)) = stream.unreleased.pop_front_if(|it| it.0 <= stream.sent) {
             deliveries.departed.push(message);
         }
-        if !stream.is_kept && stream.under_way == 0 {
+        if !stream.is_kept && stream.window.is_empty() {
             self.packets.streams.release(id);
         }
     }
 
+    /// The latency there and back.
+    fn round_trip(&self, stream: &Stream) -> f64 {
+        stream.route.iter().chain(&*stream.route_back).map(|hop| self.link(hop.link()).latency).sum()
+    }
+
     /// Those that keep the route busy without waiting anywhere.
     fn packets_in_round_trip(&self, stream: &Stream) -> f64 {
-        let spec = |hop: &Hop| self.link(hop.link());
-        let round_trip: f64 = stream.route.iter().chain(&*stream.route_back).map(|hop| spec(hop).latency).sum();
-        let narrowest = stream.route.iter().map(|hop| spec(hop).bandwidth).reduce(f64::min).unwrap_or(0.0);
-        round_trip * narrowest / PACKET_BYTES
+        let narrowest = stream.route.iter().map(|hop| self.link(hop.link()).bandwidth).reduce(f64::min).unwrap_or(0.0);
+        self.round_trip(stream) * narrowest / PACKET_BYTES
     }
 
     /// The link that holds up a transfer which is in packets.
