@@ -161,6 +161,9 @@ pub fn show_rounded(dimension: Dimension, amount: f64, digits: usize) -> String 
         Some(unit) => (scaled(unit), unit.name.to_string()),
         None => (round(amount), dimension.base_unit()),
     };
+    if !number.is_finite() {
+        return format!("{number} {}", dimension.base_unit());
+    }
     let number = format!("{:?}", number + 0.0);
     format!("{}{name}", number.strip_suffix(".0").unwrap_or(&number))
 }
