@@ -126,5 +126,7 @@ fn files_of_format_1_keep_their_meaning() {
     // The narrowest link, two overheads and three latencies.
     let across_sites = 8e6 / 23.94e6 + (17.54 + 15.12 + 7.229 + 0.1 + 12.97) * 1e-6;
     assert!((seconds_on(&folder.join("format-1.gcs"), "8") - across_sites).abs() < 1e-9);
+    let with_bursts = 8e6 / 23.37e6 + (9.254 + 9.734 + 3.743 + 1.5) * 1e-6;
+    assert!((seconds_on(&folder.join("format-1-bursts.gcs"), "8") - with_bursts).abs() < 1e-9);
     assert!((seconds_on(&folder.join("format-1-fitted.gcs"), "2") - 8.03e-3).abs() < 1e-9);
 }
