@@ -43,6 +43,7 @@ const RANKS: Property = property("ranks", Allowed::Count(0));
 const OVERHEAD: Property = property("overhead", Allowed::Amount(Dimension::TIME));
 const BUFFER: Property = property("buffer", Allowed::Amount(Dimension::DATA));
 const BACKLOG: Property = property("backlog", Allowed::Amount(Dimension::DATA));
+const LARGEST_WINDOW: Property = property("largest_window", Allowed::Positive(Dimension::DATA));
 const BURST: Property = property("burst", Allowed::Amount(Dimension::DATA));
 const LOAD: Property = property("load", Allowed::Load);
 const BANDWIDTH: Property = property("bandwidth", Allowed::Amount(Dimension::BANDWIDTH));
@@ -59,7 +60,7 @@ const RENT: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_TI
 const TOLL: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_DATA));
 const PRICE: Property = property("price", Allowed::AnyPrice);
 
-const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, BUFFER, BACKLOG, LOAD, STARTUP, RENT];
+const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, BUFFER, BACKLOG, LARGEST_WINDOW, LOAD, STARTUP, RENT];
 const TARIFF: &[Property] = &[
     property("billing", Allowed::Amount(Dimension::TIME)),
     property("purchase", Allowed::Amount(Dimension::MONEY)),
@@ -83,7 +84,7 @@ pub fn needs_queue(name: &str) -> bool {
 
 /// Whether `set` can change it only before the run.
 pub fn is_fixed(name: &str) -> bool {
-    [BUFFER, BACKLOG, BURST, STARTUP, PRICE].iter().any(|property| property.name == name)
+    [BUFFER, BACKLOG, LARGEST_WINDOW, BURST, STARTUP, PRICE].iter().any(|property| property.name == name)
 }
 
 /// The property of that name, if the statement takes it.
@@ -96,9 +97,10 @@ pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
         ),
         Declaration::Router => ("a router", &[]),
         Declaration::Link { .. } => ("a link", &[&[BANDWIDTH, LATENCY, LOAD, BURST, MEDIUM, TOLL]]),
-        Declaration::Set => {
-            ("`set`", &[&[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, BUFFER, BACKLOG, BURST, STARTUP, PRICE]])
-        }
+        Declaration::Set => (
+            "`set`",
+            &[&[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, BUFFER, BACKLOG, LARGEST_WINDOW, BURST, STARTUP, PRICE]],
+        ),
         Declaration::Traffic => ("`traffic`", &[&[SIZE]]),
     };
     let properties = || properties.iter().copied().flatten();

@@ -110,25 +110,30 @@ const UNITS: &[Unit] = &[
     unit("MB", Dimension::DATA, 1e6, 1.0, true),
     unit("GB", Dimension::DATA, 1e9, 1.0, true),
     unit("TB", Dimension::DATA, 1e12, 1.0, true),
+    unit("PB", Dimension::DATA, 1e15, 1.0, false),
     unit("KiB", Dimension::DATA, (1u64 << 10) as f64, 1.0, false),
     unit("MiB", Dimension::DATA, (1u64 << 20) as f64, 1.0, false),
     unit("GiB", Dimension::DATA, (1u64 << 30) as f64, 1.0, false),
     unit("TiB", Dimension::DATA, (1u64 << 40) as f64, 1.0, false),
+    unit("PiB", Dimension::DATA, (1u64 << 50) as f64, 1.0, false),
     unit("bps", Dimension::BANDWIDTH, 1.0, 8.0, true),
     unit("kbps", Dimension::BANDWIDTH, 1e3, 8.0, true),
     unit("Mbps", Dimension::BANDWIDTH, 1e6, 8.0, true),
     unit("Gbps", Dimension::BANDWIDTH, 1e9, 8.0, true),
     unit("Tbps", Dimension::BANDWIDTH, 1e12, 8.0, true),
+    unit("Pbps", Dimension::BANDWIDTH, 1e15, 8.0, false),
     unit("flop", Dimension::WORK, 1.0, 1.0, true),
     unit("kflop", Dimension::WORK, 1e3, 1.0, true),
     unit("Mflop", Dimension::WORK, 1e6, 1.0, true),
     unit("Gflop", Dimension::WORK, 1e9, 1.0, true),
     unit("Tflop", Dimension::WORK, 1e12, 1.0, true),
+    unit("Pflop", Dimension::WORK, 1e15, 1.0, false),
     unit("flops", Dimension::SPEED, 1.0, 1.0, true),
     unit("kflops", Dimension::SPEED, 1e3, 1.0, true),
     unit("Mflops", Dimension::SPEED, 1e6, 1.0, true),
     unit("Gflops", Dimension::SPEED, 1e9, 1.0, true),
     unit("Tflops", Dimension::SPEED, 1e12, 1.0, true),
+    unit("Pflops", Dimension::SPEED, 1e15, 1.0, false),
     unit("usd", Dimension::MONEY, 1.0, 1.0, true),
     unit("usd/h", Dimension::MONEY_PER_TIME, 1.0, 3600.0, true),
     unit("usd/GB", Dimension::MONEY_PER_DATA, 1.0, 1e9, true),
@@ -139,6 +144,16 @@ pub const DIVISORS: [&str; 3] = ["s", "h", "GB"];
 
 pub fn unit_names() -> impl Iterator<Item = &'static str> {
     UNITS.iter().map(|unit| unit.name)
+}
+
+/// If `name` is a unit with a prefix that gcs lacks, such as `Eflop`: the units of its dimension. The nearest spelling
+/// would be off by a factor of 1,000 or more.
+pub fn siblings_of_unknown(name: &str) -> Option<Vec<&'static str>> {
+    let stem = name.strip_prefix(['E', 'Z', 'Y', 'p', 'f', 'n', 'u', 'µ', 'c', 'd'])?;
+    let stem = UNITS.iter().find(|unit| unit.name == stem || (stem, unit.name) == ("iB", "B"))?;
+    let is_miscased =
+        UNITS.iter().any(|unit| unit.dimension != Dimension::TIME && unit.name.eq_ignore_ascii_case(name));
+    (!is_miscased).then(|| UNITS.iter().filter(|unit| unit.dimension == stem.dimension).map(|unit| unit.name).collect())
 }
 
 /// `amount` of a unit such as `ms` or `MB/s`, in base units.

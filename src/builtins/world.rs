@@ -30,6 +30,7 @@ pub enum Service {
     NoteAlgorithm,
     NextAction,
     EndAction,
+    NoteChoice,
 }
 
 impl Service {
@@ -161,4 +162,9 @@ pub const PRIVATE: &[Builtin] = &[
         "This rank's next recorded action, or `none` after the last. Reports then show the task at that action's line.",
     ),
     service("`end_action(number)`", Service::EndAction, "Tells a schedule that one of its operations has ended."),
+    service(
+        "`note_choice(name, algorithm)`",
+        Service::NoteChoice,
+        "Notes that `\"auto\"` chose this for a collective.",
+    ),
 ];

@@ -12,13 +12,7 @@ const NONE: Operand = Operand::Constant(Value::None);
 
 /// Whether it computes a value and does nothing else.
 fn is_idle(expr: &Expr) -> bool {
-    use Kind::*;
-    let mut acts = false;
-    expr.walk(&mut |inner| {
-        acts |= matches!(*inner.kind, Invalid | TooDeep | Call(..) | Block(_) | Async(_) | Await(_));
-        acts |= matches!(*inner.kind, Send { .. } | Recv { .. } | Compute(_) | Sleep(_) | Barrier(_));
-    });
-    !acts || matches!(*expr.kind, Lambda(_) | Negate(_) | Not(_) | Binary(..))
+    !expr.has_effects() || matches!(*expr.kind, Kind::Lambda(_) | Kind::Negate(_) | Kind::Not(_) | Kind::Binary(..))
 }
 
 impl<'t> Emitter<'_, 't> {
@@ -335,6 +329,13 @@ impl<'t> Emitter<'_, 't> {
                 Enclosure::Scope => drop(self.emit_request(Request::Leave, span)),
                 Enclosure::Site => drop(self.emit_request(Request::LeaveSite, span)),
                 Enclosure::Measure { saved } => drop(self.emit_request(Request::MeasureEnd { saved }, span)),
+                Enclosure::Initializer => {
+                    let error = Diagnostic::error(format!("`{word}` cannot leave the value of a `var`"));
+                    self.report(
+                        error.help("give the value as the last expression of its block, or call a function"),
+                        span,
+                    );
+                }
                 Enclosure::Body => {
                     let error = Diagnostic::error(format!("`{word}` cannot leave a `search` or `until terminated`"));
                     self.report(

@@ -51,12 +51,19 @@ pub enum Goal {
 
 /// What `break`, `continue` and `return` have to get out of.
 pub enum Enclosure {
-    Loop { breaks: Vec<Address>, continues: Vec<Address> },
+    Loop {
+        breaks: Vec<Address>,
+        continues: Vec<Address>,
+    },
     Scope,
     Site,
     Comprehension,
-    Measure { saved: Reg },
+    Measure {
+        saved: Reg,
+    },
     Body,
+    /// The value of a `var`, which is compiled into the start of the program.
+    Initializer,
 }
 
 pub struct Emitter<'u, 't> {

@@ -8,7 +8,7 @@ use crate::env::needs_rank;
 use crate::ir::{Instruction, Reg};
 use crate::literal::literal_value;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, GlobalKind, Kind, MAX_NESTING};
+use crate::syntax::ast::{Expr, Function, GlobalKind, Kind, MAX_NESTING, Name};
 use crate::value::{Callee, Value};
 
 /// Stands for an expression that has been reported.
@@ -20,6 +20,22 @@ fn is_simple(expr: &Expr) -> bool {
         Kind::Binary(_, a, b) => is_simple(a) && is_simple(b),
         kind => matches!(kind, Kind::Int(_) | Kind::Name(_)),
     }
+}
+
+/// Visits the names in `code`. Of a function, it leaves out those that stand for its parameters: the body sees all of
+/// them, and a default those before it.
+fn for_each_outer_name<'t>(code: &'t Expr, visit: &mut dyn FnMut(&'t str)) {
+    let mut names_in = |part: &'t Expr, hiding: &[(Name, Option<Expr>)]| {
+        part.walk(&mut |inner| match &*inner.kind {
+            Kind::Name(name) if hiding.iter().all(|(parameter, _)| parameter.text != *name) => visit(name),
+            _ => {}
+        });
+    };
+    let Kind::Lambda(Function { parameters, body }) = &*code.kind else { return names_in(code, &[]) };
+    for (index, (_, default)) in parameters.iter().enumerate() {
+        default.iter().for_each(|default| names_in(default, &parameters[..index]));
+    }
+    names_in(body, parameters);
 }
 
 impl<'t> Emitter<'_, 't> {
@@ -42,10 +58,7 @@ impl<'t> Emitter<'_, 't> {
             Kind::Interpolation(_) | Kind::List(_) | Kind::Map(_) | Kind::Record(_) | Kind::Comprehension { .. } => {
                 self.container(expr)
             }
-            Kind::Lambda(function) => {
-                let hidden: Vec<&str> = function.parameters.iter().map(|(name, _)| name.text.as_str()).collect();
-                self.closure("fn", Setting::Anywhere, Work::Function(function), expr, &hidden)
-            }
+            Kind::Lambda(function) => self.closure("fn", Setting::Anywhere, Work::Function(function), expr),
             Kind::Negate(operand) => self.negation(operand, span, hint),
             Kind::Binary(operator, a, b) => self.binary(*operator, a, b, span, hint),
             Kind::Not(_) | Kind::And(..) | Kind::Or(..) => self.truth(expr, hint),
@@ -206,21 +219,11 @@ impl<'t> Emitter<'_, 't> {
         Operand::Register(dst, sample)
     }
 
-    /// A function value that captures the variables that `code` names, other than `hidden`.
-    pub fn closure(
-        &mut self,
-        name: &str,
-        setting: Setting,
-        work: Work<'t>,
-        code: &'t Expr,
-        hidden: &[&str],
-    ) -> Operand {
+    /// A function value that captures the variables that `code` names.
+    pub fn closure(&mut self, name: &str, setting: Setting, work: Work<'t>, code: &'t Expr) -> Operand {
         let mut captured: Vec<super::emitter::Local> = Vec::new();
-        code.walk(&mut |inner| {
-            if let Kind::Name(name) = &*inner.kind
-                && !hidden.contains(&name.as_str())
-                && !captured.iter().any(|local| local.name == name)
-            {
+        for_each_outer_name(code, &mut |name| {
+            if !captured.iter().any(|local| local.name == name) {
                 captured.extend(self.local(name).cloned());
             }
         });

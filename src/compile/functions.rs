@@ -2,7 +2,7 @@
 
 use super::Unit;
 use super::calls::Invocation;
-use super::emitter::{Emitter, Goal, Local, MAX_REGISTERS, Operand, Setting};
+use super::emitter::{Emitter, Enclosure, Goal, Local, MAX_REGISTERS, Operand, Setting};
 use super::globals::Defined;
 use super::loader::LIBRARY;
 use super::session::Step;
@@ -170,7 +170,9 @@ impl<'t> Emitter<'_, 't> {
         let own_module = std::mem::replace(&mut self.module, module);
         self.note_assignments(value);
         let place = Place { root: Root::Variable(self.unit.number(definition)), keys: Vec::new() };
+        self.enclosures.push(Enclosure::Initializer);
         let value = self.push(value).0;
+        self.enclosures.pop();
         self.emit_change(place, Change::Assign { value }, name.span);
         (self.top, self.module) = (value, own_module);
     }

@@ -30,7 +30,7 @@ use crate::diagnostic::{Diagnostic, Findings};
 use crate::ir::{Code, Literal, Native};
 use crate::library;
 use crate::source::{Sources, Span};
-use crate::syntax::ast::{Declaration, Expr, Item, Kind};
+use crate::syntax::ast::{Declaration, Item, Kind};
 
 /// Enough for trees of [`crate::syntax::ast::MAX_NESTING`] levels, whatever the caller's own stack.
 const STACK_BYTES: usize = 128 << 20;
@@ -159,13 +159,8 @@ impl<'t> Unit<'t> {
 
     fn survey(&mut self, modules: &'t [loader::Module]) {
         for item in modules.iter().flat_map(|module| &module.items) {
-            let (body, is_topology): (&Expr, bool) = match item {
-                Item::Function { function, .. } => (&function.body, false),
-                Item::Global { value: body, .. } | Item::Program { body, .. } | Item::Stray(body) => (body, false),
-                Item::Topology { body, .. } => (body, true),
-                Item::Import { .. } => continue,
-            };
-            body.walk(&mut |expr| match &*expr.kind {
+            let is_topology = matches!(item, Item::Topology { .. });
+            item.walk(&mut |expr| match &*expr.kind {
                 Kind::Measure(_) => self.metered = true,
                 Kind::Declare { kind: Declaration::Set, .. } if !is_topology => self.functions_may_set = true,
                 _ => {}

@@ -9,18 +9,6 @@ use crate::source::Span;
 use crate::syntax::ast::{Argument, Expr, GlobalKind, Kind, Name, Operator};
 use crate::value::Value;
 
-/// Whether evaluating it may let other code change a `var`.
-fn may_run_code(expr: &Expr) -> bool {
-    let mut runs = false;
-    expr.walk(&mut |inner| {
-        runs |= matches!(
-            *inner.kind,
-            Kind::Call(..) | Kind::Block(_) | Kind::Async(_) | Kind::Await(_) | Kind::Recv { .. }
-        );
-    });
-    runs
-}
-
 impl<'t> Emitter<'_, 't> {
     /// Evaluates the keys of `target`. None after an error.
     fn place(&mut self, target: &'t Expr, later_code_assigns: bool) -> Option<Place> {
@@ -86,7 +74,7 @@ impl<'t> Emitter<'_, 't> {
             (None, ..) => self.value(value, None),
             // The old value is read first wherever that could be told from reading it last.
             (Some(operator), root, _)
-                if value.assigns || (matches!(root, Root::Variable(_)) && may_run_code(value)) =>
+                if value.assigns || (matches!(root, Root::Variable(_)) && value.has_effects()) =>
             {
                 let old = self.read(&place, span);
                 let operand = self.value(value, None);

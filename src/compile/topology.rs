@@ -64,7 +64,7 @@ impl<'t> Emitter<'_, 't> {
             Kind::Schedule { repeats, time, body } => {
                 let (operand, word) = (self.push(time).1, if *repeats { "every" } else { "at" });
                 self.check(&operand, time.span, |sample| sample.in_dimension(Dimension::TIME, &format!("`{word}`")));
-                let action = self.closure(word, Setting::Topology, Work::Body(body), body, &[]);
+                let action = self.closure(word, Setting::Topology, Work::Body(body), body);
                 self.in_register(&action, span);
                 let sets = self.possible_sets(body);
                 self.emit_request(Request::Schedule { first, repeats: *repeats, sets }, span);

@@ -408,6 +408,12 @@ impl Network {
         self.paths.specs.get(link)
     }
 
+    /// The latencies of the links, and under the packet model the times that they take for a packet.
+    pub fn delays(&self) -> impl Iterator<Item = f64> {
+        let packet = if self.model == Model::Packet { packets::PACKET_BYTES } else { 0.0 };
+        self.paths.specs.distinct().flat_map(move |link| [link.latency, packet / link.bandwidth])
+    }
+
     pub fn set_link(&mut self, link: u32, new: LinkSpec, now: f64) {
         for lane in Lane::both(link) {
             self.dissolve(self.lanes.get(lane).cohort, now);

@@ -1,5 +1,7 @@
 //! What the program itself has said during a run.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -51,13 +53,17 @@ impl Tally {
     }
 }
 
+/// By collective, the algorithms that `"auto"` has chosen for it.
+pub type Choices = BTreeMap<String, BTreeSet<String>>;
+
 #[derive(Debug, Default)]
 pub struct Journal {
     pub lines: Vec<Line>,
     pub metrics: IndexMap<String, Tally, FxBuildHasher>,
     /// How often each collective ran with each algorithm.
     pub algorithms: IndexMap<(String, String), u64, FxBuildHasher>,
-    pub files_read: std::collections::BTreeSet<std::path::PathBuf>,
+    pub choices: Choices,
+    pub files_read: BTreeSet<std::path::PathBuf>,
 }
 
 impl Journal {

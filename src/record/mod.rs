@@ -7,4 +7,4 @@ pub mod order;
 pub use history::History;
 #[cfg(feature = "mpi")]
 pub use journal::Tally;
-pub use journal::{Journal, Line, Metric};
+pub use journal::{Choices, Journal, Line, Metric};

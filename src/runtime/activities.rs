@@ -122,6 +122,10 @@ impl Linked for Activity {
 }
 
 impl Activity {
+    pub fn is_main(&self) -> bool {
+        self.purpose == Purpose::Main
+    }
+
     #[inline]
     pub fn thread(&mut self) -> &mut Thread {
         self.thread.as_mut().expect("only tasks run code")

@@ -48,6 +48,8 @@ struct Wait {
     span: Span,
     /// Whether it is a protocol's own wait, which matters only if the rank has no other.
     is_background: bool,
+    /// Whether it is in an operation or task that the user's code has started with `async`.
+    is_async: bool,
 }
 
 impl<W: World> Runtime<'_, W> {
@@ -64,14 +66,44 @@ impl<W: World> Runtime<'_, W> {
             Doing::AwaitProtocol => (Need::OtherBodies, None),
             _ => return None,
         };
-        // An operation that the library has started is shown at the user's call, which some task above it knows.
+        let mut threads = self.ancestry(id).filter_map(|activity| activity.thread.as_ref());
+        let is_background = threads.any(|thread| thread.protocol_of != crate::store::NONE);
+        let is_async =
+            !activity.is_main() && !is_background && !code.sources.file(code.span_at(activity.address)).is_library;
+        let span = self.place_of_activity(id)?;
+        Some(Wait { activity: id, rank: activity.rank, need, peer, span, is_background, is_async })
+    }
+
+    /// An operation that the library has started is placed at the user's call, which some task above it knows.
+    pub(super) fn place_of_activity(&self, id: u32) -> Option<Span> {
+        let (code, activity) = (self.image.code, &self.activities[id]);
         let own = Some(code.span_at(activity.address))
             .filter(|span| activity.thread.is_none() && !code.sources.file(*span).is_library);
         let mut threads = self.ancestry(id).filter_map(|activity| activity.thread.as_ref());
-        let is_background = threads.clone().any(|thread| thread.protocol_of != crate::store::NONE);
-        let own = own.or_else(|| self.recorded_place(id));
-        let span = own.or_else(|| threads.find_map(|thread| thread.task.user_span(code).or(thread.origin)))?;
-        Some(Wait { activity: id, rank: activity.rank, need, peer, span, is_background })
+        own.or_else(|| self.recorded_place(id))
+            .or_else(|| threads.find_map(|thread| thread.task.user_span(code).or(thread.origin)))
+    }
+
+    fn way_out_of(&self, waits: &[Wait], has_dead_parts: bool) -> String {
+        let any = |need: Need, is_async: bool| waits.iter().any(|wait| wait.need == need && wait.is_async == is_async);
+        let limit = if self.uses_loggops() { "LogGOPS's S" } else { "--eager-limit" };
+        if has_dead_parts && (any(Need::Link, true) || any(Need::Cores, true)) {
+            "give it capacity, or an `at` that restores it; a rank ends only after its tasks, so `cancel` one that it gives up"
+                .into()
+        } else if has_dead_parts {
+            "give it capacity, or an `at` that restores it".into()
+        } else if any(Need::Receiver, false) && self.playback.is_some() {
+            format!("above {limit} a send waits for its receive; raise the limit to that of the MPI that was recorded")
+        } else if any(Need::Receiver, false) {
+            format!("above {limit} a `send` waits for its `recv`; start it with `async`, or let one side receive first")
+        } else if any(Need::Receiver, true) {
+            format!(
+                "above {limit} a `send` waits for its `recv`, and its rank for the `send`; receive it, or `cancel` it"
+            )
+        } else {
+            "each `recv` needs a `send` with its source, tag and group; all ranks of a group enter each collective"
+                .into()
+        }
     }
 
     /// Each rank's most telling waits, by rank.
@@ -102,17 +134,7 @@ impl<W: World> Runtime<'_, W> {
         if lines.len() > SHOWN_LINES {
             report = report.note(format!("ranks wait at {} more", counted(lines.len() - SHOWN_LINES, "place")));
         }
-        let help = if !causes.is_empty() {
-            "give it capacity, or an `at` that restores it"
-        } else if self.uses_loggops() && waits.iter().any(|wait| wait.need == Need::Receiver) {
-            "above LogGOPS's S a `send` waits for its `recv`; start it with `async`, or let one side receive first"
-        } else if self.playback.is_some() && waits.iter().any(|wait| wait.need == Need::Receiver) {
-            "above --eager-limit a send waits for its receive; raise the limit to that of the MPI that was recorded"
-        } else if waits.iter().any(|wait| wait.need == Need::Receiver) {
-            "above --eager-limit a `send` waits for its `recv`; start it with `async`, or let one side receive first"
-        } else {
-            "each `recv` needs a `send` with its source, tag and group; all ranks of a group enter each collective"
-        };
+        let help = self.way_out_of(&waits, !causes.is_empty());
         causes
             .into_iter()
             .chain(self.chain_of_waits(&waits))

@@ -9,6 +9,7 @@ use super::{Runtime, World};
 use crate::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::ir::{Address, Code};
 use crate::source::Span;
+use crate::store::NONE;
 
 #[derive(Default)]
 pub struct Leftovers {
@@ -41,11 +42,14 @@ impl<W: World> Runtime<'_, W> {
     }
 
     /// Drops the excused messages of blocks that every rank has left, so that they do not pile up.
+    ///
+    /// Under LogGOPS a sender still waits after its large message has arrived, and may be in the middle of being
+    /// cancelled with the block. Such a message is left for its sender to release.
     pub(super) fn sweep_forgiven_messages(&mut self) {
         if self.messages.in_use() < self.leftovers.sweep_at {
             return;
         }
-        let arrived = self.unmatched_messages().filter(|(_, message)| message.stage == Stage::Arrived);
+        let arrived = self.unmatched_messages().filter(|(_, it)| it.stage == Stage::Arrived && it.sender == NONE);
         let forgiven: Vec<u32> =
             arrived.filter(|(_, it)| excuse(it).is_some_and(Scope::is_over)).map(|(id, _)| id).collect();
         for id in forgiven {
@@ -76,6 +80,6 @@ impl<W: World> Runtime<'_, W> {
                 .label(code.span_at(*address), format!("on {}", on_ranks(ranks.clone())))
                 .help("`await` it, or `cancel` it if no message is to come")
         });
-        messages.chain(receives).collect()
+        messages.chain(receives).chain(self.warning_of_lost_time()).collect()
     }
 }

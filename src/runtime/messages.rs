@@ -251,7 +251,10 @@ impl<W: World> Runtime<'_, W> {
         self.matcher.post(&mut self.ranks[rank].mailbox, id, pattern);
         self.deliver_matches()?;
         match (self.activities[id].doing, timeout) {
-            (Doing::Recv, Some(timeout)) => self.set_alarm(id, self.world.now() + timeout),
+            (Doing::Recv, Some(timeout)) => {
+                self.note_duration(id, timeout);
+                self.set_alarm(id, self.world.now() + timeout);
+            }
             (Doing::Recv | Doing::Receiving(_), _) if !self.activities[id].has_alarm => self.set_quiet(id, is_quiet),
             _ => {}
         }

@@ -12,6 +12,7 @@ mod lookahead;
 pub mod matching;
 mod messages;
 mod playback;
+mod precision;
 mod processing;
 mod recorder;
 #[cfg(feature = "mpi")]
@@ -146,6 +147,8 @@ pub struct Runtime<'r, W> {
     playback: Option<Box<playback::Playback<'r>>>,
     processing: Option<Box<processing::Processing>>,
     standstill: standstill::Standstill,
+    /// The first one.
+    lost_time: Option<precision::LostTime>,
 }
 
 /// What is left of a runtime after its run.
@@ -204,6 +207,7 @@ impl<'r, W: World> Runtime<'r, W> {
             playback: image.code.recording.as_deref().map(|recording| Box::new(playback::Playback::of(recording))),
             processing: None,
             standstill: Default::default(),
+            lost_time: None,
             shapes: Shapes {
                 message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
                 first_done: Shape::of(&["index", "value"]),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::activities::Thread;
 use super::agreements::comparable;
-use super::matching::{Pattern, tag_word};
+use super::matching::{Pattern, Tag};
 use super::messages::{Fate, Stage};
 use super::scopes::{Role, Scope};
 use super::{Runtime, World};
@@ -126,10 +126,11 @@ impl<W: World> Runtime<'_, W> {
         let scope =
             layers.fold(None, |home, (context, role)| Some(Scope::stand_in(&members, context, role, source, home)));
 
-        let (id, pattern) = (self.messages.acquire(), Pattern { context: own.0, tag: tag_word(&tag), source: from });
+        let (id, pattern) = (self.messages.acquire(), Pattern { context: own.0, tag: Tag::of(&tag), source: from });
         let message = &mut self.messages[id];
         (message.value, message.tag, message.scope, message.size, message.sent) = (value, tag, scope, size, sent);
         (message.from, message.to, message.address, message.stage) = (from, to, address, Stage::Moving);
+        message.sender = crate::store::NONE;
         message.fate = if is_dropped { Fate::Dropped } else { Fate::Unmatched };
         if !is_dropped {
             self.matcher.register(&mut self.ranks[to as usize].mailbox, id, pattern);

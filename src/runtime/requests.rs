@@ -1,7 +1,7 @@
 //! Carries out what a task's instructions ask for, after checking their operands.
 
 use super::activities::{Purpose, Thread, Wanted};
-use super::matching::{ANY_SOURCE, ANY_TAG, Pattern, tag_word};
+use super::matching::{ANY_SOURCE, ANY_TAG, Pattern, Tag};
 use super::scopes::{Role, Scope};
 use super::{Runtime, Work, World};
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -102,7 +102,8 @@ impl<W: World> Runtime<'_, W> {
                 // It is filled in its slot: one that is built first and then moved stalls the processor.
                 let message = self.messages.acquire();
                 let slot = &mut self.messages[message];
-                let pattern = Pattern { context: scope.context, tag: tag.map_or(0, tag_word), source: rank };
+                let pattern =
+                    Pattern { context: scope.context, tag: tag.map_or(Tag::default(), Tag::of), source: rank };
                 match tag {
                     Some(tag) => slot.tag.set(tag.clone()),
                     None => slot.tag.set(Value::Int(0)),
@@ -124,7 +125,7 @@ impl<W: World> Runtime<'_, W> {
                     Some(rank) => world_rank(scope, rank, "`from`")?,
                 };
                 let tag =
-                    tag.map_or(Ok(ANY_TAG), |tag| task.get(tag).check_tag(true).map(|()| tag_word(task.get(tag))))?;
+                    tag.map_or(Ok(ANY_TAG), |tag| task.get(tag).check_tag(true).map(|()| Tag::of(task.get(tag))))?;
                 let timeout = timeout.map(|it| task.get(it).as_amount(Dimension::TIME, "`timeout`")).transpose()?;
                 let (pattern, block) = (Pattern { context: scope.context, tag, source }, scope.block().context);
                 let is_idle = timeout.is_none() && self.is_own_block(id, block);

@@ -75,6 +75,11 @@ impl<W: World> Runtime<'_, W> {
                 *self.journal.algorithms.entry(key).or_default() += 1;
                 Value::None
             }
+            Service::NoteChoice => {
+                let (name, algorithm) = (arguments[0].as_text(service.role())?, arguments[1].as_text(service.role())?);
+                self.journal.choices.entry(name.into()).or_default().insert(algorithm.into());
+                Value::None
+            }
             Service::Stop => {
                 let body = self.bodies.find(&task.slot(first).take(), rank)?;
                 return self.halt(body);

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::activities::Doing;
 use super::recorder::Event;
 use super::{Runtime, Ticket, Work, World};
+use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::Reg;
 use crate::store::NONE;
@@ -85,6 +86,7 @@ impl<W: World> Runtime<'_, W> {
     pub(super) fn sleep(&mut self, id: u32, seconds: f64) {
         self.activities[id].doing = Doing::Sleep;
         self.record(Event::Operation, id);
+        self.note_duration(id, seconds);
         self.set_alarm(id, self.world.now() + seconds);
     }
 
@@ -92,6 +94,7 @@ impl<W: World> Runtime<'_, W> {
         if let Work::Flops(0.0) | Work::Seconds(0.0) = work {
             return self.complete(id, Value::None);
         }
+        self.note_work(id, work);
         if self.uses_loggops() && self.submit_computation(id, work) {
             return;
         }
@@ -110,21 +113,14 @@ impl<W: World> Runtime<'_, W> {
         self.complete(ticket.activity, Value::None);
     }
 
-    /// Blocks the running task, so that it repeats its instruction when it is woken.
-    #[inline]
-    pub(super) fn block_and_retry(&mut self, id: u32, doing: Doing) {
-        let activity = &mut self.activities[id];
-        activity.doing = doing;
-        activity.thread().task.retry();
-    }
-
     #[inline]
     pub(super) fn await_all(&mut self, id: u32, dst: Reg, src: Reg) -> Outcome<()> {
         let (code, activity) = (self.image.code, &mut self.activities[id]);
         let (rank, task) = (activity.rank, &mut activity.thread().task);
         for (done, handle) in (0..).zip(one_or_many(task.get(src))) {
             if let Some(awaited) = pending(own_handle(handle, rank, "`await`")?)? {
-                self.block_and_retry(id, Doing::AwaitAll { handles: src, done });
+                task.retry();
+                activity.doing = Doing::AwaitAll { handles: src, done };
                 self.wait_for(id, &[awaited]);
                 return Ok(());
             }
@@ -156,7 +152,8 @@ impl<W: World> Runtime<'_, W> {
             return Err(Diagnostic::error("`await_any` of an empty list would wait for ever")
                 .help("test `len(handles) > 0` first"));
         }
-        self.block_and_retry(id, Doing::AwaitAny { handles });
+        task.retry_service(Service::AwaitAny, handles, 1);
+        activity.doing = Doing::AwaitAny { handles };
         self.wait_for(id, &awaited);
         Ok(())
     }

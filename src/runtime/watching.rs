@@ -11,6 +11,7 @@ use super::bodies::{Bodies, Body, body_context};
 use super::messages::Stage;
 use super::scopes::{Role, Scope};
 use super::{Runtime, World};
+use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::Reg;
 use crate::store::NONE;
@@ -151,7 +152,8 @@ impl<W: World> Runtime<'_, W> {
             if !body.watchers.contains(&id) {
                 body.watchers.push(id);
             }
-            self.block_and_retry(id, Doing::Watch);
+            task.retry_service(Service::Watch, first, 2);
+            activity.doing = Doing::Watch;
             return Ok(());
         };
         body.events.take_if(|queues| queues.iter().all(VecDeque::is_empty));

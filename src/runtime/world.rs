@@ -34,6 +34,11 @@ pub trait World {
     /// The seconds that the rank spends on each message that it sends or receives.
     fn overhead(&self, rank: u32) -> f64;
 
+    /// The shortest latency or overhead above 0 that a message can meet, in seconds. Infinite if there is none.
+    fn shortest_delay(&self) -> f64 {
+        f64::INFINITY
+    }
+
     /// When the rank starts.
     fn startup(&self, rank: u32) -> f64;
 

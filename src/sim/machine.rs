@@ -8,6 +8,7 @@ use crate::net::{MAX_PIECES, Model, Network, Refusal, Socket};
 use crate::runtime::{Ticket, Work, World};
 use crate::store::prefetch;
 use crate::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
+use crate::units::{Dimension, show_rounded};
 
 pub struct Machine<'m> {
     pub now: f64,
@@ -91,6 +92,16 @@ impl<'m> Machine<'m> {
         self.network.set_link(subject, spec, self.now);
     }
 
+    /// For a run in which a connection's window grew beyond what real hosts allow.
+    pub fn warning_of_wide_window(&self) -> Option<Diagnostic> {
+        let ([from, to], bytes) = self.network.widest_unlimited_window()?;
+        let (from, to, bytes) = (self.host_name(from), self.host_name(to), show_rounded(Dimension::DATA, bytes, 3));
+        let warning = Diagnostic::warning(format!(
+            "the window from `{from}` to `{to}` grew to {bytes}, where Linux stops at 4MiB"
+        ));
+        Some(warning.help("give the sender `largest_window: 4MiB`, or the limit to which the real host is tuned"))
+    }
+
     pub fn set_host(&mut self, host: u32, spec: HostSpec) {
         self.has_overheads |= spec.overhead > 0.0 && self.loggops.is_none();
         self.cores.set_host(host, spec, self.now);
@@ -160,6 +171,14 @@ impl World for Machine<'_> {
     #[inline]
     fn overhead(&self, rank: u32) -> f64 {
         if self.has_overheads { self.cores.host(self.host(rank)).overhead } else { 0.0 }
+    }
+
+    fn shortest_delay(&self) -> f64 {
+        let delays: Vec<f64> = match self.loggops {
+            Some(it) => [it.latency, it.overhead, it.gap].map(loggops::seconds).into(),
+            None => self.network.delays().chain(self.topology.hosts.distinct().map(|host| host.overhead)).collect(),
+        };
+        delays.into_iter().filter(|&delay| delay > 0.0).fold(f64::INFINITY, f64::min)
     }
 
     fn startup(&self, rank: u32) -> f64 {

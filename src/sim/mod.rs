@@ -272,7 +272,8 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
         Err(error) => (Status::Failed, vec![error]),
     };
 
-    let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(diagnostics).collect();
+    let wide_window = engine.runtime.world.warning_of_wide_window().filter(|_| status == Status::Ok);
+    let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(diagnostics).chain(wide_window).collect();
     let cost = Cost::of(&engine.runtime.world, &placement);
     let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history, order } =
         { engine }.runtime.into_remains();

@@ -92,6 +92,7 @@ impl Statement {
             overhead: self.amount("overhead").unwrap_or(old.overhead),
             buffer: self.amount("buffer").unwrap_or(old.buffer),
             backlog: self.amount("backlog").unwrap_or(old.backlog),
+            largest_window: self.amount("largest_window").unwrap_or(old.largest_window),
             ranks: self.count("ranks").or(old.ranks),
             startup: self.amount("startup").unwrap_or(old.startup),
             tariff: Tariff {

@@ -4,21 +4,37 @@
 pub struct Slab<T> {
     slots: Vec<T>,
     free: Vec<u32>,
+    /// Catches a slot that is released twice, which would hand it to two users.
+    #[cfg(debug_assertions)]
+    released: rustc_hash::FxHashSet<u32>,
 }
 
 impl<T> Default for Slab<T> {
     fn default() -> Self {
-        Slab { slots: Vec::new(), free: Vec::new() }
+        Slab {
+            slots: Vec::new(),
+            free: Vec::new(),
+            #[cfg(debug_assertions)]
+            released: Default::default(),
+        }
     }
 }
 
 impl<T> Slab<T> {
     #[inline]
+    fn reuse(&mut self) -> Option<u32> {
+        let id = self.free.pop()?;
+        #[cfg(debug_assertions)]
+        self.released.remove(&id);
+        Some(id)
+    }
+
+    #[inline]
     pub fn acquire(&mut self) -> u32
     where
         T: Default,
     {
-        self.free.pop().unwrap_or_else(|| {
+        self.reuse().unwrap_or_else(|| {
             self.slots.push(T::default());
             self.slots.len() as u32 - 1
         })
@@ -26,7 +42,7 @@ impl<T> Slab<T> {
 
     #[inline]
     pub fn insert(&mut self, item: T) -> u32 {
-        match self.free.pop() {
+        match self.reuse() {
             Some(id) => {
                 self.slots[id as usize] = item;
                 id
@@ -40,6 +56,8 @@ impl<T> Slab<T> {
 
     #[inline]
     pub fn release(&mut self, id: u32) {
+        #[cfg(debug_assertions)]
+        assert!(self.released.insert(id), "slot {id} is released twice");
         self.free.push(id);
     }
 

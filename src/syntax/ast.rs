@@ -247,6 +247,25 @@ impl Operator {
 /// The methods, all of which change the variable they are called on.
 pub const METHODS: [&str; 4] = ["push", "pop", "insert", "remove"];
 
+impl Item {
+    /// Visits every expression in it.
+    pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
+        match self {
+            Item::Function { function, .. } => function.code().for_each(|code| code.walk(visit)),
+            Item::Global { value: code, .. } | Item::Stray(code) => code.walk(visit),
+            Item::Topology { body, .. } | Item::Program { body, .. } => body.walk(visit),
+            Item::Import { .. } => {}
+        }
+    }
+}
+
+impl Function {
+    /// The parameters' defaults, and the body.
+    pub fn code(&self) -> impl Iterator<Item = &Expr> {
+        self.parameters.iter().flat_map(|(_, default)| default).chain([&self.body])
+    }
+}
+
 impl Pattern {
     pub fn list(parts: Vec<Pattern>, span: Span) -> Pattern {
         let depth = 1 + parts.iter().map(Pattern::depth).max().unwrap_or(0);
@@ -315,6 +334,17 @@ impl Expr {
         }
     }
 
+    /// Whether evaluating it may run statements or a function, or wait and so let other tasks run.
+    pub fn has_effects(&self) -> bool {
+        use Kind::*;
+        let mut acts = false;
+        self.walk(&mut |inner| {
+            acts |= matches!(*inner.kind, Invalid | TooDeep | Call(..) | Block(_) | Async(_) | Await(_));
+            acts |= matches!(*inner.kind, Send { .. } | Recv { .. } | Compute(_) | Sleep(_) | Barrier(_));
+        });
+        acts
+    }
+
     /// Visits this expression and everything inside it.
     pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
         visit(self);
@@ -333,9 +363,7 @@ impl Expr {
             Comprehension { item, clauses } => {
                 clauses.iter().map(|(Clause::For(_, expr) | Clause::If(expr))| expr).chain([item]).for_each(visit)
             }
-            Lambda(Function { parameters, body }) => {
-                parameters.iter().flat_map(|(_, default)| default).chain([body]).for_each(visit)
-            }
+            Lambda(function) => function.code().for_each(visit),
             Negate(a) | Not(a) | Field(a, _) | Let(_, a) | Compute(a) | Sleep(a) => visit(a),
             Measure(a) | Async(a) | Await(a) | Isolated(a) => visit(a),
             Binary(_, a, b) | And(a, b) | Or(a, b) | Index(a, b) | Within(a, b) => [a, b].into_iter().for_each(visit),

@@ -245,8 +245,16 @@ fn number<'s>(digits: &str, unit: &str) -> Result<Token<'s>, Diagnostic> {
     match units::in_base_units(amount, unit) {
         Some((_, amount)) if amount.is_infinite() => Err(too_large()),
         Some(quantity) => Ok(Token::Quantity(quantity)),
-        None => Err(Diagnostic::error(format!("unknown unit `{unit}`"))
-            .suggest(unit.split('/').next().unwrap_or(unit), units::unit_names())
-            .or_help("units are such as ms, MB, Gbps, Gflop and usd; to multiply, write `*`")),
+        None => Err(unknown_unit(unit)),
+    }
+}
+
+fn unknown_unit(unit: &str) -> Diagnostic {
+    let (error, above) = (Diagnostic::error(format!("unknown unit `{unit}`")), unit.split('/').next().unwrap_or(unit));
+    match units::siblings_of_unknown(above) {
+        Some(siblings) => error.help(format!("convert it to one of `{}`", siblings.join("`, `"))),
+        None => error
+            .suggest(above, units::unit_names())
+            .or_help("units are such as ms, MB, Gbps, Gflop and usd; to multiply, write `*`"),
     }
 }

@@ -39,6 +39,8 @@ pub struct HostSpec {
     pub buffer: f64,
     /// The bytes that each of them may keep waiting at links, in the packet model.
     pub backlog: f64,
+    /// The bytes that each of them may have unacknowledged, in the packet model. Infinite unless it is given.
+    pub largest_window: f64,
     /// How many ranks it takes, if not one a core.
     pub ranks: Option<u32>,
     /// When its ranks start.
@@ -55,6 +57,7 @@ impl Default for HostSpec {
             overhead: 0.0,
             buffer: 0.0,
             backlog: 131_072.0,
+            largest_window: f64::INFINITY,
             ranks: None,
             startup: 0.0,
             tariff: Tariff::FREE,
@@ -139,6 +142,11 @@ impl<S: Copy> Specs<S> {
     #[inline]
     pub fn get(&self, id: u32) -> &S {
         &self.specs[self.index[id as usize] as usize].0
+    }
+
+    /// Those that are shared come once.
+    pub fn distinct(&self) -> impl Iterator<Item = &S> {
+        self.specs.iter().map(|(spec, _)| spec)
     }
 
     #[inline]

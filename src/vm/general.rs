@@ -7,7 +7,7 @@ use super::{Caller, MAX_CALL_DEPTH, Pause, Task, change};
 use crate::builtins::{self, Action};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::env::{Env, needs_rank};
-use crate::ir::{Address, Change, Instruction, Outcomes, Reg, Signature};
+use crate::ir::{Address, Change, Code, Instruction, Outcomes, Reg, Signature};
 use crate::syntax::ast::Operator;
 use crate::value::{Callee, Closure, Key, List, Map, Value, operators};
 
@@ -76,7 +76,8 @@ impl Task {
             }
             Field { dst, record, name, .. } => {
                 let record = self.operand(env, record);
-                self.set(dst, index(env, &record, literal(name))?);
+                let field = index(env, &record, literal(name));
+                self.set(dst, field.map_err(|error| suggest_function(error, code, self.address()))?);
             }
             SetIndex { temporary, container, key, value } => {
                 let value = if temporary { self.slot(value).take() } else { self.get(value).clone() };
@@ -339,6 +340,26 @@ fn index(env: &mut Env, container: &Value, key: &Value) -> Outcome<Value> {
         env.meter.note_allocation(item.shallow_memory());
     }
     Ok(item)
+}
+
+/// Turns the failed `x.name` at `address` into `name(x)`, if it is being called and there is such a function.
+#[cold]
+fn suggest_function(error: Diagnostic, code: &Code, address: Address) -> Diagnostic {
+    let span = code.span_at(address);
+    let file = code.sources.file(span);
+    let (written, after) = (code.sources.text(span), &file.text[file.range(span).end..]);
+    let (Some((receiver, name)), Some(arguments)) = (written.rsplit_once('.'), after.strip_prefix('(')) else {
+        return error;
+    };
+    let declaration = format!("fn {name}(");
+    let is_function = builtins::all().any(|(_, builtin)| builtin.name() == name)
+        || code.sources.files().iter().any(|file| file.text.contains(&declaration));
+    let more = if arguments.starts_with(')') { "" } else { ", ..." };
+    if is_function {
+        error.help(format!("`{name}` is a function, not a method: write `{name}({receiver}{more})`"))
+    } else {
+        error
+    }
 }
 
 fn too_early(name: &str) -> Diagnostic {

@@ -36,6 +36,17 @@ struct Caller {
     base: u32,
 }
 
+/// How a paused task goes on.
+#[derive(Clone, Copy, Default)]
+enum Resumption {
+    #[default]
+    NextInstruction,
+    /// The instruction that paused it runs again.
+    SameInstruction,
+    /// The built-in that had to wait is asked again. Its call is not repeated, as that has used up its operands.
+    Service { service: Service, first: Reg, count: u8 },
+}
+
 /// A call stack that can be resumed.
 pub struct Task {
     /// Always reaches to the end of the running function's frame.
@@ -43,8 +54,7 @@ pub struct Task {
     callers: Vec<Caller>,
     /// The next instruction.
     next: Address,
-    /// Whether the one before it is to run again first.
-    repeats: bool,
+    resumption: Resumption,
     /// Whether `registers` has grown since it was last shrunk.
     has_grown: bool,
     /// Where the running function's frame starts.
@@ -72,7 +82,7 @@ impl Task {
             registers,
             callers: Vec::new(),
             next: function.start,
-            repeats: false,
+            resumption: Resumption::NextInstruction,
             has_grown: false,
             base: 0,
             flops: 0,
@@ -94,13 +104,20 @@ impl Task {
 
     /// Makes a task that has not started count as waiting at its first instruction.
     pub fn hold_at_start(&mut self) {
-        (self.next, self.repeats) = (self.next + 1, true);
+        (self.next, self.resumption) = (self.next + 1, Resumption::SameInstruction);
     }
 
     /// An error is to be passed through [`Task::blame`].
     #[inline(always)]
     pub fn run<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Pause<'c>> {
-        self.next -= u32::from(std::mem::take(&mut self.repeats));
+        match std::mem::take(&mut self.resumption) {
+            Resumption::NextInstruction => {}
+            Resumption::SameInstruction => self.next -= 1,
+            Resumption::Service { service, first, count } => {
+                env.meter.fuel -= 1;
+                return Ok(Pause::Service { service, first, count: count.into() });
+            }
+        }
         loop {
             if let Some(pause) = self.run_fast(env) {
                 return Ok(pause);
@@ -173,7 +190,12 @@ impl Task {
     /// Makes the instruction that has paused the task run again.
     #[inline]
     pub fn retry(&mut self) {
-        self.repeats = true;
+        self.resumption = Resumption::SameInstruction;
+    }
+
+    /// Makes the task ask again for the built-in that has paused it, with the `count` arguments from `first`.
+    pub fn retry_service(&mut self, service: Service, first: Reg, count: u8) {
+        self.resumption = Resumption::Service { service, first, count };
     }
 
     /// For the current instruction.
@@ -200,7 +222,7 @@ impl Task {
             self.registers[first_abandoned as usize..].fill(Value::None);
             self.callers.truncate(checkpoint.depth as usize);
         }
-        (self.base, self.next, self.repeats) = (checkpoint.base, target, false);
+        (self.base, self.next, self.resumption) = (checkpoint.base, target, Resumption::NextInstruction);
         self.flops = self.flops.min(checkpoint.flops);
     }
 

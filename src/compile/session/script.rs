@@ -13,7 +13,7 @@ use crate::compile::globals::{Defined, Definition, Evident, Global};
 use crate::compile::loader::{LIBRARY, Loader};
 use crate::literal::parse_literal;
 use crate::source::Span;
-use crate::syntax::ast::{Argument, Expr, GlobalKind, Item, Kind};
+use crate::syntax::ast::{Argument, Expr, GlobalKind, Kind};
 use crate::syntax::parse_expression;
 use crate::value::Value;
 
@@ -183,12 +183,7 @@ impl<'t> Writer<'_, 't> {
         let entry = self.entries.iter().filter(|entry| entry.span.start as usize == file.start);
         let mut paths = BTreeMap::new();
         for item in entry.flat_map(|entry| &entry.contents.items) {
-            let code = match item {
-                Item::Function { function, .. } => &function.body,
-                Item::Global { value: code, .. } | Item::Topology { body: code, .. } => code,
-                _ => continue,
-            };
-            code.walk(&mut |expr| {
+            item.walk(&mut |expr| {
                 if let Kind::Call(callee, arguments) = &*expr.kind
                     && let (Some("read_csv"), [Argument { value, .. }]) = (callee.root_name(), arguments.as_slice())
                     && let Kind::Text(path) = &*value.kind

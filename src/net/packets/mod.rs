@@ -5,6 +5,7 @@ mod handshake;
 mod queues;
 mod window;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
@@ -19,9 +20,11 @@ use crate::store::Slab;
 use crate::topology::{Hop, HostSpec};
 
 /// What TCP carries in an Ethernet frame.
-const PACKET_BYTES: f64 = 1448.0;
+pub(super) const PACKET_BYTES: f64 = 1448.0;
 /// The size of an acknowledgement, and what each message takes beyond its own bytes.
 const HEADER_BYTES: f64 = 64.0;
+/// The send buffer up to which Linux lets a connection grow, unless `tcp_wmem` is raised.
+const LINUX_WINDOW_BYTES: f64 = 4_194_304.0;
 const PACKETS_PER_ACKNOWLEDGEMENT: u32 = 2;
 
 /// One end of a connection.
@@ -93,7 +96,7 @@ impl Network {
             received: 0.0,
             undelivered: VecDeque::new(),
             unreleased: VecDeque::new(),
-            window: Window::default(),
+            window: Window::new(host.largest_window / PACKET_BYTES),
             unacknowledged: 0,
         })
     }
@@ -188,7 +191,9 @@ impl Network {
         {
             let bytes = PACKET_BYTES.min(stream.written - stream.sent);
             stream.sent += bytes;
-            let (cargo, route) = (Cargo::Data { is_last: stream.sent == stream.written }, stream.route.clone());
+            // A window of one packet would wait for ever for the acknowledgement of two.
+            let is_last = stream.sent == stream.written || stream.window.holds_one_packet();
+            let (cargo, route) = (Cargo::Data { is_last }, stream.route.clone());
             let packet = Packet { stream: id, cargo, bytes, route, is_background: stream.is_background };
             let start = now.max(stream.ready_at);
             self.launch(packet, start);
@@ -261,6 +266,15 @@ impl Network {
     fn packets_in_round_trip(&self, stream: &Stream) -> f64 {
         let narrowest = stream.route.iter().map(|hop| self.link(hop.link()).bandwidth).reduce(f64::min).unwrap_or(0.0);
         self.round_trip(stream) * narrowest / PACKET_BYTES
+    }
+
+    /// The ranks whose window grew widest, with its bytes, if that is beyond Linux's and their host gives no limit.
+    pub fn widest_unlimited_window(&self) -> Option<([u32; 2], f64)> {
+        let window = |stream: u32| self.packets.streams[stream].window.most_used_without_limit();
+        let windows =
+            self.packets.by_ranks.iter().filter_map(|(&ranks, &stream)| Some((window(stream)?, Reverse(ranks))));
+        let (packets, Reverse(ranks)) = windows.max()?;
+        Some((ranks, f64::from(packets) * PACKET_BYTES)).filter(|&(_, bytes)| bytes > LINUX_WINDOW_BYTES)
     }
 
     /// The link that holds up a transfer which is in packets.

@@ -9,6 +9,8 @@ const TIMEOUT_MARGIN: f64 = 0.2;
 
 pub(super) struct Window {
     size: f64,
+    /// The host's limit, which holds whatever `size` is.
+    largest: f64,
     /// After a pause it doubles up to here too.
     remembered: f64,
     under_way: u32,
@@ -16,20 +18,29 @@ pub(super) struct Window {
     last_acknowledged: f64,
 }
 
-impl Default for Window {
-    fn default() -> Self {
-        Window { size: FIRST_SIZE, remembered: 0.0, under_way: 0, most_under_way: 0, last_acknowledged: 0.0 }
-    }
-}
-
 impl Window {
+    /// It lets at least one packet through.
+    pub fn new(largest: f64) -> Window {
+        let largest = largest.max(1.0);
+        Window { size: FIRST_SIZE, largest, remembered: 0.0, under_way: 0, most_under_way: 0, last_acknowledged: 0.0 }
+    }
+
+    /// The most packets that have been under way, if the host sets no limit.
+    pub fn most_used_without_limit(&self) -> Option<u32> {
+        self.largest.is_infinite().then_some(self.most_under_way)
+    }
+
+    pub fn holds_one_packet(&self) -> bool {
+        self.largest < 2.0
+    }
+
     pub fn is_empty(&self) -> bool {
         self.under_way == 0
     }
 
     /// Counts one more as under way, if there is room.
     pub fn admit_packet(&mut self) -> bool {
-        let has_room = f64::from(self.under_way + 1) <= self.size;
+        let has_room = f64::from(self.under_way + 1) <= self.size.min(self.largest);
         self.under_way += u32::from(has_room);
         self.most_under_way = self.most_under_way.max(self.under_way);
         has_room

@@ -12,7 +12,7 @@ use crate::record::History;
 use crate::record::history::{Step, Wait, WaitKind};
 use crate::runtime::Totals;
 use crate::runtime::deadlock::{SHOWN_LINES, heading};
-use crate::runtime::matching::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern};
+use crate::runtime::matching::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern, Tag};
 use crate::sim::{Progress, ProgressHook, Run, Status};
 use crate::store::Slab;
 
@@ -113,7 +113,7 @@ impl<'s> Player<'s> {
         if !matches!(work, Work::Take { .. }) {
             self.frontier.note(rank, number, Event::Start);
         }
-        let tag = if operation.tag == ANY { ANY_TAG } else { operation.tag.into() };
+        let tag = if operation.tag == ANY { ANY_TAG } else { Tag::int(operation.tag.into()) };
         let mut park = |rank| self.unmatched.insert(Some(Unmatched { rank, number, since: start.time }));
         match work {
             Work::Calc { .. } => {

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::{ANY_SOURCE, Item, Pattern};
+use super::{ANY_SOURCE, Item, Pattern, Tag};
 use crate::store::{Chain, Links};
 
 /// The links of all mailboxes' queues.
@@ -44,10 +44,10 @@ struct View {
     /// One for each sender.
     queues: Queues,
     /// The available envelopes at the heads of the queues, by context, tag and turn.
-    heads: Option<BTreeMap<(u64, u64, u64), u32>>,
+    heads: Option<BTreeMap<(u64, Tag, u64), u32>>,
 }
 
-fn head_key(envelope: &Item, tagged: bool) -> (u64, u64, u64) {
+fn head_key(envelope: &Item, tagged: bool) -> (u64, Tag, u64) {
     (envelope.pattern.context, envelope.pattern.queue(tagged).tag, envelope.turn)
 }
 

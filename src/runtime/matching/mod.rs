@@ -17,8 +17,8 @@ use crate::store::{Chain, Linked, Links, NONE, prefetch};
 use crate::value::Value;
 
 pub const ANY_SOURCE: u32 = NONE;
-/// An arbitrary word, which no tag is likely to be or hash to.
-pub const ANY_TAG: u64 = 0xa5f1_52c9_7be3_0d64;
+/// An arbitrary word, which no string is likely to hash to.
+pub const ANY_TAG: Tag = Tag { word: 0xa5f1_52c9_7be3_0d64, is_hash: true };
 
 const LONGEST_SCAN: usize = if cfg!(test) { 3 } else { 10 };
 
@@ -26,17 +26,33 @@ const LONGEST_SCAN: usize = if cfg!(test) { 3 } else { 10 };
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pattern {
     pub context: u64,
-    pub tag: u64,
+    pub tag: Tag,
     /// A world rank.
     pub source: u32,
 }
 
-#[inline]
-pub fn tag_word(tag: &Value) -> u64 {
-    match tag {
-        Value::Int(int) => *int as u64,
-        Value::Text(text) => hash_text(text),
-        _ => ANY_TAG,
+/// An int, or the hash of a string, which never equals an int. The default is the int 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(4))]
+pub struct Tag {
+    word: u64,
+    is_hash: bool,
+}
+
+impl Tag {
+    #[inline]
+    pub fn int(int: i64) -> Tag {
+        Tag { word: int as u64, is_hash: false }
+    }
+
+    /// Of an int, a string, or `any`.
+    #[inline]
+    pub fn of(tag: &Value) -> Tag {
+        match tag {
+            Value::Int(int) => Tag::int(*int),
+            Value::Text(text) => Tag { word: hash_text(text), is_hash: true },
+            _ => ANY_TAG,
+        }
     }
 }
 

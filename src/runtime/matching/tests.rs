@@ -1,6 +1,6 @@
 //! Holds the matcher, scans and indexes alike, to the rules as they are written.
 
-use super::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern};
+use super::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern, Tag};
 use crate::env::Stream;
 
 #[derive(Default)]
@@ -53,8 +53,11 @@ fn receives_take_what_the_rules_say() {
         let (mut plain, mut matcher, mut mailbox) = (Plain::default(), Matcher::default(), Mailbox::default());
         let (sources, tags, posting) = (1 + below(4), 1 + below(3), 1 + below(5));
         for step in 0..120 {
-            let mut pattern =
-                Pattern { context: below(8) as u64 / 7, source: below(sources) as u32, tag: below(tags) as u64 };
+            let mut pattern = Pattern {
+                context: below(8) as u64 / 7,
+                source: below(sources) as u32,
+                tag: Tag::int(below(tags) as i64),
+            };
             let (envelopes, receives) = (plain.envelopes.len(), plain.receives.len());
             match below(12 + posting) {
                 0..=3 => {
