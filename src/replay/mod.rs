@@ -16,7 +16,10 @@ use crate::diagnostic::{Diagnostic, Findings, Outcome, counted};
 use crate::formats::goal::Schedule;
 use crate::formats::{self, traces};
 use crate::ir::{Code, Recording};
+use crate::literal::parse_amount;
 use crate::sim::{self, ProgressHook, Run, Settings};
+use crate::units::Dimension;
+use crate::value::Value;
 
 pub struct Replay {
     path: PathBuf,
@@ -36,7 +39,20 @@ pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>
         None => sim::simulate(code, settings, progress),
     }?;
     run.diagnostics.extend(code.recording.as_deref().into_iter().flat_map(Recording::warnings).cloned());
+    run.diagnostics.extend(warning_of_idle_speed(code, settings));
     Ok(run)
+}
+
+/// For a param that sets a speed, on which recorded seconds do not depend unless `recorded_speed` rates them.
+fn warning_of_idle_speed(code: &Code, settings: &Settings) -> Option<Diagnostic> {
+    const RATING: &str = "recorded_speed";
+    if code.recording.is_none() || !code.has_param(RATING) || settings.params.iter().any(|(name, _)| name == RATING) {
+        return None;
+    }
+    let is_speed = |value: &str| matches!(parse_amount(value), Some(Value::Quantity(Dimension::SPEED, _)));
+    let (name, _) = settings.params.iter().find(|(_, value)| is_speed(value))?;
+    let warning = Diagnostic::warning(format!("`{name}` changes no time, since the recording holds seconds of work"));
+    Some(warning.help(format!("say how fast a core of the recording host is, as in -p {RATING}=4Gflops")))
 }
 
 impl Replay {
@@ -67,11 +83,6 @@ impl Replay {
 
     pub fn files(&self) -> &[PathBuf] {
         self.recording.files()
-    }
-
-    /// About what the recording leaves out. Each run's report has them too.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        self.recording.warnings()
     }
 
     /// Gives a run the recording's number of ranks.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Cause, Findings, Severity};
+use crate::diagnostic::{Cause, Diagnostic, Findings, Severity};
+use crate::record::Choices;
 use crate::sim::Cost;
 use crate::{Error, Report, Status};
 
@@ -33,6 +34,11 @@ pub struct Row {
     /// On how its topology's files were read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// Each in one line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Choices::is_empty")]
+    pub auto: Choices,
     #[serde(skip)]
     pub lacked_memory: bool,
 }
@@ -66,7 +72,9 @@ impl Row {
             Err(error) => Row::failure(run, Status::Failed, reason(&error.0)),
         };
         let lacked_memory = outcome.as_ref().is_ok_and(|report| report.findings.has(Cause::Memory));
-        Row { notes, lacked_memory, ..row }
+        let warnings = outcome.iter().flat_map(|report| warnings(&report.findings)).collect();
+        let auto = outcome.iter().flat_map(|report| report.run.journal.choices.clone()).collect();
+        Row { notes, warnings, auto, lacked_memory, ..row }
     }
 
     pub fn failure(run: usize, status: Status, reason: String) -> Row {
@@ -74,8 +82,19 @@ impl Row {
     }
 
     fn bare(run: usize, status: Status) -> Row {
-        let (reason, ranks, figures, ownership_at_full_use, data_digests, notes, lacked_memory) = Default::default();
-        Row { run, status, reason, ranks, figures, ownership_at_full_use, data_digests, notes, lacked_memory }
+        Row {
+            run,
+            status,
+            reason: None,
+            ranks: 0,
+            figures: None,
+            ownership_at_full_use: 0.0,
+            data_digests: BTreeMap::new(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            auto: Choices::new(),
+            lacked_memory: false,
+        }
     }
 
     fn ended_well(run: usize, report: &Report) -> Row {
@@ -96,9 +115,18 @@ impl Row {
 }
 
 fn reason(findings: &Findings) -> String {
-    let Some(error) = findings.diagnostics.iter().find(|it| it.severity != Severity::Note) else {
-        return String::new();
-    };
-    let place = error.span().map(|span| format!(" ({})", findings.sources.place(span)));
-    error.message.replace('\n', " ") + &place.unwrap_or_default()
+    let error = findings.diagnostics.iter().find(|it| matches!(it.severity, Severity::Error | Severity::Limit));
+    error.map(|error| in_one_line(error, findings)).unwrap_or_default()
+}
+
+/// With their help, since a sweep shows them nowhere in full.
+fn warnings(findings: &Findings) -> impl Iterator<Item = String> {
+    findings.diagnostics.iter().filter(|it| it.severity == Severity::Warning).map(|warning| {
+        in_one_line(warning, findings) + &warning.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default()
+    })
+}
+
+fn in_one_line(diagnostic: &Diagnostic, findings: &Findings) -> String {
+    let place = diagnostic.span().map(|span| format!(" ({})", findings.sources.place(span)));
+    diagnostic.message.replace('\n', " ") + &place.unwrap_or_default()
 }

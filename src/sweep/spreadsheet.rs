@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::summary::{Point, Run, Summary};
+use super::summary::{Point, Run, Summary, chosen_for};
 use super::{plan, values};
 
 const FIGURES: [&str; 4] = ["time", "cost", "messages", "bytes"];
@@ -13,9 +13,19 @@ const SEED: &str = "seed";
 impl Summary<'_> {
     pub fn write_csv(&self, out: &mut dyn Write) -> std::io::Result<()> {
         let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(self.csv_header().iter().map(|name| as_text(name)))?;
-        for point in &self.points {
-            point.runs.iter().try_for_each(|run| writer.write_record(self.csv_line(point, run)))?;
+        let (mut header, collectives) = (self.csv_header(), self.automatic_collectives());
+        let remarks = collectives.iter().map(|collective| format!("auto.{collective}"));
+        for mut name in remarks.chain((!self.warnings.is_empty()).then(|| "warnings".into())) {
+            while header.contains(&name) {
+                name.insert_str(0, "run_");
+            }
+            header.push(name);
+        }
+        writer.write_record(header.iter().map(|name| as_text(name)))?;
+        for (point, run) in self.points.iter().flat_map(|point| point.runs.iter().map(move |run| (point, run))) {
+            let remarks = collectives.iter().map(|collective| chosen_for(collective, run.auto));
+            let remarks = remarks.chain((!self.warnings.is_empty()).then(|| run.warnings.join(" | ")));
+            writer.write_record(self.csv_line(point, run).into_iter().chain(remarks.map(|text| as_text(&text))))?;
         }
         writer.flush()
     }

@@ -10,6 +10,8 @@ pub struct Estimate {
     pub mean: f64,
     /// Half the width of the confidence interval. One sample gives none.
     pub ci95: Option<f64>,
+    /// How many samples it rests on.
+    pub seeds: usize,
 }
 
 /// Remembers Student's t by the degrees of freedom.
@@ -25,7 +27,7 @@ impl Estimator {
         let ci95 = (freedom > 0).then(|| {
             *self.0.entry(freedom).or_insert_with(|| student_t(freedom)) * (squares / (count - 1.0) / count).sqrt()
         });
-        Some(Estimate { mean, ci95 })
+        Some(Estimate { mean, ci95, seeds: samples.len() })
     }
 }
 

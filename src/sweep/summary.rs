@@ -1,6 +1,6 @@
 //! The points of a sweep, compared with each other. Its JSON keys are only ever added.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
@@ -12,6 +12,7 @@ use super::statistics::{Estimate, Estimator};
 use super::store::Results;
 use super::values;
 use crate::Status;
+use crate::record::Choices;
 
 const FORMAT: u32 = 1;
 
@@ -25,6 +26,8 @@ pub struct Summary<'r> {
     pub missing_runs: usize,
     /// On how the topologies' files were read.
     pub notes: IndexSet<&'r str>,
+    /// Those of all runs, each once.
+    pub warnings: IndexSet<&'r str>,
     pub scaling: Option<Scaling>,
     pub metric_units: IndexMap<&'r str, &'r str>,
     pub points: Vec<Point<'r>>,
@@ -76,6 +79,8 @@ pub struct Point<'r> {
     pub speedup: Option<f64>,
     pub efficiency: Option<f64>,
     pub best: bool,
+    /// Over all its runs.
+    pub auto: Choices,
     pub runs: Vec<Run<'r>>,
 }
 
@@ -86,6 +91,8 @@ pub struct Run<'r> {
     pub reason: Option<&'r str>,
     #[serde(flatten)]
     pub figures: Option<&'r Figures>,
+    pub auto: &'r Choices,
+    pub warnings: &'r [String],
     #[serde(skip)]
     pub ownership_at_full_use: f64,
 }
@@ -105,6 +112,8 @@ impl<'r> Point<'r> {
             status: row.status,
             reason: row.reason.as_deref(),
             figures: row.figures.as_ref(),
+            auto: &row.auto,
+            warnings: &row.warnings,
             ownership_at_full_use: row.ownership_at_full_use,
         };
         let runs: Vec<Run> = rows.iter().map(run).collect();
@@ -120,6 +129,10 @@ impl<'r> Point<'r> {
         }
         let metrics =
             samples.iter().filter_map(|(name, samples)| Some((*name, estimator.estimate(samples)?))).collect();
+        let mut auto = Choices::new();
+        for (collective, algorithms) in rows.iter().flat_map(|row| &row.auto) {
+            auto.entry(collective.clone()).or_default().extend(algorithms.iter().cloned());
+        }
         let mut estimate =
             |figure: fn(&Figures) -> f64| estimator.estimate(&figures.iter().copied().map(figure).collect::<Vec<_>>());
         Point {
@@ -137,9 +150,15 @@ impl<'r> Point<'r> {
             speedup: None,
             efficiency: None,
             best: false,
+            auto,
             runs,
         }
     }
+}
+
+/// "binomial", or "binomial+pipeline" where calls differ.
+pub fn chosen_for(collective: &str, auto: &Choices) -> String {
+    auto.get(collective).into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("+")
 }
 
 /// The points that ended well, each with its index, mean time and mean cost.
@@ -177,6 +196,7 @@ impl<'r> Summary<'r> {
             seeds: &plan.seeds,
             missing_runs: plan.runs() - rows.len(),
             notes: rows.iter().flat_map(|row| &row.notes).map(String::as_str).collect(),
+            warnings: rows.iter().flat_map(|row| &row.warnings).map(String::as_str).collect(),
             scaling: None,
             metric_units: measures.map(|(name, measure)| (name.as_str(), measure.unit.as_str())).collect(),
             fastest: least(sound(&points)),
@@ -228,6 +248,19 @@ impl<'r> Summary<'r> {
                 (point.baseline, (point.speedup, point.efficiency)) = (Some(baseline), compared.unzip());
             }
         }
+    }
+
+    /// The collectives for which `"auto"` has chosen in any run.
+    pub fn automatic_collectives(&self) -> BTreeSet<&str> {
+        self.points.iter().flat_map(|point| point.auto.keys()).map(String::as_str).collect()
+    }
+
+    /// The first few warnings, and how many more there are, since each run may word its own differently.
+    pub fn first_warnings(&self) -> Vec<String> {
+        const SHOWN: usize = 10;
+        let more =
+            self.warnings.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more, which --csv lists", more + 1));
+        self.warnings.iter().take(SHOWN).map(|warning| warning.to_string()).chain(more).collect()
     }
 
     /// "n=8 algorithm=ring"

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::money::{BreakEven, Choice};
 use super::statistics::Estimate;
-use super::summary::{Point, Scaling, Summary};
+use super::summary::{Point, Scaling, Summary, chosen_for};
 use super::values;
 use crate::Status;
 use crate::diagnostic::counted;
@@ -23,7 +23,7 @@ fn show(unit: &str, amount: f64, digits: usize) -> String {
 
 fn cell(unit: &str, estimate: Option<Estimate>) -> String {
     match estimate {
-        Some(Estimate { mean, ci95: Some(ci95) }) if ci95 > mean.abs() * 1e-12 => {
+        Some(Estimate { mean, ci95: Some(ci95), .. }) if ci95 > mean.abs() * 1e-12 => {
             format!("{} ± {}", show(unit, mean, DIGITS), show(unit, ci95, 2))
         }
         Some(Estimate { mean, .. }) => show(unit, mean, DIGITS),
@@ -60,10 +60,20 @@ impl Summary<'_> {
             self.lacks_seeds().then_some("seeds").into_iter().chain(["time"]).chain(scaling.into_iter().flatten());
         let figures = figures.chain(self.money.cheapest.map(|_| "cost")).chain(["messages", "sent"]);
         titles.extend(figures.chain(self.metric_units.keys().copied()).map(String::from));
+        // A choice that is the same at all points needs no column.
+        let ended_well = || self.points.iter().filter(|point| point.status == Status::Ok);
+        let choices = |collective| ended_well().map(move |point| chosen_for(collective, &point.auto));
+        let (constant, varying): (Vec<&str>, Vec<&str>) = (self.automatic_collectives().into_iter())
+            .partition(|collective| choices(collective).min() == choices(collective).max());
+        titles.extend(varying.iter().map(|collective| format!("auto.{collective}")));
+        let everywhere = constant.into_iter().filter_map(|collective| {
+            let chosen = choices(collective).next().filter(|chosen| !chosen.is_empty())?;
+            Some(("auto", format!("chose {chosen} for {collective}")))
+        });
         Table {
             titles,
-            rows: self.points.iter().map(|point| self.cells(point)).collect(),
-            conclusions: self.conclusions(),
+            rows: self.points.iter().map(|point| self.cells(point, &varying)).collect(),
+            conclusions: self.conclusions().into_iter().chain(everywhere).collect(),
         }
     }
 
@@ -71,7 +81,7 @@ impl Summary<'_> {
         self.missing_runs > 0 && self.seeds.len() > 1
     }
 
-    fn cells(&self, point: &Point) -> Vec<String> {
+    fn cells(&self, point: &Point, collectives: &[&str]) -> Vec<String> {
         let mut cells: Vec<String> =
             self.plan.varied().map(|axis| self.axes[axis].values[point.levels[axis]].clone()).collect();
         if point.status != Status::Ok {
@@ -85,7 +95,13 @@ impl Summary<'_> {
         }
         cells.extend(self.money.cheapest.map(|_| cell("usd", point.cost)));
         cells.extend([cell("", point.messages), cell("B", point.bytes)]);
-        cells.extend(self.metric_units.iter().map(|(name, unit)| cell(unit, point.metrics.get(name).copied())));
+        cells.extend(self.metric_units.iter().map(|(name, unit)| match point.metrics.get(name) {
+            Some(&mean) if mean.seeds < point.runs.len() => {
+                format!("{} ({} of {} seeds)", cell(unit, Some(mean)), mean.seeds, point.runs.len())
+            }
+            mean => cell(unit, mean.copied()),
+        }));
+        cells.extend(collectives.iter().map(|collective| chosen_for(collective, &point.auto)));
         cells
     }
 
@@ -106,7 +122,10 @@ impl Summary<'_> {
         if self.seeds.len() > 1 {
             let seeds =
                 if self.lacks_seeds() { "the seeds that are done".into() } else { counted(self.seeds.len(), "seed") };
-            lines.push(("±", format!("the 95% confidence interval of the mean over {seeds}")));
+            let is_partial = |point: &Point| point.metrics.values().any(|mean| mean.seeds < point.runs.len());
+            let fewer =
+                if self.points.iter().any(is_partial) { ", or over those that recorded the metric" } else { "" };
+            lines.push(("±", format!("the 95% confidence interval of the mean over {seeds}{fewer}")));
         }
         if self.missing_runs > 0 {
             lines.push(("missing", format!("{} of {}", self.missing_runs, counted(self.plan.runs(), "run"))));

@@ -190,3 +190,61 @@ fn an_unfinished_point_says_how_many_seeds_it_has() {
     let table = folder.ok("merge a.0-of-3.jsonl --partial");
     assert!(table.lines().nth(1).unwrap().contains("2 of 6") && !table.contains("over 6 seeds"), "{table}");
 }
+
+#[test]
+fn a_metric_says_how_many_seeds_recorded_it() {
+    let folder = Folder::new("program { if uniform(0, 1) < 0.3 { metric(\"rare\", uniform(1s, 2s)) } }");
+    let (line, recorded) =
+        ("sweep a.gcs -n 1 --seeds 20", |run: &&serde_json::Value| run["metrics"]["rare"].is_object());
+    let point = &folder.json(line)["points"][0];
+    let seeds = point["runs"].as_array().unwrap().iter().filter(recorded).count();
+    assert!((1..20).contains(&seeds));
+    assert_eq!((&point["metrics"]["rare"]["seeds"], &point["time"]["seeds"]), (&json!(seeds), &json!(20)));
+    assert!(folder.ok(line).contains(&format!("({seeds} of 20 seeds)")));
+}
+
+#[test]
+fn every_output_says_what_auto_chose() {
+    let folder = Folder::new("param bytes = 1B\nprogram { bcast(1, size: bytes); barrier using \"tree\" }");
+    let alone = |bytes: &str| {
+        let algorithms = folder.json(&format!("run a.gcs -n 16 -p bytes={bytes}"))["algorithms"]["bcast"].clone();
+        algorithms.as_object().unwrap().keys().next().unwrap().clone()
+    };
+    let (small, large) = (alone("1B"), alone("100MB"));
+    assert_ne!(small, large);
+    let line = "sweep a.gcs -n 16 -p bytes=1B,100MB";
+    assert_eq!(column(&folder.json(line), "/auto"), json!([{ "bcast": [small] }, { "bcast": [large] }]));
+    let table = folder.ok(&format!("{line} --csv t.csv --results r.jsonl"));
+    for text in [table, folder.read("t.csv"), folder.ok("merge r.jsonl")] {
+        let ends = ["auto.bcast", &small, &large];
+        assert!(text.lines().zip(ends).all(|(line, end)| line.ends_with(end)), "{text}");
+    }
+    assert!(folder.ok("sweep a.gcs -n 16 --seeds 2").contains(&format!("chose {small} for bcast")));
+}
+
+#[test]
+fn warnings_reach_every_output() {
+    let folder = Folder::new("program { if rank == 1 { send to 0 } }");
+    let (line, words) = ("sweep a.gcs -n 1,2 --seeds 2", "nobody received 1 message (a.gcs:1:26)");
+    let run = folder.gcs(&format!("{line} --csv t.csv --html t.html --results r.jsonl"));
+    for text in [run.stderr, folder.read("t.html"), folder.gcs("merge r.jsonl").stderr] {
+        assert_eq!(text.matches(words).count(), 1, "{text}");
+    }
+    let rows: Vec<bool> = folder.read("t.csv").lines().skip(1).map(|row| row.contains(words)).collect();
+    assert_eq!(rows, [false, false, true, true]);
+    assert!(folder.json(line)["warnings"][0].as_str().unwrap().starts_with(words));
+}
+
+#[test]
+fn a_speed_that_a_recording_ignores_points_to_recorded_speed() {
+    let folder = Folder::new("param pace = 1Gflops\ntopology { host h { speed: pace } }");
+    folder.write("rank-0.txt", "gcs-recording 1\nrank 0 1\ncpu 8000000\nMPI_Finalize\n");
+    let line = "sweep . --topology a.gcs -p pace=1Gflops,2Gflops";
+    assert!(
+        folder.gcs(line).stderr.contains("`pace` changes no time")
+            && folder.gcs(line).stderr.contains("-p recorded_speed=")
+    );
+    let rated = folder.json(&format!("{line} -p recorded_speed=1Gflops"));
+    assert_near(&column(&rated, "/time/mean"), &[0.008, 0.004]);
+    assert_eq!(rated["warnings"], json!([]));
+}

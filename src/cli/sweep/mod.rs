@@ -80,7 +80,6 @@ fn sweep(arguments: &Arguments, out: &mut impl Write) -> Result<std::io::Result<
     let path = arguments.results_path(shard);
     arguments.output.check(&subject.inputs(), path.as_deref())?;
     subject.check()?;
-    tell(subject.warnings().iter().cloned());
 
     let header = Header::new(arguments.file.display().to_string(), subject.digest()?, plan.clone(), shard);
     let mut results = Results { header, rows: Rows::new() };

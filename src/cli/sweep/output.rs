@@ -52,6 +52,7 @@ impl OutputOptions {
         };
         let printed = printed.and_then(|()| out.flush());
         tell(summary.notes.iter().copied().map(Diagnostic::remark));
+        tell(summary.first_warnings().into_iter().map(Diagnostic::warning));
         if let Err(error) = self.check(data, None).and_then(|()| self.write_files(&summary)) {
             tell([error]);
             return Ok(Exit::Failed);

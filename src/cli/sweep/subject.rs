@@ -123,10 +123,6 @@ impl<'s> Subject<'s> {
         refusal.map_or(Ok(()), |error| Err(Error::new(vec![error], code.sources.clone())))
     }
 
-    pub fn warnings(&self) -> &[Diagnostic] {
-        self.replay.as_ref().map_or(&[], Replay::warnings)
-    }
-
     pub fn inputs(&self) -> Vec<PathBuf> {
         self.programs.values().flat_map(|program| program.code.inputs()).map(Path::to_path_buf).collect()
     }

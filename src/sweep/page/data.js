@@ -18,6 +18,7 @@ import { showBytes, showRate, showTime } from "../../report/page/shared/format.j
  * @typedef {object} Sweep
  * @property {string} title
  * @property {string[]} notes on how networks' files were read
+ * @property {string[]} warnings
  * @property {{name: string, values: string[], amounts: number[] | null}[]} axes
  * @property {number[][]} groups the axes that step together
  * @property {number} seeds

@@ -214,6 +214,7 @@ say(
   failures > 0 && `${failures} did not end well.`,
   sweep.seeds > 1 && "Bars are 95% confidence intervals.",
 );
+sweep.warnings.forEach((warning) => part("notes").append(element("p", "failure", `Warning: ${warning}`)));
 sweep.notes.forEach((note) => part("notes").append(element("p", "note", `Note: ${note}`)));
 part("scaling-card").hidden = !ranksGroup;
 part("money-card").hidden = sweep.frontier.length === 0;

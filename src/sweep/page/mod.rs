@@ -19,6 +19,7 @@ const FIGURES: [(&str, &str); 4] = [("time", "s"), ("cost", "usd"), ("messages",
 struct Page<'s> {
     title: &'s str,
     notes: &'s IndexSet<&'s str>,
+    warnings: Vec<String>,
     axes: &'s [Column<'s>],
     groups: &'s [Vec<usize>],
     seeds: usize,
@@ -48,6 +49,7 @@ impl Summary<'_> {
         let page = Page {
             title: self.program,
             notes: &self.notes,
+            warnings: self.first_warnings(),
             axes: &self.axes,
             groups: &self.plan.groups,
             seeds: self.seeds.len(),
