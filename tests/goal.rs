@@ -59,6 +59,19 @@ fn arrivals_queue_for_the_processor_and_fit_wildcards() {
 }
 
 #[test]
+fn minus_one_may_be_written_as_an_unsigned_number() {
+    for any in [u64::MAX, u32::MAX.into()] {
+        for sent in [5, any] {
+            let text = schedule(&[&format!("send 1b to 1 tag {sent}"), &format!("recv 1b from {any} tag {any}")]);
+            assert_eq!(finish("unsigned", &text, &LOGGP), [1500, 5500]);
+            assert_eq!(finish("unsigned", &text, &["--topology", "pair.gcs"]), [1, 1001]);
+        }
+        let text = schedule(&[&format!("send 1b to 1 tag {any}"), "recv 1b from 0 tag 5"]);
+        assert!(["loggp", "flow"].iter().all(|model| replay("unsigned", &text, &["--model", model]).status == 3));
+    }
+}
+
+#[test]
 fn a_large_send_ends_when_it_is_matched() {
     // The bytes are in by 6100, but the receive comes after a computation that waits for a message itself.
     let late = "a: recv 1b from 2; b: calc 50000; c: recv 101b from 0; b requires a; c requires b";

@@ -129,6 +129,78 @@ fn a_wait_takes_the_request_that_it_names() {
     assert_near(&report["finish"][1], 0.008_05);
 }
 
+/// Rank 1 sends rank 0 an empty message after each second. Rank 0 does what `script` says: `r` starts a receive, `t`
+/// tests it, `w` waits for it, a digit waits for all of so many, and `.` sleeps for 0.25s. Gives when rank 0 ends.
+fn end_of_polling(script: &str) -> Value {
+    let action = |letter| match letter {
+        'r' => "0 irecv 1 3 0 6\n1 sleep 1\n1 send 0 3 0 6\n".to_string(),
+        't' => "0 test 1 0 3\n".to_string(),
+        'w' => "0 wait 1 0 3\n".to_string(),
+        '.' => "0 sleep 0.25\n".to_string(),
+        count => format!("0 waitall {count}\n"),
+    };
+    json(replay(script.chars().map(action).collect::<String>(), "--json"))["finish"][0].clone()
+}
+
+#[test]
+fn the_last_test_of_a_request_that_is_never_waited_for_completes_it() {
+    let relay = "0 irecv 1 3 1e6\n0 test 1 0 3\n0 test 1 0 3\n0 send 2 3 1e6\n1 send 0 3 1e6\n2 recv 0 3 1e6\n";
+    assert_near(&json(replay(relay, "--json"))["time"], 2.0 * 0.008_05);
+    for (script, seconds) in [
+        ("rt.t.", 1.25),
+        ("rt..w", 1.0),
+        ("rt..1", 1.0),
+        ("rtt.....rtt.", 2.5),
+        ("rt.....rww", 2.0),
+        ("rt.....rw", 2.25),
+        ("rt.....r1", 2.25),
+        ("rt.....r2", 2.0),
+        ("rrttt.", 2.25),
+        ("rrtt.....rrtt", 4.0),
+    ] {
+        assert_near(&end_of_polling(script), seconds + 0.000_05);
+    }
+    let wildcard = "0 irecv -333 -444 0 6\n0 test 1 0 3\n0 sleep 2\n1 sleep 1\n1 send 0 3 0 6\n";
+    assert_near(&json(replay(wildcard, "--json"))["time"], 3.000_05);
+}
+
+#[test]
+fn nothing_waits_for_a_buffered_send() {
+    for sends in ["0 bsend 1 0 1e8\n0 waitall", "0 ibsend 1 0 1e8\n0 waitall", "0 ibsend 1 0 1e8\n0 wait 0 1 0"] {
+        assert_near(&json(replay(format!("{sends}\n0 compute 1e9\n1 recv 0 0 1e8\n"), "--json"))["time"], 1.0);
+    }
+    let exchange = on_all(2, |rank| {
+        format!("ibsend {other} 0 1e6\n{rank} wait {rank} {other} 0\n{rank} recv {other} 0 1e6", other = 1 - rank)
+    });
+    assert_eq!(json(replay(exchange, "--json --eager-limit 64KiB"))["messages"], 2);
+    // The wait is for the buffered send, which is the older.
+    let mixed = "0 ibsend 1 0 0\n0 isend 1 0 1e8\n0 wait 0 1 0\n0 compute 1e9\n1 recv 0 0 0\n1 recv 0 0 1e8\n";
+    assert_near(&json(replay(mixed, "--json"))["time"], 1.0);
+    // As in `MPI_Finalize`, a rank's end waits for its bytes to leave.
+    assert_near(&json(replay("0 bsend 1 0 1e6\n1 recv 0 0 1e6\n", "--json"))["finish"][0], 0.008);
+}
+
+#[test]
+fn a_trace_without_tags_is_read_as_such_or_doubted() {
+    let read = |trace: &str, remark: &str| -> Value {
+        let run = replay(trace, "--json");
+        assert!(run.status == 0 && run.stderr.contains(remark), "{}", run.stderr);
+        serde_json::from_str(&run.stdout).unwrap()
+    };
+    for arguments in ["4e6", "500000 0", "5e5 0", "4000000 -1"] {
+        let trace = format!("0 init\n1 init\n0 send 1 {arguments}\n1 recv 0 {arguments}\n");
+        assert_near(&read(&trace, "is read as a trace of SimGrid up to 3.19")["time"], 0.032_05);
+    }
+    // Its `wait` takes the newest request.
+    let waits =
+        "0 Irecv 1 10 0\n0 Isend 1 1000 0\n0 wait\n0 sleep 1\n0 wait\n1 recv 0 1000 0\n1 sleep 0.5\n1 send 0 10 0\n";
+    assert_near(&read(waits, "up to 3.19")["time"], 1.000_064);
+    let unclear = "0 send 1 1000 4\n1 recv 0 1000 4\n";
+    assert_near(&read(unclear, "may be the `peer count type` of SimGrid up to 3.19")["bytes"], 4.0);
+    assert_near(&json(replay(format!("# version: 1.0\n{}", unclear.replace("1000", "99999")), "--json"))["bytes"], 4.0);
+    assert_says(replay("0 send 1 0 8 6\n1 recv 0 8\n", ""), 2, &["t.txt:2:", "cannot mix both forms"]);
+}
+
 #[test]
 fn send_and_receive_needs_no_buffering() {
     let ring = on_all(3, |rank| format!("sendRecv 1e6 {} 1e6 {} 6 6", (rank + 1) % 3, (rank + 2) % 3));

@@ -20,7 +20,7 @@ pub enum Kind {
     Calc,
 }
 
-/// The source or tag of a receive that takes any.
+/// The source or tag of a receive that takes any. As the tag of a send, it fits only such a receive.
 pub const ANY: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]

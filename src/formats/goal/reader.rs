@@ -169,7 +169,7 @@ impl Reader {
         let amount =
             words.number(if kind == Kind::Calc { "the nanoseconds" } else { "the size" }, LARGEST_EXACT)? as f64;
         let mut operation = Operation { amount, peer: 0, tag: 0, line: self.line, kind, cpu: 0, nic: 0 };
-        let is_any = |words: &mut Words| kind == Kind::Recv && words.skip("-1");
+        let is_any = |words: &mut Words| kind == Kind::Recv && (words.skip("-1") || skip_unsigned_any(words));
         if kind != Kind::Calc {
             words.expect("b")?;
             words.expect(if kind == Kind::Send { "to" } else { "from" })?;
@@ -178,7 +178,7 @@ impl Reader {
         let mut options = if kind == Kind::Calc { [None, Some("cpu"), None] } else { ["tag", "cpu", "nic"].map(Some) };
         while let Some(option) = options.iter_mut().find_map(|it| it.take_if(|option| words.skip(option))) {
             match option {
-                "tag" if is_any(words) => operation.tag = ANY,
+                "tag" if is_any(words) || skip_unsigned_any(words) => operation.tag = ANY,
                 "tag" if words.peek() == "-1" => {
                     let error = Diagnostic::error("only a `recv` can have the wildcard tag -1");
                     return Err((words.offset, error.help("give the message a tag from 0 up")));
@@ -191,6 +191,11 @@ impl Reader {
         self.schedule.operations.push(operation);
         Ok(())
     }
+}
+
+/// -1 as an unsigned number of 32 or 64 bits. `schedgen` writes it as the tag of patterns that set none.
+fn skip_unsigned_any(words: &mut Words) -> bool {
+    words.skip("4294967295") || words.skip("18446744073709551615")
 }
 
 fn kind_of(verb: &str) -> Option<Kind> {

@@ -113,7 +113,8 @@ impl<'s> Player<'s> {
         if !matches!(work, Work::Take { .. }) {
             self.frontier.note(rank, number, Event::Start);
         }
-        let tag = if operation.tag == ANY { ANY_TAG } else { Tag::int(operation.tag.into()) };
+        let takes_any_tag = operation.tag == ANY && operation.kind == Kind::Recv;
+        let tag = if takes_any_tag { ANY_TAG } else { Tag::int(operation.tag.into()) };
         let mut park = |rank| self.unmatched.insert(Some(Unmatched { rank, number, since: start.time }));
         match work {
             Work::Calc { .. } => {

@@ -85,7 +85,8 @@ impl Feed for Queues<'_> {
             Kind::Recv => ("recv", Value::None),
             Kind::Calc => ("calc", Value::seconds(crate::loggops::seconds(operation.amount))),
         };
-        let [peer, tag] = [operation.peer, operation.tag].map(|it| if it == ANY { Value::Any } else { it.into() });
+        let is_any = |it| it == ANY && operation.kind == Kind::Recv;
+        let [peer, tag] = [operation.peer, operation.tag].map(|it| if is_any(it) { Value::Any } else { it.into() });
         Ok(Some((vec![number.into(), kind.into(), amount, peer, tag].into(), mark(operation))))
     }
 

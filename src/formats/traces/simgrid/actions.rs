@@ -1,9 +1,10 @@
 //! What each line means.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::collectives;
 use super::line::{ANY_SOURCE, Line, NO_RANK, UNDEFINED_RANK};
+use super::polls::{Envelope, Polls};
 use crate::diagnostic::{Diagnostic, Outcome, clipped};
 use crate::formats::input::LONGEST_WORD;
 use crate::formats::traces::Action;
@@ -34,8 +35,11 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     NAMES.into_iter().chain(collectives::FORMS.map(|(name, ..)| name))
 }
 
-/// A `wait` names its request by source, destination and tag. None stands for a wildcard, or for no rank.
-type Envelope = [Option<u32>; 3];
+/// That of all requests in a trace without tags, where a `wait` or `test` means the newest.
+const UNNAMED: Envelope = [None; 3];
+
+/// The number of a request that is waited for or released by the line that starts it.
+const BRIEF: u64 = 0;
 
 enum Peer {
     Rank(u32),
@@ -50,14 +54,31 @@ pub struct Rank {
     has_wildcards: bool,
     /// The bytes of an element whose type is left out.
     default_type: u64,
-    /// The requests that it has not waited for. Of those with one envelope, the oldest comes first.
-    pending: BTreeSet<(Envelope, u64)>,
+    /// The requests that it has not waited for, each with whether a wait for it can block. Of those with one
+    /// envelope, the oldest comes first.
+    pending: BTreeMap<(Envelope, u64), bool>,
     requests: u64,
+    /// Takes the place of `pending` during a survey.
+    polls: Option<Box<Polls>>,
+    /// The lines of the tests that complete their request, in order.
+    completing_tests: Vec<u32>,
 }
 
 impl Rank {
     pub fn new(number: u32, has_wildcards: bool) -> Rank {
-        Rank { number, has_wildcards, default_type: 1, pending: BTreeSet::new(), requests: 0 }
+        let (pending, requests, polls, completing_tests) = Default::default();
+        Rank { number, has_wildcards, default_type: 1, pending, requests, polls, completing_tests }
+    }
+
+    /// Starts a pass over the trace that only finds out which tests complete their request.
+    pub fn begin_survey(&mut self) {
+        self.polls = Some(Box::default());
+    }
+
+    /// Goes back to the rank's first line, with what the survey has found.
+    pub fn end_survey(&mut self) {
+        let completing_tests = self.polls.take().map_or(Vec::new(), |polls| polls.finish());
+        *self = Rank { completing_tests, ..Rank::new(self.number, self.has_wildcards) };
     }
 
     pub fn translate(&mut self, line: &Line, out: &mut Vec<Action>) -> Outcome<()> {
@@ -80,36 +101,24 @@ impl Rank {
                 line.expect("seconds")?;
                 out.push(Action::Sleep { seconds: line.amount(0, "seconds")? });
             }
-            "send" | "isend" | "bsend" | "ibsend" => {
-                line.expect("destination tag count [type]")?;
-                if let Some(to) = target(line, 0)? {
-                    let (tag, size) = (line.tag(1)?, line.bytes(2, 3, self.default_type)?);
-                    let request = action.starts_with('i').then(|| self.start([Some(self.number), Some(to), Some(tag)]));
-                    // A buffered send never blocks, and nothing waits for it.
-                    let request = request.or_else(|| (action == "bsend").then(|| self.start([None; 3])));
-                    out.push(Action::Send { to, tag, size, request });
-                }
-            }
+            "send" | "isend" | "bsend" | "ibsend" => self.send(line, &action, out)?,
             "recv" | "irecv" => {
-                line.expect("source tag count [type]")?;
-                let (source, tag) = (self.source(line, 0)?, line.tag_or_any(1)?);
-                line.skip(2..4)?;
+                line.expect(if line.has_tags { "source tag count [type]" } else { "source count [type]" })?;
+                let (source, tag) = (self.source(line, 0)?, if line.has_tags { line.tag_or_any(1)? } else { Some(0) });
+                line.skip(1..4)?;
                 if let Some(from) = source.pattern() {
-                    let request = (action == "irecv").then(|| self.start([from, Some(self.number), tag]));
+                    let request = (action == "irecv").then(|| self.start(line, [from, Some(self.number), tag], true));
                     out.push(Action::Recv { from, tag, request });
                 }
             }
             "sendrecv" => self.send_and_receive(line, out)?,
-            "wait" | "test" => {
-                line.expect("source destination tag")?;
-                let request = self.find(line)?.filter(|_| action == "wait");
-                out.extend(
-                    request.and_then(|it| self.pending.take(&it)).map(|(_, it)| Action::Wait { requests: vec![it] }),
-                );
-            }
+            "wait" | "test" => self.wait_or_test(line, action == "test", out)?,
             "waitall" => {
                 line.expect("[count]")?;
                 line.skip(0..1)?;
+                if let Some(polls) = &mut self.polls {
+                    polls.wait_for_all(line.count(0).map_or(usize::MAX, |count| count as usize));
+                }
                 self.wait_for_all(out);
             }
             name => match collectives::FORMS.iter().find(|(known, ..)| *known == name) {
@@ -120,14 +129,35 @@ impl Rank {
         Ok(())
     }
 
-    fn start(&mut self, envelope: Envelope) -> u64 {
+    fn send(&mut self, line: &Line, action: &str, out: &mut Vec<Action>) -> Outcome<()> {
+        line.expect(if line.has_tags { "destination tag count [type]" } else { "destination count [type]" })?;
+        let Some(to) = target(line, 0)? else { return Ok(()) };
+        let (tag, count) = if line.has_tags { (line.tag(1)?, 2) } else { (0, 1) };
+        let size = line.bytes(count, count + 1, self.default_type)?;
+        let (envelope, is_buffered) = ([Some(self.number), Some(to), Some(tag)], action.ends_with("bsend"));
+        let request = action.starts_with('i').then(|| self.start(line, envelope, !is_buffered));
+        if is_buffered {
+            // It is complete once its data is copied, so nothing waits for the transfer.
+            out.extend([Action::Send { to, tag, size, request: Some(BRIEF) }, Action::Release { request: BRIEF }]);
+        } else {
+            out.push(Action::Send { to, tag, size, request });
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, line: &Line, envelope: Envelope, can_block: bool) -> u64 {
+        let envelope = if line.has_tags { envelope } else { UNNAMED };
         self.requests += 1;
-        self.pending.insert((envelope, self.requests));
+        match &mut self.polls {
+            Some(polls) => polls.start(envelope),
+            None => _ = self.pending.insert((envelope, self.requests), can_block),
+        }
         self.requests
     }
 
     fn wait_for_all(&mut self, out: &mut Vec<Action>) {
-        let requests: Vec<u64> = std::mem::take(&mut self.pending).into_iter().map(|(_, request)| request).collect();
+        let blocking = std::mem::take(&mut self.pending).into_iter().filter(|(_, can_block)| *can_block);
+        let requests: Vec<u64> = blocking.map(|((_, request), _)| request).collect();
         out.extend((!requests.is_empty()).then_some(Action::Wait { requests }));
     }
 
@@ -140,17 +170,39 @@ impl Rank {
         })
     }
 
-    /// The request that a `wait` or `test` means. There is none if a `waitall` has taken it, or it has no peer.
-    fn find(&self, line: &Line) -> Outcome<Option<(Envelope, u64)>> {
+    /// The envelopes that a `wait` or `test` may mean, the likeliest first. None if its request has no peer.
+    fn envelopes(&self, line: &Line) -> Outcome<Option<[Envelope; 4]>> {
+        if !line.has_tags {
+            return line.expect("").map(|()| Some([UNNAMED; 4]));
+        }
+        line.expect("source destination tag")?;
         let (source, to, tag) = (self.source(line, 0)?.pattern(), target(line, 1)?, line.tag_or_any(2)?);
-        let (Some(from), Some(_)) = (source, to) else { return Ok(None) };
+        // A wildcard receive may be named by what it has matched.
+        Ok(to.and(source).map(|from| [[from, to, tag], [None, to, tag], [from, to, None], [None, to, None]]))
+    }
+
+    /// Neither finds a request if a `waitall` has taken it.
+    fn wait_or_test(&mut self, line: &Line, is_test: bool, out: &mut Vec<Action>) -> Outcome<()> {
+        let Some(envelopes) = self.envelopes(line)? else { return Ok(()) };
         if self.requests == 0 {
             let error = Diagnostic::error(format!("rank {} has started nothing to wait for", self.number));
             return Err(line.at_action(error.help("an `isend` or `irecv` has to come first")));
         }
-        // A wildcard receive may be named by what it has matched.
-        let envelopes = [[from, to, tag], [None, to, tag], [from, to, None], [None, to, None]];
-        Ok(envelopes.into_iter().find_map(|it| self.pending.range((it, 0)..=(it, u64::MAX)).next().copied()))
+        match &mut self.polls {
+            Some(polls) if is_test => polls.test(&envelopes, line.mark.line),
+            Some(polls) => polls.wait(&envelopes),
+            None if is_test && self.completing_tests.binary_search(&line.mark.line).is_err() => {}
+            None => {
+                let found = envelopes.into_iter().find_map(|envelope| {
+                    let mut fitting = self.pending.range((envelope, 0)..=(envelope, u64::MAX)).map(|(key, _)| *key);
+                    if line.has_tags { fitting.next() } else { fitting.next_back() }
+                });
+                if let Some(((_, request), true)) = found.and_then(|key| self.pending.remove_entry(&key)) {
+                    out.push(Action::Wait { requests: vec![request] });
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The trace has no tags for it.
@@ -158,10 +210,9 @@ impl Rank {
         line.expect("send_count destination recv_count source [send_type] [recv_type]")?;
         line.skip(0..6)?;
         let (size, to, source) = (line.bytes(0, 4, self.default_type)?, target(line, 1)?, self.source(line, 3)?);
-        // No other request has the number 0.
-        out.extend(to.map(|to| Action::Send { to, tag: 0, size, request: Some(0) }));
+        out.extend(to.map(|to| Action::Send { to, tag: 0, size, request: Some(BRIEF) }));
         out.extend(source.pattern().map(|from| Action::Recv { from, tag: Some(0), request: None }));
-        out.extend(to.map(|_| Action::Wait { requests: vec![0] }));
+        out.extend(to.map(|_| Action::Wait { requests: vec![BRIEF] }));
         Ok(())
     }
 }

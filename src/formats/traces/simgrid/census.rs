@@ -14,6 +14,7 @@ pub struct Census {
     starts: BTreeMap<u32, Mark>,
     /// By rank: the messages to it, less its receives that name their source.
     unclaimed: BTreeMap<i64, i64>,
+    pub has_tests: bool,
 }
 
 impl Census {
@@ -25,7 +26,9 @@ impl Census {
             let error = Diagnostic::error(format!("rank {rank} has actions in {other} too"));
             return Err(line.at_rank(error.help("give one trace, by its index file, with each rank in one file")));
         }
-        let (target, source) = match &*line.action() {
+        let action = line.action();
+        self.has_tests |= action == "test";
+        let (target, source) = match &*action {
             "send" | "isend" | "bsend" | "ibsend" => (line.integer(0), None),
             "recv" | "irecv" => (None, line.integer(0)),
             "sendrecv" => (line.integer(1), line.integer(3)),

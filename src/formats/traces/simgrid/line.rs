@@ -32,6 +32,8 @@ pub struct Line<'l> {
     /// The rank, the action, and its arguments.
     words: SmallVec<[&'l str; 8]>,
     pub ranks: u32,
+    /// False in a trace of SimGrid up to 3.19.
+    pub has_tags: bool,
 }
 
 /// Without any comment.
@@ -44,11 +46,11 @@ impl<'l> Line<'l> {
     /// None if it is blank or a comment.
     pub fn new(path: &'l Path, mark: Mark, text: &'l str) -> Option<Self> {
         let words: SmallVec<_> = words(text).collect();
-        (!words.is_empty()).then_some(Line { path, mark, text, words, ranks: Placement::MAX_RANKS })
+        (!words.is_empty()).then_some(Line { path, mark, text, words, ranks: Placement::MAX_RANKS, has_tags: true })
     }
 
-    pub fn among(self, ranks: u32) -> Self {
-        Line { ranks, ..self }
+    pub fn in_trace(self, ranks: u32, has_tags: bool) -> Self {
+        Line { ranks, has_tags, ..self }
     }
 
     pub fn rank(&self) -> Outcome<u32> {
@@ -110,6 +112,9 @@ impl<'l> Line<'l> {
         if form.contains('*') {
             help += &format!(", where * is a number for each of the {}", counted(self.ranks as usize, "rank"));
         }
+        if self.has_tags && form.contains(" tag") && given < least {
+            help += "; SimGrid up to 3.19 wrote no tags, but one trace cannot mix both forms";
+        }
         let error = Diagnostic::error(format!("`{action}` takes {wanted}, not {given}")).help(help);
         Err(self.at_word(2 + given.min(most), error))
     }
@@ -169,6 +174,10 @@ impl<'l> Line<'l> {
         }
         let number = self.integer(datatype);
         if number == Some(DERIVED_TYPE) {
+            // The old versions record its count in bytes.
+            if !self.has_tags {
+                return Ok(count);
+            }
             let error = Diagnostic::error("the trace does not say how large this derived datatype is");
             return Err(self.at_word(datatype + 2, error.help("give the count in bytes, and the type 6")));
         }
