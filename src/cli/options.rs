@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::formats::hostfile;
 use crate::literal::parse_amount;
 use crate::loggops::Parameters;
 use crate::sim::Settings;
@@ -38,6 +39,9 @@ pub struct SimulationOptions {
     /// Put the ranks on the hosts that this file lists, as for mpirun
     #[arg(long, value_name = "FILE")]
     hostfile: Option<PathBuf>,
+    /// Whose reading of the hostfile holds [default: mpich]
+    #[arg(long, value_name = "MPI", value_enum, requires = "hostfile")]
+    hostfile_rule: Option<hostfile::Rule>,
     /// The order in which ranks take their places
     #[arg(long, value_name = "HOW", value_enum, default_value_t)]
     map: Mapping,
@@ -158,6 +162,7 @@ impl SimulationOptions {
             loggp,
             eager_limit: self.eager_limit,
             hostfile: self.hostfile.as_ref().map(|path| folder.join(path)),
+            hostfile_rule: self.hostfile_rule,
             mapping: self.map,
             ..self.network.settings(folder)
         };

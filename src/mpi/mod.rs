@@ -82,8 +82,8 @@ fn prepare<'c>(
             .help(format!("start it as `mpirun -n {ranks} gcs run ...`")));
     }
     let settings = Settings { ranks: Some(transport.ranks), ..settings.clone() };
-    let (program, stage) = (sim::program_of(code)?, sim::set_up(code, &settings, meter, journal)?);
-    let placement = sim::place(&stage.topology, &settings)?;
+    let (program, mut stage) = (sim::program_of(code)?, sim::set_up(code, &settings, meter, journal)?);
+    let placement = sim::place(&mut stage.topology, &settings)?;
     Ok((program, stage, placement))
 }
 

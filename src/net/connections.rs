@@ -68,7 +68,11 @@ impl Network {
 
         let connection = &mut open[id];
         let end = connection.messages.back().map_or(0.0, |last| last.end) + bytes;
-        connection.messages.push_back(Written { transfer, end, ready_at: now + self.model.slow_start(latency) });
+        connection.messages.push_back(Written {
+            transfer,
+            end,
+            ready_at: now + self.model.slow_start(&self.paths.tcp, latency),
+        });
         let (first, stop) = (connection.messages[0].transfer, connection.stop);
         if connection.released + 1 < connection.messages.len() {
             return Ok(false);

@@ -196,7 +196,7 @@ impl Network {
         }
         let transfer = self.add_transfer(message, [from, to], bytes, latency, now);
         if self.model == Model::Tcp && latency > 0.0 {
-            self.agenda.schedule(now + self.model.slow_start(latency), Event::Begin { transfer });
+            self.agenda.schedule(now + self.model.slow_start(&self.paths.tcp, latency), Event::Begin { transfer });
         } else {
             self.begin(transfer, now);
         }
@@ -242,7 +242,7 @@ impl Network {
         }
         if transfer.bytes == 0.0 || plan.uses.is_empty() {
             transfer.phase = Phase::Delayed;
-            let duration = transfer.bytes / (self.model.efficiency() * LOOPBACK_BANDWIDTH);
+            let duration = transfer.bytes / (self.model.efficiency(&self.paths.tcp) * LOOPBACK_BANDWIDTH);
             return self.agenda.schedule(now + duration, Event::Depart { transfer: id });
         }
         transfer.phase = Phase::Flowing;
@@ -265,8 +265,9 @@ impl Network {
     /// Hands a transfer to the solver. No cohort holds any of its lanes.
     fn solve(&mut self, id: u32, now: f64) {
         let transfer = &mut self.transfers[id];
+        let efficiency = self.model.efficiency(&self.paths.tcp);
         let plan = self.paths.plan(transfer.from, transfer.to, true);
-        transfer.bytes_per_work = plan.weight * self.model.efficiency();
+        transfer.bytes_per_work = plan.weight * efficiency;
         self.uses.clear();
         let channel = |used: &paths::Use| (self.lanes.channel(used.lane, used.capacity, &mut self.solver), used.part);
         self.uses.extend(plan.uses.iter().map(channel));
@@ -307,7 +308,7 @@ impl Network {
     /// Shares the links anew after all that happened at `now`, and gives a time before which nothing arrives.
     #[inline]
     pub fn settle(&mut self, now: f64) -> f64 {
-        if let Some(uneven) = self.cohorts.launch(&self.lanes, self.model.efficiency(), now) {
+        if let Some(uneven) = self.cohorts.launch(&self.lanes, self.model.efficiency(&self.paths.tcp), now) {
             self.solve_for(uneven, now);
         }
         self.solver.settle(now);

@@ -9,12 +9,12 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::model::{Model, tcp};
+use super::model::Model;
 use super::relay::is_piece;
 use super::{BACKGROUND, Network, Phase};
 use crate::record::history::{Loss, Passage, Traffic};
 use crate::store::NONE;
-use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Specs};
+use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Specs, TcpConstants};
 
 /// The looks at a transfer that each instant and each transfer pay for.
 const EARNED_LOOKS: usize = 64;
@@ -165,7 +165,7 @@ impl Network {
                 };
                 let alone = |route: &[Hop]| {
                     let links: SmallVec<[_; 8]> = route.iter().map(|hop| *self.paths.specs.get(hop.link())).collect();
-                    rate_alone(&links, self.model)
+                    rate_alone(&links, self.model, &self.paths.tcp)
                 };
                 bottleneck.into_iter().for_each(|link| monitor.charge(id, bytes_left, link, time, alone));
                 monitor.book(id, bytes_left);
@@ -218,7 +218,7 @@ impl Network {
     ) {
         let Some((route, latency, _)) = self.paths.survey(from, to) else { return };
         let route: Box<[Hop]> = route.into();
-        let began = now + self.model.slow_start(latency);
+        let began = now + self.model.slow_start(&self.paths.tcp, latency);
         // It stands unless a look finds another.
         let offered = |link: &u32| self.paths.specs.get(*link).offered();
         let narrowest = route.iter().map(|hop| hop.link()).min_by(|a, b| offered(a).total_cmp(&offered(b)));
@@ -254,7 +254,7 @@ impl Network {
         let mut changes = traffic.changes.clone();
         changes.values_mut().for_each(|changes| changes.dedup_by_key(|(_, spec)| (spec.bandwidth, spec.latency)));
         for passage in &mut traffic.passages {
-            passage.alone = seconds_alone(passage, self.model, declared, &changes);
+            passage.alone = seconds_alone(passage, self.model, &self.paths.tcp, declared, &changes);
         }
         complete_losses(&mut traffic);
         Some(traffic)
@@ -274,19 +274,20 @@ fn complete_losses(Traffic { passages, losses, .. }: &mut Traffic) {
 }
 
 /// The bytes a second of a transfer that has these links to itself.
-fn rate_alone(links: &[LinkSpec], model: Model) -> f64 {
+fn rate_alone(links: &[LinkSpec], model: Model, tcp: &TcpConstants) -> f64 {
     let is_tcp = model == Model::Tcp;
     let own_load =
-        |link: &LinkSpec| 1.0 + if is_tcp && link.medium == Medium::Shared { tcp::ACKNOWLEDGEMENTS } else { 0.0 };
+        |link: &LinkSpec| 1.0 + if is_tcp && link.medium == Medium::Shared { tcp.acknowledgements } else { 0.0 };
     let narrowest = links.iter().map(|link| link.bandwidth / own_load(link)).reduce(f64::min);
     let latency: f64 = links.iter().map(|link| link.latency).sum();
-    let window = if is_tcp { tcp::WINDOW_BYTES / (2.0 * latency) } else { f64::INFINITY };
-    narrowest.unwrap_or(LOOPBACK_BANDWIDTH).min(window) * model.efficiency()
+    let window = if is_tcp { tcp.window_bytes / (2.0 * latency) } else { f64::INFINITY };
+    narrowest.unwrap_or(LOOPBACK_BANDWIDTH).min(window) * model.efficiency(tcp)
 }
 
 fn seconds_alone(
     passage: &Passage,
     model: Model,
+    tcp: &TcpConstants,
     declared: &Specs<LinkSpec>,
     changes: &BTreeMap<u32, Vec<(f64, LinkSpec)>>,
 ) -> f64 {
@@ -299,7 +300,7 @@ fn seconds_alone(
             until = future.first().map_or(until, |(next, _)| next.min(until));
             past.last().map_or(*declared.get(hop.link()), |(_, spec)| *spec)
         };
-        let rate = rate_alone(&passage.route.iter().map(spec_now).collect::<SmallVec<[_; 8]>>(), model);
+        let rate = rate_alone(&passage.route.iter().map(spec_now).collect::<SmallVec<[_; 8]>>(), model, tcp);
         if bytes_left < rate * (until - time) * (1.0 - 1e-9) {
             return time - passage.began + bytes_left / rate;
         }

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::lanes::{Lane, capacity};
-use super::model::{Model, tcp};
-use crate::topology::{Hop, LinkSpec, Medium, Route, Router, Specs, Topology};
+use super::model::Model;
+use crate::topology::{Hop, LinkSpec, Medium, Route, Router, Specs, TcpConstants, Topology};
 
 /// The plans for this many pairs of nodes are kept, since most programs send to the same peers again and again.
 const KEPT_PLANS: usize = 1 << 13;
@@ -34,6 +34,7 @@ pub(super) struct Plan {
 
 pub(super) struct Paths {
     model: Model,
+    pub tcp: TcpConstants,
     pub router: Router,
     pub specs: Specs<LinkSpec>,
     /// By a hash of two nodes, an index into `plans`; 0, the empty plan, until one is drawn up.
@@ -53,7 +54,17 @@ impl Paths {
         let links = specs.len() as usize;
         let kept = if links > KEPT_PLANS { 1 } else { (8 * links).next_power_of_two().min(KEPT_PLANS) };
         let (slots, plans) = (vec![0; kept], vec![Plan::default()]);
-        Paths { model, router, specs, slots, plans, edition: 1, route: Vec::new(), reverse: Vec::new() }
+        Paths {
+            model,
+            tcp: topology.tcp,
+            router,
+            specs,
+            slots,
+            plans,
+            edition: 1,
+            route: Vec::new(),
+            reverse: Vec::new(),
+        }
     }
 
     pub fn route(&mut self, from: u32, to: u32) -> Option<&[Hop]> {
@@ -81,7 +92,7 @@ impl Paths {
     fn find_both(&mut self, from: u32, to: u32, has_bytes: bool) -> bool {
         let found = self.router.find(from, to, &mut self.route);
         self.reverse.clear();
-        if self.model == Model::Tcp && has_bytes {
+        if self.model == Model::Tcp && has_bytes && self.tcp.acknowledgements > 0.0 {
             self.router.find_reverse(from, to, &self.route, &mut self.reverse);
         }
         found
@@ -135,20 +146,25 @@ impl Paths {
             let spec = cross(hop, 1.0);
             plan.route.push(hop);
             latency += spec.latency;
-            slowness += tcp::WEIGHT_BYTES / spec.bandwidth;
+            slowness += self.tcp.weight_bytes / spec.bandwidth;
             narrowest = if spec.bandwidth < narrowest { spec.bandwidth } else { narrowest };
         }
         for &hop in &self.reverse {
-            cross(hop, tcp::ACKNOWLEDGEMENTS);
+            cross(hop, self.tcp.acknowledgements);
         }
         plan.latency = latency;
         if self.model != Model::Tcp {
             return;
         }
-        plan.weight = 1.0 / (latency + slowness);
+        // A platform may turn the slowness off, and a route without latency then keeps the weight 1, as in SimGrid.
+        if self.tcp.weight_bytes > 0.0 {
+            plan.weight = 1.0 / (latency + slowness);
+        } else if latency > 0.0 {
+            plan.weight = 1.0 / latency;
+        }
         // A window that no link could fill is left out. Transfers are planned anew if a bandwidth changes.
-        if tcp::WINDOW_BYTES < 2.0 * latency * narrowest {
-            plan.cap = plan.cap.min(tcp::WINDOW_BYTES / (2.0 * latency));
+        if self.tcp.window_bytes < 2.0 * latency * narrowest {
+            plan.cap = plan.cap.min(self.tcp.window_bytes / (2.0 * latency));
         }
     }
 

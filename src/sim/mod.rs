@@ -20,6 +20,7 @@ use script::Script;
 use crate::diagnostic::{Diagnostic, Outcome, Severity, counted};
 use crate::env::Stream;
 use crate::env::{Image, Limits, Meter};
+use crate::formats::hostfile;
 use crate::ir::Code;
 use crate::loggops::Parameters;
 use crate::net::{LinkUsage, Model};
@@ -27,7 +28,7 @@ use crate::record::history::{Message, Passage, Traffic};
 use crate::record::order::{Holds, Seen};
 use crate::record::{History, Journal};
 use crate::runtime::{Remains, Runtime, Totals, World};
-use crate::topology::{Mapping, Placement, Topology};
+use crate::topology::{Mapping, Placement, RankLimits, Topology};
 
 /// No rank takes less memory, so a run that cannot afford this much for each is refused at once.
 const BYTES_A_RANK: f64 = 200.0;
@@ -38,6 +39,7 @@ pub struct Settings {
     pub params: Vec<(String, String)>,
     pub topology: Option<String>,
     pub hostfile: Option<std::path::PathBuf>,
+    pub hostfile_rule: Option<hostfile::Rule>,
     pub mapping: Mapping,
     pub model: Model,
     pub loggp: Option<Parameters>,
@@ -140,15 +142,16 @@ pub fn simulate_by(
     play: impl FnOnce(&mut Meter) -> Outcome<(Run, Vec<f64>)>,
 ) -> Outcome<Run> {
     let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
-    report_limit(set_up(code, settings, &mut meter, &mut journal).and_then(|Stage { topology, .. }| {
-        let (placement, (run, computed)) = (place(&topology, settings)?, play(&mut meter)?);
+    report_limit(set_up(code, settings, &mut meter, &mut journal).and_then(|Stage { mut topology, .. }| {
+        let (placement, (run, computed)) = (place(&mut topology, settings)?, play(&mut meter)?);
         let mut machine = Machine::new(&topology, &placement, settings, None);
         machine.now = run.time;
         (0..).zip(computed).for_each(|(rank, seconds)| machine.note_computed(rank, seconds));
         let cost = Cost::of(&machine, &placement);
         let links = machine.network.into_usage(run.time);
         let history = run.history.map(|history| without_network(history, &topology, &placement, run.time));
-        Ok(Run { cost, journal, topology, links, placement, history, ..run })
+        let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(run.diagnostics).collect();
+        Ok(Run { cost, journal, topology, links, placement, history, diagnostics, ..run })
     }))
 }
 
@@ -223,13 +226,18 @@ pub fn program_of(code: &Code) -> Outcome<u32> {
     })
 }
 
-pub fn place(topology: &Topology, settings: &Settings) -> Outcome<Placement> {
-    let slots = match &settings.hostfile {
-        Some(path) => crate::formats::hostfile::read(path, topology)?,
-        None => Placement::declared_slots(topology),
+/// Adds any notes on the hostfile to the topology's.
+pub fn place(topology: &mut Topology, settings: &Settings) -> Outcome<Placement> {
+    let (slots, limits) = match &settings.hostfile {
+        Some(path) => {
+            let hostfile = hostfile::read(path, topology, settings.hostfile_rule)?;
+            topology.notes.extend(hostfile.notes);
+            (hostfile.slots, hostfile.limits)
+        }
+        None => (Placement::declared_slots(topology), RankLimits::default()),
     };
     let mut random = Stream::for_placement(settings.seed);
-    Placement::new(topology, &slots, settings.ranks, settings.mapping, |count| random.below(count))
+    Placement::new(topology, &slots, limits, settings.ranks, settings.mapping, |count| random.below(count))
 }
 
 /// For a lack of memory that shows before any rank has run.
@@ -245,8 +253,8 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
         return Err(Diagnostic::error("a run needs at least one rank"));
     }
     let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
-    let Stage { image, topology, timeline, random } = set_up(code, settings, &mut meter, &mut journal)?;
-    let placement = place(&topology, settings)?;
+    let Stage { image, mut topology, timeline, random } = set_up(code, settings, &mut meter, &mut journal)?;
+    let placement = place(&mut topology, settings)?;
     let ranks = placement.hosts.len() as u32;
     let bytes = f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64);
     meter.check_memory(bytes).map_err(|error| too_many_ranks(error, ranks))?;

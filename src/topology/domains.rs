@@ -45,6 +45,8 @@ pub struct Spokes {
 
 pub enum Kind {
     /// Only the declared routes.
+    Unrouted,
+    /// The same, except that two nodes without one are joined by no link at all on the way to or from a gateway.
     Full,
     /// Chains of declared routes with the fewest links. The two differ in how they break ties.
     Floyd,
@@ -180,6 +182,8 @@ impl Finder {
     }
 
     fn add_route(&mut self, domains: &Domains, nodes: [u32; 2], route: &mut Route) -> Option<()> {
+        // All but the first part of a route lead to or from a gateway.
+        let is_gateway_leg = self.parts > 0;
         self.parts += 1;
         (self.parts <= MOST_PARTS).then_some(())?;
         let [mut from, mut to] = nodes.map(|node| domains.outward(domains.homes[node as usize]).collect::<Vec<_>>());
@@ -204,7 +208,9 @@ impl Finder {
             (_, Some((own, first))) if nodes[0] == nodes[1] && own.contains(&nodes[0]) => {
                 route.push(Hop::new(first + nodes[0] - own.start, false))
             }
-            (Kind::Full, _) => self.add_chain(domains, nodes, [domain.routes.get(&ends)?], route)?,
+            (Kind::Full, _)
+                if is_gateway_leg && ends == nodes.map(Point::Node) && !domain.routes.contains_key(&ends) => {}
+            (Kind::Full | Kind::Unrouted, _) => self.add_chain(domains, nodes, [domain.routes.get(&ends)?], route)?,
             (Kind::Floyd | Kind::Dijkstra, _) => {
                 let chain = self.chains.entry(common).or_insert_with(|| Chains::new(domain)).between(ends)?;
                 self.add_chain(domains, nodes, chain.windows(2).map(|pair| &domain.routes[&[pair[0], pair[1]]]), route)?

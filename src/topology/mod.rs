@@ -13,17 +13,19 @@ mod routes;
 mod schedule;
 pub mod shapes;
 mod tariff;
+mod tcp;
 mod wiring;
 
 pub use assembly::MAX_HOSTS;
 pub use builder::{Builder, ClusterSpec, Fabric, Reference};
 pub use graph::{Node, NodeKind};
 pub use names::{Naming, Target};
-pub use placement::{Mapping, Placement, Slots};
+pub use placement::{Mapping, Placement, RankLimits, Slots};
 pub use queue::{Queue, QueueSpec};
 pub use routes::{Hop, Route, Router, least_bandwidth, no_route, total_latency};
 pub use schedule::{SHORTEST_PERIOD, Schedule, Varied};
 pub use tariff::Tariff;
+pub use tcp::TcpConstants;
 
 use crate::source::Span;
 use crate::store::NONE;
@@ -200,6 +202,7 @@ pub struct Topology {
     pub links: Specs<LinkSpec>,
     pub queues: Vec<Queue>,
     pub schedules: Vec<Schedule>,
+    pub tcp: TcpConstants,
     /// What its user should know of how its files were read.
     pub notes: Vec<String>,
     /// The files of other tools that it was read from.
@@ -235,6 +238,7 @@ impl Default for Topology {
             links,
             queues: Vec::new(),
             schedules: Vec::new(),
+            tcp: TcpConstants::LV08,
             notes: Vec::new(),
             files: Vec::new(),
             unnamed_links: Default::default(),

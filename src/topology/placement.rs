@@ -5,7 +5,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use super::{Topology, block_of};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::{Diagnostic, Outcome, counted};
 
 #[derive(Default)]
 pub struct Placement {
@@ -29,6 +29,23 @@ pub enum Mapping {
 
 /// Hosts, each with a number of slots for ranks. A host may come more than once.
 pub type Slots = Vec<(u32, u32)>;
+
+/// By host, the most ranks that it may take, where it has such a limit.
+pub type RankLimits = FxHashMap<u32, u32>;
+
+/// Repeats the `round` of hosts until there are `ranks`, without the hosts that have reached their limit.
+fn in_rounds(mut round: Vec<u32>, mut room: RankLimits, ranks: usize) -> Outcome<Vec<u32>> {
+    let mut hosts = Vec::with_capacity(ranks);
+    while hosts.len() < ranks {
+        round.retain(|host| room.get_mut(host).is_none_or(|left| std::mem::replace(left, left.saturating_sub(1)) > 0));
+        if round.is_empty() {
+            let message = format!("the hostfile's `max_slots` allow {}, not {ranks}", counted(hosts.len(), "rank"));
+            return Err(Diagnostic::error(message).help("ask for fewer ranks, or raise `max_slots`"));
+        }
+        hosts.extend(round.iter().take(ranks - hosts.len()));
+    }
+    Ok(hosts)
+}
 
 fn in_turns(slots: &Slots, count: usize) -> Vec<u32> {
     let mut left = IndexMap::<u32, u64>::new();
@@ -73,6 +90,7 @@ impl Placement {
     pub fn new(
         topology: &Topology,
         slots: &Slots,
+        limits: RankLimits,
         ranks: Option<u32>,
         mapping: Mapping,
         below: impl FnMut(u64) -> u64,
@@ -98,7 +116,7 @@ impl Placement {
             Mapping::Cyclic => in_turns(slots, count),
             Mapping::Random => at_random(slots, total, count, below),
         };
-        let hosts: Vec<u32> = round.into_iter().cycle().take(ranks as usize).collect();
+        let hosts = in_rounds(round, limits, ranks as usize)?;
 
         let all_hosts = 0..topology.hosts.len();
         let mut occupancy = vec![0u32; all_hosts.len()];

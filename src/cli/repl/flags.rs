@@ -23,6 +23,7 @@ pub fn missing_options(settings: &Settings, folder: &Path, given: &[String]) -> 
         params: _,
         topology: _,
         hostfile,
+        hostfile_rule,
         mapping,
         model,
         loggp,
@@ -40,6 +41,7 @@ pub fn missing_options(settings: &Settings, folder: &Path, given: &[String]) -> 
     let options = [
         ("-n", ranks.map(|ranks| ranks.to_string())),
         ("--hostfile", hostfile.as_ref().map(|path| also_from(folder, path).display().to_string())),
+        ("--hostfile-rule", hostfile_rule.and_then(|it| it.to_possible_value()).map(|it| it.get_name().to_string())),
         ("--map", mapping.map(|it| it.get_name().to_string())),
         ("--model", model.map(|(name, _)| name.to_string())),
         ("--loggp", loggp.map(|parameters| parameters.to_string())),

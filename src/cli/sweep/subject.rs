@@ -114,9 +114,8 @@ impl<'s> Subject<'s> {
     fn set_up(&self, levels: &[usize], seed: u64) -> Result<(), Error> {
         let Simulation { program: Program { code }, settings } = self.simulation(levels, seed)?;
         let outcome = match code.program {
-            Some(_) => {
-                sim::topology_of(&code, &settings).and_then(|topology| sim::place(&topology, &settings).map(drop))
-            }
+            Some(_) => sim::topology_of(&code, &settings)
+                .and_then(|mut topology| sim::place(&mut topology, &settings).map(drop)),
             None => sim::simulate(&code, &settings, None).map(drop),
         };
         let refusal = outcome.err().filter(|error: &Diagnostic| error.severity != Severity::Limit);

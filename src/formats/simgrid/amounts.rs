@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::diagnostic::{Diagnostic, Outcome};
 
-const PREFIXES: [(&str, f64); 17] = [
+const PREFIXES: [(&str, f64); 21] = [
     ("", 1.0),
     ("k", 1e3),
     ("M", 1e6),
@@ -12,10 +12,14 @@ const PREFIXES: [(&str, f64); 17] = [
     ("T", 1e12),
     ("P", 1e15),
     ("E", 1e18),
+    ("Z", 1e21),
+    ("Y", 1e24),
     ("Ki", 1024.0),
     ("Mi", 1048576.0),
     ("Gi", 1073741824.0),
     ("Ti", 1099511627776.0),
+    ("Pi", 1125899906842624.0),
+    ("Ei", 1152921504606846976.0),
     ("kilo", 1e3),
     ("mega", 1e6),
     ("giga", 1e9),

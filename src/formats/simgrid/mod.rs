@@ -2,22 +2,22 @@
 
 mod amounts;
 mod clusters;
+mod options;
 mod profiles;
 mod routes;
+mod schedules;
 mod vocabulary;
 
-use std::collections::BTreeSet;
-use std::path::Path;
-
+use indexmap::IndexSet;
 use profiles::Profile;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::xml::{self, Element};
 use super::{Input, Room};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::store::NONE;
 use crate::topology::domains::{Domain, Domains, Kind, Point};
-use crate::topology::{HostSpec, LinkSpec, Medium, Naming, NodeKind, Reference, Schedule, Target, Topology, Varied};
+use crate::topology::{HostSpec, LinkSpec, Medium, Naming, NodeKind, Reference, Target, Topology};
 
 /// Where an element stands.
 #[derive(Clone, Copy)]
@@ -33,23 +33,27 @@ struct Reader<'r> {
     domains: Domains,
     domain_names: FxHashMap<String, u32>,
     traces: FxHashMap<String, Profile>,
+    /// The traces that have a `<trace_connect>`, each with its kind.
+    connected: FxHashSet<(String, String)>,
     /// The elements that refer to others, which may come later.
     deferred: Vec<(&'r Element, Place)>,
-    /// By file, and by the bits of the period given with it. Many hosts may share one.
-    profiles: FxHashMap<(String, Option<u64>), Profile>,
+    /// By file. Many hosts may share one.
+    profiles: FxHashMap<String, Profile>,
     /// By domain.
     backbones: FxHashMap<u32, u32>,
     /// By link, the nodes between which it is drawn.
     drawn: FxHashMap<u32, [u32; 2]>,
     /// By domain with Cluster routing, the node at which its links are drawn to meet.
     hubs: FxHashMap<u32, u32>,
-    skipped: BTreeSet<&'static str>,
+    /// Where the file does not mean what it seems to say.
+    notes: IndexSet<String>,
 }
 
 pub fn read(input: &Input, topology: &mut Topology, zone: u32, room: Room) -> Outcome<()> {
     topology.check_is_empty()?;
     let platform = xml::parse(input)?;
-    let (domains, domain_names, traces, deferred, profiles, backbones, drawn, hubs, skipped) = Default::default();
+    let (domains, domain_names, traces, connected, deferred, profiles, backbones, drawn, hubs, notes) =
+        Default::default();
     let mut reader = Reader {
         input,
         topology,
@@ -57,33 +61,37 @@ pub fn read(input: &Input, topology: &mut Topology, zone: u32, room: Room) -> Ou
         domains,
         domain_names,
         traces,
+        connected,
         deferred,
         profiles,
         backbones,
         drawn,
         hubs,
-        skipped,
+        notes,
     };
-    vocabulary::check(&platform, &mut reader.skipped).map_err(|(offset, error)| input.locate(offset, error))?;
+    let vocabulary::Extras { skipped, options } =
+        vocabulary::check(&platform).map_err(|(offset, error)| input.locate(offset, error))?;
     let top = reader.add_domain(None, NONE, Kind::Full)?;
     reader.read_children(&platform, Place { domain: top, zone })?;
     for (element, place) in std::mem::take(&mut reader.deferred) {
         reader.connect(element, place).map_err(|error| input.locate(element.offset, error))?;
     }
-    let Reader { topology, mut domains, skipped, .. } = reader;
+    reader.note_free_gateways();
+    let Reader { topology, mut domains, notes, .. } = reader;
     for domain in &mut domains.domains {
         if let Kind::Star(spokes) = &mut domain.kind {
             spokes.sort_by_key(|spokes| spokes.nodes.start);
         }
     }
-    if !skipped.is_empty() {
-        let skipped: Vec<&str> = skipped.into_iter().collect();
-        topology.notes.push(format!(
-            "{}: skipped, as they have no meaning here: {}",
-            input.path.display(),
-            skipped.join(", ")
-        ));
+    let skipped = Vec::from_iter(skipped).join(", ");
+    let skipped = (!skipped.is_empty()).then(|| format!("skipped, as they have no meaning here: {skipped}"));
+    let notes: Vec<String> = skipped.into_iter().chain(options.notes()).chain(notes).collect();
+    match &notes[..] {
+        [] => {}
+        [only] => topology.notes.push(format!("{}: {only}", input.path.display())),
+        _ => topology.notes.push(format!("{} is read as follows:\n  {}", input.path.display(), notes.join("\n  "))),
     }
+    topology.tcp = options.tcp_constants()?;
     domains.homes.resize(topology.node_count() as usize, 0);
     topology.domains = Some(domains.into());
     Ok(())
@@ -155,7 +163,9 @@ impl<'r> Reader<'r> {
     fn open_zone(&mut self, element: &Element, outer: Place, parent: &Element) -> Outcome<Place> {
         let (id, routing) = (element.required("id")?, element.required("routing")?);
         let kind = match routing.to_lowercase().as_str() {
-            "full" | "none" => Kind::Full,
+            "full" => Kind::Full,
+            // A Vivaldi zone gets here only as a wrapper, in which no route is needed.
+            "none" | "vivaldi" => Kind::Unrouted,
             "floyd" => Kind::Floyd,
             "dijkstra" | "dijkstracache" => Kind::Dijkstra,
             "cluster" => Kind::Star(Vec::new()),
@@ -177,14 +187,7 @@ impl<'r> Reader<'r> {
             "link" | "backbone" => self.add_link(element, place)?,
             "cluster" => self.add_cluster(element, place)?,
             "cabinet" => self.add_cabinet(element, place)?,
-            "trace" => {
-                let period = given(element, "periodicity").and_then(|period| period.parse().ok());
-                let profile = match given(element, "file") {
-                    Some(file) => self.read_profile(file, period)?,
-                    None => profiles::parse(&element.text, period, |_, error| error)?,
-                };
-                self.traces.insert(element.required("id")?.to_string(), profile);
-            }
+            "trace" => self.add_trace(element)?,
             "prop" | "config" | "actor" | "process" | "random" | "storage" | "storage_type" => {}
             _ => self.deferred.push((element, place)),
         }
@@ -213,9 +216,7 @@ impl<'r> Reader<'r> {
         let host =
             self.topology.add_hosts(Naming::single(id.to_string()), 1, host_spec(element)?, place.zone, None)?.start;
         self.add_point(id, Target::Host(host), place)?;
-        let files =
-            [("speed_file", Varied::Speed), ("availability_file", Varied::Speed), ("state_file", Varied::HostState)];
-        self.add_profiles(element, host, files)
+        self.add_host_profiles(element, host)
     }
 
     fn add_router(&mut self, id: &str, place: Place, kind: NodeKind) -> Outcome<u32> {
@@ -236,35 +237,7 @@ impl<'r> Reader<'r> {
         let spec = link_spec(element.required("bandwidth")?, given(element, "latency"), medium)?;
         let link = self.add_named_link(element.required("id")?, spec)?;
         self.backbones.extend((element.name == "backbone").then_some((place.domain, link)));
-        let files = [
-            ("bandwidth_file", Varied::Bandwidth),
-            ("latency_file", Varied::Latency),
-            ("state_file", Varied::LinkState),
-        ];
-        self.add_profiles(element, link, files)
-    }
-
-    fn read_profile(&mut self, file: &str, period: Option<f64>) -> Outcome<Profile> {
-        let key = (file.to_string(), period.map(f64::to_bits));
-        if let Some(known) = self.profiles.get(&key) {
-            return Ok(known.clone());
-        }
-        let input = Input::read(&self.input.path.parent().unwrap_or(Path::new("")).join(file))?;
-        self.topology.files.push(input.path.clone());
-        let profile = profiles::parse(&input.text, period, |line, error| input.locate_part(line, error))?;
-        Ok(self.profiles.entry(key).or_insert(profile).clone())
-    }
-
-    fn add_profiles(&mut self, element: &Element, subject: u32, files: [(&str, Varied); 3]) -> Outcome<()> {
-        for (file, varied) in files.into_iter().filter_map(|(name, varied)| Some((given(element, name)?, varied))) {
-            let profile = self.read_profile(file, None)?;
-            self.schedule(subject, varied, profile);
-        }
-        Ok(())
-    }
-
-    fn schedule(&mut self, subject: u32, varied: Varied, Profile { points, period }: Profile) {
-        self.topology.schedules.extend((!points.is_empty()).then_some(Schedule { varied, subject, points, period }));
+        self.add_link_profiles(element, link)
     }
 
     fn connect(&mut self, element: &Element, place: Place) -> Outcome<()> {
@@ -273,24 +246,6 @@ impl<'r> Reader<'r> {
             "host_link" => self.add_host_link(element, place),
             _ => self.add_route(element, place),
         }
-    }
-
-    fn connect_trace(&mut self, element: &Element) -> Outcome<()> {
-        let (trace, id) = (element.required("trace")?, element.required("element")?);
-        let profile =
-            self.traces.get(trace).ok_or_else(|| Diagnostic::error(format!("there is no trace `{trace}`")))?.clone();
-        let host = || self.topology.host_named(id).ok_or_else(|| Diagnostic::error(format!("there is no host `{id}`")));
-        let link = || self.link_named(id).map(|hop| hop.0.link());
-        let (subject, varied) = match given(element, "kind").unwrap_or("HOST_AVAIL").to_uppercase().as_str() {
-            "HOST_AVAIL" => (host()?, Varied::HostState),
-            "SPEED" => (host()?, Varied::Speed),
-            "LINK_AVAIL" => (link()?, Varied::LinkState),
-            "BANDWIDTH" => (link()?, Varied::Bandwidth),
-            "LATENCY" => (link()?, Varied::Latency),
-            other => return Err(Diagnostic::error(format!("a trace cannot be of the kind `{other}`"))),
-        };
-        self.schedule(subject, varied, profile);
-        Ok(())
     }
 
     fn node_named(&self, id: &str) -> Outcome<u32> {

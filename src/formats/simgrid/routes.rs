@@ -1,5 +1,9 @@
 //! A platform's declared routes.
 
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+
 use super::{Place, Reader, given};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::formats::xml::Element;
@@ -107,6 +111,39 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Notes the gateways that some host of their zone reaches, or is reached from, over no link at all.
+    pub(super) fn note_free_gateways(&mut self) {
+        let domains = &self.domains;
+        let routes = domains.domains.iter().flat_map(|domain| domain.routes.iter().chain(&domain.bypasses));
+        let ends =
+            routes.flat_map(|(points, declared)| [0, 1].map(|end| (points[end], declared.gateways[end], end == 0)));
+        let gateways: BTreeSet<(u32, bool)> = ends
+            .filter(|(point, ..)| matches!(point, Point::Domain(_)))
+            .map(|(_, node, is_exit)| (node, is_exit))
+            .collect();
+        let is_free = |&(gateway, is_exit): &(u32, bool)| {
+            let (home, gateway) = (&domains.domains[domains.homes[gateway as usize] as usize], Point::Node(gateway));
+            let lacks_route = |&point: &Point| {
+                let ends = if is_exit { [point, gateway] } else { [gateway, point] };
+                let is_host = |node| matches!(self.topology.node_at(node).kind, NodeKind::Host(_));
+                point != gateway
+                    && !home.routes.contains_key(&ends)
+                    && !home.bypasses.contains_key(&ends)
+                    && matches!(point, Point::Node(node) if is_host(node))
+            };
+            matches!(home.kind, Kind::Full) && home.points.iter().any(lacks_route)
+        };
+        let free: IndexSet<u32> = gateways.into_iter().filter(is_free).map(|(gateway, _)| gateway).collect();
+        if let Some(&first) = free.first() {
+            let others = if free.len() > 1 { format!(" and {} more", free.len() - 1) } else { String::new() };
+            self.notes.insert(format!(
+                "a host with no <route> to or from its zone's gateway gets there in no time, as in SimGrid: \
+                 see the gateway `{}`{others}",
+                self.topology.node_at(first).name
+            ));
+        }
     }
 
     /// A platform's links have no ends. For pictures, each gets those of the first route that crosses it. One

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::options::{self, Options};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::formats::check_name;
 use crate::formats::xml::Element;
@@ -39,42 +40,34 @@ const ELEMENTS: &[(&str, &str, &str)] = &[
     ("config", "id", "prop"),
 ];
 
-/// The options that change times, each with the values that leave them as they are.
-const TIMING_OPTIONS: &[(&str, &[&str])] = &[
-    ("network/model", &["lv08"]),
-    ("host/model", &["default", "compound"]),
-    ("network/tcp-gamma", &["4194304"]),
-    ("network/crosstraffic", &["1", "yes", "on", "true"]),
-    ("network/latency-factor", &["13.01"]),
-    ("network/bandwidth-factor", &["0.97"]),
-    ("network/weight-s", &["20537"]),
-    ("network/loopback-bw", &[]),
-    ("network/loopback-lat", &["0"]),
-];
+/// What a platform has beside its network.
+#[derive(Default)]
+pub struct Extras<'e> {
+    pub skipped: BTreeSet<&'static str>,
+    pub options: Options<'e>,
+}
 
 fn unsupported(what: &str) -> Diagnostic {
     Diagnostic::error(format!("{what} is not supported, and leaving it out would change the times"))
         .help("remove it, or describe that part with hosts and links")
 }
 
-fn refusal(element: &Element, parent: &str) -> Option<Diagnostic> {
+/// Whether the zone only holds one other, so that no route depends on its routing.
+fn is_wrapper(zone: &Element) -> bool {
+    let is_inner = |part: &&Element| matches!(part.name.as_str(), "zone" | "as" | "cluster");
+    let is_node = |part: &Element| matches!(part.name.as_str(), "host" | "router" | "cabinet" | "peer");
+    zone.children.iter().filter(is_inner).count() == 1 && !zone.children.iter().any(is_node)
+}
+
+fn refusal(element: &Element) -> Option<Diagnostic> {
     let is = |attribute, value: &str| element.attribute(attribute).is_some_and(|own| own.eq_ignore_ascii_case(value));
     match element.name.as_str() {
         _ if is("routing", "wifi") || is("sharing_policy", "wifi") => Some(unsupported("Wi-Fi")),
-        _ if is("routing", "vivaldi") => Some(unsupported("Vivaldi routing")),
+        _ if is("routing", "vivaldi") && !is_wrapper(element) => Some(unsupported("Vivaldi routing")),
         "peer" => Some(unsupported("<peer>, which belongs to Vivaldi routing,")),
         "include" => Some(Diagnostic::error("<include> is not supported").help("put the file's elements in its place")),
         "platform" if element.attribute("version").and_then(|it| it.parse::<f64>().ok()).is_some_and(|it| it < 4.0) => {
             Some(Diagnostic::error("this platform is older than version 4").help("convert it with simgrid_update_xml"))
-        }
-        "prop" if parent == "config" => {
-            let (name, _) = TIMING_OPTIONS
-                .iter()
-                .find(|(name, harmless)| is("id", name) && !harmless.iter().any(|it| is("value", it)))?;
-            Some(
-                unsupported(&format!("the option `{}`", element.attribute("id").unwrap_or(name)))
-                    .help("remove it; `--model tcp` is SimGrid's default model"),
-            )
         }
         _ => None,
     }
@@ -85,44 +78,49 @@ fn skipped_as(element: &Element, parent: &str) -> Option<&'static str> {
     match element.name.as_str() {
         "disk" | "mount" | "storage" | "storage_type" => Some("disks"),
         "actor" | "process" => Some("actors"),
-        "prop" if parent == "config" => Some("options"),
+        "prop" if parent == "config" => None,
         "prop" if element.attribute("id").is_some_and(is_energy) => Some("energy"),
         "prop" | "random" => Some("properties"),
         _ => None,
     }
 }
 
-/// Adds what is skipped to `skipped`. An error comes with its element's offset.
-pub fn check(platform: &Element, skipped: &mut BTreeSet<&'static str>) -> Result<(), (usize, Diagnostic)> {
+/// An error comes with its element's offset.
+pub fn check(platform: &Element) -> Result<Extras<'_>, (usize, Diagnostic)> {
     if platform.name != "platform" {
         let error = Diagnostic::error(format!("a SimGrid platform starts with <platform>, not <{}>", platform.name));
         return Err((platform.offset, error.help("check that it is the right file; one in GraphML ends in .graphml")));
     }
-    let mut pending = vec![(platform, "", "platform")];
+    let (mut pending, mut extras) = (vec![(platform, "", "platform")], Extras::default());
     while let Some((element, parent, allowed)) = pending.pop() {
-        let children = check_one(element, parent, allowed, skipped).map_err(|error| (element.offset, error))?;
+        let children = check_one(element, parent, allowed, &mut extras).map_err(|error| (element.offset, error))?;
         pending.extend(children.into_iter().flat_map(|allowed| {
             element.children.iter().rev().map(move |child| (child, element.name.as_str(), allowed))
         }));
     }
-    Ok(())
+    Ok(extras)
 }
 
 /// Gives the children that it may have, unless it is skipped.
-fn check_one(
-    element: &Element,
+fn check_one<'e>(
+    element: &'e Element,
     parent: &str,
     allowed: &str,
-    skipped: &mut BTreeSet<&'static str>,
+    extras: &mut Extras<'e>,
 ) -> Outcome<Option<&'static str>> {
-    refusal(element, parent).map_or(Ok(()), Err)?;
+    refusal(element).map_or(Ok(()), Err)?;
     let name = element.name.as_str();
     if !allowed.split_whitespace().any(|it| it == name) {
         return Err(
             Diagnostic::error(format!("<{name}> cannot stand in <{parent}>")).suggest(name, allowed.split_whitespace())
         );
     }
-    skipped.extend(skipped_as(element, parent));
+    match (name, parent) {
+        ("prop", "config") => extras.options.add(element)?,
+        ("prop", "host" | "cluster") => options::check_host_property(element)?,
+        _ => {}
+    }
+    extras.skipped.extend(skipped_as(element, parent));
     let Some((_, attributes, children)) = ELEMENTS.iter().find(|(own, ..)| *own == name) else { return Ok(None) };
     ["id", "prefix", "suffix"].into_iter().filter_map(|it| element.attribute(it)).try_for_each(check_name)?;
     let is_known =

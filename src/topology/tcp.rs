@@ -1,0 +1,29 @@
+//! The constants of the TCP model, which a SimGrid platform may set.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TcpConstants {
+    /// Bytes start to move this many latencies after the send.
+    pub latency_factor: f64,
+    /// The part of its rate at which a transfer's bytes move. Above 0.
+    pub efficiency: f64,
+    /// Each link adds the time that it takes for this many bytes to the inverse of a transfer's weight.
+    pub weight_bytes: f64,
+    /// Above 0, and infinite where there is no window.
+    pub window_bytes: f64,
+    /// The part of its rate that a transfer takes from the reverse path.
+    pub acknowledgements: f64,
+}
+
+impl TcpConstants {
+    /// SimGrid's default model.
+    pub const LV08: TcpConstants = TcpConstants {
+        latency_factor: 13.01,
+        efficiency: 0.97,
+        weight_bytes: 20537.0,
+        window_bytes: 4_194_304.0,
+        acknowledgements: 0.05,
+    };
+    /// Its predecessor, which has no correction factors.
+    pub const CM02: TcpConstants =
+        TcpConstants { latency_factor: 1.0, efficiency: 1.0, weight_bytes: 0.0, ..Self::LV08 };
+}
