@@ -71,6 +71,23 @@ fn options_set_the_constants_of_the_tcp_model() {
 }
 
 #[test]
+fn options_change_how_transfers_share_a_link() {
+    let program = "program { if rank < 2 { send to 2 size 1MB } else { recv; recv } }";
+    let third = r#"<host id="c" speed="1Gf"/><link id="m" bandwidth="10MBps" latency="2ms"/>
+        <route src="a" dst="c"><link_ctn id="l"/></route>
+        <route src="b" dst="c"><link_ctn id="m"/><link_ctn id="l"/></route>"#;
+    for (options, in_simgrid) in [
+        ("network/model=CM02", 0.140_333_333_333),
+        ("network/weight-S=0", 0.148_666_563_574),
+        ("network/weight-S=1e5", 0.160_583_581_354),
+    ] {
+        let run = run(program, &(config(options) + &pair("", third)), "", "tcp");
+        let report: serde_json::Value = serde_json::from_str(&run.stdout).expect(&run.stderr);
+        assert!((report["finish"][0].as_f64().unwrap() - in_simgrid).abs() < 1e-11, "{options}: {report}");
+    }
+}
+
+#[test]
 fn options_that_change_no_time_are_skipped_by_name() {
     let options = "tracing=yes contexts/stack-size=64 smpi/host-speed=1Gf maxmin/concurrency-limit=-1 smpi/os=0:0:0;9:0:0 \
                    maxmin/precision=1e-4 network/loopback-bw=10e9 plugin=host_energy network/optim=Full";
@@ -126,6 +143,7 @@ fn profile_files_repeat_as_in_simgrid() {
         ("PERIODICITY 0\n0 1\n1 0.5\n2 0.1", 13.0, "p.txt starts again at its last time"),
         ("PERIODICITY -1\n1 0.5\n2 0.1", 31.0, "p.txt starts again at its last time"),
         ("PERIODICITY 5s # a round\n1 0.5\n2 0.1", 51.0, ""),
+        ("", 10.0, "p.txt has no values"),
         ("LOOPAFTER 3\n1 0.5\n2 0.1", 51.0, ""),
         ("% idle\n0 0.5 # half\n1s 0.5 % still", 20.0, ""),
     ] {

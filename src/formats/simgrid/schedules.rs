@@ -29,14 +29,15 @@ impl Reader<'_> {
             }
             None => {
                 let profile = profiles::parse(&element.text, period.transpose()?, |_, error| error)?;
-                self.note_repetition(&profile, &format!("the trace `{id}`"));
+                self.note_surprises(&profile, &format!("the trace `{id}`"));
                 profile
             }
         };
         self.traces.insert(id.to_string(), profile).map_or(Ok(()), |_| Err(declared_twice("trace", id)))
     }
 
-    fn note_repetition(&mut self, profile: &Profile, name: &str) {
+    fn note_surprises(&mut self, profile: &Profile, name: &str) {
+        self.notes.extend(profile.points.is_empty().then(|| format!("{name} has no values, so it changes nothing")));
         self.notes.extend(profile.repeats_unexpectedly.then(|| {
             format!("{name} starts again at its last time, as in SimGrid; without its PERIODICITY line it would not")
         }));
@@ -51,7 +52,7 @@ impl Reader<'_> {
         let input = Input::read(if !beside.exists() && here.exists() { here } else { &beside })?;
         self.topology.files.push(input.path.clone());
         let profile = profiles::parse(&input.text, None, |line, error| input.locate_part(line, error))?;
-        self.note_repetition(&profile, file);
+        self.note_surprises(&profile, file);
         Ok(self.profiles.entry(file.to_string()).or_insert(profile).clone())
     }
 
