@@ -39,6 +39,35 @@ fn marks_that_may_group_thousands_are_refused() {
 }
 
 #[test]
+fn digits_may_stand_in_groups() {
+    for mark in [" ", "\u{a0}", "\u{202f}", "\u{2009}", "'", "’", "_", "."] {
+        let contents = "n;x\n1|200;1|234,75\n−25|000|000;1|500 ms\n".replace('|', mark);
+        assert_eq!(read(contents.as_bytes()).unwrap(), "[{ n: 1200, x: 1234.75 }, { n: -25000000, x: 1.5s }]");
+    }
+    let english = b"n,x\n\"1,620\",\"1,250.5\"\n\"12,34,567\",2\n";
+    assert_eq!(read(english).unwrap(), "[{ n: 1620, x: 1250.5 }, { n: 1234567, x: 2 }]");
+}
+
+#[test]
+fn addresses_versions_and_lists_are_no_numbers() {
+    assert_eq!(read(b"a;x\n192.168.100.200;0,5\n").unwrap(), r#"[{ a: "192.168.100.200", x: 0.5 }]"#);
+    assert_eq!(read(b"a,b\n1.200.300,12 34\n").unwrap(), r#"[{ a: "1.200.300", b: "12 34" }]"#);
+    let lists = read(b"a,n\n\"1,2,3\",1\n\"100,200,300\",2\n").unwrap();
+    assert_eq!(lists, r#"[{ a: "1,2,3", n: 1 }, { a: "100,200,300", n: 2 }]"#);
+}
+
+#[test]
+fn a_text_has_one_spelling_in_a_file() {
+    let rows = read("a,b\nZu\u{308}rich,Z\u{fc}rich\n".as_bytes()).unwrap();
+    assert_eq!(rows, "[{ a: \"Z\u{fc}rich\", b: \"Z\u{fc}rich\" }]");
+}
+
+#[test]
+fn a_second_header_is_not_taken_for_data() {
+    assert!(read(b"a,b\n1,2\na,b\n3,4\n").unwrap_err().contains("table.csv:3: this row repeats the header"));
+}
+
+#[test]
 fn a_title_is_not_taken_for_the_header() {
     for title in ["Links,,\n", "Links\n", "Links\n\n", "Links\nof May\n", "Links,May\n"] {
         for separator in [",", ";", "\t"] {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::experiments;
 use super::table::{self, Sample, Samples};
 use super::{Calibration, FIRST_LINE, median, show};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
@@ -38,15 +39,24 @@ fn slope_bandwidth(single: &[Sample]) -> Outcome<f64> {
         .help("measure both small and large messages, such as 1B to 4MB"))
 }
 
+fn rate(sample: &Sample) -> f64 {
+    sample.bytes / sample.seconds
+}
+
+/// The median rate of the largest messages, if there are any.
+fn stream_bandwidth(streamed: &[Sample]) -> Option<f64> {
+    let most = streamed.last()?.bytes;
+    Some(median(streamed.iter().filter(|it| it.bytes >= most / 8.0).map(rate)))
+}
+
 pub fn fit_tables(paths: &[PathBuf]) -> Outcome<Calibration> {
     let mut samples = Samples::default();
     paths.iter().try_for_each(|path| table::read(path, &mut samples))?;
+    let of_times = |samples: Vec<Sample>| slope_bandwidth(&by_size(samples)).ok();
+    let mut warnings = Vec::from_iter(experiments::compare(&samples.single, &samples.tables, of_times)?);
+    warnings.extend(experiments::compare(&samples.streamed, &samples.tables, |it| stream_bandwidth(&by_size(it)))?);
     let (single, streamed) = (by_size(samples.single), by_size(samples.streamed));
-    let rate = |sample: &Sample| sample.bytes / sample.seconds;
-    let bandwidth = match largest(&streamed) {
-        [] => slope_bandwidth(&single)?,
-        [.., last] => median(largest(&streamed).iter().filter(|it| it.bytes >= last.bytes / 8.0).map(rate)),
-    };
+    let bandwidth = stream_bandwidth(&streamed).map_or_else(|| slope_bandwidth(&single), Ok)?;
     // Where a stream is far below the bandwidth, the hosts set its pace.
     let gap = streamed.first().filter(|first| rate(first) < bandwidth / 2.0).map_or(0.0, |first| first.seconds);
     let small = single.iter().take((single.len() / 2).clamp(1, 3));
@@ -54,9 +64,10 @@ pub fn fit_tables(paths: &[PathBuf]) -> Outcome<Calibration> {
     let overhead = delay.map_or(gap, |delay| gap.min(delay / 2.0));
     let latency = delay.map_or(0.0, |delay| delay / 2.0 - overhead);
 
-    let mut warnings = Vec::new();
     let mut source = format!("{FIRST_LINE}# Fitted to {}", counted(single.len() + streamed.len(), "measurement"));
     source += " between two hosts, which are taken to be on one switch.\n";
+    samples.remarks.dedup();
+    source.extend(samples.remarks.iter().map(|remark| format!("# {remark}\n")));
     let miss = |sample: &Sample| (delay.unwrap_or(0.0) + sample.bytes / bandwidth) / sample.seconds - 1.0;
     match single.iter().max_by(|a, b| miss(a).abs().total_cmp(&miss(b).abs())) {
         Some(worst) => {

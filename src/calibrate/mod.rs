@@ -1,5 +1,6 @@
 //! Topology files from measurements: those of a probe between real hosts, or a table of sizes and times.
 
+mod experiments;
 mod fit;
 #[cfg(any(test, feature = "mpi"))]
 pub mod survey;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Diagnostic;
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, is_source};
 use crate::syntax::ast::{Item, Name};
 use crate::{formats, library, syntax, text_file};
 
@@ -39,6 +39,17 @@ fn locate(folder: &Path, name: &str) -> PathBuf {
 /// Whether the path names a topology of the library, or another tool's file with a network.
 pub fn is_network_only(path: &Path) -> bool {
     path.to_str().is_some_and(library::names_topology) || formats::module_source(path).is_some()
+}
+
+/// Whether some line starts as a declaration of gcs does, so that syntax errors will make sense to the file's author.
+fn declares_something(text: &str) -> bool {
+    let starts_declaration = |line: &str| match line.trim_start().split_once([' ', '\t', '{']) {
+        Some(("program" | "topology" | "fn", _)) => line.contains('{'),
+        Some(("param" | "const" | "var", _)) => line.contains('='),
+        Some(("import", _)) => line.contains('"'),
+        _ => false,
+    };
+    text.lines().any(starts_declaration)
 }
 
 #[derive(Default)]
@@ -105,7 +116,15 @@ impl Loader {
             Origin::Text { text, .. } => text.trim_start_matches('\u{feff}').to_string(),
         };
         self.by_path.insert(identity.clone(), None);
+        let is_foreign = matches!(origin, Origin::File(_)) && !is_source(path) && !declares_something(&text);
+        let earlier_errors = self.errors.len();
         let module = self.parse(path, text);
+        let has_statements = module.items.iter().any(|item| matches!(item, Item::Stray(_)));
+        if is_foreign && (self.errors.len() > earlier_errors || has_statements) {
+            self.errors.truncate(earlier_errors);
+            self.by_path.remove(&identity);
+            return Err(formats::unknown_kind(path).note("if it is gcs source, end its name in .gcs to see its errors"));
+        }
         self.modules.push(module);
         self.by_path.insert(identity, Some(self.modules.len() - 1));
         Ok(self.modules.len() - 1)

@@ -8,6 +8,7 @@ mod measurements;
 mod parts;
 mod settings;
 mod simgrid;
+mod slurm;
 pub mod traces;
 pub mod unit_words;
 mod xml;
@@ -17,7 +18,7 @@ use std::path::Path;
 use input::Input;
 use settings::{Defaults, Settings};
 
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::diagnostic::{Diagnostic, Outcome, clipped};
 use crate::topology::Topology;
 use crate::value::Value;
 
@@ -28,16 +29,19 @@ enum Kind {
     GraphMl,
     Gml,
     Table,
+    Slurm,
 }
 
 impl Kind {
+    /// By the file's ending. Slurm's files have none of their own, and are known by their first line.
     fn of(path: &Path) -> Option<Kind> {
-        match path.extension()?.to_str()?.to_lowercase().as_str() {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "xml" => Some(Kind::SimGrid),
             "graphml" => Some(Kind::GraphMl),
             "gml" => Some(Kind::Gml),
             "csv" | "tsv" => Some(Kind::Table),
-            _ => None,
+            "gcs" => None,
+            _ => slurm::is_topology(path).then_some(Kind::Slurm),
         }
     }
 
@@ -46,6 +50,7 @@ impl Kind {
             Kind::SimGrid => &[],
             Kind::GraphMl | Kind::Gml => graphs::SETTINGS,
             Kind::Table => measurements::SETTINGS,
+            Kind::Slurm => slurm::SETTINGS,
         }
     }
 }
@@ -65,18 +70,37 @@ pub type Room<'r> = &'r dyn Fn(u32, u32) -> Outcome<()>;
 
 /// Adds the file's network to the topology, inside `zone`. `settings` is a record, or absent.
 pub fn read_network(path: &Path, settings: &Value, topology: &mut Topology, zone: u32, room: Room) -> Outcome<()> {
-    let kind = Kind::of(path).ok_or_else(|| {
-        Diagnostic::error(format!("{} is of no known kind", path.display()))
-            .help("a network's file ends in .xml, .graphml, .gml, .csv or .tsv")
-    })?;
-    let (settings, input) = (Settings::new(kind.settings(), settings)?, Input::read(path)?);
+    let input = Input::read(path)?;
+    let kind = Kind::of(path).ok_or_else(|| unknown_kind(path))?;
+    let settings = Settings::new(kind.settings(), settings)?;
     topology.files.push(path.to_path_buf());
     match kind {
         Kind::SimGrid => simgrid::read(&input, topology, zone, room),
         Kind::GraphMl => graphs::graphml::parse(&input, &xml::parse(&input)?)?.build(&input, &settings, topology, zone),
         Kind::Gml => graphs::gml::parse(&input)?.build(&input, &settings, topology, zone),
         Kind::Table => measurements::read(&input, &settings, topology, zone),
+        Kind::Slurm => slurm::read(&input, &settings, topology, zone, room),
     }
+}
+
+pub fn unknown_kind(path: &Path) -> Diagnostic {
+    Diagnostic::error(format!("{} is of no known kind", path.display())).help(
+        "a network's file ends in .xml (SimGrid), .graphml, .gml, .csv or .tsv, or has Slurm's `SwitchName=` lines",
+    )
+}
+
+/// The first few, in backquotes, and how many more there are.
+pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Option<String> {
+    const SHOWN: usize = 12;
+    let mut names = names.into_iter().fuse();
+    let shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
+    let more = Some(names.count()).filter(|&more| more > 0).map_or(String::new(), |more| format!(" and {more} more"));
+    (!shown.is_empty()).then(|| shown.join(", ") + &more)
+}
+
+/// In backquotes, short, and on one line.
+fn quoted(text: &str) -> String {
+    format!("`{}`", clipped(text, input::LONGEST_WORD).replace(char::is_control, " "))
 }
 
 /// A name is repeated in those of its links, so a huge one would fill the memory.

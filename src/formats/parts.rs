@@ -1,24 +1,29 @@
 //! The connected parts of a network whose hosts come from a file.
 
 use petgraph::unionfind::UnionFind;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::diagnostic::{Outcome, counted};
-use crate::topology::{HostSpec, Topology};
+use crate::topology::{HostSpec, Target, Topology};
 
 pub struct Parts {
     /// By host.
     labels: Vec<usize>,
     /// By label.
     sizes: Vec<usize>,
+    largest: Option<usize>,
 }
 
 impl Parts {
-    pub fn new(hosts: usize, links: impl IntoIterator<Item = [usize; 2]>) -> Parts {
-        let mut parts = UnionFind::<usize>::new(hosts);
+    /// The `switches` are numbered after the hosts.
+    pub fn new(hosts: usize, switches: usize, links: impl IntoIterator<Item = [usize; 2]>) -> Parts {
+        let mut parts = UnionFind::<usize>::new(hosts + switches);
         links.into_iter().for_each(|[a, b]| _ = parts.union(a, b));
-        let (labels, mut sizes) = (parts.into_labeling(), vec![0; hosts]);
+        let (mut labels, mut sizes) = (parts.into_labeling(), vec![0; hosts + switches]);
+        labels.truncate(hosts);
         labels.iter().for_each(|&part| sizes[part] += 1);
-        Parts { labels, sizes }
+        let largest = labels.iter().rev().max_by_key(|&&part| sizes[part]).copied();
+        Parts { labels, sizes, largest }
     }
 
     /// How many pairs of hosts lie in one part.
@@ -26,22 +31,33 @@ impl Parts {
         self.sizes.iter().map(|size| size * size.saturating_sub(1) / 2).sum()
     }
 
-    /// Only the largest part gets ranks. Gives a note on the rest.
+    /// Only the largest part gets ranks.
+    pub fn spec_of(&self, host: usize, spec: HostSpec) -> HostSpec {
+        if Some(self.labels[host]) == self.largest { spec } else { HostSpec { ranks: Some(0), ..spec } }
+    }
+
+    pub fn note(&self) -> Option<String> {
+        let cut_off = self.labels.len() - self.largest.map_or(0, |part| self.sizes[part]);
+        (cut_off > 0).then(|| format!("no ranks on {} cut off from the rest", counted(cut_off, "host")))
+    }
+
+    /// Gives the hosts' names, whose accents are composed as keyboards type them. The file's spelling works too.
     pub fn add_hosts<'n>(
         &self,
-        names: impl IntoIterator<Item = &'n String>,
+        spellings: impl IntoIterator<Item = &'n String>,
         spec: HostSpec,
         topology: &mut Topology,
         zone: u32,
     ) -> Outcome<Vec<String>> {
-        let largest = self.labels.iter().rev().max_by_key(|&&part| self.sizes[part]);
-        for (name, part) in names.into_iter().zip(&self.labels) {
-            let spec = if Some(part) == largest { spec } else { HostSpec { ranks: Some(0), ..spec } };
-            topology.add_named_host(name, spec, zone)?;
+        let mut names = Vec::new();
+        for (host, spelling) in spellings.into_iter().enumerate() {
+            let name: String = spelling.nfc().collect();
+            topology.add_named_host(&name, self.spec_of(host, spec), zone)?;
+            if name != *spelling {
+                topology.add_name(topology.qualify(zone, spelling), Target::Host(topology.hosts.len() - 1));
+            }
+            names.push(name);
         }
-        let cut_off = self.labels.iter().filter(|part| Some(*part) != largest).count();
-        Ok(Vec::from_iter(
-            (cut_off > 0).then(|| format!("no ranks on {} cut off from the rest", counted(cut_off, "host"))),
-        ))
+        Ok(names)
     }
 }

@@ -1,7 +1,9 @@
 //! The settings of a reader, which fill what its files leave open.
 
+use super::unit_words;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::literal::parse_literal;
+use crate::tables::numbers::{Mark, Notation};
 use crate::topology::HostSpec;
 use crate::units::Dimension;
 use crate::value::Value;
@@ -39,9 +41,36 @@ impl Settings {
         self.get(name).as_amount(dimension, &format!("`{name}`"))
     }
 
+    pub fn flag(&self, name: &str) -> Outcome<bool> {
+        self.get(name).as_bool(&format!("`{name}`"))
+    }
+
     /// None if it is left empty.
     pub fn text(&self, name: &str) -> Outcome<Option<&str>> {
         Ok(Some(self.get(name).as_text(&format!("`{name}`"))?).filter(|text| !text.is_empty()))
+    }
+
+    /// One of the `choices`, or None if it is left empty.
+    pub fn choice(&self, name: &str, choices: [&str; 2]) -> Outcome<Option<&str>> {
+        match self.text(name)? {
+            Some(other) if !choices.contains(&other) => {
+                Err(Diagnostic::error(format!("there is no {name} `{other}`")).suggest(other, choices))
+            }
+            choice => Ok(choice),
+        }
+    }
+
+    /// What `decimal_mark` says, if it is set.
+    pub fn notation(&self) -> Outcome<Option<Notation>> {
+        let name = self.choice("decimal_mark", ["point", "comma"])?;
+        Ok(name.map(|name| Notation::with(if name == "point" { Mark::Point } else { Mark::Comma })))
+    }
+
+    /// The bytes a second in one `bandwidth_unit`, if it is set.
+    pub fn bandwidth_unit(&self) -> Outcome<Option<f64>> {
+        let unknown =
+            |word| Diagnostic::error(format!("`{word}` is no unit of bandwidth")).help("write it as Mbps or MB/s");
+        self.text("bandwidth_unit")?.map(|word| unit_words::rate(word).ok_or_else(|| unknown(word))).transpose()
     }
 
     pub fn host(&self) -> Outcome<HostSpec> {

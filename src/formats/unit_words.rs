@@ -1,4 +1,4 @@
-//! Units as people write them in labels and headers.
+//! Words and units as people write them in labels and headers.
 
 /// The seconds in one of it.
 pub fn time(word: &str) -> Option<f64> {
@@ -34,15 +34,21 @@ pub fn rate(word: &str) -> Option<f64> {
     Some(prefix(letters)? / if is_bytes { 1.0 } else { 8.0 })
 }
 
-/// The number at the start of `text`, and the rest.
-pub fn split_number(text: &str) -> (&str, &str) {
-    let bytes = text.as_bytes();
-    let goes_on = |index: usize| match bytes[index] {
-        b'0'..=b'9' | b'.' | b',' => true,
-        b'e' | b'E' => index > 0 && bytes.get(index + 1).is_some_and(|next| b"+-0123456789".contains(next)),
-        b'+' | b'-' => index == 0 || bytes[index - 1].eq_ignore_ascii_case(&b'e'),
-        _ => false,
-    };
-    let (number, rest) = text.split_at((0..bytes.len()).take_while(|&index| goes_on(index)).count());
-    (number, rest.trim())
+/// `avgRTT (ms)` has the words `avg`, `RTT` and `ms`, and `site1` has `site` and `1`.
+pub fn words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for piece in text.split(|it: char| !it.is_alphanumeric() && it != '/').filter(|piece| !piece.is_empty()) {
+        let letters: Vec<char> = piece.chars().collect();
+        let is_unit = rate(piece).is_some();
+        let goes_on =
+            |a: &char, b: &char| is_unit || !(a.is_lowercase() && b.is_uppercase() || a.is_numeric() != b.is_numeric());
+        words.extend(letters.chunk_by(goes_on).map(String::from_iter));
+    }
+    words
+}
+
+/// Each of `wanted` is a word, or two with a space between them.
+pub fn has_word(text: &str, wanted: &[&str]) -> bool {
+    let text = format!(" {} ", words(text).join(" ").to_ascii_lowercase());
+    wanted.iter().any(|it| text.contains(&format!(" {it} ")))
 }

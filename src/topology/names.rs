@@ -139,7 +139,7 @@ impl Topology {
         self.names.keys().map(String::as_str)
     }
 
-    pub(super) fn qualify(&self, zone: u32, name: &str) -> String {
+    pub fn qualify(&self, zone: u32, name: &str) -> String {
         if zone == 0 { name.to_string() } else { format!("{}.{name}", self.zones[zone as usize].name) }
     }
 

@@ -57,6 +57,11 @@ fn every_spelling_of_a_table_gives_the_same_fit() {
         "bytes,time (millis),Kbps\n0,0.03,0\n1000000,8.03,996264\n".to_string(),
         "bytes,rtt_ms\n0,0.06\n1000000,16.06\n".to_string(),
         "Size;Latency [usec];Mbit/s\n2MB;16030,0;998\n0B;30,0;0\n".to_string(),
+        format!("Report of May,\n,\n# by hand\n{}", fixture("times.csv")),
+        "Times, one way\nsize;time\n(B);(us)\n0;30,0\n1 000 000;8 030,0\n".to_string(),
+        "# size (B),time (us)\n0,30.0\n\"1,000,000\",\"8,030\"\n".to_string(),
+        format!("first\n{0}second\n{0}", fixture("times.csv")),
+        fixture("osu_latency.txt").replace('.', ","),
         "size,time\n0B,30us\n1MB,8.03ms\n1MB,8.03ms\n1MB,50ms\n".to_string(),
     ];
     for table in tables {
@@ -93,11 +98,12 @@ fn bad_tables_are_refused_with_their_fault() {
         ("size,time (us)\n1,30\n1000000,8030\n", "`size` has no unit"),
         ("bytes,time\n1,30\n1000000,8030\n", "`time` has no unit"),
         ("bytes,min (us),max (us)\n1,30,31\n", "both `min (us)` and `max (us)`"),
-        ("bytes,us\n1,30\n2,-4\n", "row 2: `us` cannot be -4us"),
+        ("bytes,us\n1,30\n2,-4\n", "table:3:1: `us` cannot be -4us"),
         ("bytes,us\n1,30\n2,\n", "an empty cell"),
         ("bytes,us\n1,3MB\n", "needs a time"),
         ("bytes,us\n1,30\n8,30.1\n", "do not grow enough"),
         ("bytes,us\n1000,30\n", "do not grow enough"),
+        ("bytes,us\n1,30.5\n1.024,38.2\n", "table:3:1: `1.024` is no whole number of bytes"),
         ("bytes,us\n", "has no measurements"),
         ("a,b\n1,2\n", "no column of sizes"),
         ("", "empty"),
@@ -110,6 +116,35 @@ fn bad_tables_are_refused_with_their_fault() {
         let run = fit(table);
         assert!(run.status == 2 && run.stderr.contains(fault), "{table}\n{}{}", run.stdout, run.stderr);
     }
+}
+
+/// Rows for a network of that latency, in us, and bandwidth, in Gbps.
+fn rows(latency: f64, gbps: f64, row: impl Fn(f64, f64) -> String) -> String {
+    [0.0, 1e3, 1e6, 4e6].map(|bytes| row(bytes, latency + bytes / (125.0 * gbps))).concat()
+}
+
+#[test]
+fn experiments_on_different_networks_are_not_averaged() {
+    let osu =
+        |latency, gbps| "# Size Latency (us)\n".to_string() + &rows(latency, gbps, |a, b| format!("{a} {b:.2}\n"));
+    let csv = |name: &str, latency, gbps| rows(latency, gbps, |bytes, time| format!("{name},{bytes},{time:.2}\n"));
+    let (header, slow, fast) = ("network,bytes,us\n", csv("ethernet", 2.0, 25.0), csv("infiniband", 1.0, 100.0));
+    let interleaved: String = slow.lines().zip(fast.lines()).map(|(a, b)| format!("{a}\n{b}\n")).collect();
+    let tables = [
+        osu(2.0, 25.0) + &osu(1.0, 100.0),
+        format!("{header}{slow}{fast}"),
+        format!("{header}{interleaved}"),
+        format!("{header}{slow}\nAnother day\n{header}{fast}"),
+    ];
+    for table in tables {
+        let run = fit(&table);
+        let names_both = run.stderr.contains("table:2: 25Gbps") && run.stderr.contains(": 100Gbps");
+        assert!(run.status == 2 && names_both, "{table}{}", run.stderr);
+    }
+    let run = fit(&[osu(2.0, 25.0), osu(2.0, 25.0), osu(1.0, 100.0)].concat());
+    assert!(run.stdout.contains("bandwidth: 25Gbps") && run.stderr.contains("3 experiments"), "{}", run.stderr);
+    assert_eq!(fit(&(osu(2.0, 25.0) + &osu(2.1, 24.0))).stderr, "");
+    assert!(fit(&format!("{header}{slow}")).stdout.contains("columns `bytes`, `us`, and not from `network`"));
 }
 
 #[test]

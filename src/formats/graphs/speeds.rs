@@ -1,13 +1,10 @@
-//! An edge's speed, from its attributes or else from the words of its labels.
+//! Speeds as labels write them: `622 Mbps`, `2x10GE`, or a carrier such as `OC-192`.
 
-use super::Item;
-use crate::diagnostic::Outcome;
+use crate::formats::input::offset_of;
 use crate::formats::unit_words;
+use crate::tables::numbers;
 
 const MBPS: f64 = 1e6 / 8.0;
-
-/// Those that are there for nothing but the speed.
-pub const ATTRIBUTES: [&str; 4] = ["LinkSpeed", "bandwidth", "capacity", "speed"];
 
 /// The line rates of carriers, in Mbps.
 const CARRIERS: [(&str, f64); 14] = [
@@ -29,30 +26,27 @@ const CARRIERS: [(&str, f64); 14] = [
 /// Those that come in multiples, as `OC-192` does.
 const MULTIPLES: [(&str, f64); 3] = [("OC", 51.84), ("STS", 51.84), ("STM", 155.52)];
 
-/// In bytes a second.
-pub fn of(edge: &Item) -> Outcome<Option<f64>> {
-    let raw = edge.number("LinkSpeedRaw", 0.0..=f64::MAX)?.map(|bits| bits / 8.0);
-    let scaled = || stated(&format!("{} {}bps", edge.get("LinkSpeed")?, edge.get("LinkSpeedUnits")?));
-    let labels = || {
-        ["bandwidth", "capacity", "speed", "LinkLabel", "label", "LinkType", "LinkNote"]
-            .into_iter()
-            .filter_map(|it| edge.get(it))
-    };
-    let found = raw
-        .filter(|raw| *raw > 0.0)
-        .or_else(scaled)
-        .or_else(|| labels().find_map(stated))
-        .or_else(|| labels().find_map(carrier));
-    Ok(found.filter(|speed| speed.is_finite() && *speed > 0.0))
+pub struct Stated<'l> {
+    pub number: &'l str,
+    /// In bytes a second.
+    pub unit: f64,
+    /// The 2 of `2x10GE`.
+    pub count: f64,
+    /// Whether the label is a range or a bound, or has other numbers that may belong to this one.
+    pub is_rough: bool,
+}
+
+fn parts_words(letter: char) -> bool {
+    letter.is_whitespace() || "()[]<>=~;:".contains(letter)
 }
 
 fn words(label: &str) -> impl Iterator<Item = &str> {
-    label.split(|it: char| it.is_whitespace() || "()<>=~;".contains(it)).filter(|word| !word.is_empty())
+    label.split(parts_words).filter(|word| !word.is_empty())
 }
 
 /// `2x` before a speed, as a factor, and the rest of the label.
 fn multiple(label: &str) -> (f64, &str) {
-    let (number, rest) = unit_words::split_number(label);
+    let (number, rest) = numbers::split(label);
     number
         .parse()
         .ok()
@@ -60,24 +54,53 @@ fn multiple(label: &str) -> (f64, &str) {
         .map_or((1.0, label), |(factor, rest)| (factor, rest.trim()))
 }
 
-/// `622 Mbps`, `2x10Gb/s` or `10GE`. Of a range such as `1-10 Gbps`, the lower end.
-fn stated(label: &str) -> Option<f64> {
-    let (factor, label) = multiple(label);
-    let words: Vec<&str> = words(label).collect();
-    words.iter().enumerate().find_map(|(index, word)| {
-        let (number, rest) = unit_words::split_number(word);
-        let unit = rest.strip_prefix('-').map_or(rest, |upper| unit_words::split_number(upper).1);
-        let unit = if unit.is_empty() { words.get(index + 1)? } else { unit }.trim_end_matches([',', '.']);
-        let short = ["bit", "b", "igE", "bE", "E", ""]
-            .into_iter()
-            .find_map(|ending| unit_words::prefix(unit.strip_suffix(ending)?));
-        let unit = unit_words::rate(unit).or(short.filter(|prefix| *prefix > 1.0).map(|prefix| prefix / 8.0))?;
-        Some(factor * number.replace(',', ".").parse::<f64>().ok()? * unit)
+/// Also takes `G`, `Gb` and `GbE`. In free text, `m` alone is a metre.
+fn unit(word: &str, is_free_text: bool) -> Option<f64> {
+    let word = Some(word.trim_end_matches([',', '.'])).filter(|word| !is_free_text || *word != "m")?;
+    let endings = ["bit", "b", "igE", "bE", "E", ""];
+    let short = endings.into_iter().find_map(|ending| unit_words::prefix(word.strip_suffix(ending)?));
+    unit_words::rate(word).or(short.filter(|prefix| *prefix > 1.0).map(|prefix| prefix / 8.0))
+}
+
+/// The first speed in the label. Of a range such as `1-10 Gbps`, the lower end.
+pub fn stated(label: &str, is_free_text: bool) -> Option<Stated<'_>> {
+    /// No speed takes more bytes to write, so a long label is read in one pass.
+    const LONGEST: usize = 100;
+    let first_word = label.find(char::is_alphanumeric)?;
+    let after_gaps = label.match_indices(parts_words).map(|(at, gap)| at + gap.len());
+    std::iter::once(0).chain(after_gaps).find_map(|start| {
+        let (count, text) = multiple(&label[start..label.floor_char_boundary(start + LONGEST)]);
+        let (number, rest) = numbers::split(text);
+        // After other words, as in `STM 1 155 Mbps`, a space parts two numbers, unless the second starts with 0.
+        let follows_word = start > first_word;
+        if !numbers::is_number(number) || (follows_word && number.contains(' ') && !number.contains(" 0")) {
+            return None;
+        }
+        let rest = rest.strip_prefix(['-', '–']).map_or(rest, |upper| numbers::split(upper.trim_start()).1);
+        let unit = unit(words(rest).next()?, is_free_text)?;
+        let numbers =
+            words(label).filter(|word| word.trim_start_matches(['x', '×']).starts_with(|it: char| it.is_ascii_digit()));
+        let own = words(&label[start..offset_of(rest, label)]);
+        let has_range = numbers::split(text).1 != rest;
+        let is_rough = has_range || label.contains(['<', '>', '~']) || numbers.count() > own.count();
+        Some(Stated { number, unit, count, is_rough })
     })
 }
 
-fn carrier(label: &str) -> Option<f64> {
-    let (factor, label) = multiple(label);
+/// Whether the label is a letter and a number, as `E1` is, that names no carrier.
+pub fn is_serial_number(label: &str) -> bool {
+    label.strip_prefix(['E', 'T']).is_some_and(|number| number.parse::<u32>().is_ok())
+        && carrier(label, false).is_none()
+}
+
+/// In bytes a second. If the label `may_be_name`, names of two letters such as `e1` do not count.
+pub fn carrier(label: &str, may_be_name: bool) -> Option<f64> {
+    if may_be_name && label.chars().filter(|letter| letter.is_alphanumeric()).count() <= 2 {
+        return None;
+    }
+    let is_name = |word: &str| may_be_name && word.len() == 2 && word.starts_with(['e', 't']);
+    let label = words(label).filter(|word| !is_name(word)).collect::<Vec<_>>().join(" ");
+    let (factor, label) = multiple(&label);
     let label = label.to_uppercase().replace('-', "").replace("FAST ETH", "FASTETH").replace("GIGABIT ETHERNET", "GE");
     let label = MULTIPLES.iter().fold(label, |label, (name, _)| label.replace(&format!("{name} "), name));
     let rate = words(&label).flat_map(|word| word.split(['/', ','])).find_map(|word| {

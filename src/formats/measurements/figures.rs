@@ -1,13 +1,15 @@
 //! What a table's figures mean: which are latencies or throughputs, in which unit, and for which way.
 
-use super::layout::{Cell, Column, Table, has_word, words};
+use super::layout::{Cell, Column, Table};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::formats::settings::Settings;
-use crate::formats::{Input, unit_words};
+use crate::formats::unit_words::{self, has_word, words};
+use crate::formats::{Input, quoted};
+use crate::tables::{numbers, sheet};
 
-const ROUND_TRIP_WORDS: [&str; 5] = ["rtt", "rtts", "ping", "roundtrip", "round"];
-const ONE_WAY_WORDS: [&str; 3] = ["oneway", "one", "owd"];
-const MISSING: [&str; 8] = ["", "-", "–", "na", "n/a", "nan", "null", "none"];
+const ROUND_TRIP_WORDS: [&str; 6] = ["rtt", "rtts", "ping", "roundtrip", "round trip", "round trips"];
+const ONE_WAY_WORDS: [&str; 3] = ["oneway", "one way", "owd"];
+const HALF_WORDS: [&str; 3] = ["half rtt", "half round", "rtt/ 2"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quantity {
@@ -34,7 +36,7 @@ impl Quantity {
         words(text).into_iter().rfind(|word| self.unit(word).is_some() && is_clear(word))
     }
 
-    fn is_named_in(self, text: &str, is_title: bool) -> bool {
+    pub fn is_named_in(self, text: &str, is_title: bool) -> bool {
         let names: &[&str] = match self {
             Quantity::Latency => {
                 &["latency", "latencies", "lat", "delay", "delays", "rtt", "rtts", "ping", "owd", "trip", "roundtrip"]
@@ -47,7 +49,7 @@ impl Quantity {
     }
 
     fn has_units_in(self, column: &Column) -> bool {
-        column.cells.iter().any(|cell| self.unit(unit_words::split_number(&cell.text).1).is_some())
+        column.cells.iter().any(|cell| self.unit(numbers::split(&cell.text).1).is_some())
     }
 }
 
@@ -71,8 +73,8 @@ fn fitness(heading: &str) -> u8 {
 /// A column, with what its figures have to be multiplied by.
 pub struct Figures<'t> {
     quantity: Quantity,
-    table: &'t Table,
-    pub cells: &'t [Cell],
+    table: &'t Table<'t>,
+    pub column: &'t Column,
     /// For cells without one of their own.
     unit: f64,
     is_round_trip: bool,
@@ -80,7 +82,7 @@ pub struct Figures<'t> {
     pub note: String,
 }
 
-impl Table {
+impl Table<'_> {
     fn column_of(&self, quantity: Quantity, context: &str, settings: &Settings) -> Outcome<Option<&Column>> {
         if self.is_matrix {
             let column = &self.columns[0];
@@ -120,7 +122,7 @@ impl Table {
         let unknown =
             || Diagnostic::error(format!("`{word}` is no unit of {name}")).help("write it as ms, us, Mbps or MB/s");
         let unit = quantity.unit(&word).ok_or_else(unknown)?;
-        let is_bare = |cell: &Cell| matches!(unit_words::split_number(&cell.text), (number, "") if number.contains(|it| ('1'..='9').contains(&it)));
+        let is_bare = |cell: &Cell| matches!(numbers::split(&cell.text), (number, "") if number.contains(|it| ('1'..='9').contains(&it)));
         let assumes_unit = stated.is_none() && column.cells.iter().any(is_bare);
         note += &match &stated {
             Some(word) => format!(", in {word}"),
@@ -129,7 +131,7 @@ impl Table {
         };
         let is_round_trip =
             quantity == Quantity::Latency && is_round_trip([&column.heading, &context], settings, &mut note)?;
-        let figures = Figures { quantity, table: self, cells: &column.cells, unit, is_round_trip, note };
+        let figures = Figures { quantity, table: self, column, unit, is_round_trip, note };
         // No measured network is as slow as 100 kbps throughout.
         let is_slow = |cell| figures.amount(cell).is_ok_and(|amount| amount.is_none_or(|bytes| bytes < 1e5 / 8.0));
         if assumes_unit && quantity == Quantity::Throughput && column.cells.iter().all(is_slow) {
@@ -143,29 +145,29 @@ impl Table {
 fn is_round_trip(texts: [&str; 2], settings: &Settings, note: &mut String) -> Outcome<bool> {
     let said = texts
         .into_iter()
-        .map(|text| [ROUND_TRIP_WORDS.as_slice(), &ONE_WAY_WORDS].map(|it| has_word(text, it)))
+        .map(|text| match has_word(text, &HALF_WORDS) {
+            true => [false, true],
+            false => [ROUND_TRIP_WORDS.as_slice(), &ONE_WAY_WORDS].map(|it| has_word(text, it)),
+        })
         .find(|[a, b]| a != b);
-    let (is_round_trip, words) = match (settings.text("latency_kind")?, said) {
+    let (is_round_trip, words) = match (settings.choice("latency_kind", ["round_trip", "one_way"])?, said) {
         (Some("round_trip"), _) | (None, Some([true, _])) => (true, ", halved as round trips"),
-        (Some("one_way"), _) | (None, Some(_)) => (false, ", as one-way times"),
+        (Some(_), _) | (None, Some(_)) => (false, ", as one-way times"),
         (None, None) => (true, ", halved, assuming latency_kind=round_trip"),
-        (Some(other), _) => {
-            return Err(Diagnostic::error(format!("there is no latency_kind `{other}`"))
-                .suggest(other, ["round_trip", "one_way"]));
-        }
     };
     *note += words;
     Ok(is_round_trip)
 }
 
 impl Figures<'_> {
-    /// One-way seconds, or bytes a second. None where nothing was measured.
+    /// One-way seconds, or bytes a second. None for a cell without a figure.
     pub fn amount(&self, cell: &Cell) -> Outcome<Option<f64>> {
-        if MISSING.contains(&cell.text.to_lowercase().as_str()) {
+        if sheet::is_missing(&cell.text) {
             return Ok(None);
         }
-        let (number, unit) = unit_words::split_number(&cell.text);
-        let number = self.table.marks.read(number).map_err(Diagnostic::error)?.numeric().map(|(_, number)| number);
+        let (number, unit) = numbers::split(&cell.text);
+        let settle = |error: Diagnostic| error.help("say which with -p decimal_mark=point or -p decimal_mark=comma");
+        let number = self.table.notation.read(number).map_err(settle)?;
         let unit = if unit.is_empty() { Some(self.unit) } else { self.quantity.unit(unit) };
         let amount =
             number.zip(unit).map(|(number, unit)| number * unit + 0.0).filter(|it| (0.0..f64::INFINITY).contains(it));
@@ -173,7 +175,15 @@ impl Figures<'_> {
             Diagnostic::error(format!("`{}` is no {}", cell.text, self.quantity.name()))
                 .help("write 0 or more, or leave the cell empty")
         };
-        let amount = amount.ok_or_else(invalid)? / if self.is_round_trip { 2.0 } else { 1.0 };
-        Ok(Some(amount).filter(|amount| *amount > 0.0 || self.quantity == Quantity::Latency))
+        Ok(Some(amount.ok_or_else(invalid)? / if self.is_round_trip { 2.0 } else { 1.0 }))
+    }
+
+    /// A note on the first figure with two readings, if nothing in the file decides between them.
+    pub fn assumed_decimal_mark(&self) -> Option<String> {
+        let notation = Some(self.table.notation).filter(|notation| !notation.is_certain)?;
+        let mut figures = self.column.cells.iter().map(|cell| numbers::split(&cell.text).0);
+        let number = figures.find(|number| numbers::has_two_readings(number))?;
+        let mark = notation.decimal_mark_of(number)?;
+        Some(format!("{} as {}, assuming decimal_mark={}", quoted(number), mark.read(number)?, mark.name()))
     }
 }

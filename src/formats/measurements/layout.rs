@@ -1,15 +1,12 @@
-//! Where a table's sites and figures stand: in a list of pairs, or in a square matrix, below any titles.
+//! Where a table's sites and figures stand: in a list of pairs, or in a matrix, below any titles.
 
-use csv::StringRecord;
-use rustc_hash::FxHashSet;
-
-use crate::diagnostic::{Diagnostic, Outcome, counted};
+use super::list;
+use super::matrix::Matrix;
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::formats::settings::Settings;
 use crate::formats::{Input, check_name, unit_words};
-use crate::tables::{self, DecimalMarks};
-
-const MOST_TITLE_ROWS: usize = 30;
-const SOURCE_WORDS: [&str; 8] = ["src", "source", "from", "origin", "sender", "client", "a", "1"];
-const TARGET_WORDS: [&str; 9] = ["dst", "dest", "destination", "to", "target", "receiver", "server", "b", "2"];
+use crate::tables::numbers::{self, Notation};
+use crate::tables::sheet::{self, MOST_TITLE_ROWS, Row, Sheet, offset};
 
 /// A figure from one site to another, as it is written.
 pub struct Cell {
@@ -26,188 +23,137 @@ pub struct Column {
     pub cells: Vec<Cell>,
 }
 
-pub struct Table {
+pub struct Table<'t> {
     /// All that stands above the header.
     pub title: String,
     pub is_matrix: bool,
     pub columns: Vec<Column>,
-    pub marks: DecimalMarks,
-    delimiter: u8,
+    pub notation: Notation,
+    /// On where its sites were found, and on rows that were left out.
+    pub notes: Vec<String>,
+    sheet: Sheet<'t>,
 }
 
-/// `avgRTT (ms)` has the words `avg`, `RTT` and `ms`, and `site1` has `site` and `1`.
-pub fn words(text: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    for piece in text.split(|it: char| !it.is_alphanumeric() && it != '/').filter(|piece| !piece.is_empty()) {
-        let letters: Vec<char> = piece.chars().collect();
-        let is_unit = unit_words::rate(piece).is_some();
-        let goes_on =
-            |a: &char, b: &char| is_unit || !(a.is_lowercase() && b.is_uppercase() || a.is_numeric() != b.is_numeric());
-        words.extend(letters.chunk_by(goes_on).map(String::from_iter));
+impl Cell {
+    pub fn new(sites: [&str; 2], row: &Row, column: usize) -> Outcome<Cell> {
+        sites.into_iter().try_for_each(check_name)?;
+        Ok(Cell { sites: sites.map(String::from), text: sheet::cell(row, column).into(), offset: offset(row), column })
     }
-    words
 }
 
-pub fn has_word(text: &str, wanted: &[&str]) -> bool {
-    words(text).iter().any(|word| wanted.iter().any(|it| it.eq_ignore_ascii_case(word)))
+pub fn is_unit(word: &str) -> bool {
+    unit_words::time(word).or(unit_words::rate(word)).is_some()
 }
 
-fn cell(row: &StringRecord, column: usize) -> &str {
-    row.get(column).unwrap_or("")
+pub fn is_figure(text: &str) -> bool {
+    let (number, unit) = numbers::split(text);
+    numbers::is_number(number) && (unit.is_empty() || is_unit(unit))
 }
 
-fn offset(row: &StringRecord) -> usize {
-    row.position().map_or(0, |position| position.byte() as usize)
+/// One guess at where a table starts.
+pub struct Candidate<'c> {
+    pub input: &'c Input,
+    pub sheet: &'c Sheet<'c>,
+    pub titles: &'c [Row],
+    /// The header, if the table has one, and the rest.
+    pub rows: &'c [Row],
 }
 
-/// Where a cell's text starts, in the row at that offset.
-fn offset_of_cell(input: &Input, row: usize, column: usize, delimiter: u8) -> usize {
-    let mut is_quoted = false;
-    let mut ends = input.text.bytes().enumerate().skip(row).filter(|&(_, byte)| {
-        is_quoted ^= byte == b'"';
-        byte == delimiter && !is_quoted
-    });
-    let start = column.checked_sub(1).and_then(|before| ends.nth(before)).map_or(row, |(end, _)| end + 1);
-    start + input.text.bytes().skip(start).take_while(|&byte| byte == b' ').count()
+enum Layout {
+    /// With the columns of senders and of receivers.
+    List([usize; 2]),
+    Matrix(Matrix),
 }
 
-fn is_figure(text: &str) -> bool {
-    let (number, unit) = unit_words::split_number(text);
-    number.contains(|it: char| it.is_ascii_digit())
-        && (unit.is_empty() || unit_words::time(unit).or(unit_words::rate(unit)).is_some())
-}
+impl Candidate<'_> {
+    pub fn locate(&self, row: &Row, column: usize, error: Diagnostic) -> Diagnostic {
+        self.input.locate(self.sheet.offset_of_cell(offset(row), column), error)
+    }
 
-fn is_matrix(header: &StringRecord, rows: &[StringRecord]) -> bool {
-    let row_names: FxHashSet<String> = rows.iter().map(|row| cell(row, 0).to_lowercase()).collect();
-    let names: Vec<&str> = header.iter().skip(1).filter(|name| !name.is_empty()).collect();
-    names.len() > 1 && 2 * names.iter().filter(|name| row_names.contains(&name.to_lowercase())).count() > names.len()
-}
-
-/// The columns of sources and of targets. Of several, the one with most different cells names the sites.
-fn site_columns(header: &StringRecord, rows: &[StringRecord]) -> Option<[usize; 2]> {
-    let variety = |column: &usize| rows.iter().map(|row| cell(row, *column)).collect::<FxHashSet<_>>().len();
-    let holds_figures = |column: &usize| rows.iter().take(100).any(|row| is_figure(cell(row, *column)));
-    let named = |wanted: &[&str]| {
-        let columns = (0..header.len()).rev().filter(|&column| has_word(&header[column], wanted));
-        columns.max_by_key(|column| (!holds_figures(column), variety(column)))
-    };
-    let mut texts = (0..header.len()).filter(|column| !header[*column].is_empty() && !holds_figures(column));
-    let columns = match named(&SOURCE_WORDS).zip(named(&TARGET_WORDS)).filter(|(from, to)| from != to) {
-        Some(columns) => columns.into(),
-        None => [texts.next()?, texts.next()?],
-    };
-    let is_heading =
-        |column: &usize| !columns.contains(column) && !header[*column].is_empty() && !is_figure(&header[*column]);
-    let next_is_data = rows.iter().take(2).any(|row| row.iter().any(is_figure));
-    ((0..header.len()).filter(is_heading).any(|column| holds_figures(&column)) && next_is_data).then_some(columns)
-}
-
-fn matrix(input: &Input, header: &StringRecord, rows: &[StringRecord], delimiter: u8) -> Outcome<Vec<Column>> {
-    let lowered = |names: &mut dyn Iterator<Item = &str>| names.map(str::to_lowercase).collect::<FxHashSet<_>>();
-    let (columns, lines) = (lowered(&mut header.iter().skip(1)), lowered(&mut rows.iter().map(|row| cell(row, 0))));
-    let unpaired_row =
-        rows.iter().map(|row| (row, cell(row, 0))).find(|(_, name)| !columns.contains(&name.to_lowercase()));
-    let unpaired_column = header.iter().skip(1).find(|name| !name.is_empty() && !lines.contains(&name.to_lowercase()));
-    if let Some((row, name)) = unpaired_row.or(unpaired_column.map(|name| (header, name))) {
+    /// Cells that a row leaves out count as empty, so a small file could stand for a huge table.
+    fn check_is_filled(&self) -> Outcome<()> {
+        const ALWAYS_HELD: usize = 1_000_000;
+        let header = &self.rows[0];
+        if header.len().saturating_mul(self.rows.len()) <= ALWAYS_HELD.max(2 * self.input.text.len()) {
+            return Ok(());
+        }
         let error =
-            Diagnostic::error(format!("the matrix is not square: `{name}` does not have both a row and a column"));
-        let start = offset_of_cell(input, offset(row), row.iter().position(|it| it == name).unwrap_or(0), delimiter);
-        return Err(input.locate(start, error.help("correct the name, or remove what is no site")));
+            Diagnostic::error(format!("this row has {} cells, and those below it have far fewer", header.len()));
+        Err(self.locate(header, 0, error.help("write a list of pairs, with a header such as `from,to,rtt (ms)`")))
     }
-    let cells = rows.iter().flat_map(|row| {
-        let named = header.iter().enumerate().skip(1).filter(|(_, name)| !name.is_empty());
-        named.map(move |(column, to)| Cell {
-            sites: [cell(row, 0), to].map(String::from),
-            text: cell(row, column).into(),
-            offset: offset(row),
-            column,
+
+    /// Fails on a row with more than `width` cells, or with the header of a further table.
+    pub fn check_rows(&self, width: usize) -> Outcome<()> {
+        let names = |row| Row::iter(row).skip(1).filter(|name| !name.is_empty());
+        let header: Vec<&str> = names(&self.rows[0]).collect();
+        let has_words = header.iter().any(|name| !is_figure(name) && !sheet::is_missing(name));
+        for row in &self.rows[1..] {
+            sheet::check_width(row, 0, width).map_err(|error| self.locate(row, 0, error))?;
+            if has_words && names(row).eq(header.iter().copied()) {
+                let error = Diagnostic::error("this row repeats the header, so a second table seems to start here");
+                let help = "remove it, or give that table a file of its own, which -p second_table=FILE can add";
+                return Err(self.locate(row, 0, error.help(help)));
+            }
+        }
+        Ok(())
+    }
+
+    /// A matrix whose senders and receivers have little in common is the last resort, as titles can look like one.
+    fn layout(&self, settings: &Settings, is_last_resort: bool) -> Outcome<Option<Layout>> {
+        self.check_is_filled()?;
+        if is_last_resort {
+            return Ok(Matrix::of_unlike_sides(self).map(Layout::Matrix));
+        }
+        Ok(match Matrix::find(self, settings)? {
+            Some(matrix) => Some(Layout::Matrix(matrix)),
+            None => list::site_columns(self, settings)?.map(Layout::List),
         })
-    });
-    Ok(vec![Column { heading: cell(header, 0).to_string(), cells: cells.collect() }])
-}
-
-fn list(input: &Input, header: &StringRecord, mut rows: &[StringRecord], sites: [usize; 2]) -> Outcome<Vec<Column>> {
-    let is_unit =
-        |text: &str| words(text).iter().any(|word| unit_words::time(word).or(unit_words::rate(word)).is_some());
-    let units = rows.first().filter(|row| !row.iter().any(is_figure) && row.iter().any(is_unit));
-    rows = &rows[usize::from(units.is_some())..];
-    if let Some(row) = rows.iter().find(|row| sites.iter().any(|&column| cell(row, column).is_empty())) {
-        let error =
-            Diagnostic::error("this row does not name two sites").help("remove it if it is a total or a remark");
-        return Err(input.locate(offset(row), error));
     }
-    let success = header.iter().position(|heading| has_word(heading, &["success"]));
-    let counts = |row: &&StringRecord| success.is_none_or(|column| !has_word(cell(row, column), &["false", "no", "0"]));
-    let column = |column: usize| {
-        let cell_of = |row| Cell {
-            sites: sites.map(|it| cell(row, it).to_string()),
-            text: cell(row, column).into(),
-            offset: offset(row),
-            column,
-        };
-        let heading =
-            units.map_or(header[column].to_string(), |units| format!("{} {}", &header[column], cell(units, column)));
-        Column { heading: heading.trim().to_string(), cells: rows.iter().filter(counts).map(cell_of).collect() }
-    };
-    Ok((0..header.len()).filter(|column| !sites.contains(column)).map(column).collect())
 }
 
-/// Cells that a row leaves out count as empty, so a small file could stand for a huge table.
-fn check_is_filled(input: &Input, header: &StringRecord, rows: &[StringRecord]) -> Outcome<()> {
-    const ALWAYS_HELD: usize = 1_000_000;
-    if header.len().saturating_mul(rows.len()) <= ALWAYS_HELD.max(2 * input.text.len()) {
-        return Ok(());
+/// Drops the comments, and gives the text of those above the first other row. With `keeps_header`, the last of those
+/// stays, without its `#`, as the header that NumPy and gnuplot would have there.
+fn drop_comments(sheet: &mut Sheet, keeps_header: bool) -> String {
+    let leading = sheet.rows.iter().take_while(|row| sheet::is_comment(row)).count();
+    let text = sheet.rows[..leading].iter().flatten().collect::<Vec<_>>().join(" ");
+    if let Some(header) = sheet.rows[..leading].last_mut().filter(|_| keeps_header) {
+        let position = header.position().cloned();
+        *header = header.iter().map(|cell| cell.trim_start_matches(['#', ' '])).collect();
+        header.set_position(position);
     }
-    let error = Diagnostic::error(format!("this row has {} cells, and those below it have far fewer", header.len()));
-    Err(input.locate(offset(header), error.help("write a list of pairs, with a header such as `from,to,rtt (ms)`")))
+    sheet.rows.retain(|row| !sheet::is_comment(row));
+    text
 }
 
-fn rows_of(input: &Input, delimiter: u8) -> Vec<StringRecord> {
-    let rows = tables::reader(&input.text, delimiter).into_records().flatten();
-    rows.filter(|row| !row.iter().all(str::is_empty) && !cell(row, 0).starts_with('#')).collect()
-}
-
-impl Table {
+impl<'t> Table<'t> {
     pub fn locate(&self, input: &Input, cell: &Cell, error: Diagnostic) -> Diagnostic {
-        input.locate(offset_of_cell(input, cell.offset, cell.column, self.delimiter), error)
+        input.locate(self.sheet.offset_of_cell(cell.offset, cell.column), error)
     }
 
-    pub fn read(input: &Input) -> Outcome<Table> {
-        let readings = [b';', b'\t', b','].map(|delimiter| (delimiter, rows_of(input, delimiter)));
-        for (start, (delimiter, rows)) in
-            (0..MOST_TITLE_ROWS).flat_map(|start| readings.iter().map(move |it| (start, it)))
-        {
-            let Some((titles, [header, body @ ..])) = rows.split_at_checked(start) else { continue };
-            check_is_filled(input, header, body)?;
-            let is_matrix = is_matrix(header, body);
-            let Some(sites) = (if is_matrix { Some([0, 0]) } else { site_columns(header, body) }) else { continue };
-            if let Some(row) = body.iter().find(|row| row.iter().skip(header.len()).any(|cell| !cell.is_empty())) {
-                let message =
-                    format!("this row has {}, but the header has {}", counted(row.len(), "cell"), header.len());
-                return Err(input.locate(
-                    offset(row),
-                    Diagnostic::error(message).help("with decimal commas, separate cells by semicolons"),
-                ));
+    /// Only the first table has to have the columns that `from_column` and `to_column` name.
+    pub fn read(input: &'t Input, settings: &Settings, is_first: bool) -> Outcome<Table<'t>> {
+        let separators = sheet::separators(&input.text);
+        for (is_last_resort, keeps_header) in [(false, false), (false, true), (true, false)] {
+            for &separator in &separators {
+                let mut sheet = Sheet::new(&input.text, separator);
+                let comments = drop_comments(&mut sheet, keeps_header);
+                for start in 0..sheet.rows.len().min(MOST_TITLE_ROWS) {
+                    let (titles, rows) = sheet.rows.split_at(start);
+                    let candidate = Candidate { input, sheet: &sheet, titles, rows };
+                    let Some(layout) = candidate.layout(settings, is_last_resort)? else { continue };
+                    let (columns, notes) = match &layout {
+                        Layout::Matrix(matrix) => matrix.read(&candidate)?,
+                        Layout::List(sites) => list::read(&candidate, *sites, settings, is_first)?,
+                    };
+                    let title = titles.iter().flatten().fold(comments, |title, cell| title + " " + cell);
+                    let notation = settings.notation()?.unwrap_or_else(|| sheet.notation(rows));
+                    let is_matrix = matches!(layout, Layout::Matrix(_));
+                    return Ok(Table { title, is_matrix, columns, notation, notes, sheet });
+                }
             }
-            for row in body.iter().chain(is_matrix.then_some(header)) {
-                let mut names = sites.iter().map(|&column| cell(row, column)).chain(row.iter().filter(|_| is_matrix));
-                names.try_for_each(check_name).map_err(|error| input.locate(offset(row), error))?;
-            }
-            let columns =
-                if is_matrix { matrix(input, header, body, *delimiter)? } else { list(input, header, body, sites)? };
-            let title = titles.iter().flatten().collect::<Vec<_>>().join(" ");
-            return Ok(Table {
-                title,
-                is_matrix,
-                columns,
-                marks: DecimalMarks::of(body, *delimiter),
-                delimiter: *delimiter,
-            });
         }
         let error = Diagnostic::error("this is neither a list of pairs nor a square matrix of sites");
-        Err(input.locate(
-            0,
-            error.help("a list has a header such as `from,to,rtt (ms)`; a matrix has the sites above and to the left"),
-        ))
+        let help = "a list has a header such as `from,to,rtt (ms)`; a matrix has the sites above and to the left";
+        Err(input.locate(0, error.help(help)))
     }
 }

@@ -5,24 +5,34 @@
 
 mod figures;
 mod layout;
+mod list;
+mod matrix;
+mod sites;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use figures::Quantity;
+use figures::{Figures, Quantity};
 use indexmap::IndexMap;
 use layout::Table;
+use sites::Sites;
 
-use super::Input;
 use super::parts::Parts;
 use super::settings::{Defaults, Settings};
+use super::{Input, listed};
 use crate::diagnostic::{Diagnostic, Outcome, counted};
 use crate::store::NONE;
+use crate::text_file;
 use crate::topology::domains::{Declared, Domain, Domains, Kind, Point};
 use crate::topology::{Hop, LinkSpec, Topology};
 use crate::units::{self, Dimension};
 
 pub const SETTINGS: Defaults = &[
     ("second_table", "\"\""),
+    ("from_column", "\"\""),
+    ("to_column", "\"\""),
+    ("first_row", "\"\""),
+    ("decimal_mark", "\"\""),
+    ("zero_latency", "\"\""),
     ("latency_column", "\"\""),
     ("latency_unit", "\"\""),
     ("latency_kind", "\"\""),
@@ -36,8 +46,7 @@ pub const SETTINGS: Defaults = &[
 
 #[derive(Default)]
 struct Measurements {
-    /// By name in lower case, as first written.
-    sites: IndexMap<String, String>,
+    sites: Sites,
     /// By quantity: the sum and the number of its figures.
     pairs: IndexMap<[usize; 2], [(f64, u32); 2]>,
     has: [bool; 2],
@@ -46,34 +55,21 @@ struct Measurements {
 impl Measurements {
     /// Gives the notes on how it was read.
     fn add(&mut self, input: &Input, settings: &Settings) -> Outcome<Vec<String>> {
-        let (table, mut notes) = (Table::read(input)?, Vec::new());
-        for quantity in Quantity::BOTH.into_iter().filter({
-            let has = self.has;
-            move |it| !has[*it as usize]
-        }) {
+        let table = Table::read(input, settings, self.has == [false; 2])?;
+        let (mut notes, mut used, had) = (table.notes.clone(), Vec::new(), self.has);
+        for quantity in Quantity::BOTH.into_iter().filter(|it| !had[*it as usize]) {
             let Some(figures) = table.figures(quantity, input, settings)? else { continue };
-            for cell in figures.cells {
-                let sites = cell.sites.each_ref().map(|name| {
-                    let entry = self.sites.entry(name.to_lowercase());
-                    let number = entry.index();
-                    entry.or_insert_with(|| name.clone());
-                    number
-                });
-                if sites[0] != sites[1]
-                    && let Some(amount) = figures.amount(cell).map_err(|error| table.locate(input, cell, error))?
-                {
-                    let (sum, count) = &mut self.pairs.entry(sites).or_default()[quantity as usize];
-                    (*sum, *count) = (*sum + amount, *count + 1);
-                }
-            }
-            self.has[quantity as usize] = true;
-            notes.push(figures.note);
-            let repeated = self.pairs.values().filter(|figures| figures[quantity as usize].1 > 1).count();
-            notes.extend(
-                (repeated > 0).then(|| format!("the mean for {} measured more than once", counted(repeated, "pair"))),
-            );
+            notes.push(figures.note.clone());
+            notes.extend(figures.assumed_decimal_mark());
+            let zero_counts = settings.choice("zero_latency", ["unmeasured", "real"])? == Some("real");
+            notes.extend(self.add_figures(input, &table, &figures, quantity, zero_counts)?);
+            used.push(figures.column);
         }
-        if notes.is_empty() {
+        let unused = table.columns.iter().filter(|column| {
+            !used.iter().any(|it| std::ptr::eq(*it, *column)) && column.cells.iter().any(|cell| !cell.text.is_empty())
+        });
+        notes.extend(listed(unused.map(|column| &column.heading)).map(|names| format!("columns not used: {names}")));
+        if used.is_empty() {
             let wanted: Vec<&str> =
                 Quantity::BOTH.into_iter().filter(|it| !self.has[*it as usize]).map(Quantity::name).collect();
             let error = Diagnostic::error(format!(
@@ -93,6 +89,43 @@ impl Measurements {
         Ok(notes)
     }
 
+    /// Gives the notes on the figures that it has left out or merged.
+    fn add_figures(
+        &mut self,
+        input: &Input,
+        table: &Table,
+        figures: &Figures,
+        quantity: Quantity,
+        zero_counts: bool,
+    ) -> Outcome<Vec<String>> {
+        let (kind, name, is_latency) = (quantity as usize, quantity.name(), quantity == Quantity::Latency);
+        let (mut zeros, mut within_sites) = (0, 0);
+        for cell in &figures.column.cells {
+            let (sites, amount) = (cell.sites.each_ref().map(|name| self.sites.number(name)), figures.amount(cell));
+            if sites[0] == sites[1] {
+                within_sites += usize::from(amount.is_ok_and(|amount| amount > Some(0.0)));
+                continue;
+            }
+            match amount.map_err(|error| table.locate(input, cell, error))? {
+                Some(0.0) if !(is_latency && zero_counts) => zeros += 1,
+                Some(amount) => {
+                    let (sum, count) = &mut self.pairs.entry(sites).or_default()[kind];
+                    (*sum, *count) = (*sum + amount, *count + 1);
+                }
+                None => {}
+            }
+        }
+        self.has[kind] = true;
+        let repeated = self.pairs.values().filter(|figures| figures[kind].1 > 1).count();
+        let setting = if is_latency { ", assuming zero_latency=unmeasured" } else { "" };
+        let notes = [
+            (zeros, format!("a {name} of 0 as not measured, in {}{setting}", counted(zeros, "cell"))),
+            (within_sites, format!("the {name} of a site to itself is not used, in {}", counted(within_sites, "cell"))),
+            (repeated, format!("the mean for {} measured more than once", counted(repeated, "pair"))),
+        ];
+        Ok(notes.into_iter().filter(|(count, _)| *count > 0).map(|(_, note)| note).collect())
+    }
+
     fn mean(&self, sites: [usize; 2], quantity: Quantity) -> Option<f64> {
         let (sum, count) = self.pairs.get(&sites)?[quantity as usize];
         (count > 0).then(|| sum / f64::from(count))
@@ -104,14 +137,16 @@ impl Measurements {
             sites.iter().for_each(|&site| has[site] = [0, 1].map(|kind| has[site][kind] || figures[kind].1 > 0));
         }
         let names: Vec<&str> =
-            self.sites.values().zip(has).filter(|(_, [a, b])| a != b).map(|(name, _)| name.as_str()).take(10).collect();
+            self.sites.names().zip(has).filter(|(_, [a, b])| a != b).map(|(name, _)| name.as_str()).take(10).collect();
         (!names.is_empty()).then(|| format!("in only one of the tables: {}", names.join(", ")))
     }
 
     /// Gives the notes on the holes that it has filled.
     fn build(&self, settings: &Settings, topology: &mut Topology, zone: u32) -> Outcome<Vec<String>> {
-        let parts = Parts::new(self.sites.len(), self.pairs.keys().copied());
-        let mut notes = parts.add_hosts(self.sites.values(), settings.host()?, topology, zone)?;
+        let parts = Parts::new(self.sites.len(), 0, self.pairs.keys().copied());
+        let hosts = parts.add_hosts(self.sites.names(), settings.host()?, topology, zone)?;
+        let mut notes = self.sites.notes();
+        notes.extend(parts.note());
         let names = [("default_latency", Dimension::TIME), ("default_bandwidth", Dimension::BANDWIDTH)];
         let defaults = [settings.amount(names[0].0, names[0].1)?, settings.amount(names[1].0, names[1].1)?];
         let (mut domain, mut mirrored, mut holes) = (Domain::new(NONE, Kind::Dijkstra), [0, 0], [0, 0]);
@@ -125,7 +160,7 @@ impl Measurements {
             });
             let spec = LinkSpec { bandwidth, latency, one_way: true, ..LinkSpec::PLAIN };
             let (link, gateways) =
-                (topology.add_link_between([&self.sites[a], &self.sites[b]], spec, zone)?, [a as u32, b as u32]);
+                (topology.add_link_between([&hosts[a], &hosts[b]], spec, zone)?, [a as u32, b as u32]);
             topology.add_edge(link, gateways);
             domain.routes.insert(gateways.map(Point::Node), Declared { gateways, hops: vec![Hop::new(link, false)] });
         }
@@ -136,8 +171,15 @@ impl Measurements {
             notes.extend(
                 (mirrored[kind] > 0).then(|| format!("the {name} of the way back on {} of {of_all}", mirrored[kind])),
             );
+            let quantity = Quantity::BOTH[kind];
+            let mut measured = self.pairs.keys().filter_map(|&sites| self.mean(sites, quantity)).peekable();
+            let is_beaten =
+                |mean| if quantity == Quantity::Latency { defaults[kind] < mean } else { defaults[kind] > mean };
+            let is_best = measured.peek().is_some() && measured.all(is_beaten);
+            let caveat = if is_best { ", which is faster than any that was measured" } else { "" };
             notes.extend(
-                (holes[kind] > 0).then(|| format!("no {name}, so {setting}={default}, on {} of {of_all}", holes[kind])),
+                (holes[kind] > 0)
+                    .then(|| format!("no {name}, so {setting}={default}, on {} of {of_all}{caveat}", holes[kind])),
             );
         }
         let unlinked = parts.connected_pairs() - links / 2;
@@ -150,14 +192,28 @@ impl Measurements {
     }
 }
 
+/// Its path, and from where that starts.
+fn find_second_table(first: &Path, name: &str) -> Outcome<(PathBuf, &'static str)> {
+    let beside = first.parent().unwrap_or(Path::new("")).join(name);
+    let places = [(beside.clone(), "from the first table's folder"), (name.into(), "from the working folder")];
+    let found = places.into_iter().find(|(path, _)| path.exists()).ok_or_else(|| {
+        let folder = text_file::folder_of(first).display();
+        text_file::unreadable(&beside, &std::io::ErrorKind::NotFound.into()).note(format!(
+            "the path in `second_table` starts from the first table's folder, `{folder}`, or else from the working folder"
+        ))
+    })?;
+    Ok(if Path::new(name).is_absolute() { (found.0, "by its full path") } else { found })
+}
+
 pub fn read(input: &Input, settings: &Settings, topology: &mut Topology, zone: u32) -> Outcome<()> {
     topology.check_is_empty()?;
     let mut measurements = Measurements::default();
     let mut notes = measurements.add(input, settings)?;
     if let Some(name) = settings.text("second_table")? {
-        let beside = input.path.parent().unwrap_or(Path::new("")).join(name);
-        let second = Input::read(if beside.exists() { &beside } else { Path::new(name) })?;
-        notes.extend(measurements.add(&second, settings)?);
+        let (path, start) = find_second_table(&input.path, name)?;
+        notes.push(format!("second_table={name}, found {start}, gives:"));
+        let second = Input::read(&path)?;
+        notes.extend(measurements.add(&second, settings)?.iter().map(|note| format!("  {note}")));
         notes.extend(measurements.sites_in_one_table());
         topology.files.push(second.path);
     }
