@@ -31,6 +31,7 @@ pub enum Service {
     NextAction,
     EndAction,
     NoteChoice,
+    EagerLimit,
 }
 
 impl Service {
@@ -167,4 +168,5 @@ pub const PRIVATE: &[Builtin] = &[
         Service::NoteChoice,
         "Notes that `\"auto\"` chose this for a collective.",
     ),
+    service("`eager_limit()`", Service::EagerLimit, "The size above which a send waits for its receive."),
 ];

@@ -11,7 +11,7 @@ static int rank_in(MPI_Comm comm) {
 }
 
 /* False if the communicator is unknown, where the other arguments may mean something else. */
-static bool put_head(const char *call, const MPI_Request *request, MPI_Comm comm, int root) {
+static bool put_head(const char *call, MPI_Request *request, MPI_Comm comm, int root) {
     const long long number = communicator_number(call, comm);
     if (number == UNKNOWN_COMMUNICATOR) return false;
     put_call(call, request);

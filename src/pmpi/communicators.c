@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "recorder.h"
+#include "forwarding.h"
 
 struct communicator {
     uintptr_t handle;
@@ -59,7 +59,7 @@ static void declare(MPI_Comm made, MPI_Comm model) {
     PMPI_Group_free(&world);
 }
 
-static void put_making(const char *call, MPI_Comm callers, const MPI_Request *request) {
+static void put_making(const char *call, MPI_Comm callers, MPI_Request *request) {
     if (callers == MPI_COMM_NULL) return;
     const long long number = communicator_number(call, callers);
     if (number == UNKNOWN_COMMUNICATOR) return;
@@ -101,9 +101,18 @@ int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *made, MPI_Request *request) {
     RECORD(PMPI_Comm_idup(comm, made, request), declare(*made, comm); put_making(__func__, comm, request));
 }
 
+#ifdef HAS_MPI_4_CALLS
+int MPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *made, MPI_Request *request) {
+    RECORD(PMPI_Comm_idup_with_info(comm, info, made, request), declare(*made, comm);
+           put_making(__func__, comm, request));
+}
+#endif
+
 int MPI_Comm_free(MPI_Comm *comm) {
+    static any_function *_Atomic known;
     const uintptr_t handle = comm ? (uintptr_t)*comm : 0;
-    RECORD(PMPI_Comm_free(comm), remove_item(&communicators, handle));
+    const int freed = call_as_program("PMPI_Comm_free", &known, comm);
+    RECORD(freed, remove_item(&communicators, handle));
 }
 
 int MPI_Comm_disconnect(MPI_Comm *comm) {

@@ -13,9 +13,6 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Less CPU time than this between an empty poll and the next poll is the waiting loop itself, and no work. */
-enum { LONGEST_SPIN_NS = 10000 };
-
 /* Not stdio, whose buffer a forked child would write a second time. */
 static char buffer[1 << 16];
 static size_t buffered;
@@ -24,10 +21,11 @@ static int file = -1;
 static pid_t owner;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-/* MPI may call itself, or a callback that does. Only the outermost call is recorded. */
-static _Thread_local int depth;
+/* How many calls this thread is in, and how many of them are running callbacks. */
+static _Thread_local int depth, hosting_depth;
+static _Thread_local int muted;
 static int threads_in_calls;
-static bool has_overlapped, follows_empty_poll;
+static bool has_overlapped;
 
 /* In nanoseconds. The last two have not been written yet. */
 static long long clock_cost, resumed_at, worked, spun;
@@ -91,6 +89,7 @@ static void put_time(const char *name, long long *nanoseconds) {
 }
 
 void put_name(const char *name) {
+    note_line();
     put_time("cpu", &worked);
     put_time("spin", &spun);
     put('\n', name);
@@ -125,7 +124,7 @@ void open_journal(int rank, int ranks) {
     owner = getpid();
     file = create_file(folder, rank, ranks);
     if (file < 0) give_up();
-    put(0, "gcs-recording 1");
+    put(0, "gcs-recording 2");
     put_name("rank");
     put_number(rank);
     put_number(ranks);
@@ -152,22 +151,26 @@ __attribute__((destructor)) static void close_at_exit(void) {
     }
 }
 
-void enter_call(bool is_poll) {
+void enter_call(void) {
+    if (muted) muted++;
     if (depth++ > 0) return;
     pthread_mutex_lock(&lock);
+    long long pause = 0;
     if (threads_in_calls++ == 0) {
-        const long long gap = cpu_time() - resumed_at - clock_cost;
-        if (gap > 0 && file >= 0) *(is_poll && follows_empty_poll && gap < LONGEST_SPIN_NS ? &spun : &worked) += gap;
+        if (file >= 0) pause = cpu_time() - resumed_at - clock_cost;
     } else if (!has_overlapped) {
         has_overlapped = true;
         put_unsupported("MPI_THREAD_MULTIPLE", "with calls that overlap");
     }
-    follows_empty_poll = false;
+    if (pause < 0) pause = 0;
+    worked += pause;
+    note_pause(pause);
     pthread_mutex_unlock(&lock);
 }
 
 bool begin_entry(const char *call, int result) {
-    if (depth > 1) return false;
+    if (muted) return false;
+    mute();
     pthread_mutex_lock(&lock);
     /* The standard has MPI_SUCCESS be 0. */
     if (result != 0) put_unsupported(call, "that failed");
@@ -175,11 +178,27 @@ bool begin_entry(const char *call, int result) {
 }
 
 void leave_call(void) {
-    if (--depth > 0) return;
-    if (--threads_in_calls == 0) resumed_at = cpu_time();
+    depth--;
+    if (--muted > 0) return;
+    if (depth == 0 && --threads_in_calls == 0) resumed_at = cpu_time();
     pthread_mutex_unlock(&lock);
 }
 
-bool is_in_call(void) { return depth > 0; }
+void mute(void) { muted++; }
 
-void note_empty_poll(void) { follows_empty_poll = true; }
+void unmute(void) { muted--; }
+
+bool is_in_call(void) { return depth > hosting_depth; }
+
+int begin_callbacks(void) {
+    const int outer = hosting_depth;
+    hosting_depth = depth;
+    return outer;
+}
+
+void end_callbacks(int outer) { hosting_depth = outer; }
+
+void count_as_spin(long long nanoseconds) {
+    worked -= nanoseconds;
+    spun += nanoseconds;
+}

@@ -1,4 +1,4 @@
-/* The lines of sends and receives, and the calls among them that have no count. */
+/* The lines of sends and receives. */
 
 #include "recorder.h"
 
@@ -50,28 +50,3 @@ void put_exchange(const char *call, struct transfer sent, int from, int tag, con
     put_envelope(from, tag);
     if (has_wildcard(&(struct transfer){.peer = from, .tag = tag})) put_match(status);
 }
-
-int MPI_Probe(int from, int tag, MPI_Comm comm, MPI_Status *status) {
-    KEEP_STATUS(status);
-    RECORD(PMPI_Probe(from, tag, comm, status), put_blocking(__func__, receiving(__func__, comm, from, tag), status));
-}
-
-int MPI_Mprobe(int from, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-    KEEP_STATUS(status);
-    RECORD(PMPI_Mprobe(from, tag, comm, message, status),
-           put_blocking(__func__, receiving(__func__, comm, from, tag), status));
-}
-
-int MPI_Iprobe(int from, int tag, MPI_Comm comm, int *found, MPI_Status *status) {
-    KEEP_STATUS(status);
-    RECORD_POLL(PMPI_Iprobe(from, tag, comm, found, status),
-                *found ? put_blocking(__func__, receiving(__func__, comm, from, tag), status) : note_empty_poll());
-}
-
-int MPI_Improbe(int from, int tag, MPI_Comm comm, int *found, MPI_Message *message, MPI_Status *status) {
-    KEEP_STATUS(status);
-    RECORD_POLL(PMPI_Improbe(from, tag, comm, found, message, status),
-                *found ? put_blocking(__func__, receiving(__func__, comm, from, tag), status) : note_empty_poll());
-}
-
-int MPI_Buffer_detach(void *address, int *size) { RECORD(PMPI_Buffer_detach(address, size), put_name(__func__)); }

@@ -49,11 +49,18 @@ void put_transfer(const struct transfer *transfer);
 void put_exchange(const char *call, struct transfer sent, int from, int tag, const MPI_Status *status);
 void put_match(const MPI_Status *status);
 
-/* requests.c */
+/* probes.c */
+
+/* `message` is the handle as it was before the call. */
+void put_matched_receive(const char *call, MPI_Message message, MPI_Request *request);
+
+/* requests.c. A new `request` may be exchanged for one with a handle of its own. */
 
 /* Begins the line of a call. If it has a `request`, that gets a number, which follows the name. */
-void put_call(const char *call, const MPI_Request *request);
-void start_transfer(const char *call, const MPI_Request *request, struct transfer transfer);
+void put_call(const char *call, MPI_Request *request);
+/* For the `request`, if any, of a call that has no line. */
+void keep_unwritten(MPI_Request *request);
+void start_transfer(const char *call, MPI_Request *request, struct transfer transfer);
 /* Each MPI_Start of it is written as that `call`. */
 void keep_persistent(const char *call, const MPI_Request *request, struct transfer transfer);
 

@@ -6,53 +6,74 @@
 #include "recorder.h"
 
 struct request {
-    struct request *next;
-    const MPI_Request *variable;
+    uintptr_t handle;
     /* 0 while it is not under way. */
     long long number;
     /* NULL unless it is persistent. */
     const char *started_as;
     struct transfer transfer;
     bool is_cancelled;
-};
-
-/* MPI gives one handle to all requests that are complete at once. The oldest comes first. */
-struct namesakes {
-    uintptr_t handle;
-    struct request *first, *last;
+    /* MPI may give out the handle again before the thread that has completed this request has written that down. */
+    struct request *successor;
 };
 
 static void *requests;
 static long long last_number;
 
-static struct request *add(const MPI_Request *variable) {
-    struct namesakes *all = ensure_item(&requests, (uintptr_t)*variable, sizeof *all);
-    struct request *added = allocate(1, sizeof *added);
-    added->variable = variable;
-    *(all->last ? &all->last->next : &all->first) = added;
-    return all->last = added;
+static struct request *find(MPI_Request handle) { return find_item(&requests, (uintptr_t)handle); }
+
+static int give_status(void *kept, MPI_Status *status) {
+    *status = *(const MPI_Status *)kept;
+    return MPI_SUCCESS;
 }
 
-/* Among namesakes, the one that was stored in this variable. If the program has moved it, the oldest. */
-static struct request *find(MPI_Request handle, const MPI_Request *variable) {
-    enum { MOST_COMPARED = 256 };
-    const struct namesakes *all = find_item(&requests, (uintptr_t)handle);
-    if (!all) return NULL;
-    struct request *request = all->first;
-    for (int compared = 0; request && compared < MOST_COMPARED; compared++, request = request->next) {
-        if (request->variable == variable) return request;
+static int free_status(void *kept) {
+    free(kept);
+    return MPI_SUCCESS;
+}
+
+static int ignore_cancel(void *kept, int is_complete) {
+    (void)kept, (void)is_complete;
+    return MPI_SUCCESS;
+}
+
+/* MPI gives one handle to all requests that are complete at once, so a wait would not say which it is for. This
+ * exchanges such a request for a generalized one with the same status. */
+static void give_own_handle(MPI_Request *variable) {
+    MPI_Status *kept = allocate(1, sizeof *kept);
+    int is_complete = 0;
+    PMPI_Test(variable, &is_complete, kept);
+    if (!is_complete) {
+        free(kept);
+        return;
     }
-    return all->first;
+    kept->MPI_ERROR = MPI_SUCCESS;
+    PMPI_Grequest_start(give_status, free_status, ignore_cancel, kept, variable);
+    PMPI_Grequest_complete(*variable);
 }
 
-static void drop(MPI_Request handle, struct request *request) {
-    struct namesakes *all = find_item(&requests, (uintptr_t)handle);
-    struct request **link = &all->first, *previous = NULL;
-    for (; *link != request; link = &previous->next) previous = *link;
-    *link = request->next;
-    if (all->last == request) all->last = previous;
-    free(request);
-    if (!all->first) remove_item(&requests, (uintptr_t)handle);
+static struct request *keep(MPI_Request handle) {
+    struct request *kept = ensure_item(&requests, (uintptr_t)handle, sizeof *kept);
+    while (kept->successor) kept = kept->successor;
+    if (kept->number) kept = kept->successor = allocate(1, sizeof *kept);
+    *kept = (struct request){.handle = (uintptr_t)handle};
+    return kept;
+}
+
+static void drop(struct request *request) {
+    struct request *successor = request->successor;
+    if (successor) *request = *successor;
+    else remove_item(&requests, request->handle);
+    free(successor);
+}
+
+static struct request *add(MPI_Request *variable) {
+    if (find(*variable)) give_own_handle(variable);
+    return keep(*variable);
+}
+
+void keep_unwritten(MPI_Request *request) {
+    if (request) add(request);
 }
 
 static void put_numbered(const char *name, long long number) {
@@ -60,7 +81,7 @@ static void put_numbered(const char *name, long long number) {
     put_number(number);
 }
 
-void put_call(const char *call, const MPI_Request *request) {
+void put_call(const char *call, MPI_Request *request) {
     if (request) put_numbered(call, add(request)->number = ++last_number);
     else put_name(call);
 }
@@ -72,21 +93,21 @@ static void start(const char *call, struct request *request) {
     put_transfer(&request->transfer);
 }
 
-void start_transfer(const char *call, const MPI_Request *request, struct transfer transfer) {
+void start_transfer(const char *call, MPI_Request *request, struct transfer transfer) {
     struct request *added = add(request);
     added->transfer = transfer;
     start(call, added);
 }
 
 void keep_persistent(const char *call, const MPI_Request *request, struct transfer transfer) {
-    struct request *added = add(request);
+    struct request *added = keep(*request);
     added->transfer = transfer;
     added->started_as = call;
 }
 
 static void start_persistent(int count, const MPI_Request handles[]) {
     for (int index = 0; index < count; index++) {
-        struct request *request = find(handles[index], &handles[index]);
+        struct request *request = find(handles[index]);
         if (request && request->started_as) start(request->started_as, request);
     }
 }
@@ -113,24 +134,38 @@ static long long settle(struct request *request, const MPI_Status *status) {
 
 /* The arguments of a wait or test, with the handles as they were before it. */
 struct completion {
-    const MPI_Request *variables;
+    size_t length;
     MPI_Request *handles;
     MPI_Status *statuses;
     long long *numbers;
 };
 
+static bool is_under_way(MPI_Request handle) {
+    const struct request *request = find(handle);
+    return request && request->number;
+}
+
 /* `indices` says which requests the first `count` statuses are of. NULL means all, in order. */
-static void complete(const char *call, const struct completion *of, int count, const int *indices) {
+static void complete(const char *call, bool is_poll, const struct completion *of, int count, const int *indices) {
+    if (count == MPI_UNDEFINED || (count == 1 && indices && indices[0] == MPI_UNDEFINED)) {
+        note_idle_call();
+        return;
+    }
+    bool has_found = false;
+    for (int done = 0; done < count; done++) has_found |= is_under_way(of->handles[indices ? indices[done] : done]);
+    if (is_poll && (has_found || (count == 0 && of->length > 0))) {
+        uint64_t target = 0;
+        for (size_t index = 0; index < of->length; index++) target = mix(target, (uintptr_t)of->handles[index]);
+        note_poll(target, has_found);
+    } else if (!has_found) {
+        note_idle_call();
+    }
     int settled = 0;
-    if (count == MPI_UNDEFINED) return;
-    if (count == 0) note_empty_poll();
     for (int done = 0; done < count; done++) {
-        const int index = indices ? indices[done] : done;
-        if (index == MPI_UNDEFINED) continue;
-        struct request *request = find(of->handles[index], &of->variables[index]);
+        struct request *request = find(of->handles[indices ? indices[done] : done]);
         of->numbers[settled] = settle(request, &of->statuses[done]);
         if (of->numbers[settled]) settled++;
-        if (request && !request->started_as) drop(of->handles[index], request);
+        if (request && !request->started_as) drop(request);
     }
     if (settled > 0) put_name(call);
     for (int done = 0; done < settled; done++) put_number(of->numbers[done]);
@@ -142,17 +177,17 @@ static struct completion prepare(int count, const MPI_Request *variables, MPI_St
     long long *numbers = allocate(length + 1, sizeof *numbers + sizeof(MPI_Status) + sizeof(MPI_Request));
     MPI_Request *handles = (MPI_Request *)(numbers + length);
     if (length > 0) memcpy(handles, variables, length * sizeof *handles);
-    return (struct completion){variables, handles, ignores_them ? (MPI_Status *)(handles + length) : statuses, numbers};
+    return (struct completion){length, handles, ignores_them ? (MPI_Status *)(handles + length) : statuses, numbers};
 }
 
 /* The body of a wait or test over `count` requests at `all`. Its `call` has to use `of.statuses`. */
-#define COMPLETE(is_poll, count, ignored, call, completed, indices)                 \
-    enter_call(is_poll);                                                            \
-    const struct completion of = prepare(count, all, status, status == ignored);    \
-    const int result = call;                                                        \
-    if (begin_entry(__func__, result)) complete(__func__, &of, completed, indices); \
-    free(of.numbers);                                                               \
-    leave_call();                                                                   \
+#define COMPLETE(is_poll, count, ignored, call, completed, indices)                          \
+    enter_call();                                                                            \
+    const struct completion of = prepare(count, all, status, status == ignored);             \
+    const int result = call;                                                                 \
+    if (begin_entry(__func__, result)) complete(__func__, is_poll, &of, completed, indices); \
+    free(of.numbers);                                                                        \
+    leave_call();                                                                            \
     return result
 
 int MPI_Wait(MPI_Request *all, MPI_Status *status) {
@@ -187,36 +222,39 @@ int MPI_Testsome(int count, MPI_Request all[], int *done, int indices[], MPI_Sta
     COMPLETE(true, count, MPI_STATUSES_IGNORE, PMPI_Testsome(count, all, done, indices, of.statuses), *done, indices);
 }
 
-static void put_seen_complete(const char *call, MPI_Request handle, const MPI_Status *status) {
-    const long long number = settle(find(handle, NULL), status);
-    if (number) put_numbered(call, number);
+static void put_seen(const char *call, MPI_Request handle, bool is_complete, const MPI_Status *status) {
+    if (is_complete && !is_under_way(handle)) {
+        note_idle_call();
+        return;
+    }
+    note_poll(mix(0, (uintptr_t)handle), is_complete);
+    if (is_complete) put_numbered(call, settle(find(handle), status));
 }
 
 int MPI_Request_get_status(MPI_Request request, int *done, MPI_Status *status) {
     KEEP_STATUS(status);
-    RECORD_POLL(PMPI_Request_get_status(request, done, status),
-                *done ? put_seen_complete(__func__, request, status) : note_empty_poll());
+    RECORD(PMPI_Request_get_status(request, done, status), put_seen(__func__, request, *done, status));
 }
 
 static void note_cancel(const MPI_Request *variable) {
-    struct request *request = find(*variable, variable);
+    struct request *request = find(*variable);
     if (request) request->is_cancelled = true;
 }
 
 int MPI_Cancel(MPI_Request *request) { RECORD(PMPI_Cancel(request), note_cancel(request)); }
 
 /* No status will say whether a cancellation has worked. That of a receive is taken to, and that of a send is not. */
-static void put_freed(const char *call, MPI_Request handle, const MPI_Request *variable) {
-    struct request *request = find(handle, variable);
+static void put_freed(const char *call, MPI_Request handle) {
+    struct request *request = find(handle);
     if (!request) return;
     if (request->number) {
         if (request->is_cancelled && request->transfer.bytes < 0) put_numbered("cancelled", request->number);
         put_numbered(call, request->number);
     }
-    drop(handle, request);
+    drop(request);
 }
 
 int MPI_Request_free(MPI_Request *request) {
     const MPI_Request handle = request ? *request : MPI_REQUEST_NULL;
-    RECORD(PMPI_Request_free(request), put_freed(__func__, handle, request));
+    RECORD(PMPI_Request_free(request), put_freed(__func__, handle));
 }

@@ -54,12 +54,16 @@ int WRAPPER(Sendrecv_replace)(void *data, COUNT count, MPI_Datatype type, int to
            put_exchange(__func__, SENT, from, from_tag, status));
 }
 
-/* The probe's line stands for the receive. These only keep their time off the clock. */
-
 int WRAPPER(Mrecv)(void *data, COUNT count, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
-    RECORD(REAL(Mrecv)(data, count, type, message, status), (void)0);
+    const MPI_Message handle = message ? *message : MPI_MESSAGE_NULL;
+    RECORD(REAL(Mrecv)(data, count, type, message, status), put_matched_receive(__func__, handle, NULL));
 }
 
 int WRAPPER(Imrecv)(void *data, COUNT count, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
-    RECORD(REAL(Imrecv)(data, count, type, message, request), (void)0);
+    const MPI_Message handle = message ? *message : MPI_MESSAGE_NULL;
+    RECORD(REAL(Imrecv)(data, count, type, message, request), put_matched_receive(__func__, handle, request));
+}
+
+int WRAPPER(Buffer_detach)(void *address, COUNT *size) {
+    RECORD(REAL(Buffer_detach)(address, size), put_name(__func__));
 }

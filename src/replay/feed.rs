@@ -61,9 +61,15 @@ fn value_of(action: Action) -> Value {
         Action::Send { to, tag, size, request } => {
             vec!["send".into(), to.into(), tag.into(), bytes(size), request.map_or(Value::None, number)]
         }
-        Action::SynchronousSend { to, tag, size, request } => {
-            vec!["ssend".into(), to.into(), tag.into(), bytes(size), request.map_or(Value::None, number)]
+        Action::Handshake { to, tag, size, request, is_synchronous, is_probed } => {
+            let mut action = vec!["handshake".into(), to.into(), tag.into(), bytes(size)];
+            action.extend([request.map_or(Value::None, number), Value::Bool(is_synchronous), Value::Bool(is_probed)]);
+            action
         }
+        Action::Probe { from, tag, probe } => vec!["probe".into(), from.into(), tag.into(), probe.into()],
+        Action::Claim { probe, request } => vec!["claim".into(), probe.into(), request.map_or(Value::None, number)],
+        Action::Buffer { request } => vec!["buffer".into(), number(request)],
+        Action::Flush => vec!["flush".into()],
         Action::Recv { from, tag, request } => {
             vec!["recv".into(), or_any(from), or_any(tag), request.map_or(Value::None, number)]
         }

@@ -94,6 +94,7 @@ impl<W: World> Runtime<'_, W> {
                 self.end_action(rank, number);
                 Value::None
             }
+            Service::EagerLimit => Value::Quantity(Dimension::DATA, self.largest_eager_bytes()),
             Service::Levels => super::layout::levels(&scope.members, &mut self.world)?,
             Service::Route => {
                 let (from, to) = (rank_at(0)?, rank_at(1)?);

@@ -89,7 +89,7 @@ static void unsupported(void) {
     MPI_Intercomm_create(half, 0, WORLD, rank < 2 ? 2 : 0, 0, &between), says("unsupported MPI_Intercomm_create");
     MPI_Barrier(between), says("unsupported MPI_Barrier on an inter-communicator");
     int *exposed;
-    MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &exposed, &window);
+    MPI_Win_allocate(4 * sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &exposed, &window);
     says("unsupported MPI_Win_allocate");
     MPI_Win_fence(0, window), says("unsupported MPI_Win_fence");
     MPI_Put(&rank, 1, MPI_INT, 3 - rank, 0, 1, MPI_INT, window), says("unsupported MPI_Put");

@@ -3,6 +3,7 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+mod warnings;
 
 use std::fs;
 
@@ -12,10 +13,14 @@ use tempfile::TempDir;
 
 /// A folder with the recording `run`. Each rank's lines are separated by `;`.
 fn recording(ranks: &[&str]) -> TempDir {
+    recording_in(1, ranks)
+}
+
+fn recording_in(format: u32, ranks: &[&str]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("run")).unwrap();
     for (rank, lines) in ranks.iter().enumerate() {
-        let text = format!("gcs-recording 1;rank {rank} {};{lines};MPI_Finalize;", ranks.len());
+        let text = format!("gcs-recording {format};rank {rank} {};{lines};MPI_Finalize;", ranks.len());
         fs::write(folder.path().join(format!("run/rank-{rank}.txt")), text.replace(';', "\n")).unwrap();
     }
     folder
@@ -36,7 +41,14 @@ fn assert_finish(run: Run, milliseconds: &[f64]) {
 
 #[track_caller]
 fn assert_replay(ranks: &[&str], options: &str, milliseconds: &[f64]) {
-    let run = gcs(&recording(ranks), &format!("replay run --json {options}"));
+    for format in [1, 2] {
+        assert_replay_in(format, ranks, options, milliseconds);
+    }
+}
+
+#[track_caller]
+fn assert_replay_in(format: u32, ranks: &[&str], options: &str, milliseconds: &[f64]) {
+    let run = gcs(&recording_in(format, ranks), &format!("replay run --json {options}"));
     assert_eq!(run.stderr, "");
     assert_finish(run, milliseconds);
 }
@@ -56,6 +68,16 @@ fn format_1_is_replayed() {
     let split = 2.0 + 8.05 + 0.000_064;
     let received = split + 3.0 + 4.05;
     assert_finish(run, &[received + 2.0, received + 2.05]);
+}
+
+/// Every release has to open this sample, so it is never changed.
+#[test]
+fn format_2_is_replayed() {
+    let run = support::gcs(support::root(), &["replay", "tests/record/format-2", "--json"]);
+    assert!(run.stderr.contains("MPI_Improbe: 1 time, first at tests/record/format-2/rank-1.txt:6"), "{}", run.stderr);
+    // The synchronous megabyte is received 3ms after it has arrived, and the buffered half is sent after that.
+    let acknowledged = 2.0 + 8.05 + 3.0 + 0.05;
+    assert_finish(run, &[acknowledged + 4.0, acknowledged + 4.05]);
 }
 
 #[test]
@@ -93,7 +115,8 @@ fn a_wildcard_waits_for_the_sender_that_it_matched() {
     for first in
         ["MPI_Recv 0 any any 1 1", "MPI_Irecv 1 0 any any;matched 1 1 1;MPI_Waitany 1", "MPI_Mprobe 0 any 1 1 1"]
     {
-        assert_replay(&[&format!("{first};cpu 1000000;MPI_Recv 0 2 2"), slow, fast], "", &[6.05, 5.0, 0.0]);
+        let folder = recording(&[&format!("{first};cpu 1000000;MPI_Recv 0 2 2"), slow, fast]);
+        assert_finish(gcs(&folder, "replay run --json"), &[6.05, 5.0, 0.0]);
     }
 }
 
@@ -103,6 +126,98 @@ fn probes_wait_for_a_message_and_leave_it() {
     let receiver = "MPI_Probe 0 0 0;MPI_Iprobe 0 0 0;cpu 1000000;MPI_Irecv 1 0 0 0;MPI_Wait 1;MPI_Recv 0 0 0";
     assert_replay(&[sender, receiver], "", &[5.0, 5.05]);
     assert_replay(&[sender, &receiver.replace("1000000", "9000000")], "", &[5.0, 9.05]);
+}
+
+#[test]
+fn detaching_the_buffer_waits_for_all_buffered_sends() {
+    let late = "cpu 200000000;MPI_Recv 0 0 0";
+    for send in ["MPI_Bsend 0 1 0 10000000", "MPI_Ibsend 1 0 1 0 10000000;MPI_Wait 1"] {
+        let sender = format!("MPI_Buffer_detach;{send};MPI_Buffer_detach;cpu 200000000;MPI_Buffer_detach");
+        assert_replay(&[&sender, late], "--eager-limit 64KiB", &[480.0, 280.05]);
+        assert_replay(&[&sender, late], "", &[280.0, 200.0]);
+    }
+    // The earlier send ends last.
+    let sender = "MPI_Bsend 0 1 0 1000000;MPI_Bsend 0 2 0 1000000;MPI_Buffer_detach";
+    assert_replay(&[sender, late, "MPI_Recv 0 0 0"], "--eager-limit 0", &[208.0, 208.05, 8.05]);
+}
+
+const PROBES: [(&str, &str); 6] = [
+    ("MPI_Probe 0 0 0", "MPI_Recv 0 0 0"),
+    ("MPI_Iprobe 0 any any 0 0;MPI_Probe 0 0 0", "MPI_Irecv 1 0 0 0;MPI_Wait 1"),
+    ("MPI_Probe 0 0 0", "MPI_Sendrecv 0 null 0 0 0 0"),
+    ("MPI_Mprobe 0 0 0", "MPI_Mrecv 1"),
+    ("MPI_Improbe 0 0 0;MPI_Barrier 1", "MPI_Imrecv 1 1;MPI_Wait 1"),
+    ("MPI_Probe 0 0 0;MPI_Mprobe 0 0 0", "MPI_Mrecv 1"),
+];
+
+#[test]
+fn a_probe_completes_no_synchronous_send() {
+    for (probe, receive) in PROBES {
+        let receiver = format!("{probe};cpu 200000000;{receive}");
+        for send in ["MPI_Ssend 0 1 0 0", "MPI_Issend 1 0 1 0 0;MPI_Wait 1"] {
+            let ranks = [&format!("{send};cpu 200000000"), receiver.as_str()];
+            assert_replay_in(2, &ranks, "", &[400.1, 200.05]);
+            if !receive.contains("recv 1") || receive.contains("Irecv") {
+                assert_replay_in(1, &ranks, "", &[400.1, 200.05]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_probe_starts_no_rendezvous() {
+    for (probe, receive) in PROBES {
+        let receiver = format!("{probe};cpu 200000000;{receive}");
+        let replay = |send, options, finish: [f64; 2]| assert_replay_in(2, &[send, &receiver], options, &finish);
+        replay("MPI_Send 0 1 0 1000000", "--eager-limit 64KiB", [208.05, 208.1]);
+        replay("MPI_Ssend 0 1 0 1000000", "--eager-limit 64KiB", [208.15, 208.1]);
+        replay("MPI_Bsend 0 1 0 1000000;MPI_Buffer_detach", "--eager-limit 64KiB", [208.05, 208.1]);
+        replay("MPI_Send 0 1 0 1000000", "", [8.0, 208.05]);
+    }
+    // Only the second message is probed, and a probe with its receive right after it costs nothing.
+    let sender = "MPI_Send 0 1 0 1000000;MPI_Send 0 1 0 1000000";
+    let receiver = "MPI_Recv 0 0 0;MPI_Probe 0 0 0;cpu 5000000;MPI_Recv 0 0 0";
+    assert_replay(&[sender, receiver], "--eager-limit 1", &[21.05, 21.1]);
+    assert_replay(&[sender, &receiver.replace("cpu 5000000;", "")], "--eager-limit 1", &[16.05, 16.1]);
+}
+
+#[test]
+fn a_collective_without_bytes_does_not_synchronize() {
+    let replay = |first: &str, second: &str, finish: &[f64]| {
+        assert_replay(&[&format!("cpu 200000000;{first}"), &format!("{second};cpu 200000000")], "", finish);
+    };
+    for call in ["Bcast 0 0", "Reduce 0 1", "Allreduce 0", "Scan 0", "Exscan 0", "Gather 0 1", "Scatter 0 0"]
+        .into_iter()
+        .chain(["Allgather 0", "Allgatherv 0", "Alltoall 0", "Alltoallw 0 0", "Reduce_scatter 0 0"])
+    {
+        let line = format!("MPI_{call} 0");
+        replay(&line, &line, &[200.0, 200.0]);
+    }
+    replay("MPI_Ibcast 1 0 0 0;MPI_Wait 1", "MPI_Ibcast 1 0 0 0;MPI_Wait 1", &[200.0, 200.0]);
+    // What a rank keeps does not count.
+    replay("MPI_Scatterv 0 0 8 0", "MPI_Scatterv 0 0 0", &[200.0, 200.0]);
+    replay("MPI_Gatherv 0 1 0", "MPI_Gatherv 0 1 8", &[200.0, 200.0]);
+    replay("MPI_Alltoallv 0 8 0", "MPI_Alltoallv 0 0 8", &[200.0, 200.0]);
+    // One rank's bytes are enough, and a barrier needs none.
+    replay("MPI_Alltoallv 0 0 1000000", "MPI_Alltoallv 0 0 0", &[208.0, 408.05]);
+    replay("MPI_Barrier 0", "MPI_Barrier 0", &[200.0, 400.05]);
+}
+
+#[test]
+fn ranks_may_copy_two_communicators_in_different_orders() {
+    let parents = "communicator 2 0 1;MPI_Comm_dup 0;communicator 3 0 1;MPI_Comm_dup 0";
+    let finish = |first: &str, second: &str| {
+        let run = gcs(&recording(&[&format!("{parents};{first}"), &format!("{parents};{second}")]), "replay run");
+        assert_eq!((run.status, run.stderr.as_str()), (0, ""));
+    };
+    finish(
+        "communicator 4 0 1;MPI_Comm_idup 1 2;communicator 5 0 1;MPI_Comm_idup 2 3;MPI_Waitall 1 2;MPI_Send 4 1 0 8",
+        "communicator 4 0 1;MPI_Comm_idup 1 3;communicator 5 0 1;MPI_Comm_idup 2 2;MPI_Waitall 1 2;MPI_Recv 5 0 0",
+    );
+    finish(
+        "communicator 4 0 1;MPI_Comm_idup 1 2;communicator 5 0 1;MPI_Comm_split 3;MPI_Wait 1;MPI_Send 4 1 0 8",
+        "communicator 4 0 1;MPI_Comm_split 3;communicator 5 0 1;MPI_Comm_idup 1 2;MPI_Wait 1;MPI_Recv 5 0 0",
+    );
 }
 
 #[test]
@@ -138,7 +253,8 @@ fn a_newer_format_and_missing_parts_are_refused() {
     let path = folder.path().join("run/rank-1.txt");
     let whole = fs::read_to_string(&path).unwrap();
     for (text, part) in [
-        (&*whole.replace("recording 1", "recording 2 and more"), "has format 2"),
+        (&*whole.replace("recording 1", "recording 3 and more"), "has format 3, and this gcs reads"),
+        (&whole.replace("recording 1", "recording 2"), "has format 2, and run/rank-0.txt has 1"),
         (&whole.replace("rank 1 2", "rank 1 3"), "not of rank 1 of 2"),
         (&whole[..whole.len() - 3], "no MPI_Finalize for rank 1"),
         (&whole.replace("Finalize", "Abort"), "rank 1 called MPI_Abort"),
@@ -167,8 +283,10 @@ fn a_damaged_line_is_named() {
         ("MPI_Irecv 1 0 any 0;matched 1 2 0", "said to match rank 2 of 2"),
         ("communicator 2 0 0", "listed twice"),
         ("communicator 2 1", "is no member"),
+        ("MPI_Mrecv 1", "3:11: no such matched probe"),
+        ("choice 1", "3:8: the line has to end"),
     ] {
-        assert_says(gcs(&recording(&[lines, ""]), "replay run"), 2, part);
+        assert_says(gcs(&recording_in(2, &[lines, ""]), "replay run"), 2, part);
     }
 }
 

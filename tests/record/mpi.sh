@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records real programs on local processes, and replays them.
 # Usage: mpi.sh PATH_OF_GCS
-# For MPICH: MPICC=mpicc.mpich MPIRUN=mpirun.mpich MPIFORT= PYTHON= mpi.sh PATH_OF_GCS
+# For MPICH: MPICC=mpicc.mpich MPIRUN=mpirun.mpich MPIFORT=mpifort.mpich PYTHON= mpi.sh PATH_OF_GCS
 set -Eeuo pipefail
 gcs=$(realpath "$1")
 here=$(realpath "$(dirname "$0")")
@@ -27,9 +27,12 @@ record() { # STATUS FOLDER RANKS PROGRAM...
 report_has() { # CONDITION
   python3 -c "import json; report = json.load(open('out')); assert $1, report"
 }
+only_warns_of_polls() {
+  awk '/^warning/ && !/polling loops|depend on timing/ { exit 1 }' err
+}
 has_expected_lines() { # FOLDER RANKS
   for ((rank = 0; rank < $2; rank++)); do
-    grep -Ev '^(cpu|spin) ' "$1/rank-$rank.txt" | diff "expected-$rank.txt" -
+    grep -Ev '^(cpu |spin |choice$)' "$1/rank-$rank.txt" | diff "expected-$rank.txt" -
   done
 }
 
@@ -37,15 +40,18 @@ strict=(-std=c11 -O2 -Wall -Wextra -Werror)
 "$mpicc" "${strict[@]}" -shared -fPIC -pthread "$here"/../../src/pmpi/*.c -o strict.so
 defined() { nm -D --defined-only strict.so | sed -n "s/.* $1//p"; }
 diff <(defined MPI_) <(defined PMPI_)
-for program in transfers collectives relay; do
-  "$mpicc" "${strict[@]}" "$here/$program.c" -o "$program"
+for program in transfers collectives callbacks polls relay; do
+  "$mpicc" "${strict[@]}" -rdynamic "$here/$program.c" -o "$program"
 done
 
 record 0 transfers.run 2 ./transfers
 has_expected_lines transfers.run 2
 expect 0 replay transfers.run --json
-test ! -s err
-report_has "report['bytes'] == (80 + 12 + 5 + 7 + 9) + (2 * 192 + 4) + 4 * 100000 + 2 * (1 + 2) + 3 * 20"
+only_warns_of_polls
+report_has "report['bytes'] == (80 + 12 + 5 + 7 + 9) + (2 * 192 + 4) + 4 * 100000 + 2 * (1 + 2) + 3 * 20 + 2"
+# A program may look for a function to choose what to call.
+library=$(ldd transfers | awk '/libmpi(ch)?\.so/ { print $3 }')
+test -z "$(comm -23 <(defined MPI_ | sort) <(nm -D --defined-only "$library" | sed -n 's/.* MPI_//p' | sort))"
 built=$(stat -c '%n %i' cache/gcs/*)
 
 record 0 collectives.run 4 ./collectives
@@ -54,6 +60,23 @@ grep -q 'MPI_Put: 4 times' err
 expect 0 replay collectives.run --topology std:wide_area --eager-limit 0
 grep -q 'MPI_Barrier on an inter-communicator' err
 test "$built" = "$(stat -c '%n %i' cache/gcs/*)"
+
+record 0 callbacks.run 2 ./callbacks
+has_expected_lines callbacks.run 2
+expect 0 replay callbacks.run --eager-limit 0
+test "$(grep ^warning err)" = 'warning: the prediction leaves out MPI_Send that failed'
+
+# Calls with nothing to wait for are polling within a polling loop, and the 9us of those after it are work.
+record 0 idle.run 2 ./polls idle
+printf '%s\n' 'MPI_Irecv 1 0 1 0' spin 'MPI_Test 1' 'cpu 9000' MPI_Finalize >expected
+sed -E '1,2d; s/^spin [0-9]+000$/spin/' idle.run/rank-0.txt | diff expected -
+expect 0 replay idle.run
+grep -q 'of CPU time in polling loops' err
+for other in work call target; do
+  record 0 "$other.run" 2 ./polls "$other"
+  expect 0 replay "$other.run"
+  grep -q 'depend on timing, in MPI_Test$' err
+done
 
 # 8 turns of 50ms. If waiting counted, it would be several times that.
 record 0 relay.run 8 ./relay
@@ -86,7 +109,21 @@ XDG_CACHE_HOME="$folder/a b" expect 0 record -o 'two jobs' --mpicc "$mpicc" -- \
 expect 0 replay 'two jobs/2-ranks-1'
 expect 0 replay 'two jobs/2-ranks-2'
 
+# With both MPIs at hand, the launcher decides, and the wrong compiler is named as the cause.
+if [ "$mpicc" = mpicc ] && command -v mpicc.mpich >/dev/null; then
+  mpicc.mpich "$here/relay.c" -o relay.mpich
+  expect 0 record -o mpich.run -- mpirun.mpich -n 2 ./relay.mpich
+  expect 0 replay mpich.run
+  expect '1|9' record -o mixed.run --mpicc mpicc -- mpirun.mpich -n 2 ./relay.mpich
+  grep -q 'use different MPI libraries.*--mpicc' err
+fi
+
 if [ -n "$mpifort" ]; then
+  "$mpifort" "$here/border.f90" -o border
+  record 0 border.run 2 ./border
+  expect 0 replay border.run --eager-limit 0 --json
+  test ! -s err
+  report_has "report['bytes'] == 2 * 4 + 400 + 400"
   "$mpifort" "$here/ring.f90" -o ring
   record 0 ring.run 3 ./ring
   test "$(cat out)" = 3
@@ -99,6 +136,6 @@ if [ -n "$python" ]; then
   test "$(cat out)" = 'the squares add up to 506'
   test "$(grep -c '^MPI_Mprobe 0 any any' objects.run/rank-0.txt)" = 15
   expect 0 replay objects.run --topology std:wide_area --using bcast=flat --json
-  test ! -s err
+  test "$(grep ^warning err)" = 'warning: the recorded run took decisions that depend on timing, in MPI_ANY_SOURCE'
   report_has "3e6 < report['bytes'] < 3.01e6"
 fi

@@ -29,11 +29,12 @@ static void begin(int *argc, char ***argv) {
     snprintf(name, sizeof name, "expected-%d.txt", rank);
     expected = fopen(name, "w");
     check(expected != NULL);
-    says("gcs-recording 1\nrank %d %d", rank, ranks);
+    says("gcs-recording 2\nrank %d %d", rank, ranks);
 }
 
 static int end(void) {
+    const int result = MPI_Finalize();
     says("MPI_Finalize");
     fclose(expected);
-    return MPI_Finalize();
+    return result;
 }

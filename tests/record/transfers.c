@@ -94,12 +94,37 @@ static void probes(void) {
     for (int found = 0; !found;) MPI_Iprobe(0, 11, WORLD, &found, MPI_STATUS_IGNORE);
     says("MPI_Iprobe 0 0 11");
     MPI_Mprobe(0, MPI_ANY_TAG, WORLD, &message, MPI_STATUS_IGNORE), says("MPI_Mprobe 0 0 any 0 11");
-    MPI_Mrecv(room, 20, MPI_CHAR, &message, MPI_STATUS_IGNORE);
+    MPI_Mrecv(room, 20, MPI_CHAR, &message, MPI_STATUS_IGNORE), says("MPI_Mrecv 1");
     for (int found = 0; !found;) MPI_Improbe(0, 12, WORLD, &found, &message, MPI_STATUS_IGNORE);
     says("MPI_Improbe 0 0 12");
     MPI_Request request;
-    MPI_Imrecv(room, 20, MPI_CHAR, &message, &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Imrecv(room, 20, MPI_CHAR, &message, &request), says("MPI_Imrecv 12 2");
+    MPI_Wait(&request, MPI_STATUS_IGNORE), says("MPI_Wait 12");
+}
+
+/* Requests that are complete at once are waited for through copies of their handles, and in another order. */
+static void copied_handles(int other) {
+    MPI_Request made, copies[3];
+    MPI_Message message;
+    MPI_Status status;
+    const int first = 12 + rank;
+    MPI_Isend(data, 1, MPI_CHAR, other, 13, WORLD, &made), says("MPI_Isend %d 0 %d 13 1", first, other);
+    copies[0] = made;
+    MPI_Irecv(room, 1, MPI_CHAR, MPI_PROC_NULL, 13, WORLD, &made), says("MPI_Irecv %d 0 null 13", first + 1);
+    copies[1] = made;
+    MPI_Mprobe(MPI_PROC_NULL, 13, WORLD, &message, MPI_STATUS_IGNORE);
+    MPI_Imrecv(room, 1, MPI_CHAR, &message, &made);
+    copies[2] = made;
+    MPI_Wait(&copies[2], MPI_STATUS_IGNORE);
+    MPI_Wait(&copies[1], &status), says("MPI_Wait %d", first + 1);
+    int count;
+    MPI_Get_count(&status, MPI_CHAR, &count);
+    check(count == 0 && copies[1] == MPI_REQUEST_NULL);
+#ifdef OPEN_MPI
+    check(status.MPI_SOURCE == MPI_PROC_NULL);
+#endif
+    MPI_Recv(room, 1, MPI_CHAR, other, 13, WORLD, MPI_STATUS_IGNORE), says("MPI_Recv 0 %d 13", other);
+    MPI_Wait(&copies[0], MPI_STATUS_IGNORE), says("MPI_Wait %d", first);
 }
 
 #if MPI_VERSION >= 4
@@ -119,6 +144,7 @@ int main(int argc, char **argv) {
     persistent(1 - rank);
     completions(1 - rank);
     probes();
+    copied_handles(1 - rank);
 #if MPI_VERSION >= 4
     large_counts(1 - rank);
 #endif

@@ -14,7 +14,7 @@ macro_rules! embed {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../pmpi/", $name)))),*] };
 }
 
-const SOURCES: [(&str, &str); 14] = embed![
+const SOURCES: [(&str, &str); 16] = embed![
     "forwarding.h",
     "journal.h",
     "recorder.h",
@@ -25,6 +25,8 @@ const SOURCES: [(&str, &str); 14] = embed![
     "large_counts.c",
     "lifetime.c",
     "point_to_point.c",
+    "polls.c",
+    "probes.c",
     "requests.c",
     "tables.c",
     "transfers.c",
@@ -56,6 +58,13 @@ fn identity(mpicc: &Path) -> Outcome<Vec<u8>> {
         Diagnostic::error(format!("cannot run {}, which builds the recorder: {cause}", mpicc.display()))
             .help("install your MPI's compiler (Debian: libopenmpi-dev or libmpich-dev), or name it with --mpicc")
     })
+}
+
+/// The compiler that is installed and named like this launcher: `mpicc.mpich` for `mpirun.mpich`.
+pub fn compiler_beside(launcher: &Path) -> Option<PathBuf> {
+    let name = launcher.file_name()?.to_str()?;
+    let suffix = name.strip_prefix("mpirun").or_else(|| name.strip_prefix("mpiexec"))?;
+    Some(launcher.with_file_name(format!("mpicc{suffix}"))).filter(|mpicc| identity(mpicc).is_ok())
 }
 
 impl Library {

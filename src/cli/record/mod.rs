@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 
-use library::Library;
+use library::{Library, compiler_beside};
 
 use super::files::unwritable;
 use super::{Exit, refuse, tell};
@@ -20,9 +20,9 @@ pub struct Arguments {
     /// A new or empty folder for the recording
     #[arg(short, long, value_name = "FOLDER")]
     output: PathBuf,
-    /// The C compiler of the MPI that the program uses
-    #[arg(long, value_name = "COMMAND", default_value = "mpicc")]
-    mpicc: PathBuf,
+    /// The C compiler of the MPI that the program uses [default: the launcher's, such as mpicc.mpich for mpirun.mpich, or else mpicc]
+    #[arg(long, value_name = "COMMAND")]
+    mpicc: Option<PathBuf>,
     /// What starts the program on this host, such as mpirun -n 16 ./app
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -50,7 +50,8 @@ fn launch(Arguments { output, mpicc, command }: &Arguments) -> Outcome<ExitStatu
         return Err(Diagnostic::error("recording needs Linux").help("record there; any system can replay the folder"));
     }
     check_unused(output)?;
-    let library = Library::for_compiler(mpicc)?;
+    let mpicc = mpicc.clone().or_else(|| compiler_beside(Path::new(&command[0]))).unwrap_or_else(|| "mpicc".into());
+    let library = Library::for_compiler(&mpicc)?;
     let made = std::fs::create_dir_all(output).and_then(|()| tempfile::tempfile_in(output));
     let folder = made.and_then(|_| output.canonicalize()).map_err(|cause| unwritable(output, cause))?;
     // After the user's own, since a sanitizer has to come first.
@@ -100,7 +101,7 @@ fn report(folder: &Path) -> bool {
 fn no_ranks() -> Diagnostic {
     Diagnostic::error("the command started no MPI rank that could be recorded")
         .note("ranks have to run on this host, keep LD_PRELOAD, and call MPI_Init of a shared MPI library")
-        .help("give a command such as mpirun -n 16 ./app")
+        .help("give a command such as mpirun -n 16 ./app, and name the compiler of its MPI with --mpicc")
 }
 
 fn move_up(job: &Path, folder: &Path) -> Outcome<()> {
@@ -114,17 +115,15 @@ fn move_up(job: &Path, folder: &Path) -> Outcome<()> {
 }
 
 fn summarise(folder: &Path) -> Outcome<()> {
-    /// Of the CPU time. More than this may be work between polls.
-    const NOTABLE_SPIN: f64 = 0.05;
     let survey = Survey::of(folder)?;
     let time = |seconds| show_rounded(Dimension::TIME, seconds, 3);
     let (ranks, calls) = (counted(survey.files.len(), "rank"), counted(survey.calls, "call"));
     let mut line =
         format!("recorded {ranks} in {}: {calls}, {} of CPU time", folder.display(), time(survey.cpu_seconds));
-    if survey.spin_seconds > NOTABLE_SPIN * survey.cpu_seconds {
+    if survey.has_notable_spin() {
         line += &format!(", and {} in polling loops, which is left out", time(survey.spin_seconds));
     }
     let _ = writeln!(std::io::stderr(), "{line}");
-    tell(survey.warnings());
+    tell(survey.left_out_calls());
     Ok(())
 }

@@ -16,7 +16,7 @@ pub struct Trace {
     /// Those that hold actions.
     pub files: Vec<PathBuf>,
     pub actions: Spool,
-    /// About what it leaves out.
+    /// About what it leaves out or cannot follow.
     pub warnings: Vec<Diagnostic>,
     /// Whether it may have [`Action::Work`].
     pub counts_seconds: bool,
@@ -48,13 +48,33 @@ pub enum Action {
         size: u64,
         request: Option<u64>,
     },
-    /// It ends when the receiver's acknowledgement is back.
-    SynchronousSend {
+    /// A send that needs a message besides its own.
+    Handshake {
         to: u32,
         tag: u32,
         size: u64,
         request: Option<u64>,
+        /// It ends when the receiver's acknowledgement is back.
+        is_synchronous: bool,
+        /// Above the eager limit, the `Probe` gets only an envelope, and the data wait for the `Claim`.
+        is_probed: bool,
     },
+    /// Waits for a message, and keeps it under a number for its `Claim`.
+    Probe {
+        from: u32,
+        tag: u32,
+        probe: u32,
+    },
+    /// Receives the message that a `Probe` has found.
+    Claim {
+        probe: u32,
+        request: Option<u64>,
+    },
+    /// As `Release`, for a send that the next `Flush` waits for.
+    Buffer {
+        request: u64,
+    },
+    Flush,
     /// None is a wildcard.
     Recv {
         from: Option<u32>,

@@ -7,7 +7,11 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::Action;
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -42,10 +46,11 @@ struct Chain {
     rest: Vec<u8>,
 }
 
-pub struct Spool {
+pub struct Spool<T = Action> {
     chains: Vec<Chain>,
     block_bytes: usize,
     file: Option<Mutex<File>>,
+    holds: PhantomData<T>,
 }
 
 fn failure(cause: impl std::fmt::Display) -> Diagnostic {
@@ -53,17 +58,17 @@ fn failure(cause: impl std::fmt::Display) -> Diagnostic {
         .help("make room there, or name another folder in TMPDIR")
 }
 
-impl Spool {
-    pub fn new(ranks: u32) -> Spool {
+impl<T: Serialize> Spool<T> {
+    pub fn new(ranks: u32) -> Self {
         let block_bytes = (BUFFER_BYTES / ranks.max(1) as usize).clamp(256, 16 << 10);
-        Spool { chains: vec![Chain::default(); ranks as usize], block_bytes, file: None }
+        Spool { chains: vec![Chain::default(); ranks as usize], block_bytes, file: None, holds: PhantomData }
     }
 
     pub fn ranks(&self) -> u32 {
         self.chains.len() as u32
     }
 
-    pub fn push(&mut self, rank: u32, action: &Action, mark: Mark) -> Outcome<()> {
+    pub fn push(&mut self, rank: u32, action: &T, mark: Mark) -> Outcome<()> {
         let rest = &mut self.chains[rank as usize].rest;
         postcard::to_io(&(action, mark), &mut *rest).map_err(failure)?;
         // Short of the size at which its buffer would double.
@@ -86,7 +91,7 @@ impl Spool {
         Ok(())
     }
 
-    pub fn cursors(&self) -> Cursors<'_> {
+    pub fn cursors(&self) -> Cursors<'_, T> {
         let start = |chain: &Chain| Cursor { block: Cow::default(), read: 0, next: Some(chain.first) };
         Cursors { spool: self, cursors: self.chains.iter().map(start).collect() }
     }
@@ -100,13 +105,13 @@ struct Cursor<'s> {
 }
 
 /// How far each rank of one run has come.
-pub struct Cursors<'s> {
-    spool: &'s Spool,
+pub struct Cursors<'s, T = Action> {
+    spool: &'s Spool<T>,
     cursors: Vec<Cursor<'s>>,
 }
 
-impl Cursors<'_> {
-    pub fn advance(&mut self, rank: u32) -> Outcome<Option<(Action, Mark)>> {
+impl<T: DeserializeOwned> Cursors<'_, T> {
+    pub fn advance(&mut self, rank: u32) -> Outcome<Option<(T, Mark)>> {
         let cursor = &mut self.cursors[rank as usize];
         while cursor.read == cursor.block.len() {
             let Some(link) = cursor.next.take() else { return Ok(None) };

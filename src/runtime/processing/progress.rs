@@ -122,6 +122,11 @@ impl<W: World> Runtime<'_, W> {
         self.processing().desks[rank as usize].posting = None;
     }
 
+    /// Under any model.
+    pub(in crate::runtime) fn largest_eager_bytes(&self) -> f64 {
+        self.processing.as_ref().map_or(self.eager_limit, |it| it.processors.parameters.eager_bytes)
+    }
+
     /// Whether it is so large that its sender waits for a receive, and none has matched it.
     fn awaits_match(&mut self, id: u32) -> bool {
         let eager_bytes = self.processing().processors.parameters.eager_bytes;

@@ -57,9 +57,29 @@ fn blocking(name: &str) -> Option<(Collective, Amounts)> {
 impl Form {
     pub fn of(call: &str) -> Option<Form> {
         let name = call.strip_prefix("MPI_")?.to_ascii_lowercase();
-        let immediate = if name == "comm_idup" { Some("comm_dup") } else { name.strip_prefix('i') };
+        let immediate = match name.as_str() {
+            "comm_idup" | "comm_idup_with_info" => Some("comm_dup"),
+            name => name.strip_prefix('i'),
+        };
         let (kind, amounts) = blocking(immediate.unwrap_or(&name))?;
         Some(Form { kind, amounts, has_request: immediate.is_some() })
+    }
+
+    /// For a call that makes communicators, the number of the one whose ranks call it.
+    pub fn parent_in(self, mut line: Line) -> Option<u32> {
+        if self.has_request {
+            line.word();
+        }
+        line.word().parse().ok().filter(|_| self.kind != Barrier && matches!(self.amounts, Amounts::Implied(_)))
+    }
+
+    /// Whether these `sizes` of that `rank` are all 0, except for what stays with it. A barrier needs no bytes.
+    pub fn passes_no_bytes(self, sizes: &Sizes, rank: u32, root: u32) -> bool {
+        match sizes {
+            _ if self.kind == Barrier => false,
+            Sizes::Same(size) => *size == 0 || (self.kind == Gather && rank == root),
+            Sizes::Each(sizes) => (0..).zip(sizes).all(|(other, &size)| size == 0 || other == rank),
+        }
     }
 
     /// The root and the sizes, on that `rank` of a communicator.

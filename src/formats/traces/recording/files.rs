@@ -49,10 +49,10 @@ pub fn is_meant_by(path: &Path) -> bool {
     is_signed(path) || first_file(path).is_some() || jobs_in(path).iter().any(|job| first_file(job).is_some())
 }
 
-/// By rank.
-pub fn find(folder: &Path) -> Outcome<Vec<PathBuf>> {
+/// The format, and the files by rank.
+pub fn find(folder: &Path) -> Outcome<(u32, Vec<PathBuf>)> {
     let Some(first) = first_file(folder) else { return Err(no_recording(folder)) };
-    let (_, ranks) = header(&first)?;
+    let (format, _, ranks) = header(&first)?;
     // A damaged count must not cost a look for each of its ranks.
     let rank_of = |path: &PathBuf| path.file_stem()?.to_str()?.strip_prefix("rank-")?.parse().ok();
     let found: FxHashSet<u32> =
@@ -66,14 +66,18 @@ pub fn find(folder: &Path) -> Outcome<Vec<PathBuf>> {
     }
     let check = |rank| {
         let path = file_of(folder, rank);
-        let (own, among) = header(&path)?;
+        let (own_format, own, among) = header(&path)?;
         if (own, among) != (rank, ranks) {
             let message = format!("{} is of rank {own} of {among}, not of rank {rank} of {ranks}", path.display());
             return Err(Diagnostic::error(message).help("keep each recording in a folder of its own"));
         }
+        if own_format != format {
+            let message = format!("{} has format {own_format}, and {} has {format}", path.display(), first.display());
+            return Err(Diagnostic::error(message).help("keep each recording in a folder of its own"));
+        }
         Ok(path)
     };
-    (0..ranks).map(check).collect()
+    Ok((format, (0..ranks).map(check).collect::<Outcome<_>>()?))
 }
 
 fn no_recording(path: &Path) -> Diagnostic {
@@ -88,9 +92,9 @@ fn no_recording(path: &Path) -> Diagnostic {
     }
 }
 
-/// The file's rank, and the number of ranks.
-fn header(path: &Path) -> Outcome<(u32, u32)> {
-    let mut found = None;
+/// The file's format, its rank, and the number of ranks.
+fn header(path: &Path) -> Outcome<(u32, u32, u32)> {
+    let (mut format, mut found) = (0, None);
     text_file::each_line(path, |number, text| {
         let mut line = Line::new(path, Mark { file: 0, line: number }, text);
         let expected = if number < HEADER_LINES { SIGNATURE } else { "rank" };
@@ -98,10 +102,11 @@ fn header(path: &Path) -> Outcome<(u32, u32)> {
             return Err(line.fault(format!("this line has to start with `{expected}`")));
         }
         if number < HEADER_LINES {
-            return check_format(path, line.within(1..u32::MAX, "the number of a format")?).map(ControlFlow::Continue);
+            format = line.within(1..u32::MAX, "the number of a format")?;
+            return check_format(path, format).map(ControlFlow::Continue);
         }
         let rank = line.within(0..Placement::MAX_RANKS, "a rank")?;
-        found = Some((rank, line.within(rank + 1..Placement::MAX_RANKS + 1, "the number of ranks")?));
+        found = Some((format, rank, line.within(rank + 1..Placement::MAX_RANKS + 1, "the number of ranks")?));
         line.end().map(ControlFlow::Break)
     })?;
     found.ok_or_else(|| Diagnostic::error(format!("{} is cut short", path.display())).help("record it again"))

@@ -11,6 +11,7 @@ use crate::units::LARGEST_EXACT;
 
 pub const HEADER_LINES: u32 = 2;
 
+#[derive(Clone)]
 pub struct Line<'l> {
     path: &'l Path,
     pub mark: Mark,

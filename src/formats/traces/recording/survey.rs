@@ -1,15 +1,15 @@
 //! The first reading: whether a recording is whole, what it leaves out, and what became of its requests.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
 use super::files;
 use super::line::{Line, each_call};
-use crate::diagnostic::{Diagnostic, Outcome, counted, on_ranks};
-use crate::ir::Mark;
+use super::tally::Tally;
+use crate::diagnostic::{Diagnostic, Outcome, on_ranks};
 use crate::topology::Placement;
+use crate::units::{Dimension, show_rounded};
 
 #[derive(Clone, Copy)]
 pub enum Fate {
@@ -24,22 +24,29 @@ pub type Fates = FxHashMap<u64, Fate>;
 pub struct Survey {
     /// By rank.
     pub files: Vec<PathBuf>,
+    pub(super) format: u32,
     pub(super) fates: Vec<Fates>,
     pub(super) has_synchronous_sends: bool,
+    pub(super) has_probes: bool,
+    /// Whether a call takes any source or any tag.
+    pub(super) has_wildcards: bool,
     /// Like the seconds, of all ranks together.
     pub calls: usize,
     pub cpu_seconds: f64,
     pub spin_seconds: f64,
-    /// How often each call is left out, and where first.
-    unsupported: BTreeMap<String, (usize, Mark)>,
+    /// The most of each that one rank has.
+    most_cpu_seconds: f64,
+    most_spin_seconds: f64,
+    unsupported: Tally,
 }
 
 impl Survey {
     pub fn of(folder: &Path) -> Outcome<Survey> {
-        let (files, mut survey) = (files::find(folder)?, Survey::default());
+        let ((format, files), mut survey) = (files::find(folder)?, Survey::default());
         let (mut unfinished, mut aborted, mut fault) = (Vec::new(), Vec::new(), None);
         for (rank, path) in (0..).zip(&files) {
             let (mut fates, mut is_finished, mut is_aborted) = (Fates::default(), false, false);
+            let (cpu_before, spin_before) = (survey.cpu_seconds, survey.spin_seconds);
             each_call(path, rank, |line| {
                 (is_finished, is_aborted) = (line.name == "MPI_Finalize", line.name == "MPI_Abort");
                 // A line that is cut short is better reported as an unfinished file.
@@ -49,11 +56,17 @@ impl Survey {
             unfinished.extend((!is_finished).then_some(rank));
             aborted.extend(is_aborted.then_some(rank));
             survey.fates.push(fates);
+            survey.most_cpu_seconds = survey.most_cpu_seconds.max(survey.cpu_seconds - cpu_before);
+            survey.most_spin_seconds = survey.most_spin_seconds.max(survey.spin_seconds - spin_before);
         }
         if !unfinished.is_empty() {
             return Err(incomplete(folder, unfinished, aborted));
         }
-        fault.map_or(Ok(Survey { files, ..survey }), Err)
+        fault.map_or(Ok(Survey { files, format, ..survey }), Err)
+    }
+
+    pub fn ranks(&self) -> u32 {
+        self.files.len() as u32
     }
 
     fn note(&mut self, line: &mut Line, fates: &mut Fates) -> Outcome<()> {
@@ -67,28 +80,43 @@ impl Survey {
             "cancelled" => drop(fates.insert(line.request()?, Fate::Cancelled)),
             "unsupported" => {
                 let call = line.rest().chars().filter(|it| !it.is_control()).take(80).collect();
-                self.unsupported.entry(call).or_insert((0, line.mark)).0 += 1;
+                self.unsupported.add(call, line.mark);
             }
             name => {
                 self.calls += usize::from(name.starts_with("MPI_"));
                 self.has_synchronous_sends |= matches!(name, "MPI_Ssend" | "MPI_Issend");
+                self.has_probes |= name.ends_with("robe");
+                self.has_wildcards |= line.rest().contains("any");
                 return Ok(());
             }
         }
         line.end()
     }
 
-    pub fn warnings(&self) -> Vec<Diagnostic> {
-        if self.unsupported.is_empty() {
-            return Vec::new();
-        }
-        let names: Vec<&str> = self.unsupported.keys().map(String::as_str).collect();
+    pub fn left_out_calls(&self) -> Option<Diagnostic> {
+        let names = self.unsupported.names();
         let warning = Diagnostic::warning(format!("the prediction leaves out {}", names.join(", ")));
-        let add = |warning: Diagnostic, (name, &(count, first)): (&String, &(usize, Mark))| {
-            let path = self.files[first.file as usize].display();
-            warning.note(format!("{name}: {}, first at {path}:{}", counted(count, "time"), first.line))
-        };
-        vec![self.unsupported.iter().fold(warning, add).help("these calls take no time in a replay, so it is too fast")]
+        let warning = self.unsupported.notes(&self.files).fold(warning, Diagnostic::note);
+        (!names.is_empty()).then(|| warning.help("these calls take no time in a replay, so it is too fast"))
+    }
+
+    /// Whether polling loops would change the prediction if they were work: those of all ranks, or of a single one.
+    pub fn has_notable_spin(&self) -> bool {
+        const NOTABLE_PART: f64 = 0.05;
+        const NOTABLE_SECONDS: f64 = 100e-6;
+        let is_notable = |spin: f64, cpu: f64| spin > NOTABLE_SECONDS.max(NOTABLE_PART * cpu);
+        is_notable(self.spin_seconds, self.cpu_seconds) || is_notable(self.most_spin_seconds, self.most_cpu_seconds)
+    }
+
+    pub(super) fn left_out_time(&self) -> Option<Diagnostic> {
+        let [spin, cpu] = [self.spin_seconds, self.cpu_seconds].map(|it| show_rounded(Dimension::TIME, it, 3));
+        self.has_notable_spin().then(|| {
+            Diagnostic::warning(format!(
+                "the prediction leaves out {spin} of CPU time in polling loops, and keeps {cpu}"
+            ))
+            .note("less than 10us between a test or probe that finds nothing and the next is taken for waiting")
+            .help("if the program works in such short steps, it is predicted too fast: record it with fewer polls")
+        })
     }
 }
 

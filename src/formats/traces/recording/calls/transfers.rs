@@ -1,0 +1,141 @@
+//! The lines of sends, receives and probes.
+//!
+//! A receive names the source and tag that it matched when it was recorded. So the messages of one communicator,
+//! source and tag form a queue of their own, and a replay pairs them as the real run did, on any network.
+
+use super::super::communicators::Communicator;
+use super::super::line::Line;
+use super::super::pairing::{Exchange, Queue};
+use super::super::requests::Pending;
+use super::super::survey::Fate;
+use super::Rank;
+use crate::diagnostic::Outcome;
+use crate::formats::traces::Action;
+
+/// For a send that its own line waits for or hands on. No recorded request has this number.
+pub const UNNUMBERED: u64 = 0;
+
+/// With no more work than this between them, and no call, a probe and a blocking receive are played as one receive.
+const SHORT_PAUSE_SECONDS: f64 = 100e-6;
+
+/// A message that a probe has found, and that no receive has taken yet.
+pub struct Probe {
+    /// The line of the probe.
+    number: u32,
+    communicator: Communicator,
+    message: Exchange,
+    /// The rank's, at the probe.
+    worked: f64,
+    calls: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Match {
+    queue: Queue,
+    /// For `MPI_ANY_SOURCE`, the tag that was asked for.
+    wildcard: Option<Option<u32>>,
+}
+
+impl Rank<'_> {
+    pub(super) fn send(&mut self, line: &mut Line, within: Communicator, request: Option<u64>) -> Outcome<Pending> {
+        let to = if line.takes("null") { None } else { Some(line.rank(within.ranks)?) };
+        let (tag, size) = (line.tag()?, line.bytes()?);
+        let is_cancelled = matches!(request.and_then(|it| self.fates.get(&it)), Some(Fate::Cancelled));
+        let Some(to) = to.filter(|_| !is_cancelled) else { return Ok(Pending::Done) };
+        let message = self.positions.send(Queue { communicator: within.identity, from: within.rank, to, tag });
+        self.shared.races.send(message, line.mark)?;
+        let is_buffered = matches!(line.name, "MPI_Bsend" | "MPI_Ibsend");
+        let request = if is_buffered { Some(UNNUMBERED) } else { request };
+        let is_synchronous = matches!(line.name, "MPI_Ssend" | "MPI_Issend");
+        let is_probed = self.known.probed_early.contains(&message);
+        self.actions.push(match is_synchronous || is_probed {
+            true => Action::Handshake { to, tag, size, request, is_synchronous, is_probed },
+            false => Action::Send { to, tag, size, request },
+        });
+        self.actions.extend(is_buffered.then_some(Action::Buffer { request: UNNUMBERED }));
+        Ok(if is_buffered { Pending::Done } else { Pending::Other })
+    }
+
+    /// None if the receive took no message, or nothing says which.
+    fn matched(&self, line: &mut Line, within: Communicator, request: Option<u64>) -> Outcome<Option<Match>> {
+        let is_null = line.takes("null");
+        let source = if is_null || line.takes("any") { None } else { Some(line.rank(within.ranks)?) };
+        let tag = if line.takes("any") { None } else { Some(line.tag()?) };
+        let matched = match (request.and_then(|it| self.fates.get(&it).copied()), source.zip(tag)) {
+            _ if is_null => None,
+            (Some(Fate::Cancelled), _) => None,
+            (Some(Fate::Matched { source, .. }), _) if source >= within.ranks => {
+                return Err(line.fault(format!("this receive is said to match rank {source} of {}", within.ranks)));
+            }
+            (Some(Fate::Matched { source, tag }), _) => Some((source, tag)),
+            (None, None) if request.is_none() => Some((line.rank(within.ranks)?, line.tag()?)),
+            (None, named) => named,
+        };
+        let wildcard = source.is_none().then_some(tag);
+        let queue = |(from, tag)| Queue { communicator: within.identity, from, to: within.rank, tag };
+        Ok(matched.map(queue).map(|queue| Match { queue, wildcard }))
+    }
+
+    pub(super) fn receive(&mut self, line: &mut Line, within: Communicator, request: Option<u64>) -> Outcome<()> {
+        let Some(Match { queue, wildcard }) = self.matched(line, within, request)? else {
+            self.requests.start(request, Pending::Done);
+            return Ok(());
+        };
+        let probe = self.probed.remove(&queue);
+        let message = probe.is_none().then(|| self.positions.receive(queue));
+        match probe {
+            Some(probe) => self.claim(probe, request),
+            None => self.actions.push(Action::Recv { from: Some(queue.from), tag: Some(queue.tag), request }),
+        }
+        self.requests.start(request, if message.is_some() { Pending::Receive } else { Pending::Other });
+        self.shared.races.receive(queue, message, wildcard, request, line.mark)
+    }
+
+    pub(super) fn probe(&mut self, line: &mut Line) -> Outcome<()> {
+        let communicator = self.communicator(line)?;
+        let matched = self.matched(line, communicator, None)?;
+        if let Some(Match { queue, wildcard }) = matched {
+            let message = (!self.probed.contains_key(&queue)).then(|| self.positions.receive(queue));
+            if let Some(message) = message {
+                let (number, worked, calls) = (line.mark.line, self.worked, self.calls);
+                self.actions.push(Action::Probe { from: queue.from, tag: queue.tag, probe: number });
+                self.probed.insert(queue, Probe { number, communicator, message, worked, calls });
+            }
+            self.shared.races.receive(queue, message, wildcard, None, line.mark)?;
+        }
+        if let "MPI_Mprobe" | "MPI_Improbe" = line.name {
+            self.matched_probes += 1;
+            match matched.and_then(|it| self.probed.remove(&it.queue)) {
+                // Format 1 has no line for the receive.
+                probe if self.format == 1 => probe.into_iter().for_each(|probe| self.claim(probe, None)),
+                probe => drop(self.held.insert(self.matched_probes, probe)),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn receive_matched(&mut self, line: &mut Line) -> Outcome<()> {
+        let request = self.request_if(line.name == "MPI_Imrecv", line)?;
+        let number = line.amount("the number of a matched probe")?;
+        let probe = self.held.remove(&number).ok_or_else(|| line.fault("no such matched probe holds a message"))?;
+        self.requests.start(request, if probe.is_some() { Pending::Other } else { Pending::Done });
+        probe.into_iter().for_each(|probe| self.claim(probe, request));
+        Ok(())
+    }
+
+    fn claim(&mut self, probe: Probe, request: Option<u64>) {
+        if request.is_some() || self.calls > probe.calls || self.worked - probe.worked > SHORT_PAUSE_SECONDS {
+            self.shared.found.probed_early.insert(probe.message);
+        }
+        self.actions.extend(self.communicators.enter(probe.communicator));
+        self.actions.push(Action::Claim { probe: probe.number, request });
+    }
+
+    /// Lets the senders of messages that were only probed go on.
+    pub(super) fn claim_the_rest(&mut self) {
+        let probed = self.probed.drain().map(|(_, probe)| probe);
+        let mut rest: Vec<Probe> = probed.chain(self.held.drain().filter_map(|(_, probe)| probe)).collect();
+        rest.sort_unstable_by_key(|probe| probe.number);
+        rest.into_iter().for_each(|probe| self.claim(probe, None));
+    }
+}

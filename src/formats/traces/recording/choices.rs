@@ -1,0 +1,59 @@
+//! Finds the waits, tests and probes whose result depended on timing. `races` does the same for wildcards.
+
+use std::path::PathBuf;
+
+use super::tally::{Tally, place};
+use crate::diagnostic::Diagnostic;
+use crate::ir::Mark;
+
+/// Follows one rank's lines.
+pub struct Polls {
+    /// Format 1 has no `choice` lines, and its `spin` lines are the only sign of a poll that found nothing.
+    reads_spins: bool,
+    follows_spin: bool,
+    /// The rank has turned from a poll that found nothing to something else, and no poll has succeeded since.
+    has_moved_on: bool,
+}
+
+impl Polls {
+    pub fn new(format: u32) -> Polls {
+        Polls { reads_spins: format == 1, follows_spin: false, has_moved_on: false }
+    }
+
+    /// Whether this line is a poll that a rank could have gone on without. `overtakes` says that it has completed a
+    /// receive before an older one.
+    pub fn is_choice(&mut self, name: &str, overtakes: bool) -> bool {
+        match name {
+            "choice" => self.has_moved_on = true,
+            "spin" => self.follows_spin = self.reads_spins,
+            "MPI_Test"
+            | "MPI_Testall"
+            | "MPI_Testany"
+            | "MPI_Testsome"
+            | "MPI_Request_get_status"
+            | "MPI_Iprobe"
+            | "MPI_Improbe" => {
+                let has_polled_several = std::mem::take(&mut self.follows_spin) && overtakes;
+                return std::mem::take(&mut self.has_moved_on) || has_polled_several;
+            }
+            _ if name.starts_with("MPI_") => self.has_moved_on |= std::mem::take(&mut self.follows_spin),
+            _ => {}
+        }
+        false
+    }
+}
+
+/// `race` is a receive or probe that could have matched another sender.
+pub fn warning(choices: &Tally, race: Option<Mark>, files: &[PathBuf]) -> Option<Diagnostic> {
+    let names = [Vec::from_iter(race.map(|_| "MPI_ANY_SOURCE")), choices.names()].concat();
+    let message = format!("the recorded run took decisions that depend on timing, in {}", names.join(", "));
+    let race =
+        race.map(|mark| format!("MPI_ANY_SOURCE could have matched another sender, as at {}", place(mark, files)));
+    let warning = race.into_iter().chain(choices.notes(files)).fold(Diagnostic::warning(message), Diagnostic::note);
+    (!names.is_empty()).then(|| {
+        warning.help(
+            "a replay repeats those decisions on any network, so a program that adapts, such as a task farm, can be \
+             predicted several times too slow; to study such a program, write it in gcs",
+        )
+    })
+}
