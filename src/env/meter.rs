@@ -57,6 +57,7 @@ fn resident_at_start() -> usize {
 const STEPS_BETWEEN_CHECKS: u64 = 500_000;
 const BYTES_BETWEEN_CHECKS: usize = 16 << 20;
 
+#[derive(Clone)]
 pub struct Meter {
     pub limits: Limits,
     /// The steps left before the next check. At zero, one is due.

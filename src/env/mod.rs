@@ -9,7 +9,7 @@ pub use random::{RankStreams, Stream, Streams};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Code;
 use crate::value::group::Members;
-use crate::value::{Shape, Value};
+use crate::value::{Handle, Shape, Value};
 
 /// A program's code with the values that all ranks of one run share.
 pub struct Image<'c> {
@@ -32,11 +32,27 @@ impl<'c> Image<'c> {
     }
 }
 
+/// Lets an `await` of a finished send go on without pausing its task.
+pub trait TaskResults {
+    /// Whether the handle's task is done, and has given `none`.
+    fn is_none(&self, handle: &Handle) -> bool;
+}
+
+/// For constants and topologies, which start no tasks.
+pub struct NoTasks;
+
+impl TaskResults for NoTasks {
+    fn is_none(&self, _: &Handle) -> bool {
+        false
+    }
+}
+
 /// What a task can reach without pausing.
 pub struct Env<'e, 'c> {
     pub image: &'e Image<'c>,
     pub meter: &'e mut Meter,
     pub random: &'e mut dyn Streams,
+    pub results: &'e dyn TaskResults,
     /// Empty outside a rank.
     pub variables: &'e mut [Value],
     /// The current group, and this rank's number in it. None for constants and topologies.

@@ -20,6 +20,7 @@ impl Streams for Stream {
 }
 
 /// They are made when a rank first draws, since most programs never do.
+#[derive(Clone)]
 pub struct RankStreams {
     seed: u64,
     made: Vec<Stream>,

@@ -15,7 +15,7 @@ pub trait Recording: std::any::Any + Send + Sync {
     fn files(&self) -> &[PathBuf];
 
     /// A reader at the start of each rank.
-    fn open(&self) -> Box<dyn Feed + '_>;
+    fn open(&self) -> Box<dyn Feed<'_> + '_>;
 
     /// The bytes of one of its lines that name the action.
     fn action_in(&self, line: &str) -> Range<usize>;
@@ -26,12 +26,22 @@ pub trait Recording: std::any::Any + Send + Sync {
     }
 }
 
-pub trait Feed {
+/// How far each rank of one run has read a recording.
+pub trait Feed<'r> {
+    /// A reader that goes on from the same actions.
+    fn duplicate(&self) -> Box<dyn Feed<'r> + 'r>;
+
     /// What the driver's `next_action()` gives, and where it is written. None after the rank's last action.
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>>;
 
     /// The driver has called `end_action(number)`, which may let the rank have further actions.
     fn note_end(&mut self, _rank: u32, _number: u32) {}
+}
+
+impl<'r> Clone for Box<dyn Feed<'r> + 'r> {
+    fn clone(&self) -> Self {
+        self.duplicate()
+    }
 }
 
 /// A line of a recording. During a run it travels as a [`Span`] beyond all source, since the text is not at hand.

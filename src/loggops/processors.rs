@@ -74,13 +74,14 @@ enum Need {
 /// A job's turn, the count of submissions before it, and its slot.
 type Entry = (Turn, u64, u32);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Line {
     entries: BinaryHeap<Reverse<Entry>>,
     /// The time for which its head is in the agenda.
     due: f64,
 }
 
+#[derive(Clone)]
 pub struct Processors<T> {
     pub parameters: Parameters,
     cpus: usize,

@@ -33,7 +33,7 @@ pub struct Driver<'d> {
 impl<'d> Driver<'d> {
     pub fn new(runtime: Runtime<'d, RealWorld<'d>>) -> Self {
         let (rank, ranks) = (runtime.world.transport.rank, runtime.world.transport.ranks);
-        let (standing, told, claims, tickets) = Default::default();
+        let (standing, told, claims, tickets) = (Standing::default(), Standing::default(), Vec::new(), Vec::new());
         let overseer = (rank == 0).then(|| Overseer::new(ranks));
         Driver { runtime, rank, standing, told, claims, leaving: 0, last_active: 0.0, overseer, tickets }
     }

@@ -59,7 +59,7 @@ pub fn run(transport: &mut Transport, code: &Code, settings: &Settings) -> Outco
     let (rank, ranks, host) = (transport.rank, transport.ranks, transport.host_name());
     let declared = Machine::new(&topology, &placement, settings, None);
     transport.all_agree(true);
-    let (outbox, departed, received) = Default::default();
+    let (outbox, departed, received) = (Vec::new(), Vec::new(), VecDeque::new());
     let world = RealWorld { transport, declared, start: Instant::now(), outbox, departed, received, interrupt };
     let mut driver = Driver::new(Runtime::new(world, &image, meter, Journal::default(), ranks, None));
     let outcome = driver.run(program);
@@ -97,7 +97,7 @@ fn own_part(
     let (stopped, has_ended) = (runtime.world.now(), runtime.has_ended(rank));
     let (status, diagnostics) = match outcome {
         Ok(Status::Ok) => (Status::Ok, runtime.warnings()),
-        Ok(Status::Deadlock) if !has_ended => (Status::Deadlock, vec![runtime.deadlock(Vec::new())]),
+        Ok(Status::Deadlock) if !has_ended => (Status::Deadlock, vec![runtime.deadlock(Default::default())]),
         Err(error) if !interrupt.load(Ordering::Relaxed) => {
             let status = if error.severity == Severity::Limit { Status::Limit } else { Status::Failed };
             announce(runtime.world.transport, Channel::Stop, status);

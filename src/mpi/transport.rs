@@ -11,6 +11,7 @@ use mpi::ffi;
 use mpi::traits::{Communicator, CommunicatorCollectives};
 
 use crate::diagnostic::{Diagnostic, Outcome};
+use crate::net::MessageId;
 
 /// MPI counts bytes in an int.
 pub const MAX_BYTES: usize = c_int::MAX as usize;
@@ -41,7 +42,7 @@ pub struct Received {
 pub struct Transport {
     pub rank: u32,
     pub ranks: u32,
-    sending: Vec<Pending<Option<u32>>>,
+    sending: Vec<Pending<Option<MessageId>>>,
     /// By sender, with their tags.
     receiving: Vec<(u32, VecDeque<Pending<i32>>)>,
     /// It is dropped first, which ends MPI while the bytes above still exist.
@@ -69,7 +70,7 @@ impl Transport {
     }
 
     /// There are at most [`MAX_BYTES`]. [`Transport::poll`] gives the `label` back once they have left.
-    pub fn send(&mut self, to: u32, tag: i32, bytes: Vec<u8>, label: Option<u32>) {
+    pub fn send(&mut self, to: u32, tag: i32, bytes: Vec<u8>, label: Option<MessageId>) {
         let mut request = MaybeUninit::uninit();
         // SAFETY: the bytes stay where they are, untouched, until the request has completed. The call sets the request.
         let request = unsafe {
@@ -116,7 +117,7 @@ impl Transport {
     }
 
     /// Moves all transfers on, and adds those that have ended to the two lists.
-    pub fn poll(&mut self, departed: &mut Vec<u32>, received: &mut VecDeque<Received>) {
+    pub fn poll(&mut self, departed: &mut Vec<MessageId>, received: &mut VecDeque<Received>) {
         self.sending.retain_mut(|pending| {
             let is_done = pending.is_done();
             departed.extend(pending.label.filter(|_| is_done));

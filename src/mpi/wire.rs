@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Outcome};
 use crate::runtime::{Envelope, Parcel};
 use crate::units::Dimension;
 use crate::value::group::{Group, Members};
-use crate::value::{Callee, Closure, Handle, Key, List, MAX_ITEMS, Map, Progress, Shape, Value};
+use crate::value::{Callee, Closure, Handle, HandleId, Key, List, MAX_ITEMS, Map, Shape, Value};
 
 const MAX_DEPTH: u32 = 500;
 
@@ -106,7 +106,7 @@ impl Wire {
             Wire::Group { ranks, context, block } => {
                 Value::Group(Rc::new(Group { members: Members::listed(&ranks).into(), context, block }))
             }
-            Wire::Handle(rank) => Value::Handle(Rc::new(Handle::new(rank, Progress::Cancelled, crate::store::NONE))),
+            Wire::Handle(rank) => Value::Handle(Rc::new(Handle { rank, slot: HandleId::default() })),
         })
     }
 }

@@ -7,9 +7,9 @@ use std::time::Instant;
 use super::Channel;
 use super::transport::{Received, Transport};
 use crate::diagnostic::Outcome;
-use crate::runtime::{Ticket, Work, World};
+use crate::net::MessageId;
+use crate::runtime::{Layout, Ticket, Work, World};
 use crate::sim::Machine;
-use crate::topology::{Hop, LinkSpec};
 
 pub struct RealWorld<'w> {
     pub transport: &'w mut Transport,
@@ -17,8 +17,8 @@ pub struct RealWorld<'w> {
     pub declared: Machine<'w>,
     pub start: Instant,
     /// The messages that have been transmitted, with their receivers, until the driver takes them.
-    pub outbox: Vec<(u32, u32)>,
-    pub departed: Vec<u32>,
+    pub outbox: Vec<(MessageId, u32)>,
+    pub departed: Vec<MessageId>,
     pub received: VecDeque<Received>,
     /// Stops a task that never blocks, once the run is over.
     pub interrupt: &'static AtomicBool,
@@ -35,17 +35,13 @@ impl World for RealWorld<'_> {
         self.start.elapsed().as_secs_f64()
     }
 
-    fn transmit(&mut self, message: u32, _: u32, to: u32, _: f64) -> Outcome<bool> {
+    fn transmit(&mut self, message: MessageId, _: u32, to: u32, _: f64) -> Outcome<bool> {
         self.outbox.push((message, to));
         Ok(false)
     }
 
-    fn overhead(&self, _: u32) -> f64 {
-        0.0
-    }
-
-    fn startup(&self, _: u32) -> f64 {
-        0.0
+    fn layout(&mut self) -> &mut dyn Layout {
+        &mut self.declared
     }
 
     fn compute(&mut self, ticket: Ticket, rank: u32, work: Work) {
@@ -60,34 +56,6 @@ impl World for RealWorld<'_> {
 
     fn duration(&self, rank: u32, work: Work) -> f64 {
         self.declared.duration(rank, work)
-    }
-
-    fn note_computed(&mut self, rank: u32, seconds: f64) {
-        self.declared.note_computed(rank, seconds);
-    }
-
-    fn host_name(&self, rank: u32) -> String {
-        self.declared.host_name(rank)
-    }
-
-    fn site_name(&self, rank: u32) -> String {
-        self.declared.site_name(rank)
-    }
-
-    fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
-        self.declared.route(from, to)
-    }
-
-    fn link_name(&self, link: u32) -> String {
-        self.declared.link_name(link)
-    }
-
-    fn declared_overhead(&self, rank: u32) -> f64 {
-        self.declared.declared_overhead(rank)
-    }
-
-    fn outermost_differences(&self, ranks: impl Iterator<Item = u32> + Clone) -> Vec<u64> {
-        self.declared.outermost_differences(ranks)
     }
 
     fn note_progress(&mut self, _: usize, _: u64) {

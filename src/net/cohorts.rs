@@ -21,7 +21,7 @@ fn slot_of(number: u64) -> u32 {
     (number & ((1 << SLOT_BITS) - 1)) as u32
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cohort {
     pub transfers: Vec<u32>,
     /// Of each member.
@@ -38,7 +38,7 @@ impl Cohort {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cohorts {
     /// The one that transfers may join until the links are next shared out, and its number, which is 0 while it is empty.
     forming: Cohort,

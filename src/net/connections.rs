@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::{Deliveries, Event, Network, Phase, Refusal, Socket};
+use crate::net::MessageId;
 use crate::store::Slab;
 
 #[derive(Clone, Copy)]
@@ -20,7 +21,7 @@ struct Written {
     ready_at: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Connection {
     key: [u32; 2],
     buffer: f64,
@@ -37,7 +38,7 @@ impl Connection {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Connections {
     /// Only those with a message that has not left.
     open: Slab<Connection>,
@@ -54,7 +55,13 @@ impl Connections {
 impl Network {
     /// As [`Network::send`], through the connection of two ranks. It says whether the message fits at once.
     #[cold]
-    pub fn send_buffered(&mut self, message: u32, ends: [Socket; 2], bytes: f64, now: f64) -> Result<bool, Refusal> {
+    pub fn send_buffered(
+        &mut self,
+        message: MessageId,
+        ends: [Socket; 2],
+        bytes: f64,
+        now: f64,
+    ) -> Result<bool, Refusal> {
         let (key, [from, to], buffer) = (ends.map(|end| end.rank), ends.map(|end| end.node), ends[0].host.buffer);
         if from == to || self.queue_between(from, to).is_some() {
             return self.send(message, from, to, bytes, now);

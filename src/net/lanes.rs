@@ -54,6 +54,7 @@ pub(super) struct LinkState {
     pub messages: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct Lanes {
     pub links: Vec<LinkState>,
     /// By channel: the lane that it stands for, if any.

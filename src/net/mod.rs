@@ -25,11 +25,16 @@ pub use usage::LinkUsage;
 
 use smallvec::SmallVec;
 
-use crate::store::{Agenda, NONE, Slab, earliest, prefetch};
+use crate::store::{Agenda, Id, NONE, Slab, earliest, id_type, prefetch};
 use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Topology, Varied};
 
+id_type!(
+    /// The caller's number for a message, which lies below 2³¹.
+    pub MessageId
+);
+
 /// The message of a background transfer.
-pub const BACKGROUND: u32 = NONE;
+pub const BACKGROUND: MessageId = MessageId::NONE;
 /// An instant with more of them is interrupted, so that the limits of the run are checked.
 const PACKET_STEPS_AT_ONCE: i64 = 1 << 24;
 
@@ -46,7 +51,7 @@ enum Phase {
 
 #[derive(Clone, Copy, Default)]
 struct Transfer {
-    message: u32,
+    message: MessageId,
     from: u32,
     to: u32,
     /// The channel of its own that stands for its cap, if it has one.
@@ -66,16 +71,16 @@ struct Transfer {
 enum Event {
     Begin { transfer: u32 },
     Depart { transfer: u32 },
-    Arrive { message: u32 },
+    Arrive { message: MessageId },
     Relay { relay: u32, turn: relay::Turn },
     Packet { id: u32 },
 }
 
 /// The messages that have got somewhere in an instant. One has departed when its sender is free to go on.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Deliveries {
-    pub departed: Vec<u32>,
-    pub arrived: Vec<u32>,
+    pub departed: Vec<MessageId>,
+    pub arrived: Vec<MessageId>,
     /// The work that packets have cost.
     pub packet_steps: i64,
 }
@@ -85,6 +90,7 @@ pub enum Refusal {
     TooManyPieces,
 }
 
+#[derive(Clone)]
 pub struct Network {
     model: Model,
     paths: Paths,
@@ -160,7 +166,7 @@ impl Network {
 
     /// Starts a transfer between two nodes, and says whether its last byte has left already.
     #[inline]
-    pub fn send(&mut self, message: u32, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, Refusal> {
+    pub fn send(&mut self, message: MessageId, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, Refusal> {
         if message == BACKGROUND {
             let links: Vec<u32> = self.route(from, to).into_iter().flatten().map(|hop| hop.link()).collect();
             self.others_cost += links.into_iter().map(|link| self.link(link).price * bytes).sum::<f64>();
@@ -177,7 +183,14 @@ impl Network {
     }
 
     #[inline]
-    fn start_transfer(&mut self, message: u32, from: u32, to: u32, bytes: f64, now: f64) -> Result<bool, Refusal> {
+    fn start_transfer(
+        &mut self,
+        message: MessageId,
+        from: u32,
+        to: u32,
+        bytes: f64,
+        now: f64,
+    ) -> Result<bool, Refusal> {
         if self.model == Model::Flow && bytes > 0.0 {
             // It needs its plan at once, which spares the survey a search.
             self.paths.plan(from, to, true);
@@ -204,7 +217,7 @@ impl Network {
     }
 
     #[inline(always)]
-    fn add_transfer(&mut self, message: u32, [from, to]: [u32; 2], bytes: f64, latency: f64, now: f64) -> u32 {
+    fn add_transfer(&mut self, message: MessageId, [from, to]: [u32; 2], bytes: f64, latency: f64, now: f64) -> u32 {
         let ceiling = if self.keeps_first_bottleneck { self.narrowest(from, to) } else { f64::INFINITY };
         let transfer = self.transfers.insert(Transfer {
             message,
@@ -391,13 +404,13 @@ impl Network {
     }
 
     #[inline]
-    fn arrive(&mut self, message: u32, now: f64, deliveries: &mut Deliveries) {
+    fn arrive(&mut self, message: MessageId, now: f64, deliveries: &mut Deliveries) {
         self.moving -= usize::from(message != BACKGROUND);
         self.hand_in(message, now, deliveries);
     }
 
     #[inline]
-    fn hand_in(&mut self, message: u32, now: f64, deliveries: &mut Deliveries) {
+    fn hand_in(&mut self, message: MessageId, now: f64, deliveries: &mut Deliveries) {
         if is_piece(message) {
             self.piece_arrived(message, now, deliveries);
         } else if message != BACKGROUND {
@@ -448,7 +461,7 @@ impl Network {
     }
 
     /// Each stalled message, with the dead links that it waits for.
-    pub fn stalled_messages(&mut self) -> Vec<(u32, Vec<u32>)> {
+    pub fn stalled_messages(&mut self) -> Vec<(MessageId, Vec<u32>)> {
         let in_packets = self.stalled_in_packets();
         let stalled =
             self.stalled.iter().map(|&transfer| self.transfers[transfer]).filter(|it| it.message != BACKGROUND);

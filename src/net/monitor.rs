@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::model::Model;
 use super::relay::is_piece;
 use super::{BACKGROUND, Network, Phase};
+use crate::net::MessageId;
 use crate::record::history::{Loss, Passage, Traffic};
 use crate::store::NONE;
 use crate::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Specs, TcpConstants};
@@ -42,7 +43,7 @@ struct Watched {
     loss: Option<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Monitor {
     traffic: Traffic,
     /// By kind.
@@ -58,7 +59,7 @@ pub(super) struct Monitor {
 
 impl Monitor {
     /// `transfer` is None for an empty message that has left at once.
-    pub fn note_send(&mut self, transfer: Option<u32>, message: u32, passage: Passage) {
+    pub fn note_send(&mut self, transfer: Option<u32>, message: MessageId, passage: Passage) {
         let kind = match message {
             BACKGROUND => Kind::Background,
             _ if is_piece(message) => Kind::Piece,
@@ -211,7 +212,7 @@ impl Network {
     pub(super) fn note_send(
         &mut self,
         transfer: Option<u32>,
-        message: u32,
+        message: MessageId,
         [from, to]: [u32; 2],
         bytes: f64,
         now: f64,
@@ -229,7 +230,7 @@ impl Network {
         }
     }
 
-    pub(super) fn note_relay(&mut self, message: u32, ends: [u32; 2], bytes: f64, now: f64) {
+    pub(super) fn note_relay(&mut self, message: MessageId, ends: [u32; 2], bytes: f64, now: f64) {
         if self.monitor.is_some() {
             self.note_send(None, message, ends, bytes, now);
         }

@@ -19,7 +19,7 @@ pub(super) struct Use {
 }
 
 /// Short routes lie inside it, since each pointer to follow is a cache miss.
-#[derive(Default)]
+#[derive(Clone, Default)]
 #[repr(C, align(64))]
 pub(super) struct Plan {
     /// The nodes, whether there are acknowledgements, and the edition that it holds for.
@@ -32,6 +32,7 @@ pub(super) struct Plan {
     pub uses: SmallVec<[Use; 5]>,
 }
 
+#[derive(Clone)]
 pub(super) struct Paths {
     model: Model,
     pub tcp: TcpConstants,

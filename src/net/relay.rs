@@ -3,7 +3,8 @@
 //! Each piece is an ordinary transfer, whose number tells its relay and leg. A leg moves one piece at a time.
 
 use super::{Deliveries, Event, Network};
-use crate::store::{Slab, end_of_instant};
+use crate::net::MessageId;
+use crate::store::{Id, Slab, end_of_instant};
 use crate::topology::Queue;
 
 /// Set in the numbers of pieces, and in none of the caller's messages.
@@ -26,7 +27,7 @@ pub(super) enum Turn {
 
 #[derive(Clone, Copy)]
 struct Relay {
-    message: u32,
+    message: MessageId,
     queue: usize,
     ends: [u32; 2],
     bytes: f64,
@@ -37,6 +38,7 @@ struct Relay {
     is_fetching: bool,
 }
 
+#[derive(Clone)]
 struct Service {
     queue: Queue,
     /// No request is taken before then.
@@ -44,18 +46,19 @@ struct Service {
     requests: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct Relays {
     services: Vec<Service>,
     relays: Slab<Relay>,
 }
 
 #[inline]
-pub(super) fn is_piece(message: u32) -> bool {
-    message >= PIECE && message != super::BACKGROUND
+pub(super) fn is_piece(message: MessageId) -> bool {
+    message.number() >= PIECE && message != super::BACKGROUND
 }
 
-fn relay_and_leg(piece: u32) -> (u32, Leg) {
-    ((piece - PIECE) >> 1, if piece & 1 == 0 { Leg::Put } else { Leg::Get })
+fn relay_and_leg(piece: MessageId) -> (u32, Leg) {
+    ((piece.number() - PIECE) >> 1, if piece.number() & 1 == 0 { Leg::Put } else { Leg::Get })
 }
 
 impl Relays {
@@ -77,7 +80,7 @@ impl Relays {
     }
 
     /// The caller's number for the message that this is, or is a piece of.
-    pub fn message_of(&self, message: u32) -> u32 {
+    pub fn message_of(&self, message: MessageId) -> MessageId {
         if is_piece(message) { self.relays[relay_and_leg(message).0].message } else { message }
     }
 }
@@ -92,7 +95,7 @@ impl Network {
         self.relays.services.iter().map(|service| service.requests)
     }
 
-    pub(super) fn start_relay(&mut self, message: u32, queue: usize, ends: [u32; 2], bytes: f64, now: f64) {
+    pub(super) fn start_relay(&mut self, message: MessageId, queue: usize, ends: [u32; 2], bytes: f64, now: f64) {
         let pieces = self.relays.services[queue].queue.spec.pieces(bytes) as u32;
         let relay =
             Relay { message, queue, ends, bytes, pieces, requested: [0; 2], arrived: [0; 2], is_fetching: false };
@@ -125,14 +128,14 @@ impl Network {
             _ => spec.largest_message,
         };
         let (from, to) = if leg == Leg::Put { (from, service) } else { (service, to) };
-        let piece = PIECE | id << 1 | leg as u32;
+        let piece = MessageId::from_number(PIECE | id << 1 | leg as u32);
         // The service lies on the message's own route, so each leg has one.
         if let Ok(true) = self.start_transfer(piece, from, to, bytes, now) {
             self.piece_departed(piece, now, deliveries);
         }
     }
 
-    pub(super) fn piece_departed(&mut self, piece: u32, now: f64, deliveries: &mut Deliveries) {
+    pub(super) fn piece_departed(&mut self, piece: MessageId, now: f64, deliveries: &mut Deliveries) {
         let (id, leg) = relay_and_leg(piece);
         let relay = &mut self.relays.relays[id];
         let ready = if leg == Leg::Put { relay.pieces } else { relay.arrived[Leg::Put as usize] };
@@ -143,7 +146,7 @@ impl Network {
         }
     }
 
-    pub(super) fn piece_arrived(&mut self, piece: u32, now: f64, deliveries: &mut Deliveries) {
+    pub(super) fn piece_arrived(&mut self, piece: MessageId, now: f64, deliveries: &mut Deliveries) {
         let (id, leg) = relay_and_leg(piece);
         let relay = &mut self.relays.relays[id];
         relay.arrived[leg as usize] += 1;

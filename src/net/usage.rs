@@ -20,7 +20,7 @@ pub struct LinkUsage {
 }
 
 /// For each link that has changed: when it last did, and the bytes that it had offered one way until then.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Offers(FxHashMap<u32, (f64, f64)>);
 
 impl Offers {

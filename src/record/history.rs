@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use crate::source::Span;
 use crate::topology::{Hop, LinkSpec};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History {
     /// Each after its cause.
     pub steps: Vec<Step>,
@@ -87,6 +87,7 @@ pub struct Message {
 }
 
 /// One run of a collective, `barrier`, `search` or `until terminated` in one group.
+#[derive(Clone)]
 pub struct Collective {
     pub name: String,
     pub algorithm: Option<String>,
@@ -96,7 +97,7 @@ pub struct Collective {
 }
 
 /// What happened in the network.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Traffic {
     /// One for each of the history's messages, in the same order.
     pub passages: Vec<Passage>,

@@ -56,7 +56,7 @@ impl Tally {
 /// By collective, the algorithms that `"auto"` has chosen for it.
 pub type Choices = BTreeMap<String, BTreeSet<String>>;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Journal {
     pub lines: Vec<Line>,
     pub metrics: IndexMap<String, Tally, FxBuildHasher>,

@@ -26,7 +26,7 @@ impl Recording for Trace {
         &self.files
     }
 
-    fn open(&self) -> Box<dyn Feed + '_> {
+    fn open(&self) -> Box<dyn Feed<'_> + '_> {
         Box::new(self.actions.cursors())
     }
 
@@ -43,7 +43,11 @@ impl Recording for Trace {
     }
 }
 
-impl Feed for Cursors<'_> {
+impl<'s> Feed<'s> for Cursors<'s> {
+    fn duplicate(&self) -> Box<dyn Feed<'s> + 's> {
+        Box::new(self.clone())
+    }
+
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>> {
         Ok(self.advance(rank)?.map(|(action, mark)| (value_of(action), mark)))
     }

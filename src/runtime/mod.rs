@@ -1,95 +1,76 @@
-//! The ranks: their tasks, groups, matching, timeouts and cancellation, on top of a [`World`].
+//! The ranks of a run, on top of a [`World`] that gives them time, transport and cores.
+//!
+//! State lies in tables that know nothing of each other's rules: [`roster`], [`tasks`], [`messages`] and [`blocks`].
+//! [`Runtime`] holds them, and carries out the rules that span several:
+//!
+//! | file | rules |
+//! |---|---|
+//! | `requests`, `services` | what an instruction or a built-in asks for |
+//! | `lifecycle` | how an activity starts, wakes, ends and is cancelled |
+//! | `waits` | sleeping, computing and awaiting |
+//! | `delivery` | a message's way from `send` to `recv` |
+//! | `supervision` | `search` and `until terminated` |
+//! | `jobs`, `remote` | what only the LogGOPS model and the MPI backend need |
+//!
+//! What only looks on, [`observers`] and [`findings`], gets a [`View`] and cannot change the run.
 
-mod activities;
-pub mod agreements;
-mod bodies;
-pub mod deadlock;
-mod groups;
-mod holding;
+mod blocks;
+mod delivery;
+mod findings;
+mod jobs;
 mod layout;
-mod leftovers;
+mod lifecycle;
 mod lookahead;
-pub mod matching;
 mod messages;
+mod observers;
 mod playback;
-mod precision;
-mod processing;
-mod recorder;
 #[cfg(feature = "mpi")]
 mod remote;
 mod requests;
-mod scopes;
+mod roster;
 mod services;
-mod standstill;
+mod supervision;
+mod tasks;
+mod view;
 mod waits;
-mod watching;
 mod world;
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
-use activities::{Activity, Doing, Thread};
-use matching::{Mailbox, Matcher};
-use messages::Message;
-use recorder::Event;
 #[cfg(feature = "mpi")]
-pub use remote::{Claim, Envelope, Parcel};
-use scopes::Scope;
-pub use standstill::FEW_IDLE_ROUNDS;
-pub use world::{Ticket, Work, World};
+pub use blocks::agreements::{self, Claim};
+use blocks::{Agreements, Bodies, Groups, Scope, ScopeCopier};
+pub use findings::{FEW_IDLE_ROUNDS, deadlock};
+use findings::{Standstill, Warnings};
+pub use layout::Layout;
+use lookahead::Lookahead;
+use messages::Messages;
+pub use messages::{Fate, Stage, matching};
+use observers::{Event, Observer};
+use playback::Playback;
+#[cfg(feature = "mpi")]
+pub use remote::{Envelope, Parcel};
+use roster::Roster;
+pub use roster::Totals;
+pub use tasks::{ActivityId, Ticket};
+use tasks::{Doing, Handles, Tasks, Thread};
+use view::View;
+pub use world::{Job, Work, World};
 
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::env::{Env, Image, Meter, RankStreams};
+use crate::env::{Env, Image, Meter};
+use crate::record::order::{Holds, Seen};
 use crate::record::{History, Journal};
-use crate::store::{Agenda, Chain, NONE, OnDemand, Slab};
-use crate::units;
 use crate::value::group::Members;
 use crate::value::{Shape, Value};
 use crate::vm::{Pause, Task};
 
-/// From this many ranks on, a waiting task's memory matters more than the time to regrow its stack.
+/// From this many ranks on, cache misses and memory matter most: records are fetched ahead, and a task that waits gives
+/// back the registers that it no longer needs.
 const MANY_RANKS: usize = 10_000;
 
-/// What every message needs of its two ranks, in one cache line.
-#[derive(Default)]
-#[repr(align(64))]
-struct Rank {
-    mailbox: Mailbox,
-    /// The activities that belong to no other.
-    activities: Chain,
-    /// Its activities other than `async recv`s. It ends when none is left.
-    unfinished: u32,
-    /// Its computations, and the messages on their way from or to it.
-    computations: u32,
-    messages: u32,
-    /// When one of those two counts last changed, or else when it ended.
-    since: f64,
-    has_ended: bool,
-}
-
-const _: () = assert!(size_of::<Rank>() == 64);
-
-impl Rank {
-    fn finish(&self) -> Option<f64> {
-        self.has_ended.then_some(self.since)
-    }
-}
-
-/// What all ranks together have done.
-#[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
-pub struct Totals {
-    pub messages: u64,
-    pub bytes: f64,
-    /// Seconds in which a rank computed.
-    pub computing: f64,
-    /// Seconds in which it did not, but a message was on its way from or to it.
-    pub communicating: f64,
-}
-
-/// The records that the runtime gives to scripts.
+/// The fields of the records that the runtime gives to scripts.
+#[derive(Clone)]
 struct Shapes {
     message: Shape,
     first_done: Shape,
@@ -98,57 +79,67 @@ struct Shapes {
     event: Shape,
 }
 
+impl Default for Shapes {
+    fn default() -> Self {
+        Shapes {
+            message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
+            first_done: Shape::of(&["index", "value"]),
+            parts: Shape::of(&["groups", "index", "leaders"]),
+            status: Shape::of(&["sent", "received", "idle", "ended"]),
+            event: Shape::of(&["kind", "peer", "value"]),
+        }
+    }
+}
+
 pub struct Runtime<'r, W> {
     pub world: W,
     pub meter: Meter,
     pub journal: Journal,
     image: &'r Image<'r>,
-    /// Larger messages wait for their rendezvous.
-    eager_limit: f64,
-    ranks: Vec<Rank>,
-    ranks_ended: usize,
-    random: RankStreams,
-    /// By rank, for the outermost block.
-    entries: OnDemand<scopes::Entries>,
-    /// A rank spends its overheads one after the other, until then.
-    overhead_until: OnDemand<f64>,
-    /// Each rank's `var`s, rank after rank.
-    variables: Vec<Value>,
-    activities: Slab<Activity>,
-    /// For the few activities whose handle several tasks wait for.
-    more_waiters: FxHashMap<u32, BTreeSet<u32>>,
-    messages: Slab<Message>,
-    matcher: Matcher,
-    /// The ranks in whose mailboxes something has been withdrawn, each with a message that has moved up.
-    disturbed: Vec<(u32, Option<u32>)>,
-    bodies: bodies::Bodies,
-    groups: groups::Interner,
-    agreements: agreements::Agreements,
-    leftovers: leftovers::Leftovers,
-    /// The ends of sleeps, timeouts and overheads.
-    alarms: Agenda<Ticket>,
-    /// How many of those are not stale.
-    alarms_set: usize,
-    /// With the rank and serial number by which they take turns.
-    ready: Vec<(u32, u64, Ticket)>,
-    /// The task that has its turn, which goes on without queueing if it need not wait.
-    running: u32,
-    /// Tasks that go on once the task that they have started blocks.
-    spawners: Vec<Ticket>,
-    serials: u64,
-    stride: lookahead::Stride,
-    totals: Totals,
     shapes: Shapes,
-    /// Where other processes hold the other ranks: what this one has said to `agree`.
-    #[cfg(feature = "mpi")]
-    claims: Option<Vec<Claim>>,
-    recorder: Option<Box<recorder::Recorder>>,
-    holder: Option<Box<holding::Holder>>,
-    playback: Option<Box<playback::Playback<'r>>>,
-    processing: Option<Box<processing::Processing>>,
-    standstill: standstill::Standstill,
-    /// The first one.
-    lost_time: Option<precision::LostTime>,
+    roster: Roster,
+    tasks: Tasks,
+    handles: Handles,
+    messages: Messages,
+    bodies: Bodies,
+    groups: Groups,
+    agreements: Agreements,
+    /// None unless a history is kept, so that each event costs one test of a pointer.
+    observer: Option<Box<Observer>>,
+    playback: Option<Box<Playback<'r>>>,
+    lookahead: Lookahead,
+    warnings: Warnings,
+    standstill: Standstill,
+}
+
+/// The clone goes on by itself. Values are shared until either side changes one.
+impl<W: Clone> Clone for Runtime<'_, W> {
+    fn clone(&self) -> Self {
+        let mut clone = Runtime {
+            world: self.world.clone(),
+            meter: self.meter.clone(),
+            journal: self.journal.clone(),
+            image: self.image,
+            shapes: self.shapes.clone(),
+            roster: self.roster.clone(),
+            tasks: self.tasks.clone(),
+            handles: self.handles.clone(),
+            messages: self.messages.clone(),
+            bodies: self.bodies.clone(),
+            groups: self.groups.clone(),
+            agreements: self.agreements.clone(),
+            observer: self.observer.clone(),
+            playback: self.playback.clone(),
+            lookahead: self.lookahead,
+            warnings: self.warnings.clone(),
+            standstill: self.standstill,
+        };
+        let mut copier = ScopeCopier::default();
+        let scopes = clone.tasks.scopes_mut().chain(clone.messages.scopes_mut()).chain(clone.agreements.scopes_mut());
+        scopes.for_each(|scope| *scope = copier.copy(scope));
+        clone.bodies.copy_scopes(&mut copier);
+        clone
+    }
 }
 
 /// What is left of a runtime after its run.
@@ -156,9 +147,11 @@ pub struct Remains<W> {
     pub world: W,
     pub journal: Journal,
     pub totals: Totals,
+    /// When each rank ended, if it did.
     pub finish: Vec<Option<f64>>,
     pub history: Option<History>,
-    pub order: Vec<crate::record::order::Seen>,
+    /// The events whose order could have mattered, if messages were to be held.
+    pub order: Vec<Seen>,
 }
 
 impl<'r, W: World> Runtime<'r, W> {
@@ -176,65 +169,66 @@ impl<'r, W: World> Runtime<'r, W> {
             meter,
             journal,
             image,
-            eager_limit: eager_limit.unwrap_or(f64::INFINITY),
-            ranks: (0..ranks).map(|_| Rank::default()).collect(),
-            ranks_ended: 0,
-            random: RankStreams::new(image.seed),
-            entries: OnDemand::default(),
-            overhead_until: OnDemand::default(),
-            variables: vec![Value::Absent; ranks as usize * image.code.variables.len()],
-            activities: Slab::default(),
-            more_waiters: FxHashMap::default(),
-            messages: Slab::default(),
-            matcher: Matcher::default(),
-            disturbed: Vec::new(),
-            bodies: Default::default(),
-            groups: Default::default(),
-            agreements: Default::default(),
-            leftovers: Default::default(),
-            alarms: Agenda::default(),
-            alarms_set: 0,
-            ready: Vec::new(),
-            running: NONE,
-            spawners: Vec::new(),
-            serials: 0,
-            stride: Default::default(),
-            totals: Totals::default(),
-            recorder: None,
-            holder: None,
-            #[cfg(feature = "mpi")]
-            claims: None,
-            playback: image.code.recording.as_deref().map(|recording| Box::new(playback::Playback::of(recording))),
-            processing: None,
-            standstill: Default::default(),
-            lost_time: None,
-            shapes: Shapes {
-                message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
-                first_done: Shape::of(&["index", "value"]),
-                parts: Shape::of(&["groups", "index", "leaders"]),
-                status: Shape::of(&["sent", "received", "idle", "ended"]),
-                event: Shape::of(&["kind", "peer", "value"]),
-            },
+            shapes: Shapes::default(),
+            roster: Roster::new(ranks, image.code.variables.len(), image.seed),
+            tasks: Tasks::default(),
+            handles: Handles::default(),
+            messages: Messages::new(eager_limit),
+            bodies: Bodies::default(),
+            groups: Groups::default(),
+            agreements: Agreements::default(),
+            observer: None,
+            playback: image.code.recording.as_deref().map(|recording| Box::new(Playback::of(recording))),
+            lookahead: Lookahead::default(),
+            warnings: Warnings::default(),
+            standstill: Standstill::default(),
         }
+    }
+
+    /// Keeps a history from now on. With `holds`, it also holds those messages back, and logs the order of events.
+    pub fn observe(&mut self, holds: Option<&Holds>) {
+        self.observer = Some(Box::new(Observer::new(holds)));
+    }
+
+    fn view(&self) -> View<'_> {
+        let Runtime { roster, tasks, messages, .. } = self;
+        let playback = self.playback.as_ref().map(|playback| &playback.places);
+        View { now: self.world.now(), code: self.image.code, roster, tasks, messages, playback }
+    }
+
+    #[inline(always)]
+    fn notify(&mut self, event: Event) {
+        if self.observer.is_some() {
+            self.notify_observer(event);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn notify_observer(&mut self, event: Event) {
+        let Some(mut observer) = self.observer.take() else { return };
+        self.meter.note_allocation(observers::BYTES_AN_EVENT);
+        observer.note(event, self.view());
+        self.observer = Some(observer);
     }
 
     /// Gives each rank its first turn at `program`.
     pub fn start(&mut self, program: u32) -> Outcome<()> {
-        self.start_ranks(program, 0..self.ranks.len() as u32)
+        self.start_ranks(program, 0..self.roster.count() as u32)
     }
 
     fn start_ranks(&mut self, program: u32, ranks: std::ops::Range<u32>) -> Outcome<()> {
-        let outermost = Scope::outermost(Rc::new(Members::evenly(0, 1, self.ranks.len() as u32)));
+        let outermost = Scope::outermost(Rc::new(Members::evenly(0, 1, self.roster.count() as u32)));
         let frame = usize::from(self.image.code.functions[program as usize].frame) * size_of::<Value>();
         for rank in ranks {
             let task = Task::new(self.image.code, program, std::iter::empty());
-            let main = self.add_root(rank, task, outermost.clone());
+            let main = self.add_main_task(rank, task, outermost.clone());
             self.meter.note_allocation(size_of::<Thread>() + frame);
             match self.world.startup(rank) {
                 0.0 => self.run_task(main)?,
                 startup => {
-                    self.thread(main).task.hold_at_start();
-                    self.activities[main].doing = Doing::Starting;
+                    self.tasks[main].thread().task.hold_at_start();
+                    self.tasks[main].doing = Doing::Starting;
                     self.set_alarm(main, startup);
                 }
             }
@@ -242,93 +236,93 @@ impl<'r, W: World> Runtime<'r, W> {
         Ok(())
     }
 
+    #[inline]
     pub fn all_ended(&self) -> bool {
-        self.ranks_ended == self.ranks.len()
+        self.roster.ended() == self.roster.count()
     }
 
     pub fn unfinished_ranks(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.ranks).filter(|(_, state)| !state.has_ended).map(|(rank, _)| rank)
+        (0..).zip(self.roster.finishes()).filter(|(_, finish)| finish.is_none()).map(|(rank, _)| rank)
     }
 
+    #[inline]
     pub fn has_ready_tasks(&self) -> bool {
-        !self.ready.is_empty()
+        self.tasks.ready_count() > 0
     }
 
+    /// Whether a sleep, timeout or overhead is under way.
+    #[inline]
     pub fn has_alarms(&self) -> bool {
-        self.alarms_set > 0 || self.processing.as_ref().is_some_and(|it| it.is_busy())
+        self.tasks.has_alarms()
     }
 
-    /// No alarm rings, and no job of LogGOPS starts or ends, before this time.
+    /// No sleep, timeout or overhead ends before this time.
     #[inline]
     pub fn next_alarm(&self) -> f64 {
-        let alarm = self.alarms.next_time();
-        self.processing.as_ref().map_or(alarm, |it| alarm.min(it.next_time()))
+        self.tasks.next_alarm()
     }
 
     /// Gives a turn to each task that is ready now, by rank and then in order of creation.
     pub fn run_ready(&mut self) -> Outcome<()> {
-        if self.ready.is_empty() {
+        if !self.has_ready_tasks() {
             return Ok(());
         }
-        let mut turns = std::mem::take(&mut self.ready);
-        // Turns come in long rising or falling runs, which this sort makes use of.
-        turns.sort_by_key(|&(rank, serial, _)| u128::from(rank) << 64 | u128::from(serial));
-        for (turn, &(_, _, ticket)) in turns.iter().enumerate() {
-            if self.looks_ahead() {
-                self.fetch_for_turns(&turns[turn..]);
+        let turns = self.tasks.take_turns();
+        for (index, turn) in turns.iter().enumerate() {
+            if self.has_many_ranks() {
+                self.lookahead.count_turn();
+                self.lookahead.fetch_for_turns(&turns[index..], self.tables(), &self.world);
             }
-            if self.is_current(ticket) {
-                self.run_task(ticket.activity)?;
+            if self.tasks.is_current(turn.ticket) {
+                self.run_task(turn.ticket.activity)?;
             }
         }
-        if self.ready.is_empty() {
-            turns.clear();
-            self.ready = turns;
-        }
+        self.tasks.recycle(turns);
         Ok(())
     }
 
+    #[inline]
+    fn has_many_ranks(&self) -> bool {
+        self.roster.count() >= MANY_RANKS
+    }
+
+    #[inline(always)]
+    fn tables(&self) -> lookahead::Tables<'_> {
+        lookahead::Tables { roster: &self.roster, tasks: &self.tasks, handles: &self.handles, messages: &self.messages }
+    }
+
     /// Runs a ready task until it blocks or ends, and so each task that it starts.
-    fn run_task(&mut self, first: u32) -> Outcome<()> {
-        self.running = first;
+    fn run_task(&mut self, first: ActivityId) -> Outcome<()> {
+        self.tasks.give_turn(first);
         loop {
-            let id = self.running;
-            if matches!(self.activities[id].doing, Doing::Ready) {
-                self.record(Event::Turn, id);
-                self.step(id).map_err(|error| self.blame(id, error))?;
+            let id = self.tasks.running();
+            if matches!(self.tasks[id].doing, Doing::Ready) {
+                self.notify(Event::Turn(id));
+                self.step(id).map_err(|error| self.view().blame(id, error))?;
                 continue;
             }
-            self.record(Event::Blocked, id);
-            if self.ranks.len() >= MANY_RANKS
-                && let Some(thread) = &mut self.activities[id].thread
+            self.notify(Event::Blocked(id));
+            if self.has_many_ranks()
+                && let Some(thread) = &mut self.tasks[id].thread
             {
                 thread.task.shrink(self.image.code);
             }
-            self.running = NONE;
-            while let Some(spawner) = self.spawners.pop() {
-                if self.is_current(spawner) {
-                    self.running = spawner.activity;
-                    break;
-                }
-            }
-            if self.running == NONE {
+            if !self.tasks.pass_turn_back() {
                 return Ok(());
             }
         }
     }
 
+    /// Runs a task's code until it pauses, and does what it asks for.
     #[inline(always)]
-    fn step(&mut self, id: u32) -> Outcome<()> {
-        let activity = &mut self.activities[id];
-        let (rank, count) = (activity.rank as usize, self.image.code.variables.len());
+    fn step(&mut self, id: ActivityId) -> Outcome<()> {
+        let activity = &mut self.tasks[id];
+        let rank = activity.rank;
         let Thread { task, scope, .. } = activity.thread();
-        let mut env = Env {
-            image: self.image,
-            meter: &mut self.meter,
-            random: &mut self.random,
-            variables: &mut self.variables[rank * count..][..count],
-            group: Some((&scope.members, scope.own_rank(rank as u32))),
-        };
+        let (variables, random) = self.roster.locals(rank, self.image.code.variables.len());
+        let group = Some((&*scope.members, scope.own_rank(rank)));
+        let mut env =
+            Env { image: self.image, meter: &mut self.meter, random, results: &self.handles, variables, group };
         match task.run(&mut env)? {
             Pause::Request(request) => self.request(id, request),
             Pause::Service { service, first, count } => self.serve(id, service, first, count),
@@ -340,63 +334,41 @@ impl<'r, W: World> Runtime<'r, W> {
         }
     }
 
-    /// Adds the rank, the time and the task's place to an error.
-    fn blame(&self, id: u32, error: Diagnostic) -> Diagnostic {
-        let activity = &self.activities[id];
-        let label = format!("rank {}, at {}", activity.rank, units::show_time(self.world.now()));
-        match &activity.thread {
-            _ if self.playback.is_some() => match self.recorded_place(id) {
-                Some(place) => error.lead_with(place, label),
-                None => error,
-            },
-            Some(thread) => thread.task.blame(self.image.code, error, thread.origin, &label),
-            None => error.lead_with(self.image.code.span_at(activity.address), label),
-        }
+    /// Checks the limits on steps and memory.
+    pub fn check_meter(&mut self) -> Outcome<()> {
+        self.world.note_progress(self.roster.ended(), self.roster.totals().messages);
+        self.standstill.check_meter(&mut self.meter, self.world.now())
+    }
+
+    /// Fails if ranks poll without end. It is for each round after the first [`FEW_IDLE_ROUNDS`] of a stretch.
+    #[cold]
+    pub fn check_polling(&mut self, idle_rounds: u32) -> Outcome<()> {
+        let checked =
+            self.standstill.check_polling(idle_rounds, self.tasks.ready_count(), &self.meter, self.world.now());
+        checked.map_err(|error| self.blame_any_task(error))
     }
 
     /// Points an error that no task has caused at a line that is running or waiting.
     pub fn blame_any_task(&self, error: Diagnostic) -> Diagnostic {
-        let live =
-            (0..).zip(self.activities.slots()).filter(|(_, it)| !matches!(it.doing, Doing::Free | Doing::Body(_)));
-        let is_active = |it: &Activity| {
-            it.has_alarm || matches!(it.doing, Doing::Ready | Doing::Compute | Doing::Processing | Doing::Send(_))
-        };
-        let Some((id, first)) = live.clone().min_by_key(|(_, activity)| (!is_active(activity), activity.rank)) else {
-            return error;
-        };
-        // An `async send` of the library has no call stack, but the task that started it has.
-        let code = self.image.code;
-        let is_hidden = first.thread.is_none() && code.sources.file(code.span_at(first.address)).is_library;
-        let starter =
-            live.filter(|(_, it)| is_hidden && it.rank == first.rank && it.thread.is_some()).map(|(id, _)| id);
-        self.blame(starter.min().filter(|_| self.playback.is_none()).unwrap_or(id), error)
+        self.view().blame_any_task(error)
     }
 
-    /// Books the time since the rank's counts last changed, before they change again.
-    #[inline]
-    fn account(&mut self, rank: u32) -> &mut Rank {
-        let (state, now) = (&mut self.ranks[rank as usize], self.world.now());
-        if state.has_ended {
-            return state;
-        }
-        let passed = now - std::mem::replace(&mut state.since, now);
-        if state.computations > 0 {
-            self.totals.computing += passed;
-        } else if state.messages > 0 {
-            self.totals.communicating += passed;
-        }
-        state
+    /// The report of a run that cannot go on.
+    pub fn deadlock(&self, circumstances: deadlock::Circumstances) -> Diagnostic {
+        deadlock::report(self.view(), circumstances)
+    }
+
+    /// For a run in which all ranks have ended.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        self.warnings.report(self.view(), self.world.shortest_delay())
     }
 
     pub fn into_remains(mut self) -> Remains<W> {
-        for rank in 0..self.ranks.len() as u32 {
-            self.account(rank);
-        }
-        let history = self.take_history();
-        // Freed first, it keeps the table below from raising the peak of memory.
-        drop(self.matcher);
-        let finish = self.ranks.iter().map(Rank::finish).collect();
-        let order = self.holder.map_or(Vec::new(), |holder| holder.into_log());
-        Remains { world: self.world, journal: self.journal, totals: self.totals, finish, history, order }
+        self.roster.close_accounts(self.world.now());
+        let (history, order) = self.observer.take().map(|observer| observer.finish(self.view())).unzip();
+        // Freed first, they keep the list of finishes from raising the peak of memory.
+        drop(self.messages);
+        let (totals, finish) = (self.roster.totals(), self.roster.finishes().collect());
+        Remains { world: self.world, journal: self.journal, totals, finish, history, order: order.unwrap_or_default() }
     }
 }

@@ -4,15 +4,14 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::activities::Thread;
-use super::agreements::comparable;
-use super::matching::{Pattern, Tag};
-use super::messages::{Fate, Stage};
-use super::scopes::{Role, Scope};
-use super::{Runtime, World};
+use super::blocks::{Role, Scope};
+use super::messages::{Fate, Pattern, Stage, Tag};
+use super::{ActivityId, Claim, Runtime, World};
 use crate::diagnostic::Outcome;
-use crate::ir::{Address, Reg};
+use crate::ir::Address;
+use crate::net::MessageId;
 use crate::source::Span;
+use crate::store::Id;
 use crate::value::Value;
 use crate::value::group::Members;
 
@@ -37,57 +36,29 @@ pub struct Parcel {
     pub tag: Value,
 }
 
-/// What a rank has said to `agree`.
-#[derive(Serialize, Deserialize)]
-pub struct Claim {
-    pub context: u64,
-    pub members: u32,
-    pub rank: u32,
-    pub name: String,
-    pub terms: Vec<(String, String)>,
-    pub span: Option<Span>,
-}
-
 impl<W: World> Runtime<'_, W> {
     /// Gives one rank its first turn. Its agreements are kept for [`Runtime::take_claims`] instead of being checked.
     pub fn start_alone(&mut self, program: u32, rank: u32) -> Outcome<()> {
-        self.claims = Some(Vec::new());
+        self.agreements.take_claims();
         self.start_ranks(program, rank..rank + 1)
     }
 
     pub fn has_ended(&self, rank: u32) -> bool {
-        self.ranks[rank as usize].has_ended
+        self.roster[rank].finish().is_some()
     }
 
     pub fn take_claims(&mut self) -> Vec<Claim> {
-        self.claims.as_mut().map(std::mem::take).unwrap_or_default()
-    }
-
-    /// `agree` without the others. Each rank gets its own hint, and those that are strings count among the terms.
-    pub(super) fn claim(&mut self, id: u32, first: Reg) -> Outcome<Value> {
-        let (code, rank) = (self.image.code, self.activities[id].rank);
-        let Thread { task, scope, origin, .. } = self.activities[id].thread();
-        let (name, hint) = (task.get(first).to_text()?, task.get(first + 2));
-        let Value::Record(given) = task.get(first + 1) else {
-            return Err(task.get(first + 1).is_not("`agree`", "a record of terms"));
-        };
-        let mut terms: Vec<_> =
-            given.fields().map(|(field, value)| (field.to_string(), comparable(value).to_literal())).collect();
-        terms.extend(matches!(hint, Value::Text(_)).then(|| ("choice".to_string(), hint.to_literal())));
-        let (context, members, span) = (scope.context, scope.members.len(), task.user_span(code).or(*origin));
-        let hint = if let Value::Absent = hint { Value::None } else { hint.clone() };
-        self.claims.get_or_insert_default().push(Claim { context, members, rank, name, terms, span });
-        Ok(hint)
+        self.agreements.take_claims()
     }
 
     /// Takes the contents of a message that has been transmitted. [`Runtime::forget_export`] has to follow.
-    pub fn export(&mut self, id: u32) -> Outcome<Parcel> {
+    pub fn export(&mut self, id: MessageId) -> Outcome<Parcel> {
         let is_dropped = self.messages[id].fate == Fate::Dropped;
         if !is_dropped {
-            self.withdraw_message(id);
+            self.messages.withdraw(id, &mut self.roster);
             self.rematch()?;
         }
-        self.account(self.messages[id].to).messages -= 1;
+        self.roster.stop_communicating(self.messages[id].to, self.world.now());
         let scope = self.messages[id].scope.clone().expect("a message has its scope until it is released");
         // Whether a search will be interrupted is not known yet, so all of its messages are excused.
         let is_excused =
@@ -105,22 +76,23 @@ impl<W: World> Runtime<'_, W> {
         Ok(Parcel { envelope, value: message.value.take(), tag: message.tag.take() })
     }
 
-    /// Its last byte has left.
-    pub fn forget_export(&mut self, id: u32) {
+    /// The last byte of an exported message has left.
+    pub fn forget_export(&mut self, id: MessageId) {
         self.departed(&mut vec![id]);
-        self.account(self.messages[id].from).messages -= 1;
-        self.release_message(id);
+        self.roster.stop_communicating(self.messages[id].from, self.world.now());
+        self.messages.release(id);
     }
 
     /// Points an error at the message's `send`.
-    pub fn place_of_message(&self, id: u32) -> Span {
+    pub fn place_of_message(&self, id: MessageId) -> Span {
         self.image.code.span_at(self.messages[id].address)
     }
 
+    /// Takes in a message that another process has exported.
     pub fn import(&mut self, from: u32, to: u32, Parcel { envelope, value, tag }: Parcel) -> Outcome<()> {
         let Envelope { size, sent, address, source, scopes: [own, block], is_excused, is_dropped } = envelope;
         // These stand for the sender's scopes, as far as a receiver looks at them.
-        let members = Rc::new(Members::evenly(0, 1, self.ranks.len() as u32));
+        let members = Rc::new(Members::evenly(0, 1, self.roster.count() as u32));
         let excuse = is_excused.then_some((0, Role::Protocol));
         let layers = excuse.into_iter().chain((own != block).then_some(block)).chain([own]);
         let scope =
@@ -130,13 +102,13 @@ impl<W: World> Runtime<'_, W> {
         let message = &mut self.messages[id];
         (message.value, message.tag, message.scope, message.size, message.sent) = (value, tag, scope, size, sent);
         (message.from, message.to, message.address, message.stage) = (from, to, address, Stage::Moving);
-        message.sender = crate::store::NONE;
-        message.fate = if is_dropped { Fate::Dropped } else { Fate::Unmatched };
-        if !is_dropped {
-            self.matcher.register(&mut self.ranks[to as usize].mailbox, id, pattern);
+        message.sender = ActivityId::NONE;
+        match is_dropped {
+            true => message.fate = Fate::Dropped,
+            false => self.messages.register(id, pattern, &mut self.roster),
         }
-        self.account(from).messages += 1;
-        self.account(to).messages += 1;
+        self.roster.start_communicating(from, self.world.now());
+        self.roster.start_communicating(to, self.world.now());
         self.arrived(&mut vec![id])
     }
 }

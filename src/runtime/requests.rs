@@ -1,8 +1,8 @@
 //! Carries out what a task's instructions ask for, after checking their operands.
 
-use super::activities::{Purpose, Thread, Wanted};
-use super::matching::{ANY_SOURCE, ANY_TAG, Pattern, Tag};
-use super::scopes::{Role, Scope};
+use super::blocks::Role;
+use super::messages::{ANY_SOURCE, ANY_TAG, Pattern, Tag};
+use super::tasks::{ActivityId, Purpose, Thread, Wanted};
 use super::{Runtime, Work, World};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::{Operation, Reg, Request};
@@ -10,25 +10,9 @@ use crate::units::Dimension;
 use crate::value::Value;
 use crate::vm::Task;
 
-/// The world rank of a rank number of the current group.
-#[inline]
-pub(super) fn world_rank(scope: &Scope, rank: &Value, role: &str) -> Outcome<u32> {
-    match rank.as_int(role)? {
-        rank if (0..scope.members.len().into()).contains(&rank) => Ok(scope.members.world_rank(rank as u32)),
-        rank => Err(no_such_rank(rank, scope)),
-    }
-}
-
-#[cold]
-fn no_such_rank(rank: i64, scope: &Scope) -> Diagnostic {
-    let whose = if scope.outward().any(|it| it.role == Role::Group) { "this group's" } else { "the" };
-    Diagnostic::error(format!("there is no rank {rank}: {whose} ranks are 0 to {}", scope.members.len() - 1))
-        .help("wrap the number round with `% ranks`, or test it first")
-}
-
 impl<W: World> Runtime<'_, W> {
     #[inline(always)]
-    pub(super) fn request(&mut self, id: u32, request: &Request) -> Outcome<()> {
+    pub(super) fn request(&mut self, id: ActivityId, request: &Request) -> Outcome<()> {
         match *request {
             Request::Operate { dst, operation, detached } => self.operate(id, dst, operation, detached),
             Request::Await { dst, src } => self.await_all(id, dst, src),
@@ -37,19 +21,19 @@ impl<W: World> Runtime<'_, W> {
     }
 
     #[inline(never)]
-    fn rarer_request(&mut self, id: u32, request: &Request) -> Outcome<()> {
-        let (code, rank) = (self.image.code, self.activities[id].rank);
-        let Thread { task, scope, dst: result, .. } = self.activities[id].thread();
+    fn rarer_request(&mut self, id: ActivityId, request: &Request) -> Outcome<()> {
+        let (code, rank) = (self.image.code, self.tasks[id].rank);
+        let Thread { task, scope, dst: result, .. } = self.tasks[id].thread();
         match *request {
             Request::Spawn { dst, function } => {
                 let count = code.functions[function as usize].signature.parameters.len();
                 let (task, scope) =
                     (Task::new(code, function, task.slots(dst, count).iter_mut().map(Value::take)), scope.clone());
                 let started = self.add_task(id, task, scope);
-                // A task of the same body is counted on its own.
+                // The new task keeps the body busy by itself, so one that awaits it need not.
                 let handle = self.new_handle(started, true);
-                self.thread(id).task.set(dst, handle);
-                self.yield_to(started);
+                self.tasks[id].thread().task.set(dst, handle);
+                self.tasks.yield_to(started);
             }
             Request::MeasureStart { saved } => {
                 let flops = std::mem::take(&mut task.flops);
@@ -68,7 +52,7 @@ impl<W: World> Runtime<'_, W> {
                 }
             }
             Request::EnterIsolated => {
-                let context = scope.next_block(self.entries.at(rank));
+                let context = scope.next_block(self.roster.top_level_entries(rank));
                 *scope = scope.enter_block(Role::Block, context, None)?;
             }
             Request::Leave => *scope = scope.leave(),
@@ -87,19 +71,19 @@ impl<W: World> Runtime<'_, W> {
     }
 
     #[inline]
-    fn operate(&mut self, id: u32, dst: Reg, operation: Operation, detached: bool) -> Outcome<()> {
-        let rank = self.activities[id].rank;
-        let Thread { task, scope, .. } = self.activities[id].thread();
+    fn operate(&mut self, id: ActivityId, dst: Reg, operation: Operation, detached: bool) -> Outcome<()> {
+        let rank = self.tasks[id].rank;
+        let Thread { task, scope, .. } = self.tasks[id].thread();
         match operation {
             Operation::Send { value, to, tag, size } => {
-                let to = world_rank(scope, task.get(to), "`to`")?;
+                let to = scope.world_rank(task.get(to), "`to`")?;
                 let tag = tag.map(|tag| task.get(tag));
                 tag.map_or(Ok(()), |tag| tag.check_tag(false))?;
                 let size = match size.map(|size| task.get(size)) {
                     None | Some(Value::None) => value.map_or(0.0, |value| task.get(value).message_size()),
                     Some(size) => size.as_amount(Dimension::DATA, "`size`")?,
                 };
-                // It is filled in its slot: one that is built first and then moved stalls the processor.
+                // The message is filled in place: building it first and then moving it stalls the processor.
                 let message = self.messages.acquire();
                 let slot = &mut self.messages[message];
                 let pattern =
@@ -114,24 +98,24 @@ impl<W: World> Runtime<'_, W> {
                 }
                 (slot.scope, slot.size, slot.to, slot.address) = (Some(scope.clone()), size, to, task.address());
                 let sender = self.performer(id, dst, detached, Purpose::Other, false);
-                if self.playback.is_some() {
-                    self.mark_message(id, message);
+                if let Some(playback) = &mut self.playback {
+                    playback.places.mark_message(message, self.tasks[id].thread().origin);
                 }
                 self.send(sender, message, pattern)
             }
             Operation::Recv { whole_message, from, tag, timeout } => {
                 let source = match from.map(|from| task.get(from)) {
                     None | Some(Value::Any) => ANY_SOURCE,
-                    Some(rank) => world_rank(scope, rank, "`from`")?,
+                    Some(rank) => scope.world_rank(rank, "`from`")?,
                 };
                 let tag =
                     tag.map_or(Ok(ANY_TAG), |tag| task.get(tag).check_tag(true).map(|()| Tag::of(task.get(tag))))?;
                 let timeout = timeout.map(|it| task.get(it).as_amount(Dimension::TIME, "`timeout`")).transpose()?;
                 let (pattern, block) = (Pattern { context: scope.context, tag, source }, scope.block().context);
-                let is_idle = timeout.is_none() && self.is_own_block(id, block);
+                let is_idle = timeout.is_none() && self.is_own_body(id, block);
                 let receiver = self.performer(id, dst, detached, Purpose::AsyncReceive, is_idle);
                 if whole_message {
-                    self.activities[receiver].wanted = Wanted::WholeMessage;
+                    self.tasks[receiver].wanted = Wanted::WholeMessage;
                 }
                 self.receive(receiver, pattern, timeout, is_idle)
             }
@@ -157,23 +141,23 @@ impl<W: World> Runtime<'_, W> {
     /// The activity that performs the task's operation: the task itself, or a new one whose handle it gets.
     /// `purpose` and `idles` are for the new one.
     #[inline(always)]
-    fn performer(&mut self, id: u32, dst: Reg, detached: bool, purpose: Purpose, idles: bool) -> u32 {
+    fn performer(&mut self, id: ActivityId, dst: Reg, detached: bool, purpose: Purpose, idles: bool) -> ActivityId {
         if !detached {
-            let thread = self.activities[id].thread();
+            let thread = self.tasks[id].thread();
             thread.dst = Some(dst);
             // A variable keeps its value, in case the operation is abandoned.
             if thread.task.is_temporary(self.image.code, dst) {
                 thread.task.set(dst, Value::None);
-                self.activities[id].wanted = Wanted::ValueUnlessNone;
+                self.tasks[id].wanted = Wanted::ValueUnlessNone;
             }
             return id;
         }
         let performer = self.add_child(id, purpose);
-        if self.playback.is_some() {
-            self.mark_operation(id, performer);
+        if let Some(playback) = &mut self.playback {
+            playback.places.mark_operation(performer, self.tasks[id].thread().origin);
         }
         let handle = self.new_handle(performer, idles);
-        self.thread(id).task.set(dst, handle);
+        self.tasks[id].thread().task.set(dst, handle);
         performer
     }
 }

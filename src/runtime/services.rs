@@ -2,41 +2,42 @@
 
 use std::rc::Rc;
 
-use super::activities::Thread;
-use super::requests::world_rank;
-use super::waits::{one_or_many, own_handle};
-use super::{Runtime, World};
+use super::blocks::agreements::Proposal;
+use super::observers::Event;
+use super::tasks::{ActivityId, Thread};
+use super::{Runtime, World, blocks, layout};
 use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::Reg;
 use crate::units::Dimension;
-use crate::value::{Progress, Value};
+use crate::value::Value;
 
 impl<W: World> Runtime<'_, W> {
+    /// Calls a built-in on the `count` arguments from the register `first`, which gets the result.
     #[inline(never)]
-    pub(super) fn serve(&mut self, id: u32, service: Service, first: Reg, count: Reg) -> Outcome<()> {
-        let (rank, now) = (self.activities[id].rank, self.world.now());
+    pub(super) fn serve(&mut self, id: ActivityId, service: Service, first: Reg, count: Reg) -> Outcome<()> {
+        let (rank, now) = (self.tasks[id].rank, self.world.now());
         if let Service::AwaitAny | Service::Cancel = service {
-            self.note_choice(rank, None);
+            self.notify(Event::DependsOnOrder(id));
         }
-        let Thread { task, scope, .. } = self.activities[id].thread();
+        let Thread { task, scope, origin, .. } = self.tasks[id].thread();
         let arguments = &*task.slots(first, count.into());
         let rank_at = |index: usize| match &arguments[index] {
             Value::Absent => Ok(rank),
-            given => world_rank(scope, given, service.role()),
+            given => scope.world_rank(given, service.role()),
         };
         let result = match service {
             Service::Print => self.journal.print(Some(rank), now, arguments, &mut self.meter).map(|()| Value::None)?,
             Service::Metric => {
                 self.journal.measure(arguments[0].as_text(service.role())?, &arguments[1]).map(|()| Value::None)?
             }
-            Service::Now => self.note_clock_reading(now).map(|()| Value::seconds(now))?,
-            Service::Host => self.world.host_name(rank_at(0)?).into(),
-            Service::Site => self.world.site_name(rank_at(0)?).into(),
-            Service::Latency => Value::seconds(super::layout::latency(&self.world.route(rank_at(0)?, rank_at(1)?)?)),
+            Service::Now => self.standstill.read_clock(now, self.roster.count(), &self.meter).map(Value::seconds)?,
+            Service::Host => self.world.layout().host_name(rank_at(0)?).into(),
+            Service::Site => self.world.layout().site_name(rank_at(0)?).into(),
+            Service::Latency => Value::seconds(layout::latency(&self.world.layout().route(rank_at(0)?, rank_at(1)?)?)),
             Service::Bandwidth => Value::Quantity(
                 Dimension::BANDWIDTH,
-                super::layout::bandwidth(&self.world.route(rank_at(0)?, rank_at(1)?)?),
+                layout::bandwidth(&self.world.layout().route(rank_at(0)?, rank_at(1)?)?),
             ),
             Service::ReadCsv | Service::ReadNetwork => {
                 return Err(Diagnostic::error("a rank cannot read files")
@@ -48,7 +49,7 @@ impl<W: World> Runtime<'_, W> {
             }
             Service::Here => Value::Group(Rc::new(scope.as_group())),
             Service::Parts => {
-                Value::record(&self.shapes.parts, super::groups::parts(scope, rank, &arguments[0], &self.world)?)
+                Value::record(&self.shapes.parts, blocks::parts(scope, rank, &arguments[0], self.world.layout())?)
             }
             Service::RankIn => {
                 arguments[0].as_group(service.role())?.members.position(rank_at(1)?).map_or(Value::None, Value::from)
@@ -56,14 +57,19 @@ impl<W: World> Runtime<'_, W> {
             Service::AwaitAny => return self.await_any(id, first),
             Service::Watch => return self.watch(id, first),
             Service::Cancel => return self.cancel_handles(id, first),
-            Service::Status => self.bodies.status(&arguments[0], rank, &self.shapes.status)?,
-            Service::Unwatch => self.bodies.unwatch(&arguments[0], &arguments[1], rank).map(|()| Value::None)?,
+            Service::Status => {
+                Value::record(&self.shapes.status, self.bodies.status(self.bodies.find(&arguments[0], rank)?))
+            }
+            Service::Unwatch => {
+                self.bodies.unwatch(self.bodies.find(&arguments[0], rank)?, &arguments[1]).map(|()| Value::None)?
+            }
             Service::Agree => {
-                if self.recorder.is_some() {
-                    let (name, terms) = (arguments[0].clone(), arguments[1].clone());
-                    self.record_collective(id, &name, &terms);
+                let [name, terms, hint] = [0, 1, 2].map(|offset| task.get(first + offset));
+                let place = || task.user_span(self.image.code).or(*origin);
+                if let Some(observer) = &mut self.observer {
+                    observer.chronicler.note_collective(scope, name, terms, place());
                 }
-                self.agree(id, first)?
+                self.agreements.agree(Proposal { name, terms, hint, rank, scope }, place)?
             }
             Service::NoteAlgorithm => {
                 let key = (
@@ -71,7 +77,9 @@ impl<W: World> Runtime<'_, W> {
                     arguments[1].as_text(service.role())?.to_string(),
                 );
                 self.meter.note_allocation(key.0.len() + key.1.len());
-                self.record_algorithm(id, &key.1);
+                if let Some(observer) = &mut self.observer {
+                    observer.chronicler.note_algorithm(scope, &key.1);
+                }
                 *self.journal.algorithms.entry(key).or_default() += 1;
                 Value::None
             }
@@ -82,41 +90,31 @@ impl<W: World> Runtime<'_, W> {
             }
             Service::Stop => {
                 let body = self.bodies.find(&task.slot(first).take(), rank)?;
-                return self.halt(body);
+                return self.stop_body(body);
             }
             Service::PartOf => match &arguments[0] {
                 Value::Groups(groups) => groups.part_of(rank_at(1)?).map_or(Value::None, Value::from),
                 other => return Err(other.is_not(service.role(), "the `groups` of a `parts()`")),
             },
-            Service::NextAction => self.next_action(id)?,
+            Service::NextAction => match &mut self.playback {
+                Some(playback) => playback.next_action(rank, self.tasks[id].thread())?,
+                None => Value::None,
+            },
             Service::EndAction => {
                 let number = arguments[0].as_count(service.role())? as u32;
-                self.end_action(rank, number);
+                self.playback.iter_mut().for_each(|playback| playback.end_action(rank, number));
                 Value::None
             }
-            Service::EagerLimit => Value::Quantity(Dimension::DATA, self.largest_eager_bytes()),
-            Service::Levels => super::layout::levels(&scope.members, &mut self.world)?,
+            Service::EagerLimit => Value::Quantity(Dimension::DATA, self.messages.eager_limit()),
+            Service::Levels => layout::levels(&scope.members, self.world.layout())?,
             Service::Route => {
                 let (from, to) = (rank_at(0)?, rank_at(1)?);
-                super::layout::route(from, to, &mut self.world)?
+                layout::route(from, to, self.world.layout())?
             }
         };
-        let task = &mut self.thread(id).task;
+        let task = &mut self.tasks[id].thread().task;
         task.slots(first, count.into()).iter_mut().for_each(Value::clear);
         task.set(first, result);
         Ok(())
-    }
-
-    /// The task may be cancelling itself, so its registers are done with first.
-    fn cancel_handles(&mut self, id: u32, first: Reg) -> Outcome<()> {
-        let (rank, handles) = (self.activities[id].rank, self.thread(id).task.slot(first).take());
-        let handles: Vec<_> =
-            one_or_many(&handles).iter().map(|it| own_handle(it, rank, "`cancel`")).collect::<Outcome<_>>()?;
-        for handle in handles {
-            if let Progress::Running(activity) = handle.state.get() {
-                self.cancel(activity);
-            }
-        }
-        self.rematch()
     }
 }

@@ -1,28 +1,21 @@
 //! Waiting for time to pass, for computations, and for handles.
 //!
-//! A task that cannot have its handles' results yet is set back one instruction, and asks again when it is woken.
+//! A task that cannot have its handles' results yet asks for them again when it is woken.
 
-use std::rc::Rc;
-
-use super::activities::Doing;
-use super::recorder::Event;
-use super::{Runtime, Ticket, Work, World};
+use super::observers::Event;
+use super::tasks::{ActivityId, Doing, Handles, Progress, Ticket};
+use super::{Job, Runtime, Work, World};
 use crate::builtins::Service;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::ir::Reg;
-use crate::store::NONE;
-use crate::value::{Handle, Progress, Value};
+use crate::runtime::blocks::BodyId;
+use crate::runtime::findings::precision;
+use crate::store::Id;
+use crate::value::{Handle, HandleId, Value};
 
-/// The items of a list, or else the value alone.
-pub(super) fn one_or_many(value: &Value) -> &[Value] {
-    match value {
-        Value::List(list) => list,
-        one => std::slice::from_ref(one),
-    }
-}
-
+/// The value as a handle that `rank` has started. `role` names the operation in errors.
 #[inline]
-pub(super) fn own_handle<'v>(value: &'v Value, rank: u32, role: &str) -> Outcome<&'v Handle> {
+fn own_handle<'v>(value: &'v Value, rank: u32, role: &str) -> Outcome<&'v Handle> {
     match value {
         Value::Handle(handle) if handle.rank == rank => Ok(handle),
         Value::Handle(handle) => Err(Diagnostic::error(format!("this handle belongs to rank {}", handle.rank))
@@ -31,49 +24,55 @@ pub(super) fn own_handle<'v>(value: &'v Value, rank: u32, role: &str) -> Outcome
     }
 }
 
-/// The activity that the handle waits for, or None if it is done.
+/// Whether the handle's task is still running. It is an error if that has been cancelled.
 #[inline]
-fn pending(handle: &Handle) -> Outcome<Option<u32>> {
-    match handle.state.get() {
-        Progress::Running(activity) => Ok(Some(activity)),
-        Progress::Done => Ok(None),
+fn is_pending(handle: &Handle, handles: &Handles) -> Outcome<bool> {
+    match handles.progress(handle) {
+        Progress::Running(_) => Ok(true),
+        Progress::Done => Ok(false),
         Progress::Cancelled => Err(Diagnostic::error("this task has been cancelled, so it has no result")
             .note("a task also ends with the task or body that started it, if that is stopped")
             .help("leave it out of what is awaited")),
     }
 }
 
-fn result_of(handle: &Value) -> Value {
-    if let Value::Handle(handle) = handle { handle.result.borrow().clone() } else { Value::None }
-}
-
 impl<W: World> Runtime<'_, W> {
-    pub(super) fn set_alarm(&mut self, id: u32, time: f64) {
-        self.activities[id].has_alarm = true;
-        self.alarms_set += 1;
-        self.record(Event::StepStarted, id);
-        self.alarms.schedule(time, self.ticket(id));
-        self.alarms.prune(self.alarms_set, |ticket| self.activities[ticket.activity].epoch == ticket.epoch);
+    pub(super) fn set_alarm(&mut self, id: ActivityId, time: f64) {
+        self.tasks.set_alarm(id, time);
+        self.notify(Event::StepStarted(id));
     }
 
-    /// Ends the sleeps, timeouts and overheads that are due by `limit`.
+    /// For a sleep or a timeout of so many seconds.
+    pub(super) fn set_alarm_after(&mut self, id: ActivityId, seconds: f64) {
+        self.check_precision(id, seconds);
+        self.set_alarm(id, self.world.now() + seconds);
+    }
+
+    #[inline]
+    fn check_precision(&mut self, id: ActivityId, seconds: f64) {
+        if precision::is_lost(seconds, self.world.now()) && !self.warnings.has_lost_time() {
+            let place = self.view().place_of_activity(id);
+            self.warnings.note_lost_time(precision::LostTime { time: self.world.now(), duration: seconds, place });
+        }
+    }
+
+    /// Ends the sleeps, timeouts and overheads that are due by `limit`. `due` is an empty buffer.
     #[inline]
     pub fn ring_alarms(&mut self, limit: f64, due: &mut Vec<Ticket>) -> Outcome<()> {
-        self.alarms.take_due(limit, due);
-        due.sort_unstable_by_key(|ticket| (self.activities[ticket.activity].rank, ticket.activity));
+        self.tasks.take_alarms(limit, due);
         for ticket in due.drain(..) {
-            if !self.is_current(ticket) {
+            if !self.tasks.is_current(ticket) {
                 continue;
             }
             self.meter.fuel -= 1;
             let id = ticket.activity;
-            self.record(Event::StepEnded, id);
-            match self.activities[id].doing {
+            self.notify(Event::StepEnded(id));
+            match self.tasks[id].doing {
                 Doing::Send(message) => {
-                    self.end_wait(id);
-                    self.finish_preparing(message).map_err(|error| self.blame(id, error))?;
+                    self.tasks.end_wait(id);
+                    self.end_send_overhead(message).map_err(|error| self.view().blame(id, error))?;
                 }
-                Doing::Receiving(message) => self.finish_receiving(id, message),
+                Doing::Receiving(message) => self.end_receive_overhead(id, message),
                 _ => {
                     self.abandon_operation(id);
                     self.complete(id, Value::None);
@@ -83,70 +82,80 @@ impl<W: World> Runtime<'_, W> {
         self.rematch()
     }
 
-    pub(super) fn sleep(&mut self, id: u32, seconds: f64) {
-        self.activities[id].doing = Doing::Sleep;
-        self.record(Event::Operation, id);
-        self.note_duration(id, seconds);
-        self.set_alarm(id, self.world.now() + seconds);
+    pub(super) fn sleep(&mut self, id: ActivityId, seconds: f64) {
+        self.tasks[id].doing = Doing::Sleep;
+        self.notify(Event::Operation(id));
+        self.set_alarm_after(id, seconds);
     }
 
-    pub(super) fn compute(&mut self, id: u32, work: Work) {
+    pub(super) fn compute(&mut self, id: ActivityId, work: Work) {
         if let Work::Flops(0.0) | Work::Seconds(0.0) = work {
             return self.complete(id, Value::None);
         }
-        self.note_work(id, work);
-        if self.uses_loggops() && self.submit_computation(id, work) {
+        let rank = self.tasks[id].rank;
+        if self.world.now() > precision::SURELY_PRECISE {
+            self.check_precision(id, self.world.duration(rank, work));
+        }
+        if W::take_over(self, Job::Compute(id, work)) {
+            self.tasks[id].doing = Doing::Job;
             return;
         }
-        let rank = self.activities[id].rank;
-        self.activities[id].doing = Doing::Compute;
-        self.record(Event::Operation, id);
-        self.record(Event::StepStarted, id);
-        self.account(rank).computations += 1;
-        self.world.compute(self.ticket(id), rank, work);
+        self.tasks[id].doing = Doing::Compute;
+        self.notify(Event::Operation(id));
+        self.notify(Event::StepStarted(id));
+        self.roster.start_computing(rank, self.world.now());
+        self.world.compute(self.tasks.ticket(id), rank, work);
     }
 
+    /// The world has finished the computation that it was given with this ticket.
     pub fn computed(&mut self, ticket: Ticket) {
         self.meter.fuel -= 1;
-        self.record(Event::StepEnded, ticket.activity);
-        self.account(self.activities[ticket.activity].rank).computations -= 1;
+        self.notify(Event::StepEnded(ticket.activity));
+        self.roster.stop_computing(self.tasks[ticket.activity].rank, self.world.now());
         self.complete(ticket.activity, Value::None);
     }
 
+    /// `await`, of the handle or list of handles in the register `src`.
     #[inline]
-    pub(super) fn await_all(&mut self, id: u32, dst: Reg, src: Reg) -> Outcome<()> {
-        let (code, activity) = (self.image.code, &mut self.activities[id]);
+    pub(super) fn await_all(&mut self, id: ActivityId, dst: Reg, src: Reg) -> Outcome<()> {
+        let (code, activity) = (self.image.code, &mut self.tasks[id]);
         let (rank, task) = (activity.rank, &mut activity.thread().task);
-        for (done, handle) in (0..).zip(one_or_many(task.get(src))) {
-            if let Some(awaited) = pending(own_handle(handle, rank, "`await`")?)? {
+        for (done, handle) in (0..).zip(task.get(src).one_or_many()) {
+            let handle = own_handle(handle, rank, "`await`")?;
+            if is_pending(handle, &self.handles)? {
+                let awaited = handle.slot;
                 task.retry();
                 activity.doing = Doing::AwaitAll { handles: src, done };
                 self.wait_for(id, &[awaited]);
                 return Ok(());
             }
         }
-        let result = match &task.operand_of(code, src) {
-            Value::List(handles) => {
-                self.meter.note_allocation(size_of_val(&handles[..]));
-                handles.iter().map(result_of).collect::<Vec<_>>().into()
+        let result = match task.operand_of(code, src) {
+            Value::Handle(handle) => self.handles.claim_result(handle),
+            list => {
+                self.meter.note_allocation(size_of_val(list.one_or_many()));
+                let result =
+                    |it: &Value| if let Value::Handle(it) = it { self.handles.result(it) } else { Value::None };
+                list.one_or_many().iter().map(result).collect::<Vec<_>>().into()
             }
-            handle => result_of(handle),
         };
         task.set(dst, result);
         Ok(())
     }
 
-    pub(super) fn await_any(&mut self, id: u32, handles: Reg) -> Outcome<()> {
-        let activity = &mut self.activities[id];
+    /// `await_any`, of the handles in a register, which also gets the result.
+    pub(super) fn await_any(&mut self, id: ActivityId, handles: Reg) -> Outcome<()> {
+        let activity = &mut self.tasks[id];
         let (rank, task) = (activity.rank, &mut activity.thread().task);
-        let mut awaited = smallvec::SmallVec::<[u32; 4]>::new();
-        for (index, handle) in one_or_many(task.get(handles)).iter().enumerate() {
-            let Some(activity) = pending(own_handle(handle, rank, "`await_any`")?)? else {
-                let first = Value::record(&self.shapes.first_done, vec![index.into(), result_of(handle)]);
+        let mut awaited = smallvec::SmallVec::<[HandleId; 4]>::new();
+        for (index, handle) in task.get(handles).one_or_many().iter().enumerate() {
+            let handle = own_handle(handle, rank, "`await_any`")?;
+            if !is_pending(handle, &self.handles)? {
+                let first = Value::record(&self.shapes.first_done, vec![index.into(), self.handles.result(handle)]);
                 task.set(handles, first);
                 return Ok(());
-            };
-            awaited.push(activity);
+            }
+            awaited.push(handle.slot);
         }
         if awaited.is_empty() {
             return Err(Diagnostic::error("`await_any` of an empty list would wait for ever")
@@ -158,48 +167,58 @@ impl<W: World> Runtime<'_, W> {
         Ok(())
     }
 
+    /// Notes that the task waits for these running handles. It is idle in its body if each of them allows that.
     #[inline]
-    fn wait_for(&mut self, id: u32, awaited: &[u32]) {
-        let body = self.activities[id].body;
-        let mut is_quiet = body != NONE;
-        for &awaited in awaited {
-            let Some(handle) = &self.activities[awaited].handle else { continue };
-            if handle.waiter.get() == NONE {
-                handle.waiter.set(id);
-            } else if handle.waiter.get() != id {
-                handle.has_more_waiters.set(true);
-                self.more_waiters.entry(awaited).or_default().insert(id);
-            }
-            is_quiet &= handle.idle_in == body;
+    fn wait_for(&mut self, id: ActivityId, awaited: &[HandleId]) {
+        let body = self.tasks[id].body;
+        let mut is_idle = body != BodyId::NONE;
+        for &handle in awaited {
+            is_idle &= self.handles.add_waiter(handle, id) == body;
         }
-        self.set_quiet(id, is_quiet);
+        self.set_idle(id, is_idle);
     }
 
     /// Wakes `waiter` if the handle that has just been `resolved` was all that it still waited for.
     #[inline]
-    pub(super) fn recheck_await(&mut self, waiter: u32, resolved: &Rc<Handle>) {
-        let activity = &mut self.activities[waiter];
-        let is_resolved = |handle: &Value| matches!(handle, Value::Handle(it) if Rc::ptr_eq(it, resolved));
+    pub(super) fn recheck_await(&mut self, waiter: ActivityId, resolved: HandleId) {
+        let activity = &mut self.tasks[waiter];
+        let rank = activity.rank;
         match activity.doing {
             Doing::AwaitAll { handles, done } => {
-                let rest = &one_or_many(activity.thread().task.get(handles))[done as usize..];
-                let state =
-                    |handle: &Value| if let Value::Handle(it) = handle { it.state.get() } else { Progress::Cancelled };
-                match (done..).zip(rest.iter().map(state)).find(|(_, state)| *state != Progress::Done) {
-                    Some((done, Progress::Running(next))) if resolved.rank == self.activities[next].rank => {
-                        self.activities[waiter].doing = Doing::AwaitAll { handles, done };
+                let rest = &activity.thread().task.get(handles).one_or_many()[done as usize..];
+                // Anything but a running handle of its own is left to the task, which reports it when it asks again.
+                let state = |value: &Value| match value {
+                    Value::Handle(handle) if handle.rank == rank => (self.handles.progress(handle), handle.slot),
+                    _ => (Progress::Cancelled, HandleId::NONE),
+                };
+                match (done..).zip(rest.iter().map(state)).find(|(_, (progress, _))| *progress != Progress::Done) {
+                    Some((done, (Progress::Running(_), next))) => {
+                        activity.doing = Doing::AwaitAll { handles, done };
                         self.wait_for(waiter, &[next]);
                     }
                     _ => self.wake(waiter),
                 }
             }
             Doing::AwaitAny { handles } => {
-                let awaits_it = one_or_many(activity.thread().task.get(handles)).iter().any(is_resolved);
-                if awaits_it {
+                let is_resolved = |value: &Value| matches!(value, Value::Handle(handle) if handle.slot == resolved);
+                if activity.thread().task.get(handles).one_or_many().iter().any(is_resolved) {
                     self.wake(waiter);
                 }
             }
             _ => {}
         }
+    }
+
+    /// `cancel(handles)`. The task may be cancelling itself, so its registers are done with first.
+    pub(super) fn cancel_handles(&mut self, id: ActivityId, first: Reg) -> Outcome<()> {
+        let (rank, handles) = (self.tasks[id].rank, self.tasks[id].thread().task.slot(first).take());
+        let handles: Vec<_> =
+            handles.one_or_many().iter().map(|it| own_handle(it, rank, "`cancel`")).collect::<Outcome<_>>()?;
+        for handle in handles {
+            if let Progress::Running(activity) = self.handles.progress(handle) {
+                self.cancel(activity);
+            }
+        }
+        self.rematch()
     }
 }

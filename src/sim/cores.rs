@@ -11,7 +11,7 @@ use crate::runtime::Ticket;
 use crate::store::{Agenda, NONE, Slab};
 use crate::topology::{HostSpec, Specs};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Busy {
     host: u32,
     count: u32,
@@ -26,6 +26,7 @@ struct Busy {
     ends: BinaryHeap<Reverse<(u64, Ticket)>>,
 }
 
+#[derive(Clone, Default)]
 pub struct Cores {
     specs: Specs<HostSpec>,
     /// By host.
@@ -43,8 +44,7 @@ pub struct Cores {
 
 impl Cores {
     pub fn new(specs: Specs<HostSpec>) -> Cores {
-        let (busy, abandoned, agenda, due) = Default::default();
-        Cores { slots: vec![NONE; specs.len() as usize], specs, busy, abandoned, working: 0, earned: 0.0, agenda, due }
+        Cores { slots: vec![NONE; specs.len() as usize], specs, ..Cores::default() }
     }
 
     #[inline]

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::loggops;
 use super::machine::Machine;
 use super::script::Script;
 use super::timeline::{Part, Timeline};
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::env::Image;
 use crate::env::Stream;
-use crate::net::Deliveries;
+use crate::net::{Deliveries, MessageId};
+use crate::runtime::deadlock::Circumstances;
 use crate::runtime::{FEW_IDLE_ROUNDS, Runtime, Ticket};
 use crate::store::{earliest, end_of_instant};
 use crate::units;
@@ -21,6 +23,8 @@ pub enum Ending {
     Deadlock(Diagnostic),
 }
 
+/// A simulation in mid-run. A clone goes on by itself.
+#[derive(Clone)]
 pub struct Engine<'e> {
     pub runtime: Runtime<'e, Machine<'e>>,
     image: &'e Image<'e>,
@@ -28,43 +32,66 @@ pub struct Engine<'e> {
     /// The topology's stream.
     random: Stream,
     deliveries: Deliveries,
+    /// A buffer for the computations and alarms that end in one round.
     tickets: Vec<Ticket>,
+    /// Rounds in a row in which neither the time nor a message has moved.
     idle_rounds: u32,
+    /// Instants in a row in which only the topology has acted.
     stalled_instants: u32,
 }
 
 impl<'e> Engine<'e> {
     pub fn new(runtime: Runtime<'e, Machine<'e>>, image: &'e Image<'e>, timeline: Timeline, random: Stream) -> Self {
-        let (deliveries, tickets) = Default::default();
+        let (deliveries, tickets) = (Deliveries::default(), Vec::new());
         Engine { runtime, image, timeline, random, deliveries, tickets, idle_rounds: 0, stalled_instants: 0 }
     }
 
-    pub fn run(&mut self, program: u32) -> Outcome<Ending> {
+    /// Gives each rank its first turn at `program`.
+    pub fn start(&mut self, program: u32) -> Outcome<()> {
         self.change_topology(0.0)?;
-        self.runtime.start(program)?;
-        while !self.runtime.all_ended() {
-            if !self.instant_goes_on()
-                && let Some(report) = self.advance()?
-            {
-                return Ok(Ending::Deadlock(report));
+        self.runtime.start(program)
+    }
+
+    /// Runs until the end.
+    pub fn finish(&mut self) -> Outcome<Ending> {
+        loop {
+            if let Some(ending) = self.step()? {
+                return Ok(ending);
             }
-            self.round()?;
         }
-        Ok(Ending::Finished)
+    }
+
+    /// Runs one round, in this instant if anything is left of it, or else in the next. None if the run goes on.
+    #[inline]
+    pub fn step(&mut self) -> Outcome<Option<Ending>> {
+        if self.runtime.all_ended() {
+            return Ok(Some(Ending::Finished));
+        }
+        if !self.instant_goes_on()
+            && let Some(report) = self.advance()?
+        {
+            return Ok(Some(Ending::Deadlock(report)));
+        }
+        self.round().map(|()| None)
+    }
+
+    /// No alarm of a task rings, and no job of LogGOPS starts or ends, before this time.
+    #[inline]
+    fn next_alarm(&self) -> f64 {
+        earliest([self.runtime.next_alarm(), self.runtime.world.next_job_time()])
     }
 
     #[inline]
     fn instant_goes_on(&self) -> bool {
         let (runtime, machine) = (&self.runtime, &self.runtime.world);
-        let next = earliest([machine.network.next_fixed_time(), machine.cores.next_time(), runtime.next_alarm()]);
+        let next = earliest([machine.network.next_fixed_time(), machine.cores.next_time(), self.next_alarm()]);
         runtime.has_ready_tasks() || next <= end_of_instant(machine.now)
     }
 
     /// Moves the clock to the next event, or gives the report of a deadlock.
     #[inline]
     fn advance(&mut self) -> Outcome<Option<Diagnostic>> {
-        let machine = &self.runtime.world;
-        let is_under_way = machine.network.is_moving() || machine.cores.is_working() || self.runtime.has_alarms();
+        let is_under_way = self.runtime.world.is_busy() || self.runtime.has_alarms();
         if self.runtime.holds_messages() && self.runtime.release_held(!is_under_way)? {
             return Ok(None);
         }
@@ -73,7 +100,7 @@ impl<'e> Engine<'e> {
         } else if let Some(report) = self.find_deadlock()? {
             return Ok(Some(report));
         }
-        let alarm = self.runtime.next_alarm();
+        let alarm = self.next_alarm();
         let machine = &mut self.runtime.world;
         let next = earliest([
             machine.network.settle(machine.now),
@@ -109,13 +136,10 @@ impl<'e> Engine<'e> {
             runtime.hold_arrivals(&mut self.deliveries.arrived);
         }
         runtime.arrived(&mut self.deliveries.arrived)?;
-        if runtime.next_alarm() <= limit {
-            let has_arrived = runtime.uses_loggops() && runtime.end_jobs(limit)?;
-            runtime.ring_alarms(limit, &mut self.tickets)?;
-            if (runtime.uses_loggops() && runtime.start_jobs(limit)?) || has_arrived {
-                self.idle_rounds = 0;
-            }
+        if self.next_alarm() <= limit {
+            self.ring_alarms(limit)?;
         }
+        let runtime = &mut self.runtime;
         if self.idle_rounds > FEW_IDLE_ROUNDS {
             runtime.check_polling(self.idle_rounds)?;
         }
@@ -123,6 +147,18 @@ impl<'e> Engine<'e> {
             runtime.check_meter().map_err(|error| runtime.blame_any_task(error))?;
         }
         runtime.run_ready()
+    }
+
+    /// Under LogGOPS, jobs end before the alarms ring, and start after them.
+    #[inline]
+    fn ring_alarms(&mut self, limit: f64) -> Outcome<()> {
+        let (has_jobs, runtime) = (self.runtime.world.loggops.is_some(), &mut self.runtime);
+        let has_arrived = has_jobs && loggops::end_jobs(runtime, limit)?;
+        runtime.ring_alarms(limit, &mut self.tickets)?;
+        if (has_jobs && loggops::start_jobs(runtime, limit)?) || has_arrived {
+            self.idle_rounds = 0;
+        }
+        Ok(())
     }
 
     #[inline]
@@ -158,27 +194,33 @@ impl<'e> Engine<'e> {
         }
         let machine = &mut self.runtime.world;
         let (messages, topology) = (machine.network.stalled_messages(), machine.topology);
-        let mut dead: BTreeMap<Part, Option<u32>> =
+        let mut dead: BTreeMap<Part, Option<MessageId>> =
             machine.cores.stalled_hosts().map(|host| (Part::Host(host), None)).collect();
         for (message, links) in messages.iter().rev() {
             dead.extend(links.iter().map(|&link| (Part::Link(link), Some(*message))));
         }
         let revivable: BTreeMap<Part, bool> =
             dead.keys().map(|&part| (part, self.timeline.may_set(part, topology))).collect();
-        let may_move = |(_, links): &(u32, Vec<u32>)| links.iter().all(|&link| revivable[&Part::Link(link)]);
+        let may_move = |(_, links): &(MessageId, Vec<u32>)| links.iter().all(|&link| revivable[&Part::Link(link)]);
         let may_go_on =
             messages.iter().any(may_move) || revivable.iter().any(|(part, may)| *may && matches!(part, Part::Host(_)));
-        let describe = |(part, message): (&Part, &Option<u32>)| match *part {
+        let describe = |(part, message): (&Part, &Option<MessageId>)| match *part {
             Part::Host(host) => format!("the host `{}` has no speed left", topology.host_name(host)),
             Part::Link(link) => format!(
                 "the link `{}` has no bandwidth left, and stalls a message from {}",
                 topology.link_name(link),
-                message.map_or(String::new(), |message| self.runtime.describe_message(message)),
+                message
+                    .map(|id| self.runtime.message(id))
+                    .map_or(String::new(), |it| format!("rank {} to rank {}", it.from, it.to)),
             ),
         };
         let causes = || dead.iter().take(5).map(describe).collect::<Vec<_>>();
         if !may_go_on {
-            return Ok(Some(self.runtime.deadlock(causes())));
+            let mut circumstances = Circumstances { dead_parts: causes(), ..Circumstances::default() };
+            if self.runtime.world.loggops.is_some() {
+                circumstances.eager_limit = "LogGOPS's S";
+            }
+            return Ok(Some(self.runtime.deadlock(circumstances)));
         }
         if count >= MAX_STALLED_INSTANTS {
             let error = Diagnostic::limit(format!("all ranks have waited through {count} changes of the topology"));

@@ -1,23 +1,50 @@
 //! The simulated hosts and network, as the runtime's world.
 
 use super::cores::Cores;
+use super::loggops::{EvenLayout, Scheduler, take_over};
 use super::{Progress, ProgressHook, Settings};
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::loggops::{self, Parameters};
-use crate::net::{MAX_PIECES, Model, Network, Refusal, Socket};
-use crate::runtime::{Ticket, Work, World};
+use crate::loggops;
+use crate::net::{MAX_PIECES, MessageId, Model, Network, Refusal, Socket};
+use crate::runtime::{Job, Layout, Runtime, Ticket, Work, World};
 use crate::store::prefetch;
 use crate::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
 use crate::units::{Dimension, show_rounded};
+use crate::value::group::Members;
 
+/// Which host each rank runs on.
+#[derive(Clone, Copy)]
+pub struct Seating<'m> {
+    topology: &'m Topology,
+    /// By rank.
+    hosts: &'m [u32],
+}
+
+impl Seating<'_> {
+    pub fn host_name(&self, rank: u32) -> String {
+        self.topology.host_name(self.hosts[rank as usize])
+    }
+
+    pub fn site_name(&self, rank: u32) -> String {
+        self.topology.site_name(self.hosts[rank as usize])
+    }
+}
+
+/// What takes the place of the links and of the hosts' overheads under LogGOPS.
+#[derive(Clone)]
+pub struct LogGops<'m> {
+    pub scheduler: Scheduler,
+    layout: EvenLayout<'m>,
+}
+
+#[derive(Clone)]
 pub struct Machine<'m> {
     pub now: f64,
     /// As it was declared.
     pub topology: &'m Topology,
     pub network: Network,
     pub cores: Cores,
-    /// They take the place of the links and of the hosts' overheads.
-    loggops: Option<Parameters>,
+    pub loggops: Option<Box<LogGops<'m>>>,
     /// False only if no host has or has had one.
     has_overheads: bool,
     /// Whether any message goes through a connection between its ranks.
@@ -26,8 +53,7 @@ pub struct Machine<'m> {
     packet_eager_limit: Option<f64>,
     /// The hosts that have been switched off in this instant.
     pub switched_off: Vec<u32>,
-    /// By rank.
-    hosts: &'m [u32],
+    seating: Seating<'m>,
     progress: Option<ProgressHook<'m>>,
 }
 
@@ -39,7 +65,11 @@ impl<'m> Machine<'m> {
         progress: Option<ProgressHook<'m>>,
     ) -> Self {
         let (network, cores) = (Network::new(topology, settings.model), Cores::new(topology.hosts.clone()));
-        let loggops = settings.loggops();
+        let seating = Seating { topology, hosts: &placement.hosts };
+        let loggops = settings.loggops().map(|parameters| {
+            let scheduler = Scheduler::new(parameters, placement.hosts.len());
+            Box::new(LogGops { scheduler, layout: EvenLayout { seating, parameters } })
+        });
         let has_overheads =
             loggops.is_none() && (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0);
         let has_packets = settings.model == Model::Packet;
@@ -53,14 +83,14 @@ impl<'m> Machine<'m> {
             has_connections: has_packets || (0..topology.hosts.len()).any(|host| topology.hosts.get(host).buffer > 0.0),
             packet_eager_limit: has_packets.then(|| settings.eager_bytes().unwrap_or(f64::INFINITY)),
             switched_off: Vec::new(),
-            hosts: &placement.hosts,
+            seating,
             progress,
         }
     }
 
     #[inline]
     pub fn host(&self, rank: u32) -> u32 {
-        self.hosts[rank as usize]
+        self.seating.hosts[rank as usize]
     }
 
     #[inline]
@@ -75,6 +105,25 @@ impl<'m> Machine<'m> {
             // A host declared without speed still has to stall.
             Work::Seconds(seconds) => (seconds * self.topology.hosts.get(self.host(rank)).speed).max(f64::MIN_POSITIVE),
         }
+    }
+
+    /// Counts a core of the rank's host as having computed for so long, without [`World::compute`].
+    pub fn note_computed(&mut self, rank: u32, seconds: f64) {
+        self.cores.credit(self.host(rank), seconds);
+    }
+
+    /// No job of LogGOPS starts or ends before this time.
+    #[inline]
+    pub fn next_job_time(&self) -> f64 {
+        self.loggops.as_ref().map_or(f64::INFINITY, |loggops| loggops.scheduler.next_time())
+    }
+
+    /// Whether a message or a computation will end without a link or host being changed.
+    #[inline]
+    pub fn is_busy(&self) -> bool {
+        self.network.is_moving()
+            || self.cores.is_working()
+            || self.loggops.as_ref().is_some_and(|loggops| loggops.scheduler.is_busy())
     }
 
     pub fn vary(&mut self, varied: Varied, subject: u32, value: f64) {
@@ -112,7 +161,7 @@ impl<'m> Machine<'m> {
     }
 
     #[cold]
-    fn send_through_connection(&mut self, message: u32, ranks: [u32; 2], bytes: f64) -> Result<bool, Refusal> {
+    fn send_through_connection(&mut self, message: MessageId, ranks: [u32; 2], bytes: f64) -> Result<bool, Refusal> {
         let [from, to] = ranks.map(|rank| self.socket(rank));
         match self.packet_eager_limit {
             Some(limit) => self.network.send_packets(message, [from, to], bytes, bytes > limit, self.now),
@@ -144,14 +193,21 @@ impl World for Machine<'_> {
         self.now
     }
 
-    fn announce(&mut self, message: u32, from: u32, to: u32, ready_at: f64) {
+    fn layout(&mut self) -> &mut dyn Layout {
+        match self {
+            Machine { loggops: Some(loggops), .. } => &mut loggops.layout,
+            _ => self,
+        }
+    }
+
+    fn announce(&mut self, message: MessageId, from: u32, to: u32, ready_at: f64) {
         if self.packet_eager_limit.is_some() {
             self.network.announce(message, [self.socket(from), self.socket(to)], ready_at, self.now);
         }
     }
 
     #[inline]
-    fn transmit(&mut self, message: u32, from: u32, to: u32, bytes: f64) -> Outcome<bool> {
+    fn transmit(&mut self, message: MessageId, from: u32, to: u32, bytes: f64) -> Outcome<bool> {
         let sent = match self.has_connections {
             true => self.send_through_connection(message, [from, to], bytes),
             false => self.network.send(message, self.node(from), self.node(to), bytes, self.now),
@@ -162,7 +218,7 @@ impl World for Machine<'_> {
     #[inline]
     fn fetch_for_sends(&self, ends: impl Fn(usize) -> Option<[u32; 2]>) {
         let ranks = |steps| ends(steps).into_iter().flatten();
-        ranks(4).for_each(|rank| prefetch::<1, _>(&self.hosts[rank as usize]));
+        ranks(4).for_each(|rank| prefetch::<1, _>(&self.seating.hosts[rank as usize]));
         ranks(3).for_each(|rank| self.topology.prefetch_node(self.host(rank)));
         ranks(2).for_each(|rank| self.network.prefetch_node(self.node(rank)));
         ranks(1).for_each(|rank| self.network.prefetch_first_link(self.node(rank)));
@@ -174,7 +230,7 @@ impl World for Machine<'_> {
     }
 
     fn shortest_delay(&self) -> f64 {
-        let delays: Vec<f64> = match self.loggops {
+        let delays: Vec<f64> = match self.loggops.as_ref().map(|loggops| loggops.scheduler.parameters()) {
             Some(it) => [it.latency, it.overhead, it.gap].map(loggops::seconds).into(),
             None => self.network.delays().chain(self.topology.hosts.distinct().map(|host| host.overhead)).collect(),
         };
@@ -194,29 +250,33 @@ impl World for Machine<'_> {
         self.flops(rank, work) / (host.speed * (1.0 - host.load))
     }
 
-    fn note_computed(&mut self, rank: u32, seconds: f64) {
-        self.cores.credit(self.host(rank), seconds);
+    #[inline(always)]
+    fn take_over(runtime: &mut Runtime<Self>, job: Job) -> bool {
+        runtime.world.loggops.is_some() && take_over(runtime, job)
     }
 
     fn abandon_computation(&mut self, ticket: Ticket, rank: u32) {
         self.cores.abandon(self.host(rank), ticket, self.now);
     }
 
+    fn note_progress(&mut self, ranks_ended: usize, messages: u64) {
+        if let Some(hook) = self.progress {
+            hook(Progress { time: self.now, ranks_ended, ranks: self.seating.hosts.len(), messages });
+        }
+    }
+}
+
+/// The declared hosts and links.
+impl Layout for Machine<'_> {
     fn host_name(&self, rank: u32) -> String {
-        self.topology.host_name(self.host(rank))
+        self.seating.host_name(rank)
     }
 
     fn site_name(&self, rank: u32) -> String {
-        self.topology.site_name(self.host(rank))
+        self.seating.site_name(rank)
     }
 
     fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
-        if let Some(parameters) = self.loggops {
-            let (bandwidth, latency) = (parameters.bandwidth(), loggops::seconds(parameters.latency) / 2.0);
-            let spec = LinkSpec { bandwidth, latency, ..LinkSpec::PLAIN };
-            // The interfaces of the two ranks are all that a message shares with others.
-            return Ok(vec![(Hop::new(from, false), spec), (Hop::new(to, true), spec)]);
-        }
         let Some(route) = self.network.route(self.node(from), self.node(to)) else {
             return Err(self.no_route(from, to));
         };
@@ -231,23 +291,14 @@ impl World for Machine<'_> {
     }
 
     fn link_name(&self, link: u32) -> String {
-        if self.loggops.is_some() { format!("interface of rank {link}") } else { self.topology.link_name(link) }
+        self.topology.link_name(link)
     }
 
-    fn declared_overhead(&self, rank: u32) -> f64 {
-        self.loggops.map_or(self.topology.hosts.get(self.host(rank)).overhead, |it| it.message_interval())
+    fn overhead(&self, rank: u32) -> f64 {
+        self.topology.hosts.get(self.host(rank)).overhead
     }
 
-    fn outermost_differences(&self, ranks: impl Iterator<Item = u32> + Clone) -> Vec<u64> {
-        if self.loggops.is_some() {
-            return ranks.map(u64::from).collect();
-        }
-        self.topology.outermost_differences(ranks.map(|rank| self.host(rank)))
-    }
-
-    fn note_progress(&mut self, ranks_ended: usize, messages: u64) {
-        if let Some(hook) = self.progress {
-            hook(Progress { time: self.now, ranks_ended, ranks: self.hosts.len(), messages });
-        }
+    fn outermost_differences(&self, members: &Members) -> Vec<u64> {
+        self.topology.outermost_differences(members.world_ranks().map(|rank| self.host(rank)))
     }
 }

@@ -6,10 +6,13 @@ mod cores;
 mod cost;
 mod engine;
 mod fabrics;
+mod loggops;
 mod machine;
 mod profiles;
 mod script;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 pub use cost::Cost;
@@ -27,7 +30,7 @@ use crate::net::{LinkUsage, Model};
 use crate::record::history::{Message, Passage, Traffic};
 use crate::record::order::{Holds, Seen};
 use crate::record::{History, Journal};
-use crate::runtime::{Remains, Runtime, Totals, World};
+use crate::runtime::{Remains, Runtime, Totals};
 use crate::topology::{Mapping, Placement, RankLimits, Topology};
 
 /// No rank takes less memory, so a run that cannot afford this much for each is refused at once.
@@ -122,16 +125,26 @@ pub struct Run {
 // By hand, so that the public `Status` needs no default.
 impl Default for Run {
     fn default() -> Run {
-        let (time, finish, totals, cost, journal, topology, links, placement, history, order, diagnostics) =
-            Default::default();
-        let status = Status::Ok;
-        Run { status, time, finish, totals, cost, journal, topology, links, placement, history, order, diagnostics }
+        Run {
+            status: Status::Ok,
+            time: 0.0,
+            finish: Vec::new(),
+            totals: Totals::default(),
+            cost: Cost::default(),
+            journal: Journal::default(),
+            topology: Topology::default(),
+            links: Vec::new(),
+            placement: Placement::default(),
+            history: None,
+            order: Vec::new(),
+            diagnostics: Vec::new(),
+        }
     }
 }
 
 /// An error means that the input is bad, and that no rank has run.
 pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
-    report_limit(set_up_and_run(code, settings, progress))
+    report_limit(set_up_and_run(code, settings, progress, |engine| engine.finish()))
 }
 
 /// As [`simulate`], but `play` takes the place of the program and of the network. It gives a run without what
@@ -247,7 +260,13 @@ fn too_many_ranks(error: Diagnostic, ranks: u32) -> Diagnostic {
         .help("ask for fewer with -n, or raise --max-memory")
 }
 
-fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
+/// `drive` takes the simulation from its start to its end.
+fn set_up_and_run(
+    code: &Code,
+    settings: &Settings,
+    progress: Option<ProgressHook>,
+    drive: impl FnOnce(&mut Engine) -> Outcome<Ending>,
+) -> Outcome<Run> {
     let program = program_of(code)?;
     if settings.ranks == Some(0) {
         return Err(Diagnostic::error("a run needs at least one rank"));
@@ -260,20 +279,16 @@ fn set_up_and_run(code: &Code, settings: &Settings, progress: Option<ProgressHoo
     meter.check_memory(bytes).map_err(|error| too_many_ranks(error, ranks))?;
 
     let machine = Machine::new(&topology, &placement, settings, progress.map(|hook| hook as ProgressHook));
-    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks, settings.eager_bytes());
-    if let Some(parameters) = settings.loggops() {
-        runtime.use_loggops(parameters);
-    }
-    if let Some(holds) = &settings.holds {
-        runtime.keep_to(holds);
-        runtime.keep_history();
+    let eager_limit = settings.loggops().map(|parameters| parameters.eager_bytes).or(settings.eager_bytes());
+    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks, eager_limit);
+    if settings.keeps_history || settings.holds.is_some() {
+        runtime.observe(settings.holds.as_ref());
     }
     if settings.keeps_history {
-        runtime.keep_history();
         runtime.world.network.keep_history();
     }
     let mut engine = Engine::new(runtime, &image, timeline, random);
-    let (status, diagnostics) = match engine.run(program) {
+    let (status, diagnostics) = match engine.start(program).and_then(|()| drive(&mut engine)) {
         Ok(Ending::Finished) => (Status::Ok, engine.runtime.warnings()),
         Ok(Ending::Deadlock(report)) => (Status::Deadlock, vec![report]),
         Err(error) if error.severity == Severity::Limit => (Status::Limit, vec![error]),

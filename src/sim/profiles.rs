@@ -12,6 +12,7 @@ use crate::units::Dimension;
 use crate::value::Value;
 use crate::vm::Task;
 
+#[derive(Clone)]
 pub struct Profile {
     /// The hosts and the links whose load it is.
     pub targets: [Range<u32>; 2],

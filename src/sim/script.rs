@@ -59,8 +59,14 @@ impl Script<'_> {
 
     fn drive(&mut self, task: &mut Task, declare: Declarer) -> Outcome<()> {
         loop {
-            let mut env =
-                Env { image: self.image, meter: self.meter, random: self.random, variables: &mut [], group: None };
+            let mut env = Env {
+                image: self.image,
+                meter: self.meter,
+                random: self.random,
+                results: &crate::env::NoTasks,
+                variables: &mut [],
+                group: None,
+            };
             match task.run(&mut env)? {
                 Pause::Finished => return Ok(()),
                 Pause::Metered => self.meter.check()?,

@@ -61,6 +61,7 @@ impl Operands<'_> {
 }
 
 /// Its properties have been checked.
+#[derive(Clone)]
 pub struct Statement {
     pub kind: Declaration,
     pub names: Vec<Reference>,

@@ -27,6 +27,7 @@ fn repeats_for_ever(now: f64) -> Diagnostic {
         .help("give it a later time, or a period that is long enough to move the clock")
 }
 
+#[derive(Clone)]
 struct Event {
     action: Value,
     span: Span,
@@ -50,7 +51,7 @@ pub enum Part {
     Link(u32),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Timeline {
     /// By the bits of their next time, then in order of scheduling.
     events: BTreeMap<(u64, u64), Event>,

@@ -20,6 +20,7 @@ const KEPT_CAPACITY: usize = 1 << 14;
 
 /// Times are never negative, so their bits sort as they do. An event lies in the bucket numbered by the highest
 /// bit in which its time differs from `floor`.
+#[derive(Clone)]
 pub struct Agenda<T> {
     buckets: [Vec<(u64, T)>; 64],
     earliest: [u64; 64],

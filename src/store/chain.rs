@@ -1,6 +1,6 @@
 //! Doubly linked lists whose links live in the items, so that a list costs 8 bytes and never allocates.
 
-use super::NONE;
+use super::{Id, NONE};
 
 #[derive(Clone, Copy)]
 pub struct Links {
@@ -29,64 +29,65 @@ impl Linked for Links {
     }
 }
 
+/// The ends of a list whose items lie in a slice, and are named by their positions there.
 #[derive(Clone, Copy)]
-pub struct Chain {
-    first: u32,
-    last: u32,
+pub struct Chain<I = u32> {
+    first: I,
+    last: I,
 }
 
-impl Default for Chain {
+impl<I: Id> Default for Chain<I> {
     fn default() -> Self {
-        Chain { first: NONE, last: NONE }
+        Chain { first: I::NONE, last: I::NONE }
     }
 }
 
-impl Chain {
+impl<I: Id> Chain<I> {
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.first == NONE
+        self.first == I::NONE
     }
 
     #[inline]
-    pub fn first(self) -> Option<u32> {
-        Some(self.first).filter(|&id| id != NONE)
+    pub fn first(self) -> Option<I> {
+        self.first.some()
     }
 
     /// The item of a chain that has just one.
     #[inline]
-    pub fn only(self) -> Option<u32> {
+    pub fn only(self) -> Option<I> {
         self.first().filter(|&first| first == self.last)
     }
 
     #[inline]
-    pub fn push(&mut self, items: &mut [impl Linked], id: u32) {
-        *items[id as usize].links_mut() = Links { previous: self.last, next: NONE };
-        match self.last {
-            NONE => self.first = id,
-            last => items[last as usize].links_mut().next = id,
+    pub fn push(&mut self, items: &mut [impl Linked], id: I) {
+        *items[id.index()].links_mut() = Links { previous: self.last.number(), next: NONE };
+        match self.last.some() {
+            None => self.first = id,
+            Some(last) => items[last.index()].links_mut().next = id.number(),
         }
         self.last = id;
     }
 
     #[inline]
-    pub fn remove(&mut self, items: &mut [impl Linked], id: u32) {
-        let Links { previous, next } = *items[id as usize].links();
+    pub fn remove(&mut self, items: &mut [impl Linked], id: I) {
+        let Links { previous, next } = *items[id.index()].links();
         match previous {
-            NONE => self.first = next,
+            NONE => self.first = I::from_number(next),
             _ => items[previous as usize].links_mut().next = next,
         }
         match next {
-            NONE => self.last = previous,
+            NONE => self.last = I::from_number(previous),
             _ => items[next as usize].links_mut().previous = previous,
         }
     }
 
     #[inline]
-    pub fn iter<T: Linked>(self, items: &[T]) -> impl Iterator<Item = (u32, &T)> + Clone {
+    pub fn iter<T: Linked>(self, items: &[T]) -> impl Iterator<Item = (I, &T)> + Clone {
         let mut next = self.first;
         std::iter::from_fn(move || {
-            let item = items.get(next as usize)?;
-            Some((std::mem::replace(&mut next, item.links().next), item))
+            let item = items.get(next.index())?;
+            Some((std::mem::replace(&mut next, I::from_number(item.links().next)), item))
         })
     }
 }

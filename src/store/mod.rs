@@ -1,13 +1,16 @@
-//! The containers that the simulator's hot paths are built on. Items are named by `u32` ids.
+//! The containers that the simulator's hot paths are built on.
 
 mod agenda;
 mod chain;
+mod id;
 mod on_demand;
 mod prefetch;
 mod slab;
 
 pub use agenda::{Agenda, earliest, end_of_instant};
 pub use chain::{Chain, Linked, Links};
+pub use id::Id;
+pub(crate) use id::id_type;
 pub use on_demand::OnDemand;
 pub use prefetch::prefetch;
 pub use slab::Slab;

@@ -1,15 +1,35 @@
 //! A table that takes no memory until it is used.
 
-/// Every id has an item, which starts as the default.
-#[derive(Default)]
-pub struct OnDemand<T>(Vec<T>);
+use std::marker::PhantomData;
 
-impl<T: Default> OnDemand<T> {
+use super::Id;
+
+/// Every id has an item, which starts as the default.
+#[derive(Clone)]
+pub struct OnDemand<T, I = u32>(Vec<T>, PhantomData<I>);
+
+impl<T, I> Default for OnDemand<T, I> {
+    fn default() -> Self {
+        OnDemand(Vec::new(), PhantomData)
+    }
+}
+
+impl<T: Default, I: Id> OnDemand<T, I> {
     #[inline]
-    pub fn at(&mut self, id: u32) -> &mut T {
-        if self.0.len() <= id as usize {
-            self.0.resize_with(id as usize + 1, T::default);
+    pub fn at(&mut self, id: I) -> &mut T {
+        if self.0.len() <= id.index() {
+            self.0.resize_with(id.index() + 1, T::default);
         }
-        &mut self.0[id as usize]
+        &mut self.0[id.index()]
+    }
+
+    /// None beyond the highest id that [`OnDemand::at`] has been given.
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.0.get(id.index())
+    }
+
+    /// The items up to that id.
+    pub fn iter(&self) -> impl Iterator<Item = (I, &T)> {
+        (0..).map(I::from_number).zip(&self.0)
     }
 }

@@ -1,15 +1,18 @@
 //! Numbered slots that are reused.
 
+use super::Id;
+
 /// A released slot keeps its contents, so that the next user finds its buffers and counters.
-pub struct Slab<T> {
+#[derive(Clone)]
+pub struct Slab<T, I = u32> {
     slots: Vec<T>,
-    free: Vec<u32>,
+    free: Vec<I>,
     /// Catches a slot that is released twice, which would hand it to two users.
     #[cfg(debug_assertions)]
     released: rustc_hash::FxHashSet<u32>,
 }
 
-impl<T> Default for Slab<T> {
+impl<T, I> Default for Slab<T, I> {
     fn default() -> Self {
         Slab {
             slots: Vec::new(),
@@ -20,49 +23,62 @@ impl<T> Default for Slab<T> {
     }
 }
 
-impl<T> Slab<T> {
+impl<T, I: Id> Slab<T, I> {
+    /// The slot that was released last, with its old contents.
     #[inline]
-    fn reuse(&mut self) -> Option<u32> {
+    pub fn reuse(&mut self) -> Option<I> {
         let id = self.free.pop()?;
         #[cfg(debug_assertions)]
-        self.released.remove(&id);
+        self.released.remove(&id.number());
         Some(id)
     }
 
     #[inline]
-    pub fn acquire(&mut self) -> u32
+    fn grow(&mut self, item: T) -> I {
+        self.slots.push(item);
+        I::from_number(self.slots.len() as u32 - 1)
+    }
+
+    /// A released slot with its old contents, or else a new one with the default.
+    #[inline]
+    pub fn acquire(&mut self) -> I
     where
         T: Default,
     {
-        self.reuse().unwrap_or_else(|| {
-            self.slots.push(T::default());
-            self.slots.len() as u32 - 1
-        })
+        self.reuse().unwrap_or_else(|| self.grow(T::default()))
     }
 
     #[inline]
-    pub fn insert(&mut self, item: T) -> u32 {
+    pub fn insert(&mut self, item: T) -> I {
         match self.reuse() {
             Some(id) => {
-                self.slots[id as usize] = item;
+                self[id] = item;
                 id
             }
-            None => {
-                self.slots.push(item);
-                self.slots.len() as u32 - 1
-            }
+            None => self.grow(item),
         }
     }
 
     #[inline]
-    pub fn release(&mut self, id: u32) {
+    pub fn release(&mut self, id: I) {
         #[cfg(debug_assertions)]
-        assert!(self.released.insert(id), "slot {id} is released twice");
+        assert!(self.released.insert(id.number()), "slot {} is released twice", id.number());
         self.free.push(id);
     }
 
     pub fn in_use(&self) -> usize {
         self.slots.len() - self.free.len()
+    }
+
+    /// None for [`Id::NONE`].
+    #[inline]
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.slots.get(id.index())
+    }
+
+    /// Every slot with its id, released or not.
+    pub fn iter(&self) -> impl Iterator<Item = (I, &T)> + Clone {
+        (0..).map(I::from_number).zip(&self.slots)
     }
 
     /// Every slot, released or not.
@@ -75,18 +91,18 @@ impl<T> Slab<T> {
     }
 }
 
-impl<T> std::ops::Index<u32> for Slab<T> {
+impl<T, I: Id> std::ops::Index<I> for Slab<T, I> {
     type Output = T;
 
     #[inline(always)]
-    fn index(&self, id: u32) -> &T {
-        &self.slots[id as usize]
+    fn index(&self, id: I) -> &T {
+        &self.slots[id.index()]
     }
 }
 
-impl<T> std::ops::IndexMut<u32> for Slab<T> {
+impl<T, I: Id> std::ops::IndexMut<I> for Slab<T, I> {
     #[inline(always)]
-    fn index_mut(&mut self, id: u32) -> &mut T {
-        &mut self.slots[id as usize]
+    fn index_mut(&mut self, id: I) -> &mut T {
+        &mut self.slots[id.index()]
     }
 }

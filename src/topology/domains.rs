@@ -94,6 +94,7 @@ impl Domains {
 }
 
 /// The searches of one domain.
+#[derive(Clone)]
 struct Chains {
     points: IndexSet<Point, FxBuildHasher>,
     /// By point: the points that it has routes to, with their numbers of links.
@@ -169,7 +170,7 @@ fn predecessors(onward: &[Vec<(u32, u32)>], source: u32) -> Vec<u32> {
 }
 
 /// Finds routes in domains, and keeps its searches.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Finder {
     chains: FxHashMap<u32, Chains>,
     parts: u32,

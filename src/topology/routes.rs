@@ -76,7 +76,7 @@ struct Branch {
 /// Half femtoseconds, then half hops: whole numbers, so that sums which are equal on paper tie.
 type Distance = (u128, u32);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Search {
     /// The shortest way found to each node so far: its length, and its last step.
     reached: FxHashMap<NodeIndex, (Distance, NodeIndex, Hop)>,
@@ -86,6 +86,7 @@ struct Search {
 /// The searches are forgotten when they have reached this many nodes in all.
 const KEPT_NODES: usize = 4_000_000;
 
+#[derive(Clone)]
 pub struct Router {
     branches: Vec<Branch>,
     core: DiGraph<(), (Hop, Distance)>,

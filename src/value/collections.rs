@@ -156,12 +156,12 @@ impl Drop for Map {
 
 /// Drops the containers among `values` level by level, so that no drop runs inside another's.
 #[inline]
-pub(super) fn release<'v>(values: impl Iterator<Item = &'v mut Value>) {
+fn release<'v>(values: impl Iterator<Item = &'v mut Value>) {
     fn set_aside<'v>(values: impl Iterator<Item = &'v mut Value>, pending: &mut Vec<Value>) {
         for value in values {
             match value {
                 Value::List(list) if list.len() < 8 && list.iter().all(Value::is_plain) => {}
-                Value::List(_) | Value::Record(_) | Value::Map(_) | Value::Closure(_) | Value::Handle(_) => {
+                Value::List(_) | Value::Record(_) | Value::Map(_) | Value::Closure(_) => {
                     pending.push(value.take());
                 }
                 _ => {}
@@ -177,9 +177,6 @@ pub(super) fn release<'v>(values: impl Iterator<Item = &'v mut Value>) {
             Value::Record(it) => Rc::get_mut(it).map(|record| set_aside(record.values.items.iter_mut(), pending)),
             Value::Closure(it) => Rc::get_mut(it).map(|closure| set_aside(closure.captured.items.iter_mut(), pending)),
             Value::Map(it) => Rc::get_mut(it).map(|map| set_aside(map.entries.values_mut(), pending)),
-            Value::Handle(it) => {
-                Rc::get_mut(it).map(|handle| set_aside([handle.result.get_mut()].into_iter(), pending))
-            }
             _ => None,
         };
     }

@@ -8,13 +8,12 @@ mod extent;
 pub mod group;
 pub mod operators;
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 pub use collections::{Key, List, MAX_ITEMS, MAX_TEXT, Map, Record, Shape, check_items, check_text};
 use group::{Group, Groups};
 
-use crate::store::NONE;
+use crate::store::id_type;
 use crate::units::Dimension;
 
 /// Variants up to `Body` own nothing, so that overwriting one costs a single comparison.
@@ -63,42 +62,18 @@ pub struct Closure {
     pub captured: List,
 }
 
-/// What `async` gives.
+/// What `async` gives. It never changes: the task's state and result lie in the runtime's table of handles.
 #[derive(Debug)]
 pub struct Handle {
+    /// The world rank that started the task.
     pub rank: u32,
-    pub state: Cell<Progress>,
-    pub result: RefCell<Value>,
-    /// The runtime's number for the body in which a task that waits for it is idle, if there is one.
-    pub idle_in: u32,
-    /// A task that may be waiting for it, or `NONE`, and whether the runtime has a list of others.
-    pub waiter: Cell<u32>,
-    pub has_more_waiters: Cell<bool>,
+    pub slot: HandleId,
 }
 
-impl Handle {
-    #[inline]
-    pub fn new(rank: u32, state: Progress, idle_in: u32) -> Handle {
-        let (result, has_more_waiters) = Default::default();
-        Handle { rank, state: Cell::new(state), result, idle_in, waiter: Cell::new(NONE), has_more_waiters }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Progress {
-    /// With the runtime's number for the work.
-    Running(u32),
-    Done,
-    Cancelled,
-}
-
-impl Drop for Handle {
-    fn drop(&mut self) {
-        if !self.result.get_mut().is_plain() {
-            collections::release(std::iter::once(self.result.get_mut()));
-        }
-    }
-}
+id_type!(
+    /// A slot in the runtime's table of handles.
+    pub HandleId
+);
 
 impl From<String> for Value {
     fn from(text: String) -> Self {
@@ -176,6 +151,15 @@ impl Value {
 
     pub fn take(&mut self) -> Value {
         std::mem::take(self)
+    }
+
+    /// The items of a list, or else the value alone.
+    #[inline]
+    pub fn one_or_many(&self) -> &[Value] {
+        match self {
+            Value::List(list) => list,
+            one => std::slice::from_ref(one),
+        }
     }
 
     /// An int, float or quantity as a dimension and an amount.

@@ -13,8 +13,7 @@ use crate::env::Env;
 use crate::ir::{Change, Instruction, Outcomes, Place, Reg, Request, Root};
 use crate::syntax::ast::Operator;
 use crate::value::Value::{self, Float, Int};
-use crate::value::group::Members;
-use crate::value::{MAX_ITEMS, Progress, operators};
+use crate::value::{MAX_ITEMS, operators};
 
 /// The running function's registers, without bounds checks.
 struct Frame<'t>(&'t mut [Value]);
@@ -157,11 +156,9 @@ fn on_floats(operator: Operator, a: f64, b: f64) -> Option<f64> {
 
 /// Whether it is a handle of this rank's whose work is done and had no result, as a send's.
 #[inline(always)]
-fn has_given_none(value: &Value, group: Option<(&Members, u32)>) -> bool {
-    let (Value::Handle(handle), Some((members, rank))) = (value, group) else { return false };
-    handle.state.get() == Progress::Done
-        && handle.rank == members.world_rank(rank)
-        && matches!(*handle.result.borrow(), Value::None)
+fn has_given_none(value: &Value, env: &Env) -> bool {
+    let (Value::Handle(handle), Some((members, rank))) = (value, env.group) else { return false };
+    handle.rank == members.world_rank(rank) && env.results.is_none(handle)
 }
 
 impl Task {
@@ -443,7 +440,7 @@ impl Task {
                 }
                 Instruction::Charge { flops } => self.flops += u64::from(flops),
                 Instruction::Request { request } => match &code.requests[request as usize] {
-                    &Request::Await { dst, src } if has_given_none(frame.get(src), env.group) => {
+                    &Request::Await { dst, src } if has_given_none(frame.get(src), env) => {
                         frame.slot(dst).set(Value::None)
                     }
                     request => break Some(Pause::Request(request)),

@@ -48,6 +48,7 @@ enum Resumption {
 }
 
 /// A call stack that can be resumed.
+#[derive(Clone)]
 pub struct Task {
     /// Always reaches to the end of the running function's frame.
     registers: Vec<Value>,

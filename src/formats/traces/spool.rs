@@ -97,6 +97,7 @@ impl<T: Serialize> Spool<T> {
     }
 }
 
+#[derive(Clone)]
 struct Cursor<'s> {
     block: Cow<'s, [u8]>,
     read: usize,
@@ -108,6 +109,13 @@ struct Cursor<'s> {
 pub struct Cursors<'s, T = Action> {
     spool: &'s Spool<T>,
     cursors: Vec<Cursor<'s>>,
+}
+
+// By hand, since deriving it would ask for `T: Clone`.
+impl<T> Clone for Cursors<'_, T> {
+    fn clone(&self) -> Self {
+        Cursors { spool: self.spool, cursors: self.cursors.clone() }
+    }
 }
 
 impl<T: DeserializeOwned> Cursors<'_, T> {

@@ -3,11 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::{Content, Socket};
+use crate::net::MessageId;
 use crate::net::Network;
 
 /// A stream, and the number of the byte after a request's last.
 type Position = (u32, f64);
 
+#[derive(Clone)]
 pub(super) struct Request {
     /// The number of a cancelled message is used again, perhaps while its request is still on the way.
     position: Position,
@@ -16,12 +18,12 @@ pub(super) struct Request {
 }
 
 /// Those that have not arrived, by message.
-pub(super) type Requests = FxHashMap<u32, Request>;
+pub(super) type Requests = FxHashMap<MessageId, Request>;
 
 impl Network {
     /// Sends the request for a message that waits for its rendezvous, once its sender is ready.
     #[cold]
-    pub fn announce(&mut self, message: u32, [from, to]: [Socket; 2], ready_at: f64, now: f64) {
+    pub fn announce(&mut self, message: MessageId, [from, to]: [Socket; 2], ready_at: f64, now: f64) {
         if self.are_connected(from, to) {
             let stream = self.stream_between(from, to);
             self.packets.streams[stream].ready_at = ready_at;
@@ -38,7 +40,7 @@ impl Network {
         }
     }
 
-    pub(super) fn note_request(&mut self, message: u32, position: Position, now: f64) {
+    pub(super) fn note_request(&mut self, message: MessageId, position: Position, now: f64) {
         if self.packets.requests.get(&message).is_some_and(|request| request.position == position)
             && let Some(Request { matched: Some((transfer, answers)), .. }) = self.packets.requests.remove(&message)
         {

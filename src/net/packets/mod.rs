@@ -16,6 +16,7 @@ use window::Window;
 
 use super::relay::is_piece;
 use super::{BACKGROUND, Deliveries, Network, Phase, Refusal};
+use crate::net::MessageId;
 use crate::store::Slab;
 use crate::topology::{Hop, HostSpec};
 
@@ -42,7 +43,7 @@ enum Content {
     },
     /// It asks for a rendezvous.
     Request {
-        message: u32,
+        message: MessageId,
     },
     /// It answers that, and lets the transfer into its stream.
     Clearance {
@@ -50,6 +51,7 @@ enum Content {
     },
 }
 
+#[derive(Clone)]
 struct Stream {
     route: Rc<[Hop]>,
     route_back: Rc<[Hop]>,
@@ -66,12 +68,12 @@ struct Stream {
     /// Each with the number of the byte after its last.
     undelivered: VecDeque<(f64, Content)>,
     /// Messages whose senders go on once that many bytes are sent.
-    unreleased: VecDeque<(f64, u32)>,
+    unreleased: VecDeque<(f64, MessageId)>,
     window: Window,
     unacknowledged: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Packets {
     streams: Slab<Stream>,
     by_ranks: FxHashMap<[u32; 2], u32>,
@@ -113,7 +115,13 @@ impl Network {
         from.node != to.node && self.queue_between(from.node, to.node).is_none()
     }
 
-    fn add_packet_transfer(&mut self, message: u32, ends: [u32; 2], bytes: f64, now: f64) -> Result<u32, Refusal> {
+    fn add_packet_transfer(
+        &mut self,
+        message: MessageId,
+        ends: [u32; 2],
+        bytes: f64,
+        now: f64,
+    ) -> Result<u32, Refusal> {
         let (route, latency, _) = self.paths.survey(ends[0], ends[1]).ok_or(Refusal::NoRoute)?;
         self.lanes.count(route, bytes, 1);
         let transfer = self.add_transfer(message, ends, bytes, latency, now);
@@ -125,7 +133,7 @@ impl Network {
     #[cold]
     pub fn send_packets(
         &mut self,
-        message: u32,
+        message: MessageId,
         [from, to]: [Socket; 2],
         bytes: f64,
         is_announced: bool,
@@ -149,7 +157,7 @@ impl Network {
     #[cold]
     pub(super) fn send_on_new_stream(
         &mut self,
-        message: u32,
+        message: MessageId,
         ends: [u32; 2],
         bytes: f64,
         now: f64,
@@ -284,8 +292,8 @@ impl Network {
     }
 
     /// The first message of each stream that has a packet at a dead link, with those links.
-    pub(super) fn stalled_in_packets(&self) -> BTreeMap<u32, Vec<u32>> {
-        let mut stalled = BTreeMap::<u32, Vec<u32>>::new();
+    pub(super) fn stalled_in_packets(&self) -> BTreeMap<MessageId, Vec<u32>> {
+        let mut stalled = BTreeMap::<MessageId, Vec<u32>>::new();
         for (stream, link) in self.stalled_streams() {
             let message = match self.packets.streams[stream].undelivered.front() {
                 Some(&(_, Content::Request { message })) => message,

@@ -28,6 +28,7 @@ pub(super) struct Packet {
     pub is_background: bool,
 }
 
+#[derive(Clone)]
 struct Traveller {
     packet: Packet,
     /// The number of links that it has left behind.
@@ -37,6 +38,7 @@ struct Traveller {
     due: f64,
 }
 
+#[derive(Clone)]
 struct Queue {
     waiting: VecDeque<u32>,
     /// The bytes that could have passed by `since`, and have not.
@@ -56,7 +58,7 @@ impl Queue {
 /// The lane, and on an unshared link the stream and its direction.
 type Key = (Lane, u32);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Queues {
     travellers: Slab<Traveller>,
     by_lane: BTreeMap<Key, Queue>,

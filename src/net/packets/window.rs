@@ -7,6 +7,7 @@ const QUICK_BACKLOG: f64 = 16.0;
 /// The seconds that Linux's retransmission timeout adds to a steady round trip.
 const TIMEOUT_MARGIN: f64 = 0.2;
 
+#[derive(Clone)]
 pub(super) struct Window {
     size: f64,
     /// The host's limit, which holds whatever `size` is.

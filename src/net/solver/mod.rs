@@ -46,7 +46,7 @@ struct Entry {
     is_dormant: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Channel {
     capacity: f64,
     load: f64,
@@ -102,7 +102,7 @@ struct Use {
     share: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Flow {
     /// Unused while it is in a pool.
     pace: Pace,
@@ -112,7 +112,7 @@ struct Flow {
 }
 
 /// The caller numbers the flows, densely. All times given to it are the current one, and never go back.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Solver {
     channels: Slab<Channel>,
     flows: Vec<Flow>,

@@ -24,7 +24,7 @@ const COST_OF_JOINING: usize = if cfg!(test) { 1 } else { 5 };
 const DORMANT_ABOVE: f64 = 1.5;
 const AWAKE_BELOW: f64 = 1.25;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Pool {
     pace: Pace,
     size: usize,
@@ -36,7 +36,7 @@ struct Pool {
     ceiling: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Cell {
     pool: u32,
     channel: u32,
@@ -50,7 +50,7 @@ struct Cell {
     peak: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Pools {
     pools: Slab<Pool>,
     cells: Slab<Cell>,

@@ -17,6 +17,7 @@ use crate::value::Value;
 pub const DRIVER: &str = include_str!("driver.gcs");
 
 /// Which operations are free to start.
+#[derive(Clone)]
 struct Frontier<'s> {
     schedule: &'s Schedule,
     prerequisites: Vec<u32>,
@@ -59,7 +60,7 @@ impl Recording for Schedule {
         std::slice::from_ref(&self.path)
     }
 
-    fn open(&self) -> Box<dyn Feed + '_> {
+    fn open(&self) -> Box<dyn Feed<'_> + '_> {
         Box::new(Queues { frontier: Frontier::new(self), free: vec![VecDeque::new(); self.ranks.len()] })
     }
 
@@ -68,13 +69,18 @@ impl Recording for Schedule {
     }
 }
 
+#[derive(Clone)]
 struct Queues<'s> {
     frontier: Frontier<'s>,
     /// By rank.
     free: Vec<VecDeque<u32>>,
 }
 
-impl Feed for Queues<'_> {
+impl<'s> Feed<'s> for Queues<'s> {
+    fn duplicate(&self) -> Box<dyn Feed<'s> + 's> {
+        Box::new(self.clone())
+    }
+
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>> {
         self.frontier.take_freed().for_each(|(rank, number)| self.free[rank as usize].push_back(number));
         let Some(number) = self.free[rank as usize].pop_front() else { return Ok(None) };

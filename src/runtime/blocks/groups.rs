@@ -4,18 +4,18 @@ use std::rc::{Rc, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::World;
-use super::requests::world_rank;
 use super::scopes::Scope;
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::hashing::mix;
+use crate::runtime::layout::{Layout, partition};
 use crate::value::group::{Group, Members};
 use crate::value::{List, Value};
 
 const RECENT_LISTS: usize = 64;
 
-#[derive(Default)]
-pub struct Interner {
+/// The sets of members that groups have been made of. It only saves memory and time, and changes no result.
+#[derive(Clone, Default)]
+pub struct Groups {
     by_hash: FxHashMap<u64, Weak<Members>>,
     /// Dead entries are swept out when there are this many in all.
     sweep_at: usize,
@@ -24,7 +24,7 @@ pub struct Interner {
     recent: Vec<(Rc<List>, u64, Rc<Members>)>,
 }
 
-impl Interner {
+impl Groups {
     /// `group(members, key)`
     pub fn group(&mut self, scope: &Rc<Scope>, members: &Value, key: &Value) -> Outcome<Rc<Group>> {
         let members = self.members(scope, members)?;
@@ -37,7 +37,7 @@ impl Interner {
         match given {
             Value::Range(range) if !range.is_empty() => {
                 for bound in [range.start, range.end - 1] {
-                    world_rank(scope, &Value::Int(bound), ROLE)?;
+                    scope.world_rank(&Value::Int(bound), ROLE)?;
                 }
                 return Ok(self.intern(scope.members.slice(range.start as u32, range.end as u32)));
             }
@@ -52,7 +52,7 @@ impl Interner {
             _ => {}
         }
         let items = given.items(ROLE)?;
-        let ranks: Vec<u32> = items.iter().map(|rank| world_rank(scope, rank, ROLE)).collect::<Outcome<_>>()?;
+        let ranks: Vec<u32> = items.iter().map(|rank| scope.world_rank(rank, ROLE)).collect::<Outcome<_>>()?;
         let mut seen = FxHashSet::default();
         if !ranks.is_sorted_by(|a, b| a < b)
             && let Some(again) = ranks.iter().position(|&rank| !seen.insert(rank))
@@ -85,10 +85,10 @@ impl Interner {
 }
 
 /// The fields of `parts(root)`.
-pub fn parts(scope: &Rc<Scope>, rank: u32, root: &Value, world: &impl World) -> Outcome<Vec<Value>> {
+pub fn parts(scope: &Rc<Scope>, rank: u32, root: &Value, layout: &dyn Layout) -> Outcome<Vec<Value>> {
     let members = &scope.members;
-    let root = if let Value::Absent = root { members.world_rank(0) } else { world_rank(scope, root, "`parts`")? };
-    let partition = super::layout::partition(members, world);
+    let root = if let Value::Absent = root { members.world_rank(0) } else { scope.world_rank(root, "`parts`")? };
+    let partition = partition(members, layout);
     let leaders = match partition.len() == members.len() as usize {
         true => members.clone(),
         false => partition.leaders(partition.part_of(members.position(root).unwrap_or(0)), root),

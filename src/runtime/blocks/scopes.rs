@@ -8,11 +8,13 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::diagnostic::{Diagnostic, Outcome};
 use crate::hashing::mix;
 use crate::store::NONE;
+use crate::value::Value;
 use crate::value::group::{Group, Members};
 
 const MAX_DEPTH: u16 = 1000;
@@ -29,16 +31,17 @@ pub enum Role {
 }
 
 /// What the members of one `search` or `until terminated` know of it together.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Shared {
-    pub context: u64,
-    pub departures: Cell<u32>,
+    pub(super) context: u64,
+    /// How many members have left the block.
+    pub(super) departures: Cell<u32>,
     /// Whether it is a search that was stopped before it had ended on every rank.
-    pub interrupted: Cell<bool>,
+    pub(super) interrupted: Cell<bool>,
 }
 
 /// How many blocks a rank has entered in one block.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Entries {
     directly: Cell<u32>,
     /// Within each group that the block has made, by context in rising order.
@@ -55,7 +58,8 @@ pub struct Scope {
     outer: Option<Rc<Scope>>,
     /// The block around it; for a group, the block that made it.
     home: Option<Rc<Scope>>,
-    pub shared: Option<Rc<Shared>>,
+    /// Of the body and the protocol of a `search` or `until terminated`.
+    pub(super) shared: Option<Rc<Shared>>,
     entries: Entries,
     /// The rank's number among `members`, or `NONE` if that is its world rank.
     rank: u32,
@@ -129,6 +133,27 @@ impl Scope {
         self.shared.as_ref().is_some_and(|shared| shared.departures.get() == self.members.len())
     }
 
+    /// Whether it is the body or protocol of a search that was stopped before it had ended on every rank.
+    pub fn is_interrupted(&self) -> bool {
+        self.shared.as_ref().is_some_and(|shared| shared.interrupted.get())
+    }
+
+    /// The world rank of a rank number of this group. `role` names the operand in errors.
+    #[inline]
+    pub fn world_rank(&self, rank: &Value, role: &str) -> Outcome<u32> {
+        match rank.as_int(role)? {
+            rank if (0..self.members.len().into()).contains(&rank) => Ok(self.members.world_rank(rank as u32)),
+            rank => Err(self.no_such_rank(rank)),
+        }
+    }
+
+    #[cold]
+    fn no_such_rank(&self, rank: i64) -> Diagnostic {
+        let whose = if self.outward().any(|it| it.role == Role::Group) { "this group's" } else { "the" };
+        Diagnostic::error(format!("there is no rank {rank}: {whose} ranks are 0 to {}", self.members.len() - 1))
+            .help("wrap the number round with `% ranks`, or test it first")
+    }
+
     pub fn leave(self: &Rc<Self>) -> Rc<Scope> {
         self.outer.as_ref().unwrap_or(self).clone()
     }
@@ -150,7 +175,8 @@ impl Scope {
         Ok(Some(Rc::new(Scope { members: group.members.clone(), rank, ..scope })))
     }
 
-    /// Counts an entry into a block, and gives that block's context. The rank keeps the `outermost` counts.
+    /// Counts an entry into a block, and gives that block's context. All ranks share the outermost scope, so
+    /// each brings its own counts for that.
     pub fn next_block(self: &Rc<Self>, outermost: &Entries) -> u64 {
         let block = self.block();
         let Entries { directly, in_groups } = if block.outer.is_none() { outermost } else { &block.entries };
@@ -171,5 +197,35 @@ impl Scope {
 
     pub fn enter_block(self: &Rc<Self>, role: Role, context: u64, shared: Option<Rc<Shared>>) -> Outcome<Rc<Scope>> {
         Ok(Rc::new(Scope { shared, ..self.inner(role, context, self.block())? }))
+    }
+}
+
+/// Gives a clone of a simulation scopes of its own, since their counts change. What shared a scope shares its copy.
+#[derive(Default)]
+pub struct ScopeCopier {
+    scopes: FxHashMap<*const Scope, Rc<Scope>>,
+    shared: FxHashMap<*const Shared, Rc<Shared>>,
+}
+
+impl ScopeCopier {
+    /// The original has to outlive the copier, which knows it by its address.
+    pub fn copy(&mut self, scope: &Rc<Scope>) -> Rc<Scope> {
+        if let Some(copy) = self.scopes.get(&Rc::as_ptr(scope)) {
+            return copy.clone();
+        }
+        let copy = Rc::new(Scope {
+            members: scope.members.clone(),
+            outer: scope.outer.as_ref().map(|outer| self.copy(outer)),
+            home: scope.home.as_ref().map(|home| self.copy(home)),
+            shared: scope.shared.as_ref().map(|shared| self.copy_shared(shared)),
+            entries: scope.entries.clone(),
+            ..**scope
+        });
+        self.scopes.insert(Rc::as_ptr(scope), copy.clone());
+        copy
+    }
+
+    pub(super) fn copy_shared(&mut self, shared: &Rc<Shared>) -> Rc<Shared> {
+        self.shared.entry(Rc::as_ptr(shared)).or_insert_with(|| Rc::new(Shared::clone(shared))).clone()
     }
 }

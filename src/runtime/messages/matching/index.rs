@@ -9,14 +9,14 @@ use super::{ANY_SOURCE, Item, Pattern, Tag};
 use crate::store::{Chain, Links};
 
 /// The links of all mailboxes' queues.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct IndexLinks {
     /// For the queues without a tag, and with one.
     envelopes: [Vec<Links>; 2],
     receives: Vec<Links>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Queues(FxHashMap<Pattern, Chain>);
 
 impl Queues {
@@ -40,6 +40,7 @@ impl Queues {
 }
 
 /// The envelopes as receives with a tag, or those without one, see them.
+#[derive(Clone)]
 struct View {
     /// One for each sender.
     queues: Queues,
@@ -51,7 +52,7 @@ fn head_key(envelope: &Item, tagged: bool) -> (u64, Tag, u64) {
     (envelope.pattern.context, envelope.pattern.queue(tagged).tag, envelope.turn)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Index {
     /// Whether an envelope that a receive could take is being kept for an earlier one. Too rare for a place in the mailbox.
     pub is_contested: bool,

@@ -93,7 +93,7 @@ impl Linked for Item {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Mailbox {
     /// In order of sending.
     envelopes: Chain,
@@ -117,7 +117,7 @@ impl Mailbox {
 }
 
 /// The envelopes and receives of all mailboxes, by the caller's numbers for them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Matcher {
     envelopes: Vec<Item>,
     receives: Vec<Item>,

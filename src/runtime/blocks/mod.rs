@@ -1,0 +1,14 @@
+//! Groups and blocks: where a task is, the bodies that protocols supervise, and the check that ranks meet in the same
+//! collective.
+
+pub mod agreements;
+mod bodies;
+mod events;
+mod groups;
+mod scopes;
+
+pub use agreements::Agreements;
+pub use bodies::{Bodies, BodyId, Entry, body_context};
+pub use events::EventKind;
+pub use groups::{Groups, parts};
+pub use scopes::{Entries, Role, Scope, ScopeCopier};
