@@ -31,42 +31,15 @@
 #![warn(missing_docs)]
 
 mod api;
-mod builtins;
-mod calibrate;
+mod base;
 mod cli;
-mod compile;
-mod diagnostic;
-mod env;
-mod examples;
-mod explore;
 mod formats;
-mod hashing;
-mod ir;
-mod library;
-mod listing;
-mod literal;
-mod loggops;
-mod manual;
-#[cfg(feature = "mpi")]
-mod mpi;
-mod net;
-mod properties;
-mod record;
-mod replay;
-mod report;
-mod runtime;
-mod session;
-mod sim;
-mod source;
-mod store;
-mod sweep;
-mod syntax;
-mod tables;
-mod text_file;
-mod topology;
-mod units;
-mod value;
-mod vm;
+mod lang;
+mod network;
+mod ranks;
+mod results;
+mod tools;
+mod worlds;
 
 pub use api::{Compiler, Error, Program, Simulation, Value};
 #[cfg(fuzzing)]
@@ -74,7 +47,7 @@ pub use cli::fuzzing;
 /// The `gcs` command, for the binary alone. It is no part of the API.
 #[doc(hidden)]
 pub use cli::main as run_command_line;
-pub use net::Model;
-pub use record::{Line, Metric};
-pub use report::Report;
-pub use sim::Status;
+pub use network::Model;
+pub use ranks::log::{Line, Metric};
+pub use results::Report;
+pub use worlds::sim::Status;

@@ -78,3 +78,13 @@ fn modules_import_only_those_above_them() {
     }
     assert!(faults.is_empty(), "{faults:#?}");
 }
+
+#[test]
+fn running_code_knows_nothing_of_the_syntax_tree() {
+    for folder in ["lang/value", "lang/ir", "lang/vm", "lang/builtins", "network", "ranks", "worlds"] {
+        for file in rust_files(&root().join("src").join(folder)) {
+            let code = fs::read_to_string(&file).unwrap();
+            assert!(!tokens(&code).windows(3).any(|it| it == ["syntax", ":", ":"]), "{} imports it", file.display());
+        }
+    }
+}

@@ -2,9 +2,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Error, Value};
-use crate::compile::{self, Origin};
-use crate::diagnostic::{Diagnostic, Findings, Outcome};
-use crate::ir::{Code, Native};
+use crate::base::diagnostic::{Diagnostic, Findings, Outcome};
+use crate::lang::compile::{self, Origin};
+use crate::lang::ir::{Code, Native};
 
 /// Turns source into a [`Program`].
 #[derive(Clone, Default)]
@@ -40,7 +40,7 @@ impl Compiler {
         body: impl Fn(&[Value]) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
         let own_name = name.to_string();
-        let adapted = move |arguments: &[crate::value::Value]| {
+        let adapted = move |arguments: &[crate::lang::value::Value]| {
             let arguments: Vec<Value> = arguments.iter().map(Value::from_argument).collect::<Outcome<_>>()?;
             body(&arguments).map_err(|reason| Diagnostic::error(format!("`{own_name}` failed: {reason}")))?.to_script()
         };

@@ -10,8 +10,8 @@ pub use compiler::{Compiler, Program};
 pub use simulation::Simulation;
 pub use value::Value;
 
-use crate::diagnostic::{Diagnostic, Findings};
-use crate::source::Sources;
+use crate::base::diagnostic::{Diagnostic, Findings};
+use crate::base::source::Sources;
 
 /// Bad source, or a bad constant, topology or option. It displays as the command prints it, with source lines.
 #[derive(Clone)]

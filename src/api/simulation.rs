@@ -1,7 +1,7 @@
 use super::{Error, Program};
-use crate::net::Model;
-use crate::report::Report;
-use crate::sim::{ProgressHook, Settings};
+use crate::network::Model;
+use crate::results::Report;
+use crate::worlds::sim::{ProgressHook, Settings};
 
 /// A program with the options of `gcs run`.
 #[derive(Clone, Debug)]
@@ -89,10 +89,10 @@ impl Simulation {
 
     pub(crate) fn run_showing(&self, progress: Option<ProgressHook>) -> Result<Report, Error> {
         let sources = self.program.code.sources.clone();
-        match crate::replay::simulate(&self.program.code, &self.settings, progress) {
+        match crate::tools::replay::simulate(&self.program.code, &self.settings, progress) {
             Ok(mut run) => {
                 let recording = self.program.code.recording.as_deref();
-                let quoted = recording.map(|recording| crate::replay::quote(recording, &mut run, &sources));
+                let quoted = recording.map(|recording| crate::tools::replay::quote(recording, &mut run, &sources));
                 Ok(Report::new(run, quoted.map_or(sources, Into::into)))
             }
             Err(error) => Err(Error::new(vec![error], sources)),

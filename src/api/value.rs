@@ -1,8 +1,8 @@
 use std::rc::Rc;
 
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::units::Dimension;
-use crate::value::{self as script, Key, Map, Shape};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::units::Dimension;
+use crate::lang::value::{self as script, Key, Map, Shape};
 
 /// What passes between a script and a function of [`super::Compiler::function`]. A range arrives as a list.
 #[derive(Clone, Debug, PartialEq)]

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use super::run::RunOptions;
 use super::{Exit, refuse};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::worlds::mpi;
 #[cfg(feature = "mpi")]
-use crate::{Error, Report, Simulation, mpi};
+use crate::{Error, Report, Simulation};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Backend {

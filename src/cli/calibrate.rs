@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::{Exit, files, refuse, tell, unless_closed};
-use crate::calibrate::{self, Calibration};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
+use crate::tools::calibrate::{self, Calibration};
 
 pub const HELP: &str = "Examples:
   mpirun --host a,b,c,d gcs calibrate -o network.gcs
@@ -61,8 +61,9 @@ fn measure(_: &Arguments, _: &mut impl Write) -> std::io::Result<Exit> {
 /// Rank 0 writes the file and has the exit status.
 #[cfg(feature = "mpi")]
 fn measure(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
-    use crate::calibrate::survey;
-    use crate::{Compiler, Simulation, Status, mpi};
+    use crate::tools::calibrate::survey;
+    use crate::worlds::mpi;
+    use crate::{Compiler, Simulation, Status};
 
     let mut transport = match mpi::Transport::open() {
         Ok(transport) => transport,

@@ -7,7 +7,8 @@ use clap::{Arg, Command};
 use clap_complete::Shell;
 
 use super::{Exit, unless_closed};
-use crate::{Model, examples};
+use crate::Model;
+use crate::lang::examples;
 
 pub const HELP: &str = "\
 Examples:

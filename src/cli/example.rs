@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use super::{Exit, files, refuse, unless_closed};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::examples::{self, Example, File};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::lang::examples::{self, Example, File};
 
 pub const HELP: &str = "\
 It writes into the current folder, and never changes a file that is there.

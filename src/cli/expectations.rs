@@ -3,10 +3,10 @@
 use serde_json::Value as Json;
 
 use super::Exit;
-use crate::diagnostic::{Findings, Severity};
-use crate::literal::parse_amount;
-use crate::record::Journal;
-use crate::units::Dimension;
+use crate::base::diagnostic::{Findings, Severity};
+use crate::base::units::Dimension;
+use crate::lang::literal::parse_amount;
+use crate::ranks::log::Journal;
 
 /// The keys of the JSON report that an expectation may start with.
 const REPORT_KEYS: &[&str] = &[
@@ -174,7 +174,8 @@ impl Case<'_> {
 
     /// Each mark needs a diagnostic that points at its line; and if errors are marked, each error needs a mark.
     fn judge_marks(&self, Findings { diagnostics, sources }: &Findings) -> Result<(), String> {
-        let meets = |diagnostic: &crate::diagnostic::Diagnostic, &(line, severity, text): &(usize, &str, &str)| {
+        let meets = |diagnostic: &crate::base::diagnostic::Diagnostic,
+                     &(line, severity, text): &(usize, &str, &str)| {
             let is_on_line =
                 diagnostic.labels.iter().any(|(span, _)| sources.file(*span).line_and_column(*span).0 == line);
             let mut wording = [&diagnostic.message].into_iter().chain(&diagnostic.help).chain(&diagnostic.notes);

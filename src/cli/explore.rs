@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::options::{self, SimulationOptions};
 use super::progress::ProgressLine;
 use super::{Exit, refuse, show, unless_closed};
-use crate::explore::explore;
+use crate::tools::explore::explore;
 
 #[derive(clap::Args)]
 pub struct Arguments {

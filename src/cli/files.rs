@@ -3,8 +3,8 @@
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::text_file::folder_of;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::text_file::folder_of;
 
 pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot write {}: {cause}", path.display())).help("choose another place for it")
@@ -16,7 +16,7 @@ pub fn check_reports<'o>(outputs: impl IntoIterator<Item = &'o Path>, inputs: &[
     let mut taken = Vec::new();
     for path in outputs {
         check_writable(path, inputs)?;
-        if crate::source::is_source(path) && path.exists() {
+        if crate::base::source::is_source(path) && path.exists() {
             return Err(unwritable(path, "it is a source file"));
         }
         let place = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();

@@ -26,7 +26,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::diagnostic::{Diagnostic, Findings};
+use crate::base::diagnostic::{Diagnostic, Findings};
 use crate::{Compiler, Status};
 
 /// The exit statuses, which never change.
@@ -172,9 +172,9 @@ impl Command {
             Command::Repl(arguments) => repl::run(arguments, out),
             Command::Check { files } => check(files, out),
             Command::Ir { file, library } => match Compiler::new().compile_file(file) {
-                Ok(program) => {
-                    out.write_all(crate::listing::listing(&program.code, *library).as_bytes()).map(|()| Exit::Done)
-                }
+                Ok(program) => out
+                    .write_all(crate::lang::ir::listing::listing(&program.code, *library).as_bytes())
+                    .map(|()| Exit::Done),
                 Err(error) => Ok(refuse(&error)),
             },
             Command::Doc { name, source } => doc(name.as_deref(), *source, out),
@@ -202,7 +202,7 @@ fn check(files: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
 }
 
 fn doc(name: Option<&str>, source: bool, out: &mut impl Write) -> std::io::Result<Exit> {
-    let manual = crate::manual::Manual::new();
+    let manual = crate::tools::manual::Manual::new();
     let text = match name {
         Some(name) if source => manual.source(name),
         Some(name) => manual.page(name),

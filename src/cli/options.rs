@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::units::Dimension;
 use crate::formats::hostfile;
-use crate::literal::parse_amount;
-use crate::loggops::Parameters;
-use crate::sim::Settings;
-use crate::topology::{Mapping, Placement};
-use crate::units::Dimension;
-use crate::value::Value;
+use crate::lang::literal::parse_amount;
+use crate::lang::value::Value;
+use crate::network::topology::{Mapping, Placement};
+use crate::worlds::loggops::Parameters;
+use crate::worlds::sim::Settings;
 use crate::{Compiler, Error, Model, Simulation};
 
 /// What decides the network.
@@ -132,10 +132,10 @@ impl NetworkOptions {
     /// The file that `--topology` names, if it names one, as a path from `folder`.
     pub fn topology_file(&self, folder: &Path) -> Option<PathBuf> {
         let choice = self.topology.as_ref()?;
-        if crate::library::names_topology(choice) {
+        if crate::lang::library::names_topology(choice) {
             return Some(choice.into());
         }
-        let is_file = crate::source::is_source(Path::new(choice))
+        let is_file = crate::base::source::is_source(Path::new(choice))
             || crate::formats::module_source(Path::new(choice)).is_some()
             || choice.contains(['/', '\\'])
             || (choice.contains('.') && folder.join(choice).is_file());

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use crate::sim::Progress;
-use crate::units::{Dimension, show_rounded};
+use crate::base::units::{Dimension, show_rounded};
+use crate::worlds::sim::Progress;
 
 const FIRST_AFTER: Duration = Duration::from_secs(1);
 const INTERVAL: Duration = Duration::from_millis(200);

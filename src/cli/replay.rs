@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::options::SimulationOptions;
 use super::run::ReportOptions;
 use super::{Exit, refuse};
-use crate::replay::{Algorithms, Replay};
+use crate::tools::replay::{Algorithms, Replay};
 use crate::{Error, Program, Simulation};
 
 #[derive(clap::Args)]

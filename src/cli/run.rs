@@ -7,8 +7,8 @@ use super::backend::{self, Backend};
 use super::options::SimulationOptions;
 use super::progress::ProgressLine;
 use super::{Exit, files, refuse, show, tell, unless_closed};
-use crate::diagnostic::Outcome;
-use crate::record::order::Holds;
+use crate::base::diagnostic::Outcome;
+use crate::ranks::log::order::Holds;
 use crate::{Error, Report, Simulation, Status};
 
 /// What is made of a run.

@@ -8,8 +8,9 @@ use clap::Parser;
 use super::Exit;
 use super::expectations::{Case, Observed, cases};
 use super::run::RunOptions;
-use crate::diagnostic::{Diagnostic, Outcome, shortened};
-use crate::{Compiler, Error, text_file};
+use crate::base::diagnostic::{Diagnostic, Outcome, shortened};
+use crate::base::text_file;
+use crate::{Compiler, Error};
 
 pub const HELP: &str = "\
 Expectations are comments:
@@ -67,14 +68,14 @@ pub fn run(paths: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
 
 fn find_files(path: &Path, found: &mut Vec<(PathBuf, String)>) -> Outcome<()> {
     if !path.is_dir() {
-        found.push((path.to_path_buf(), text_file::read(path, crate::compile::MAX_FILE_BYTES)?));
+        found.push((path.to_path_buf(), text_file::read(path, crate::lang::compile::MAX_FILE_BYTES)?));
         return Ok(());
     }
     let entries = std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut entries: Vec<PathBuf> =
         entries.map_err(|cause| Diagnostic::error(format!("cannot read {}: {cause}", path.display())))?;
     entries.sort();
-    entries.retain(|entry| if entry.is_dir() { !entry.is_symlink() } else { crate::source::is_source(entry) });
+    entries.retain(|entry| if entry.is_dir() { !entry.is_symlink() } else { crate::base::source::is_source(entry) });
     entries.iter().try_for_each(|entry| find_files(entry, found))
 }
 

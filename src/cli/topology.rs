@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::options::NetworkOptions;
 use super::{Exit, refuse, tell, unless_closed};
-use crate::diagnostic::Diagnostic;
-use crate::report::network::{Description, Dot};
-use crate::{Error, sim};
+use crate::Error;
+use crate::base::diagnostic::Diagnostic;
+use crate::results::network::{Description, Dot};
+use crate::worlds::sim;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::Input;
-use crate::diagnostic::{Diagnostic, Outcome, counted};
-use crate::topology::{RankLimits, Slots, Topology};
+use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::network::topology::{RankLimits, Slots, Topology};
 
 /// Whose reading holds where the two differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

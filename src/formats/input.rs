@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::text_file;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::text_file;
 
 /// The characters of a word that an error quotes.
 pub const LONGEST_WORD: usize = 40;

@@ -9,6 +9,7 @@ mod parts;
 mod settings;
 mod simgrid;
 mod slurm;
+pub mod tables;
 pub mod traces;
 pub mod unit_words;
 mod xml;
@@ -18,9 +19,9 @@ use std::path::Path;
 use input::Input;
 use settings::{Defaults, Settings};
 
-use crate::diagnostic::{Diagnostic, Outcome, clipped};
-use crate::topology::Topology;
-use crate::value::Value;
+use crate::base::diagnostic::{Diagnostic, Outcome, clipped};
+use crate::lang::value::Value;
+use crate::network::topology::Topology;
 
 /// The kinds of file that describe a network.
 #[derive(Clone, Copy)]

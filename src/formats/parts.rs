@@ -3,8 +3,8 @@
 use petgraph::unionfind::UnionFind;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::diagnostic::{Outcome, counted};
-use crate::topology::{HostSpec, Target, Topology};
+use crate::base::diagnostic::{Outcome, counted};
+use crate::network::topology::{HostSpec, Target, Topology};
 
 pub struct Parts {
     /// By host.

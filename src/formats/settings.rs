@@ -1,12 +1,12 @@
 //! The settings of a reader, which fill what its files leave open.
 
 use super::unit_words;
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::literal::parse_literal;
-use crate::tables::numbers::{Mark, Notation};
-use crate::topology::HostSpec;
-use crate::units::Dimension;
-use crate::value::Value;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::units::Dimension;
+use crate::formats::tables::numbers::{Mark, Notation};
+use crate::lang::literal::parse_literal;
+use crate::lang::value::Value;
+use crate::network::topology::HostSpec;
 
 /// Each name, with its default as source.
 pub type Defaults = &'static [(&'static str, &'static str)];

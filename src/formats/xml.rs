@@ -5,7 +5,7 @@
 use quick_xml::events::{BytesStart, Event};
 
 use super::Input;
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 
 const MAX_DEPTH: usize = 200;
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { layOut } from "../../src/report/page/run/layout.js";
+import { layOut } from "../../src/results/page/run/layout.js";
 
 const range = (count) => [...Array(count).keys()];
 const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);

@@ -37,7 +37,7 @@ has_expected_lines() { # FOLDER RANKS
 }
 
 strict=(-std=c11 -O2 -Wall -Wextra -Werror)
-"$mpicc" "${strict[@]}" -shared -fPIC -pthread "$here"/../../src/pmpi/*.c -o strict.so
+"$mpicc" "${strict[@]}" -shared -fPIC -pthread "$here"/../../src/tools/capture/pmpi/*.c -o strict.so
 defined() { nm -D --defined-only strict.so | sed -n "s/.* $1//p"; }
 diff <(defined MPI_) <(defined PMPI_)
 for program in transfers collectives callbacks polls relay; do

@@ -1,4 +1,4 @@
-//! Builds the library of `src/pmpi` with the user's compiler, once for each version of both.
+//! Builds the library of `src/tools/capture/pmpi` with the user's compiler, once for each version of both.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -6,12 +6,12 @@ use std::process::{Command, Stdio};
 use etcetera::BaseStrategy;
 use tempfile::TempDir;
 
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::hashing::digest;
 use crate::cli::files::{self, unwritable};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::hashing::digest;
 
 macro_rules! embed {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../pmpi/", $name)))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../tools/capture/pmpi/", $name)))),*] };
 }
 
 const SOURCES: [(&str, &str); 16] = embed![

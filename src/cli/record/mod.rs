@@ -11,9 +11,9 @@ use library::{Library, compiler_beside};
 
 use super::files::unwritable;
 use super::{Exit, refuse, tell};
-use crate::diagnostic::{Diagnostic, Outcome, counted};
+use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::base::units::{Dimension, show_rounded};
 use crate::formats::traces::recording::{Survey, jobs_in};
-use crate::units::{Dimension, show_rounded};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -6,14 +6,14 @@ use std::process::{Command, Stdio};
 use super::flags::missing_options;
 use super::{Repl, Reply};
 use crate::Report;
+use crate::base::diagnostic::Diagnostic;
 use crate::cli::files;
 use crate::cli::options::NetworkOptions;
 use crate::cli::progress::ProgressLine;
-use crate::diagnostic::Diagnostic;
-use crate::manual::Manual;
-use crate::report::network::Description;
-use crate::session::{Change, Refusal, Session};
-use crate::topology::Placement;
+use crate::network::topology::Placement;
+use crate::results::network::Description;
+use crate::tools::manual::Manual;
+use crate::tools::repl::{Change, Refusal, Session};
 
 /// Each with its argument and what it does.
 pub const COMMANDS: [(&str, &str, &str); 10] = [

@@ -15,8 +15,8 @@ use rustyline::{ColorMode, CompletionType, Config, Context, Editor};
 use super::commands::{COMMANDS, full_name};
 use super::{Exit, Repl, is_command, is_unfinished, piped};
 use crate::cli::takes_color;
-use crate::syntax::token::{CLAUSE_WORDS, DECLARATION_WORDS, RESERVED_WORDS, SCHEDULE_WORDS};
-use crate::syntax::typing::{Class, classify};
+use crate::lang::syntax::token::{CLAUSE_WORDS, DECLARATION_WORDS, RESERVED_WORDS, SCHEDULE_WORDS};
+use crate::lang::syntax::typing::{Class, classify};
 
 const PROMPT: &str = "gcs> ";
 const HISTORY_LENGTH: usize = 2000;

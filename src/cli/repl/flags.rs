@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use crate::Model;
-use crate::env::Limits;
-use crate::sim::Settings;
-use crate::topology::Mapping;
+use crate::lang::env::Limits;
+use crate::network::topology::Mapping;
+use crate::worlds::sim::Settings;
 
 /// A path to the same file that holds in `folder` too.
 fn also_from(folder: &Path, path: &Path) -> PathBuf {

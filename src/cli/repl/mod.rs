@@ -12,10 +12,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::options::{NetworkOptions, SimulationOptions};
 use super::progress::ProgressLine;
 use super::{Exit, show};
-use crate::diagnostic::Findings;
-use crate::session::{Change, Refusal, Session};
-use crate::sim::Settings;
-use crate::syntax::typing;
+use crate::base::diagnostic::Findings;
+use crate::lang::syntax::typing;
+use crate::tools::repl::{Change, Refusal, Session};
+use crate::worlds::sim::Settings;
 
 /// Set by Ctrl-C.
 static INTERRUPT: AtomicBool = AtomicBool::new(false);

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::path::Path;
 
 use super::{Exit, Repl, is_command, is_unfinished};
+use crate::base::text_file::Lines;
 use crate::cli::refuse;
-use crate::compile::MAX_FILE_BYTES;
-use crate::syntax::typing::{may_take_else, opened_brackets};
-use crate::text_file::Lines;
+use crate::lang::compile::MAX_FILE_BYTES;
+use crate::lang::syntax::typing::{may_take_else, opened_brackets};
 
 /// A longer input is not parsed again for each line, but only once its brackets are closed.
 const LONGEST_REPARSED: usize = 4000;

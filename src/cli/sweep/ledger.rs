@@ -5,10 +5,10 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::subject::Subject;
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::cli::files::{self, unwritable};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::sweep::row::Row;
-use crate::sweep::store::{Results, write_line};
+use crate::tools::sweep::row::Row;
+use crate::tools::sweep::store::{Results, write_line};
 
 pub struct Ledger {
     path: PathBuf,
@@ -17,7 +17,7 @@ pub struct Ledger {
 
 /// The bytes of a results file, or of another only as many as show that it is none.
 pub fn read(path: &Path, mut file: &File) -> Outcome<Vec<u8>> {
-    let (mut bytes, failed) = (Vec::new(), |cause| crate::text_file::unreadable(path, &cause));
+    let (mut bytes, failed) = (Vec::new(), |cause| crate::base::text_file::unreadable(path, &cause));
     file.take(1).read_to_end(&mut bytes).map_err(failed)?;
     if bytes == b"{" {
         file.read_to_end(&mut bytes).map_err(failed)?;

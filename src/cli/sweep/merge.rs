@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use super::ledger;
 use super::output::OutputOptions;
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::cli::{Exit, refuse, tell};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::sweep::store::Results;
+use crate::tools::sweep::store::Results;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,7 +32,7 @@ fn merged(Arguments { files, partial, output }: &Arguments) -> Outcome<Results> 
     output.check(files, None)?;
     let load = |path: &PathBuf| {
         let name = path.display().to_string();
-        let file = std::fs::File::open(path).map_err(|cause| crate::text_file::unreadable(path, &cause))?;
+        let file = std::fs::File::open(path).map_err(|cause| crate::base::text_file::unreadable(path, &cause))?;
         let (results, _) = Results::parse(&name, &ledger::read(path, &file)?)?;
         Ok((name, results))
     };

@@ -19,11 +19,11 @@ use swept::SweptOptions;
 use super::progress::ProgressLine;
 use super::{Exit, files, options, refuse, tell};
 use crate::Error;
-use crate::diagnostic::{Diagnostic, Outcome, counted};
-use crate::sweep::row::Rows;
-use crate::sweep::runner::{Simulator, run_all};
-use crate::sweep::shard::Shard;
-use crate::sweep::store::{Header, Results, write_line};
+use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::tools::sweep::row::Rows;
+use crate::tools::sweep::runner::{Simulator, run_all};
+use crate::tools::sweep::shard::Shard;
+use crate::tools::sweep::store::{Header, Results, write_line};
 
 pub const HELP: &str = "\
 Each option of `gcs run` takes a list (ring,tree) or a range (1..8, 0..0.8+0.2, 1kB..1MB*4).

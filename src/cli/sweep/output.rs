@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::units::Dimension;
 use crate::cli::{Exit, files, options, tell, unless_closed};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::sweep::store::Results;
-use crate::sweep::{Goals, Summary};
-use crate::units::Dimension;
+use crate::tools::sweep::store::Results;
+use crate::tools::sweep::{Goals, Summary};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]

@@ -8,15 +8,17 @@ use std::sync::{Mutex, PoisonError};
 
 use super::STOP;
 use super::swept::{PointParser, chooses_algorithm};
+use crate::base::diagnostic::{Cause, Diagnostic, Outcome, Severity};
+use crate::base::hashing::{digest, digest_of_file};
+use crate::base::text_file;
 use crate::cli::options::SimulationOptions;
-use crate::diagnostic::{Cause, Diagnostic, Outcome, Severity};
-use crate::hashing::{digest, digest_of_file};
-use crate::literal::parse_amount;
-use crate::replay::{Algorithms, Replay};
-use crate::sweep::plan::Plan;
-use crate::sweep::row::Row;
-use crate::sweep::runner::Simulator;
-use crate::{Error, Program, Simulation, Status, sim, text_file};
+use crate::lang::literal::parse_amount;
+use crate::tools::replay::{Algorithms, Replay};
+use crate::tools::sweep::plan::Plan;
+use crate::tools::sweep::row::Row;
+use crate::tools::sweep::runner::Simulator;
+use crate::worlds::sim;
+use crate::{Error, Program, Simulation, Status};
 
 pub struct Subject<'s> {
     file: &'s Path,

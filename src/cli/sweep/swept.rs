@@ -4,10 +4,10 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::cli::options::{self, SimulationOptions};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::replay::Algorithms;
-use crate::sweep::plan::{Axis, MAX_RUNS, Plan};
+use crate::tools::replay::Algorithms;
+use crate::tools::sweep::plan::{Axis, MAX_RUNS, Plan};
 
 const PARAM: &str = "p";
 const SEED: &str = "seed";

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Event, Schedule};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 /// A line, and a byte of it.
 pub type Place = (u32, usize);

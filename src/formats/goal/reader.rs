@@ -6,11 +6,11 @@ use std::path::Path;
 use super::block::{Block, Dependency, Place};
 use super::words::{Parsed, Words, is_name};
 use super::{ANY, Event, Kind, Operation, Schedule};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::text_file;
+use crate::base::units::LARGEST_EXACT;
 use crate::formats::input::locate;
-use crate::text_file;
-use crate::topology::Placement;
-use crate::units::LARGEST_EXACT;
+use crate::network::topology::Placement;
 
 const KINDS: [(&str, Kind); 3] = [("send", Kind::Send), ("recv", Kind::Recv), ("calc", Kind::Calc)];
 const FORMS: &str = "write `send 8b to 1 tag 0`, `recv 8b from 0 tag 0`, `calc 100`, `a requires b` or `a irequires b`";

@@ -1,6 +1,6 @@
 //! The words of one line.
 
-use crate::diagnostic::{Diagnostic, clipped};
+use crate::base::diagnostic::{Diagnostic, clipped};
 use crate::formats::input::LONGEST_WORD;
 
 /// An error, and the byte of the line at which it lies.

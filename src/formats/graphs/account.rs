@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use super::item::Item;
-use crate::diagnostic::counted;
+use crate::base::diagnostic::counted;
 use crate::formats::listed;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

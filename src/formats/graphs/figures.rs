@@ -4,12 +4,12 @@ use super::Graph;
 use super::account::{Account, Owner};
 use super::item::{Item, Position};
 use super::speeds::{self, Stated};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::units::{self, Dimension};
 use crate::formats::settings::Settings;
+use crate::formats::tables::numbers::{self, Mark, Notation};
+use crate::formats::tables::sheet::is_missing;
 use crate::formats::{quoted, unit_words};
-use crate::tables::numbers::{self, Mark, Notation};
-use crate::tables::sheet::is_missing;
-use crate::units::{self, Dimension};
 
 /// Those that are there for nothing but the speed, and then those with any text. Earlier ones count first.
 const SPEEDS: [&str; 5] = ["LinkSpeedRaw", "LinkSpeed", "bandwidth", "capacity", "speed"];

@@ -4,7 +4,7 @@ use logos::Logos;
 
 use super::Graph;
 use super::item::{Direction, Item, is_true};
-use crate::diagnostic::{Diagnostic, Outcome, clipped};
+use crate::base::diagnostic::{Diagnostic, Outcome, clipped};
 use crate::formats::input::{Input, LONGEST_WORD};
 
 #[derive(Logos, Clone, Copy, PartialEq)]

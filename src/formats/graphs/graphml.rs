@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Graph;
 use super::item::{Direction, Item, is_true};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::xml::Element;
 use crate::formats::{Input, check_name};
 

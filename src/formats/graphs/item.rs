@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::tables::numbers::Mark;
-use crate::tables::sheet::is_missing;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::formats::tables::numbers::Mark;
+use crate::formats::tables::sheet::is_missing;
 
 /// The full name comes first.
 pub const LATITUDES: [&str; 2] = ["Latitude", "lat"];

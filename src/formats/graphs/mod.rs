@@ -15,9 +15,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::parts::Parts;
 use super::settings::{Defaults, Settings};
 use super::{Input, check_name, listed};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::topology::{LinkSpec, Topology};
-use crate::units::{self, Dimension};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::units::{self, Dimension};
+use crate::network::topology::{LinkSpec, Topology};
 
 pub const SETTINGS: Defaults = &[
     ("default_bandwidth", "1Gbps"),

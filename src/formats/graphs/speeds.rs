@@ -1,8 +1,8 @@
 //! Speeds as labels write them: `622 Mbps`, `2x10GE`, or a carrier such as `OC-192`.
 
 use crate::formats::input::offset_of;
+use crate::formats::tables::numbers;
 use crate::formats::unit_words;
-use crate::tables::numbers;
 
 const MBPS: f64 = 1e6 / 8.0;
 

@@ -1,11 +1,11 @@
 //! What a table's figures mean: which are latencies or throughputs, in which unit, and for which way.
 
 use super::layout::{Cell, Column, Table};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::settings::Settings;
+use crate::formats::tables::{numbers, sheet};
 use crate::formats::unit_words::{self, has_word, words};
 use crate::formats::{Input, quoted};
-use crate::tables::{numbers, sheet};
 
 const ROUND_TRIP_WORDS: [&str; 6] = ["rtt", "rtts", "ping", "roundtrip", "round trip", "round trips"];
 const ONE_WAY_WORDS: [&str; 3] = ["oneway", "one way", "owd"];

@@ -2,11 +2,11 @@
 
 use super::list;
 use super::matrix::Matrix;
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::settings::Settings;
+use crate::formats::tables::numbers::{self, Notation};
+use crate::formats::tables::sheet::{self, MOST_TITLE_ROWS, Row, Sheet, offset};
 use crate::formats::{Input, check_name, unit_words};
-use crate::tables::numbers::{self, Notation};
-use crate::tables::sheet::{self, MOST_TITLE_ROWS, Row, Sheet, offset};
 
 /// A figure from one site to another, as it is written.
 pub struct Cell {

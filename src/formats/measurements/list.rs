@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashSet;
 
 use super::layout::{Candidate, Cell, Column, is_figure, is_unit};
-use crate::diagnostic::{Diagnostic, Outcome, counted};
+use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::formats::settings::Settings;
+use crate::formats::tables::numbers::is_address;
+use crate::formats::tables::sheet::{self, Row, cell};
 use crate::formats::unit_words::{has_word, words};
-use crate::tables::numbers::is_address;
-use crate::tables::sheet::{self, Row, cell};
 
 const SETTINGS: [&str; 2] = ["from_column", "to_column"];
 const END_WORDS: [&[&str]; 2] = [

@@ -5,12 +5,12 @@ use rustc_hash::FxHashSet;
 use super::figures::Quantity;
 use super::layout::{Candidate, Cell, Column, is_figure, is_unit};
 use super::sites::key;
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::settings::Settings;
+use crate::formats::tables::numbers::{self, Mark};
+use crate::formats::tables::sheet::{self, Row, cell, is_missing, width};
 use crate::formats::unit_words::{has_word, words};
 use crate::formats::{listed, quoted};
-use crate::tables::numbers::{self, Mark};
-use crate::tables::sheet::{self, Row, cell, is_missing, width};
 
 /// Beside the labels of totals, these name no site.
 const STATISTICS: [&str; 8] = ["min", "minimum", "max", "maximum", "avg", "median", "count", "stddev"];

@@ -19,12 +19,12 @@ use sites::Sites;
 use super::parts::Parts;
 use super::settings::{Defaults, Settings};
 use super::{Input, listed};
-use crate::diagnostic::{Diagnostic, Outcome, counted};
-use crate::store::NONE;
-use crate::text_file;
-use crate::topology::domains::{Declared, Domain, Domains, Kind, Point};
-use crate::topology::{Hop, LinkSpec, Topology};
-use crate::units::{self, Dimension};
+use crate::base::arenas::NONE;
+use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::base::text_file;
+use crate::base::units::{self, Dimension};
+use crate::network::topology::domains::{Declared, Domain, Domains, Kind, Point};
+use crate::network::topology::{Hop, LinkSpec, Topology};
 
 pub const SETTINGS: Defaults = &[
     ("second_table", "\"\""),

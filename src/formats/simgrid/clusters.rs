@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Place, Reader, amounts, given, host_spec, link_spec, medium};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::xml::Element;
-use crate::topology::domains::{Kind, Pattern, Spokes};
-use crate::topology::shapes::{Dragonfly, FatTree, Level, Shape, Torus};
-use crate::topology::{Hop, LinkSpec, Medium, Naming, NodeKind};
+use crate::network::topology::domains::{Kind, Pattern, Spokes};
+use crate::network::topology::shapes::{Dragonfly, FatTree, Level, Shape, Torus};
+use crate::network::topology::{Hop, LinkSpec, Medium, Naming, NodeKind};
 
 fn shape(topology: &str, parameters: &str) -> Outcome<Arc<dyn Shape>> {
     let parts = parameters.split(';').map(amounts::counts).collect::<Outcome<Vec<_>>>()?;

@@ -14,10 +14,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::xml::{self, Element};
 use super::{Input, Room};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::store::NONE;
-use crate::topology::domains::{Domain, Domains, Kind, Point};
-use crate::topology::{HostSpec, LinkSpec, Medium, Naming, NodeKind, Reference, Target, Topology};
+use crate::base::arenas::NONE;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::network::topology::domains::{Domain, Domains, Kind, Point};
+use crate::network::topology::{HostSpec, LinkSpec, Medium, Naming, NodeKind, Reference, Target, Topology};
 
 /// Where an element stands.
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::amounts;
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::xml::Element;
-use crate::topology::TcpConstants;
+use crate::network::topology::TcpConstants;
 
 /// Options for logs, checks and SimGrid's own speed, or for what neither a program nor a trace has here: disks,
 /// virtual machines, probes and the timing of real code. A name that ends in `/` stands for all below it.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::amounts;
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::topology::SHORTEST_PERIOD;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::network::topology::SHORTEST_PERIOD;
 
 #[derive(Clone)]
 pub struct Profile {

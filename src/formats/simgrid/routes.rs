@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 
 use super::{Place, Reader, given};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::xml::Element;
-use crate::topology::domains::{Declared, Kind, Point};
-use crate::topology::{Hop, Medium, NodeKind, Target, Topology};
+use crate::network::topology::domains::{Declared, Kind, Point};
+use crate::network::topology::{Hop, Medium, NodeKind, Target, Topology};
 
 impl Reader<'_> {
     /// The link, and whether the name gives its direction, as `id_UP` and `id_DOWN` do for a split one.

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::profiles::{self, Profile};
 use super::{Reader, declared_twice, given};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::Input;
 use crate::formats::xml::Element;
-use crate::topology::{Schedule, Varied};
+use crate::network::topology::{Schedule, Varied};
 
 impl Reader<'_> {
     /// Takes a `<trace>`. SimGrid has no use for the `periodicity` and the text of one that names a file.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::options::{self, Options};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::check_name;
 use crate::formats::xml::Element;
 

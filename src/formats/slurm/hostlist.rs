@@ -1,6 +1,6 @@
 //! Slurm's hostlist expressions, such as `login,rack[1-2]n[01-16,20]`.
 
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::{check_name, quoted};
 
 /// The names of one file may take so many bytes, which is enough for a million nodes.

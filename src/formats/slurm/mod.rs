@@ -15,10 +15,10 @@ use switches::Switch;
 use super::parts::Parts;
 use super::settings::{Defaults, Settings};
 use super::{Input, Room, listed, quoted};
-use crate::diagnostic::{Diagnostic, Outcome, counted};
-use crate::text_file;
-use crate::topology::{LinkSpec, Naming, NodeKind, Target, Topology};
-use crate::units::{self, Dimension};
+use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::base::text_file;
+use crate::base::units::{self, Dimension};
+use crate::network::topology::{LinkSpec, Naming, NodeKind, Target, Topology};
 
 pub const SETTINGS: Defaults = &[
     ("bandwidth_unit", "\"\""),

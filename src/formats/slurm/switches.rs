@@ -1,7 +1,7 @@
 //! The lines of `topology.conf`, each of which declares a switch.
 
 use super::hostlist::Expander;
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::input::offset_of;
 use crate::formats::{Input, check_name, quoted};
 

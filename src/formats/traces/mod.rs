@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use spool::Cursors;
 use spool::Spool;
 
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 
 pub struct Trace {
     /// Those that hold actions.

@@ -14,8 +14,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Action;
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::ir::Mark;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::lang::ir::Mark;
 
 /// For one block of every rank.
 const BUFFER_BYTES: usize = 4 << 20;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::tally::{Tally, place};
-use crate::diagnostic::Diagnostic;
-use crate::ir::Mark;
+use crate::base::diagnostic::Diagnostic;
+use crate::lang::ir::Mark;
 
 /// Follows one rank's lines.
 pub struct Polls {

@@ -1,7 +1,7 @@
 //! The lines of collectives, and of the calls that make communicators.
 
 use super::line::Line;
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Collective::{self, *};
 use crate::formats::traces::Sizes;
 

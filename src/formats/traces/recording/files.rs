@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::FORMAT;
 use super::line::{HEADER_LINES, Line};
-use crate::diagnostic::{Diagnostic, Outcome, counted, on_ranks};
-use crate::ir::Mark;
-use crate::text_file;
-use crate::topology::Placement;
+use crate::base::diagnostic::{Diagnostic, Outcome, counted, on_ranks};
+use crate::base::text_file;
+use crate::lang::ir::Mark;
+use crate::network::topology::Placement;
 
 const SIGNATURE: &str = "gcs-recording";
 

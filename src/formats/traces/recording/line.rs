@@ -3,11 +3,11 @@
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::text_file;
+use crate::base::units::LARGEST_EXACT;
 use crate::formats::input;
-use crate::ir::Mark;
-use crate::text_file;
-use crate::units::LARGEST_EXACT;
+use crate::lang::ir::Mark;
 
 pub const HEADER_LINES: u32 = 2;
 

@@ -23,7 +23,7 @@ use pairing::Hindsight;
 pub use survey::Survey;
 
 use super::{Spool, Trace};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 
 /// The newest format. Every older one stays readable.
 const FORMAT: u32 = 2;

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::communicators::Communicator;
 use super::pairing::{Exchange, Queue};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::formats::traces::{Collective, Spool};
-use crate::ir::Mark;
+use crate::lang::ir::Mark;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 enum Event {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::line::Line;
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pending {

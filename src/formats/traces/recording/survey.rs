@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::files;
 use super::line::{Line, each_call};
 use super::tally::Tally;
-use crate::diagnostic::{Diagnostic, Outcome, on_ranks};
-use crate::topology::Placement;
-use crate::units::{Dimension, show_rounded};
+use crate::base::diagnostic::{Diagnostic, Outcome, on_ranks};
+use crate::base::units::{Dimension, show_rounded};
+use crate::network::topology::Placement;
 
 #[derive(Clone, Copy)]
 pub enum Fate {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::diagnostic::counted;
-use crate::ir::Mark;
+use crate::base::diagnostic::counted;
+use crate::lang::ir::Mark;
 
 /// How often each call was met, and where first.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::collectives;
 use super::line::{ANY_SOURCE, Line, NO_RANK, UNDEFINED_RANK};
 use super::polls::{Envelope, Polls};
-use crate::diagnostic::{Diagnostic, Outcome, clipped};
+use crate::base::diagnostic::{Diagnostic, Outcome, clipped};
 use crate::formats::input::LONGEST_WORD;
 use crate::formats::traces::Action;
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::actions::Rank;
 use super::line::{Line, UNDEFINED_RANK};
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::ir::Mark;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::lang::ir::Mark;
 
 #[derive(Default)]
 pub struct Census {

@@ -1,7 +1,7 @@
 //! The lines of collectives. Sizes come from the counts that MPI gives a meaning on that rank.
 
 use super::line::Line;
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Collective::{self, *};
 use crate::formats::traces::{Action, Sizes};
 

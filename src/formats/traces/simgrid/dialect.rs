@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use super::line::Line;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 /// The numbers that those versions have for datatypes.
 const OLD_TYPES: std::ops::RangeInclusive<i64> = -1..=6;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::{actions, line};
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::text_file;
 use crate::formats::input;
-use crate::text_file;
 
 /// How many lines are looked at to tell actions from other text.
 const SAMPLED_LINES: usize = 20;
@@ -23,7 +23,7 @@ pub fn find(path: &Path) -> Outcome<(Vec<PathBuf>, u32)> {
         let error = Diagnostic::error(format!("{} can be read only once", path.display()));
         return Err(error.help("save the trace as a file"));
     }
-    if crate::source::is_source(path) {
+    if crate::base::source::is_source(path) {
         let error = Diagnostic::error(format!("{} is a program, not a trace", path.display()));
         return Err(error.help("use `gcs run`, or give its network with --topology"));
     }

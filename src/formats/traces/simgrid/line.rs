@@ -5,11 +5,11 @@ use std::path::Path;
 
 use smallvec::SmallVec;
 
-use crate::diagnostic::{Diagnostic, Outcome, clipped, counted};
+use crate::base::diagnostic::{Diagnostic, Outcome, clipped, counted};
+use crate::base::units::LARGEST_EXACT;
 use crate::formats::input::{self, LONGEST_WORD};
-use crate::ir::Mark;
-use crate::topology::Placement;
-use crate::units::LARGEST_EXACT;
+use crate::lang::ir::Mark;
+use crate::network::topology::Placement;
 
 /// SimGrid writes this for both `MPI_ANY_SOURCE` and `MPI_PROC_NULL`.
 pub const UNDEFINED_RANK: i64 = -333;

@@ -20,9 +20,9 @@ use dialect::Evidence;
 use line::Line;
 
 use super::{Action, Spool, Trace};
-use crate::diagnostic::Outcome;
-use crate::ir::Mark;
-use crate::text_file;
+use crate::base::diagnostic::Outcome;
+use crate::base::text_file;
+use crate::lang::ir::Mark;
 
 pub fn read(path: &Path) -> Outcome<Trace> {
     let (files, listed_ranks) = files::find(path)?;

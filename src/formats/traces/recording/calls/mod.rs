@@ -14,7 +14,7 @@ use super::races::Races;
 use super::requests::{Pending, Requests};
 use super::survey::{Fates, Survey, seconds};
 use super::tally::Tally;
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Action;
 
 /// What the translations of all ranks add to.

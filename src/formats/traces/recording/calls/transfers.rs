@@ -9,7 +9,7 @@ use super::super::pairing::{Exchange, Queue};
 use super::super::requests::Pending;
 use super::super::survey::Fate;
 use super::Rank;
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Action;
 
 /// For a send that its own line waits for or hands on. No recorded request has this number.

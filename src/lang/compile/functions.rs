@@ -1,0 +1,179 @@
+//! The functions that wait to be compiled, and how each starts and ends.
+
+use super::Unit;
+use super::calls::Invocation;
+use super::emitter::{Emitter, Enclosure, Goal, Local, MAX_REGISTERS, Operand, Setting};
+use super::globals::Defined;
+use super::loader::LIBRARY;
+use super::repl::Step;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::lang::ir::{self, Address, Change, Instruction, Place, Reg, Root, Signature};
+use crate::lang::syntax::ast::{Expr, Function, GlobalKind};
+use crate::lang::value::Value;
+
+pub enum Work<'t> {
+    Function(&'t Function),
+    Value(&'t Expr),
+    /// A block whose value nobody wants.
+    Body(&'t Expr),
+    /// The same, after the `var`s have got their values.
+    Program(&'t Expr),
+    /// The call in `async f(x)`, whose operands are the parameters.
+    Spawned(Invocation, Span),
+    /// The program that the inputs of a session add up to.
+    Session(Vec<Step<'t>>),
+}
+
+pub struct Job<'t> {
+    function: u32,
+    module: usize,
+    setting: Setting,
+    work: Work<'t>,
+    pub captured: Vec<Local<'t>>,
+}
+
+impl<'t> Unit<'t> {
+    /// Numbers a function, whose code is made later.
+    pub fn enqueue(&mut self, name: &str, module: usize, setting: Setting, work: Work<'t>) -> u32 {
+        let parameters = match &work {
+            Work::Function(it) => {
+                it.parameters.iter().map(|(name, default)| (name.text.clone(), default.is_some())).collect()
+            }
+            Work::Spawned(invocation, _) => (0..invocation.operands).map(|it| (format!("r{it}"), false)).collect(),
+            _ => Vec::new(),
+        };
+        let signature = Signature { name: name.to_string(), parameters, variadic: false };
+        let function = self.code.functions.len() as u32;
+        self.code.functions.push(ir::Function { signature, ..ir::Function::default() });
+        self.jobs.push_back(Job { function, module, setting, work, captured: Vec::new() });
+        function
+    }
+}
+
+/// Gives the operand that a [`Work::Value`] returns.
+pub fn emit_function<'t>(unit: &mut Unit<'t>, job: Job<'t>) -> Option<Operand> {
+    let start = unit.code.instructions.len();
+    let Job { function, module, setting, work, captured } = job;
+    let (locals, enclosures, assigned) = Default::default();
+    let mut emitter = Emitter {
+        unit,
+        module,
+        setting,
+        locals,
+        enclosures,
+        top: 0,
+        frame: 1,
+        assigned,
+        open_charge: None,
+        last_use: None,
+        tail: None,
+    };
+    let result = emitter.work(work, captured);
+    let frame = emitter.frame;
+    for instruction in &mut unit.code.instructions[start..] {
+        if let Instruction::Return { frame: size, .. } = instruction {
+            *size = frame;
+        }
+    }
+    unit.code.sites[start..].iter_mut().for_each(|site| site.frame = frame);
+    if frame >= MAX_REGISTERS {
+        let error = Diagnostic::limit(format!("a function may hold at most {MAX_REGISTERS} values at once"));
+        unit.errors.push(error.at(unit.code.sites[start].span).help("split it, or keep the values in a list"));
+    }
+    let function = &mut unit.code.functions[function as usize];
+    (function.start, function.end, function.frame) = (start as Address, unit.code.instructions.len() as Address, frame);
+    result
+}
+
+impl<'t> Emitter<'_, 't> {
+    fn work(&mut self, work: Work<'t>, captured: Vec<Local<'t>>) -> Option<Operand> {
+        match work {
+            Work::Function(function) => {
+                self.parameters(function, captured);
+                self.achieve(&function.body, Goal::Return);
+            }
+            Work::Value(value) => {
+                self.note_assignments(value);
+                let result = self.value(value, None);
+                self.deliver(result.clone(), Goal::Return, value.span);
+                return Some(result);
+            }
+            Work::Body(body) | Work::Program(body) => {
+                self.bind_captured(captured);
+                if let Work::Program(_) = work {
+                    self.initialize_variables(self.unit.globals.modules.len());
+                }
+                self.note_assignments(body);
+                self.achieve(body, Goal::Discard);
+                self.deliver(
+                    Operand::Constant(Value::None),
+                    Goal::Return,
+                    Span { start: body.span.end - 1, ..body.span },
+                );
+            }
+            Work::Session(steps) => self.session(&steps),
+            Work::Spawned(invocation, span) => {
+                self.allocate_many(usize::from(invocation.operands));
+                let result = self.invoke(invocation, 0, span);
+                self.deliver(result, Goal::Return, span);
+            }
+        }
+        None
+    }
+
+    pub fn note_assignments(&mut self, body: &'t Expr) {
+        body.walk(&mut |expr| self.assigned.extend(expr.changed_place().and_then(Expr::root_name)));
+    }
+
+    fn bind_captured(&mut self, captured: Vec<Local<'t>>) {
+        for local in captured {
+            let register = self.allocate();
+            self.locals.push(Local { register, captured: true, ..local });
+        }
+    }
+
+    fn parameters(&mut self, function: &'t Function, captured: Vec<Local<'t>>) {
+        self.note_assignments(&function.body);
+        self.allocate_many(function.parameters.len());
+        self.bind_captured(captured);
+        // All parameters are in place from the start, but a default sees only those before it.
+        let (first, mut seen) = (self.locals.len(), rustc_hash::FxHashSet::default());
+        (0..function.parameters.len()).for_each(|register| self.declare("", register as Reg, None));
+        for (parameter, (name, default)) in (0..MAX_REGISTERS).zip(&function.parameters) {
+            if let Some(default) = default {
+                self.note_assignments(default);
+                let skip = self.emit(Instruction::JumpIfGiven { parameter, target: 0 }, name.span);
+                self.achieve(default, Goal::Into(parameter));
+                self.land([skip]);
+            }
+            if name.text != "_" && !seen.insert(&name.text) {
+                self.report(Diagnostic::error(format!("two parameters are named `{}`", name.text)), name.span);
+            }
+            self.locals[first + usize::from(parameter)].name = &name.text;
+        }
+    }
+
+    /// Gives their values to the `var`s of the first so many modules.
+    pub fn initialize_variables(&mut self, modules: usize) {
+        for definition in 0..self.unit.globals.definitions.len() {
+            if (LIBRARY + 1..modules).contains(&self.unit.globals.definitions[definition].module) {
+                self.initialize(definition);
+            }
+        }
+    }
+
+    /// Gives the definition its value, if it is a `var`.
+    pub fn initialize(&mut self, definition: usize) {
+        let super::globals::Definition { module, what, name, .. } = self.unit.globals.definitions[definition];
+        let Defined::Global(GlobalKind::Var, value) = what else { return };
+        let own_module = std::mem::replace(&mut self.module, module);
+        self.note_assignments(value);
+        let place = Place { root: Root::Variable(self.unit.number(definition)), keys: Vec::new() };
+        self.enclosures.push(Enclosure::Initializer);
+        let value = self.push(value).0;
+        self.enclosures.pop();
+        self.emit_change(place, Change::Assign { value }, name.span);
+        (self.top, self.module) = (value, own_module);
+    }
+}

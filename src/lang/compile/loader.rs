@@ -1,0 +1,153 @@
+//! Finds, reads and parses a file and all that it imports.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{Sources, Span, is_source};
+use crate::base::text_file;
+use crate::formats;
+use crate::lang::library;
+use crate::lang::syntax;
+use crate::lang::syntax::ast::{Item, Name};
+
+pub const MAX_FILE_BYTES: usize = 16_000_000;
+const MAX_FILES: usize = 200;
+
+#[derive(Clone, Copy)]
+pub enum Origin<'o> {
+    File(&'o Path),
+    /// Imports are found as if the text were in a file of that name.
+    Text {
+        name: &'o str,
+        text: &'o str,
+    },
+}
+
+pub struct Module {
+    pub items: Vec<Item>,
+    /// Each imported module, with the name after `as`.
+    pub imports: Vec<(usize, Option<Name>)>,
+}
+
+/// The number of the module that holds the whole library.
+pub const LIBRARY: usize = 0;
+
+/// The path of the file that is called `name` in `folder`. A topology of the library has one name everywhere.
+fn locate(folder: &Path, name: &str) -> PathBuf {
+    if library::names_topology(name) { name.into() } else { folder.join(name) }
+}
+
+/// Whether the path names a topology of the library, or another tool's file with a network.
+pub fn is_network_only(path: &Path) -> bool {
+    path.to_str().is_some_and(library::names_topology) || formats::module_source(path).is_some()
+}
+
+/// Whether some line starts as a declaration of gcs does, so that syntax errors will make sense to the file's author.
+fn declares_something(text: &str) -> bool {
+    let starts_declaration = |line: &str| match line.trim_start().split_once([' ', '\t', '{']) {
+        Some(("program" | "topology" | "fn", _)) => line.contains('{'),
+        Some(("param" | "const" | "var", _)) => line.contains('='),
+        Some(("import", _)) => line.contains('"'),
+        _ => false,
+    };
+    text.lines().any(starts_declaration)
+}
+
+#[derive(Default)]
+pub struct Loader {
+    pub sources: Sources,
+    /// A module stands after those that it imports.
+    pub modules: Vec<Module>,
+    pub errors: Vec<Diagnostic>,
+    /// Whether a file is missing, so that checking names would only mislead.
+    pub unreadable: bool,
+    /// None while the file's imports are being loaded.
+    by_path: FxHashMap<PathBuf, Option<usize>>,
+}
+
+impl Loader {
+    /// The library's module is left empty.
+    pub fn new() -> Loader {
+        let mut loader = Loader::default();
+        library::add_files(&mut loader.sources);
+        loader.modules.push(Module { items: Vec::new(), imports: Vec::new() });
+        loader
+    }
+
+    /// `import` is where the file is asked for.
+    pub fn load(&mut self, origin: Origin, import: Option<Span>) -> Option<usize> {
+        let loaded = self.try_load(origin);
+        self.unreadable |= loaded.is_err();
+        loaded.map_err(|error| self.errors.push(import.into_iter().fold(error, Diagnostic::at))).ok()
+    }
+
+    fn try_load(&mut self, origin: Origin) -> Result<usize, Diagnostic> {
+        let embedded = match origin {
+            Origin::File(path) => path.to_str().filter(|name| library::names_topology(name)),
+            Origin::Text { .. } => None,
+        };
+        let embedded = embedded.map(library::topology).transpose()?;
+        let (path, identity) = match origin {
+            Origin::File(path) if embedded.is_some() => (path, path.to_path_buf()),
+            Origin::File(path) => (path, path.canonicalize().unwrap_or_else(|_| path.to_path_buf())),
+            Origin::Text { name, .. } => (Path::new(name), PathBuf::new()),
+        };
+        match self.by_path.get(&identity) {
+            Some(Some(module)) => return Ok(*module),
+            Some(None) => {
+                return Err(Diagnostic::error(format!(
+                    "{} imports itself, directly or through others",
+                    path.display()
+                ))
+                .help("move what the files share into one that imports none of them"));
+            }
+            None if self.by_path.len() >= MAX_FILES => {
+                return Err(Diagnostic::limit(format!("a program may have at most {MAX_FILES} files")));
+            }
+            None => {}
+        }
+        let text = match origin {
+            Origin::File(path) => match embedded.map(str::to_string).or_else(|| formats::module_source(path)) {
+                Some(source) => source,
+                None => text_file::read(path, MAX_FILE_BYTES)?,
+            },
+            Origin::Text { text, .. } if text.len() > MAX_FILE_BYTES => {
+                return Err(Diagnostic::limit(format!("a source may have at most {MAX_FILE_BYTES} bytes")));
+            }
+            Origin::Text { text, .. } => text.trim_start_matches('\u{feff}').to_string(),
+        };
+        self.by_path.insert(identity.clone(), None);
+        let is_foreign = matches!(origin, Origin::File(_)) && !is_source(path) && !declares_something(&text);
+        let earlier_errors = self.errors.len();
+        let module = self.parse(path, text);
+        let has_statements = module.items.iter().any(|item| matches!(item, Item::Stray(_)));
+        if is_foreign && (self.errors.len() > earlier_errors || has_statements) {
+            self.errors.truncate(earlier_errors);
+            self.by_path.remove(&identity);
+            return Err(formats::unknown_kind(path).note("if it is gcs source, end its name in .gcs to see its errors"));
+        }
+        self.modules.push(module);
+        self.by_path.insert(identity, Some(self.modules.len() - 1));
+        Ok(self.modules.len() - 1)
+    }
+
+    /// Parses `text` as the file `path`, and loads its imports.
+    pub fn parse(&mut self, path: &Path, text: String) -> Module {
+        let items = syntax::parse_file(self.sources.add(path.display().to_string(), text, false), &mut self.errors);
+        let mut imports = Vec::new();
+        for item in &items {
+            if let Item::Import { path: wanted, alias } = item {
+                let target = locate(path.parent().unwrap_or(path), &wanted.text);
+                imports
+                    .extend(self.load(Origin::File(&target), Some(wanted.span)).map(|module| (module, alias.clone())));
+            }
+        }
+        Module { items, imports }
+    }
+
+    pub fn path_of(&self, module: usize) -> Option<&Path> {
+        self.by_path.iter().find(|(_, it)| **it == Some(module)).map(|(path, _)| path.as_path())
+    }
+}

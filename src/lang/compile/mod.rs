@@ -1,0 +1,214 @@
+//! From source files to [`Code`]: names, static checks, constant folding and registers.
+
+mod calls;
+mod control;
+mod emitter;
+mod expressions;
+mod functions;
+mod globals;
+mod literals;
+mod loader;
+mod operations;
+mod operators;
+mod places;
+pub mod repl;
+mod topology;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use emitter::Setting;
+use functions::{Job, Work};
+use globals::{Global, Globals};
+use loader::Loader;
+pub use loader::{MAX_FILE_BYTES, Origin, is_network_only};
+
+use crate::base::diagnostic::{Diagnostic, Findings};
+use crate::base::source::{Sources, Span};
+use crate::lang::ir::{Code, Literal, Native};
+use crate::lang::library;
+use crate::lang::syntax::ast::{Declaration, Item, Kind};
+
+/// Enough for trees of [`crate::lang::syntax::ast::MAX_NESTING`] levels, whatever the caller's own stack.
+const STACK_BYTES: usize = 128 << 20;
+
+/// Built-ins that sound as if they changed their list, but give a new one.
+const REORDERINGS: [&str; 3] = ["sort", "reverse", "shuffle"];
+
+/// With `topology_file`, that file's topologies take the place of the program's own.
+pub fn compile(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
+    on_large_stack(|| compile_here(origin, topology_file, natives)).and_then(|code| check_network(code, topology_file))
+}
+
+/// Compiles `driver` as one more file of the library, whose private names it can use. Reports bear the name `title`.
+pub fn compile_driver(driver: &str, title: &Path, topology_file: Option<&Path>) -> Result<Code, Findings> {
+    on_large_stack(|| {
+        let mut loader = Loader::new();
+        loader.sources.add("std/driver.gcs".into(), driver.into(), true);
+        loader.sources.add(title.display().to_string(), String::new(), false);
+        let network = topology_file.map_or(Some(loader::LIBRARY), |path| loader.load(Origin::File(path), None));
+        let Loader { sources, mut modules, mut errors, unreadable, .. } = loader;
+        let sources = Arc::new(sources);
+        let (Some(network), false) = (network, unreadable) else {
+            return Err(Findings { diagnostics: errors, sources });
+        };
+        modules[loader::LIBRARY].items = library::parse(&sources, &mut errors);
+        compile_modules(&modules, [loader::LIBRARY, network], sources, errors, &[])
+    })
+    .and_then(|code| check_network(code, topology_file))
+}
+
+fn check_network(code: Code, topology_file: Option<&Path>) -> Result<Code, Findings> {
+    match topology_file.filter(|_| code.topologies.is_empty()) {
+        Some(path) => Err(Findings { diagnostics: vec![lacks_topology(path)], sources: code.sources }),
+        None => Ok(code),
+    }
+}
+
+fn lacks_topology(file: &Path) -> Diagnostic {
+    Diagnostic::error(format!("{} has no topology", file.display())).help("add `topology { ... }` to it")
+}
+
+fn on_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    std::thread::scope(|scope| {
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
+        match worker.spawn_scoped(scope, &work) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => work(),
+        }
+    })
+}
+
+fn compile_here(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
+    let mut loader = Loader::new();
+    let root = loader.load(origin, None);
+    let network = topology_file.map_or(root, |path| loader.load(Origin::File(path), None));
+    let Loader { sources, mut modules, mut errors, unreadable, .. } = loader;
+    let sources = Arc::new(sources);
+    let (Some(root), Some(network), false) = (root, network, unreadable) else {
+        return Err(Findings { diagnostics: errors, sources });
+    };
+    // Parsing the library takes longer than many runs, and what compiles without it has not used it.
+    compile_modules(&modules, [root, network], sources.clone(), errors.clone(), natives).or_else(|_| {
+        modules[loader::LIBRARY].items = library::parse(&sources, &mut errors);
+        compile_modules(&modules, [root, network], sources, errors, natives)
+    })
+}
+
+fn compile_modules(
+    modules: &[loader::Module],
+    [root, network]: [usize; 2],
+    sources: Arc<Sources>,
+    errors: Vec<Diagnostic>,
+    natives: &[Native],
+) -> Result<Code, Findings> {
+    let mut unit = Unit::new(modules, sources, errors, natives);
+    unit.compile_all(root, network);
+    unit.check().map(|()| unit.code)
+}
+
+/// The state of one compilation.
+struct Unit<'t> {
+    code: Code,
+    globals: Globals<'t>,
+    errors: Vec<Diagnostic>,
+    /// The lines with syntax errors. A name on one may be declared there, so it is not called unknown.
+    misparsed: Vec<String>,
+    literals: FxHashMap<Literal, u32>,
+    /// Functions that have a number but no code yet. Of the library, only what is used gets here.
+    jobs: VecDeque<Job<'t>>,
+    /// Whether there is a `measure`, without which nothing needs to count flops.
+    metered: bool,
+    functions_may_set: bool,
+    /// If they are wanted: the global that each name in the code has stood for, by module and place.
+    references: Option<BTreeMap<(usize, Span), Global>>,
+}
+
+impl<'t> Unit<'t> {
+    fn new(
+        modules: &'t [loader::Module],
+        sources: Arc<Sources>,
+        mut errors: Vec<Diagnostic>,
+        natives: &[Native],
+    ) -> Self {
+        let misparsed = errors.iter().filter_map(Diagnostic::span).map(|span| sources.file(span).lines_around(span));
+        let misparsed: Vec<String> = misparsed.take(100).map(str::to_string).collect();
+        let globals = Globals::collect(modules, &sources, &mut errors);
+        let code = Code { sources, natives: natives.to_vec(), ..Code::default() };
+        let (literals, jobs, metered, functions_may_set, references) = Default::default();
+        let mut unit =
+            Unit { code, globals, errors, misparsed, literals, jobs, metered, functions_may_set, references };
+        unit.survey(&modules[1..]);
+        unit
+    }
+
+    /// Gives the errors, if there are any.
+    fn check(&mut self) -> Result<(), Findings> {
+        let mut errors = std::mem::take(&mut self.errors);
+        errors.sort_by_key(Diagnostic::span);
+        errors.dedup_by(|a, b| a.span() == b.span() && a.message == b.message);
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(Findings { diagnostics: errors, sources: self.code.sources.clone() })
+        }
+    }
+
+    fn survey(&mut self, modules: &'t [loader::Module]) {
+        for item in modules.iter().flat_map(|module| &module.items) {
+            let is_topology = matches!(item, Item::Topology { .. });
+            item.walk(&mut |expr| match &*expr.kind {
+                Kind::Measure(_) => self.metered = true,
+                Kind::Declare { kind: Declaration::Set, .. } if !is_topology => self.functions_may_set = true,
+                _ => {}
+            });
+        }
+    }
+
+    fn compile_all(&mut self, root: usize, network: usize) {
+        self.compile_definitions();
+        self.name_options(&[root, network]);
+        let mut topologies = FxHashMap::default();
+        for (module, contents) in self.globals.modules.iter().enumerate() {
+            for (index, item) in contents.items.iter().enumerate() {
+                match item {
+                    Item::Topology { body, .. } => {
+                        let function = self.enqueue("topology", module, Setting::Topology, Work::Body(body));
+                        topologies.insert((module, index), function);
+                    }
+                    Item::Program { body, .. } => {
+                        let function = self.enqueue("program", module, Setting::Rank, Work::Program(body));
+                        self.code.program = self.code.program.or((module == root).then_some(function));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let reachable = self.globals.topologies(network);
+        self.code.topologies = reachable.into_iter().map(|(name, item)| (name, topologies[&item])).collect();
+        self.finish_jobs();
+    }
+
+    fn finish_jobs(&mut self) {
+        while let Some(job) = self.jobs.pop_front() {
+            functions::emit_function(self, job);
+        }
+        self.code.constant_order = self.globals.constant_order();
+    }
+
+    fn literal(&mut self, literal: Literal) -> u32 {
+        *self.literals.entry(literal).or_insert_with_key(|literal| {
+            self.code.literals.push(literal.clone());
+            self.code.literals.len() as u32 - 1
+        })
+    }
+
+    fn shape<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> u32 {
+        let shape = names.map(|name| self.literal(Literal::Text(name.to_string()))).collect();
+        self.code.shapes.push(shape);
+        self.code.shapes.len() as u32 - 1
+    }
+}

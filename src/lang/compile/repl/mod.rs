@@ -1,0 +1,171 @@
+//! Compiles the inputs of an interactive session as one program.
+//!
+//! Each input is a module that sees the definitions made up to it, and its statements continue the program.
+
+mod network;
+mod scopes;
+mod script;
+mod steps;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use script::{Saving, Script};
+pub use steps::Step;
+
+use super::emitter::Setting;
+use super::functions::Work;
+use super::globals::Global;
+use super::loader::{LIBRARY, Loader, Module, Origin};
+use super::{Unit, on_large_stack, topology};
+use crate::base::diagnostic::{Cause, Findings};
+use crate::base::source::Span;
+use crate::lang::ir::{Code, Native};
+use crate::lang::library;
+use crate::lang::syntax::ast::Item;
+
+pub struct Input {
+    /// Imports are found as if the text were in a file of that name.
+    pub name: String,
+    pub text: String,
+    pub is_file: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Transcript {
+    pub inputs: Vec<Arc<Input>>,
+    /// The ranks were last restarted after so many inputs, of which only the definitions still count.
+    pub restart: usize,
+    pub topology_file: Option<PathBuf>,
+    pub topology_name: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'p> {
+    /// Each rank calls the function with its number and time before the last input, and with the value too after it.
+    Run(&'p Native),
+    List,
+    Save(&'p Saving<'p>),
+}
+
+pub struct Compiled {
+    /// Its only topology is the chosen one.
+    pub code: Code,
+    /// All that a further input can name.
+    pub names: Vec<String>,
+    pub topology_names: Vec<String>,
+    /// Where the chosen topology is written.
+    pub topology_place: Option<String>,
+    /// Whether the last input has a topology, and a `program`.
+    pub ends_with_topology: bool,
+    pub ends_with_program: bool,
+    /// The params typed in the last input that a file has too, each with its value if that is a literal.
+    pub ends_with_params: Vec<(String, Option<String>)>,
+    /// Empty unless it was the purpose.
+    pub script: Script,
+}
+
+/// An input, parsed.
+struct Entry {
+    contents: Module,
+    /// The module that stands for what it sees.
+    scope: usize,
+    /// The start of its text.
+    span: Span,
+    is_file: bool,
+}
+
+pub fn compile(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, Findings> {
+    on_large_stack(|| compile_here(transcript, purpose))
+}
+
+/// Gives an entry for each input, or a blank one if there is none, and the topology file's module.
+fn load(transcript: &Transcript, loader: &mut Loader) -> (Vec<Entry>, Option<usize>) {
+    let blank =
+        transcript.inputs.is_empty().then(|| Input { name: "<input>".into(), text: String::new(), is_file: false });
+    let mut entries = Vec::new();
+    for input in transcript.inputs.iter().map(Arc::as_ref).chain(&blank) {
+        let file = loader.sources.files().len();
+        let mut contents = loader.parse(Path::new(&input.name), input.text.clone());
+        steps::confine_returns(&mut contents.items, &mut loader.errors);
+        let start = loader.sources.files()[file].start;
+        entries.push(Entry { contents, scope: 0, span: Span::new(start, start), is_file: input.is_file });
+    }
+    let network = transcript.topology_file.as_ref().and_then(|path| loader.load(Origin::File(path), None));
+    for entry in &mut entries {
+        entry.scope = loader.modules.len();
+        loader.modules.push(Module { items: Vec::new(), imports: entry.contents.imports.clone() });
+    }
+    loader.modules[LIBRARY].items = library::parse(&loader.sources, &mut loader.errors);
+    (entries, network)
+}
+
+fn compile_here(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, Findings> {
+    let mut loader = Loader::new();
+    let (entries, topology_file) = load(transcript, &mut loader);
+    let sources = Arc::new(std::mem::take(&mut loader.sources));
+    if !loader.errors.is_empty() {
+        return Err(Findings { diagnostics: loader.errors, sources });
+    }
+    let natives = if let Purpose::Run(mark) = purpose { std::slice::from_ref(mark) } else { &[] };
+    let mut unit = Unit::new(&loader.modules, sources, Vec::new(), natives);
+    unit.references = matches!(purpose, Purpose::Save(_)).then(Default::default);
+    let mut steps = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        unit.survey(std::slice::from_ref(&entry.contents));
+        let defined = scopes::open(&mut unit.globals, entry, index.checked_sub(1).map(|it| entries[it].scope));
+        steps::add(&mut steps, &unit.globals, entry, defined, index >= transcript.restart);
+    }
+    unit.compile_definitions();
+    scopes::name_options(&mut unit, &entries, topology_file);
+    if let (Some(path), Some(file)) = (&transcript.topology_file, topology_file)
+        && unit.globals.topologies(file).is_empty()
+    {
+        unit.errors.push(super::lacks_topology(path));
+    }
+    let offers = network::offers(&unit.globals, &entries, topology_file, transcript.restart);
+    let chosen = network::choose(&mut unit, &offers, transcript);
+    unit.code.program = Some(unit.enqueue("program", entries[0].scope, Setting::Rank, Work::Session(steps.clone())));
+    unit.finish_jobs();
+    advise_on_variables(&mut unit, &steps);
+    unit.check()?;
+
+    let script = match purpose {
+        Purpose::Save(saving) => script::write(&unit, &loader, &entries, &steps, chosen, saving),
+        _ => Script::default(),
+    };
+    let last = &entries[entries.len() - 1];
+    Ok(Compiled {
+        names: names(&unit, last.scope, &steps),
+        ends_with_topology: last.contents.items.iter().any(|item| matches!(item, Item::Topology { .. })),
+        ends_with_program: last.contents.items.iter().any(|item| matches!(item, Item::Program { .. })),
+        ends_with_params: scopes::params_shared_with_files(&unit, &entries),
+        topology_names: offers.iter().filter_map(|offer| offer.name.clone()).collect(),
+        topology_place: chosen.map(|offer| unit.code.sources.place(offer.span)),
+        script,
+        code: unit.code,
+    })
+}
+
+/// A variable seems global at the prompt, but is the program's.
+fn advise_on_variables(unit: &mut Unit, steps: &[Step]) {
+    let variables = steps::variables(steps);
+    for error in unit.errors.iter_mut().filter(|error| error.cause == Some(Cause::UnknownName)) {
+        if let Some(name) = error.span().map(|span| unit.code.sources.text(span)).filter(|it| variables.contains(it)) {
+            let help =
+                format!("a definition cannot see a `let`; pass `{name}` to it, or declare it with `var` or `const`");
+            *error = error.clone().help(help);
+        }
+    }
+}
+
+fn names(unit: &Unit, scope: usize, steps: &[Step]) -> Vec<String> {
+    let plain = unit.visible_names(scope).filter(|name| unit.code.natives.iter().all(|it| it.name != *name));
+    let mut names: Vec<String> = plain.chain(steps::variables(steps)).map(str::to_string).collect();
+    for (alias, global) in &unit.globals.own[scope] {
+        if let Global::Module(module) = global {
+            names.extend(unit.globals.exported_names(*module).map(|name| format!("{alias}.{name}")));
+        }
+    }
+    names
+}

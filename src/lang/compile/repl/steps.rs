@@ -1,0 +1,157 @@
+//! What the ranks do for each input.
+
+use rustc_hash::FxHashSet;
+
+use super::Entry;
+use super::topology::add_names;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::lang::builtins;
+use crate::lang::compile::emitter::{Emitter, Goal, Operand};
+use crate::lang::compile::globals::{Definition, Globals};
+use crate::lang::ir::Instruction;
+use crate::lang::syntax::ast::{Expr, Function, GlobalKind, Item, Kind};
+use crate::lang::value::{Callee, Value};
+
+#[derive(Clone)]
+pub enum Step<'t> {
+    /// An input starts. What it defines hides the variables of those names.
+    Enter {
+        scope: usize,
+        span: Span,
+        defined: Vec<&'t str>,
+    },
+    /// Gives a `var` its value. That it happens only now keeps it from changing what went before.
+    Initialize(usize),
+    Run(&'t Expr),
+    /// The statement that gives the input its value.
+    Show(&'t Expr),
+}
+
+/// The first `return` that would leave the function around `code`.
+fn outer_return(code: &Expr) -> Option<Span> {
+    let (mut found, mut function_end) = (None, 0);
+    code.walk(&mut |expr| match *expr.kind {
+        Kind::Lambda(_) => function_end = expr.span.end.max(function_end),
+        Kind::Return(_) if expr.span.start >= function_end => found = found.or(Some(expr.span)),
+        _ => {}
+    });
+    found
+}
+
+/// A `return` must not skip later inputs, so a `program` with one becomes the call of a function, with its span.
+pub fn confine_returns(items: &mut [Item], errors: &mut Vec<Diagnostic>) {
+    for item in items {
+        match item {
+            Item::Program { body, .. } if outer_return(body).is_some() => {
+                let (start, end) = (body.span.start as usize, body.span.end as usize);
+                let node = |kind| Expr::new(start, kind, end);
+                let function = Function { parameters: Vec::new(), body: std::mem::replace(body, node(Kind::None)) };
+                *body = node(Kind::Call(node(Kind::Lambda(function)), Vec::new()));
+            }
+            Item::Stray(code) | Item::Global { kind: GlobalKind::Var, value: code, .. } => {
+                let error = || Diagnostic::error("`return` needs a function or `program` around it");
+                errors.extend(outer_return(code).map(|span| error().at(span)));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Unless it `runs`, only the input's definitions count.
+pub fn add<'t>(steps: &mut Vec<Step<'t>>, globals: &Globals<'t>, entry: &'t Entry, defined: Vec<&'t str>, runs: bool) {
+    steps.push(Step::Enter { scope: entry.scope, span: entry.span, defined });
+    let items = &entry.contents.items;
+    for (index, item) in items.iter().enumerate() {
+        match item {
+            Item::Global { kind: GlobalKind::Var, name, .. } => {
+                let is_it = |it: &Definition| it.name.span == name.span;
+                steps.extend(globals.definitions.iter().rposition(is_it).map(Step::Initialize));
+            }
+            Item::Stray(last) if runs && index + 1 == items.len() && !matches!(*last.kind, Kind::Let(..)) => {
+                steps.push(Step::Show(last));
+            }
+            Item::Stray(statement) if runs => steps.push(Step::Run(statement)),
+            _ => {}
+        }
+    }
+    // As in a file, the `var`s below a program have their values when it starts.
+    let shown = steps.pop_if(|step| matches!(step, Step::Show(_)));
+    for item in items.iter().filter(|_| runs) {
+        match item {
+            Item::Program { body, .. } if let Kind::Block(lines) = &*body.kind => {
+                steps.extend(lines.iter().map(Step::Run))
+            }
+            Item::Program { body, .. } => steps.push(Step::Run(body)),
+            _ => {}
+        }
+    }
+    steps.extend(shown);
+}
+
+/// The variables that outlast their input.
+pub fn variables<'t>(steps: &[Step<'t>]) -> FxHashSet<&'t str> {
+    let mut names = FxHashSet::default();
+    for step in steps {
+        if let Step::Run(statement) = *step
+            && let Kind::Let(pattern, _) = &*statement.kind
+        {
+            add_names(pattern, &mut names);
+        }
+    }
+    names
+}
+
+impl<'t> Emitter<'_, 't> {
+    pub fn session(&mut self, steps: &[Step<'t>]) {
+        self.initialize_variables(self.module);
+        for step in steps {
+            if let Step::Run(statement) | Step::Show(statement) = *step {
+                self.note_assignments(statement);
+            }
+        }
+        let last_input = steps.iter().rposition(|step| matches!(step, Step::Enter { .. }));
+        let (mut place, mut value) = (Span::default(), Operand::Constant(Value::None));
+        for (index, step) in steps.iter().enumerate() {
+            match step {
+                Step::Enter { scope, span, defined } => {
+                    (self.module, place) = (*scope, *span);
+                    self.locals.iter_mut().filter(|it| defined.contains(&it.name)).for_each(|it| it.name = "");
+                    if last_input == Some(index) {
+                        self.mark(None, place);
+                    }
+                }
+                Step::Initialize(definition) => {
+                    // A `var` outlasts a restart, so its value cannot come from variables, which do not.
+                    let names: Vec<&str> = self.locals.iter_mut().map(|it| std::mem::take(&mut it.name)).collect();
+                    self.initialize(*definition);
+                    self.locals.iter_mut().zip(names).for_each(|(local, name)| local.name = name);
+                }
+                Step::Run(statement) => self.achieve(statement, Goal::Discard),
+                Step::Show(statement) if index + 1 == steps.len() => {
+                    value = Operand::Register(self.push(statement).0, None);
+                }
+                Step::Show(statement) => self.top = self.push(statement).0,
+            }
+        }
+        self.mark(Some(value), place);
+        self.deliver(Operand::Constant(Value::None), Goal::Return, place);
+    }
+
+    /// Calls the function of [`super::Purpose::Run`], if there is one.
+    fn mark(&mut self, value: Option<Operand>, span: Span) {
+        let now = builtins::all().find(|(_, builtin)| builtin.name() == "now");
+        let (Some((builtin, _)), false) = (now, self.unit.code.natives.is_empty()) else { return };
+        let callee = self.in_register(&Operand::Constant(Value::Function(Callee::Native(0))), span);
+        let [first, time] = [self.allocate(), self.allocate()];
+        self.emit(Instruction::Rank { dst: first }, span);
+        self.emit(Instruction::Builtin { metered: false, first: time, count: 0, builtin }, span);
+        if let Some(value) = value {
+            let register = self.allocate();
+            self.put(&value, register, span);
+        }
+        let names = self.unit.shape(std::iter::empty());
+        self.emit(Instruction::CallValue { callee, first, count: self.top - first, names }, span);
+        self.top = callee;
+    }
+}

@@ -1,0 +1,126 @@
+//! The statements that describe a network.
+
+use rustc_hash::FxHashSet;
+
+use super::emitter::{Emitter, Enclosure, Goal, Operand, Setting};
+use super::functions::Work;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::units::Dimension;
+use crate::lang::ir::{PathTemplate, Request};
+use crate::lang::properties;
+use crate::lang::syntax::ast::{Clause, Declaration, Expr, Kind, Name, Operator, Path, Pattern};
+use crate::lang::value::Value;
+
+fn template(path: &Path) -> PathTemplate {
+    let segments = path.segments.iter().map(|(name, indices)| (name.text.clone(), indices.len())).collect();
+    PathTemplate { segments, span: path.span }
+}
+
+pub fn add_names<'t>(pattern: &'t Pattern, names: &mut FxHashSet<&'t str>) {
+    match pattern {
+        Pattern::Name(name) => drop(names.insert(&name.text)),
+        Pattern::List { parts, .. } => parts.iter().for_each(|part| add_names(part, names)),
+    }
+}
+
+/// Whether `index` has the same value now as whenever the event runs, in which the names `inner` are declared.
+fn is_fixed(index: &Expr, inner: &FxHashSet<&str>) -> bool {
+    match &*index.kind {
+        Kind::Int(_) | Kind::Text(_) => true,
+        Kind::Name(name) => !inner.contains(name.as_str()),
+        Kind::Binary(Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Remainder, a, b) => {
+            is_fixed(a, inner) && is_fixed(b, inner)
+        }
+        _ => false,
+    }
+}
+
+impl<'t> Emitter<'_, 't> {
+    pub fn topology_statement(&mut self, statement: &'t Expr) {
+        let (first, span) = (self.allocate_many(0), statement.span);
+        if matches!(self.setting, Setting::Rank | Setting::Constant) {
+            self.report(
+                Diagnostic::error("this statement describes a network").help("move it into `topology { ... }`"),
+                span,
+            );
+        }
+        match &*statement.kind {
+            Kind::Site(path, body) => {
+                path.indices().for_each(|index| drop(self.push(index)));
+                self.emit_request(Request::EnterSite { first, path: template(path) }, span);
+                self.top = first;
+                self.inside(Enclosure::Site, body, Goal::Discard);
+                self.emit_request(Request::LeaveSite, span);
+            }
+            Kind::Declare { kind, paths, properties } => {
+                paths.iter().flat_map(Path::indices).for_each(|index| drop(self.push(index)));
+                self.properties(*kind, properties, span);
+                let properties =
+                    properties.iter().map(|(name, value)| (name.text.clone(), name.span.to(value.span))).collect();
+                let paths = paths.iter().map(template).collect();
+                self.emit_request(Request::Declare { first, kind: *kind, paths, properties }, span);
+            }
+            Kind::Schedule { repeats, time, body } => {
+                let (operand, word) = (self.push(time).1, if *repeats { "every" } else { "at" });
+                self.check(&operand, time.span, |sample| sample.in_dimension(Dimension::TIME, &format!("`{word}`")));
+                let action = self.closure(word, Setting::Topology, Work::Body(body), body);
+                self.in_register(&action, span);
+                let sets = self.possible_sets(body);
+                self.emit_request(Request::Schedule { first, repeats: *repeats, sets }, span);
+            }
+            _ => {}
+        }
+    }
+
+    fn properties(&mut self, kind: Declaration, given: &'t [(Name, Expr)], span: Span) {
+        self.refuse_repeats(given);
+        let mut all_known = true;
+        for (name, value) in given {
+            let operand = self.push(value).1;
+            match properties::find(kind, &name.text) {
+                Ok(property) => self.check(&operand, value.span, |sample| property.check_kind(sample)),
+                Err(error) => {
+                    self.report(error, name.span);
+                    all_known = false;
+                }
+            }
+        }
+        for (required, example) in properties::required(kind) {
+            if all_known && !given.iter().any(|(name, _)| name.text == *required || name.text == "shape") {
+                let error = Diagnostic::error(format!("this statement needs `{required}`"));
+                self.report(error.help(format!("add it, as in `{{ {required}: {example} }}`")), span);
+            }
+        }
+    }
+
+    /// The paths that an event may `set`, with their indices evaluated into new registers as far as they are fixed.
+    fn possible_sets(&mut self, body: &'t Expr) -> Option<Vec<PathTemplate>> {
+        let (mut paths, mut inner, mut unseen) = (Vec::new(), FxHashSet::default(), false);
+        body.walk(&mut |expr| match &*expr.kind {
+            Kind::Declare { kind: Declaration::Set, paths: targets, .. } => paths.extend(targets),
+            Kind::Let(pattern, _) | Kind::For { pattern, .. } => add_names(pattern, &mut inner),
+            Kind::Lambda(function) => inner.extend(function.parameters.iter().map(|(name, _)| name.text.as_str())),
+            Kind::Comprehension { clauses, .. } => clauses.iter().for_each(|clause| {
+                if let Clause::For(pattern, _) = clause {
+                    add_names(pattern, &mut inner);
+                }
+            }),
+            Kind::Call(callee, _) if self.builtin_name(callee).is_none() => {
+                unseen |= self.unit.functions_may_set || self.global_named(callee).is_none();
+            }
+            _ => {}
+        });
+        if unseen {
+            return None;
+        }
+        for index in paths.iter().flat_map(|path| path.indices()) {
+            if is_fixed(index, &inner) {
+                self.push(index);
+            } else {
+                self.in_register(&Operand::Constant(Value::Any), index.span);
+            }
+        }
+        Some(paths.into_iter().map(template).collect())
+    }
+}

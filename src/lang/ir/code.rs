@@ -1,0 +1,148 @@
+//! A compiled program: its instructions, with the tables that they refer to.
+
+use std::sync::Arc;
+
+use super::{Address, Change, Instruction, Place, Recording, Reg, Request, Signature};
+use crate::base::diagnostic::Outcome;
+use crate::base::source::{Sources, Span};
+use crate::base::units::Dimension;
+use crate::lang::syntax::ast::GlobalKind;
+use crate::lang::value::{Callee, Value};
+
+/// What only errors and slow paths need to know about an instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub span: Span,
+    /// Its operands from this register up are temporary.
+    pub temporaries: Reg,
+    /// The frame of its function.
+    pub frame: Reg,
+}
+
+/// A constant value, in a form that threads can share.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Literal {
+    None,
+    Absent,
+    Any,
+    Bool(bool),
+    Int(i64),
+    /// The bits of the amount.
+    Number(Dimension, u64),
+    Text(String),
+    Function(Callee),
+    List(Vec<Literal>),
+}
+
+impl Literal {
+    pub fn of(value: &Value) -> Option<Literal> {
+        Some(match value {
+            Value::None => Literal::None,
+            Value::Absent => Literal::Absent,
+            Value::Any => Literal::Any,
+            Value::Bool(truth) => Literal::Bool(*truth),
+            Value::Int(int) => Literal::Int(*int),
+            Value::Text(text) => Literal::Text(text.to_string()),
+            Value::Function(callee) => Literal::Function(*callee),
+            Value::List(items) => Literal::List(items.iter().map(Literal::of).collect::<Option<_>>()?),
+            _ => value.numeric().map(|(dimension, amount)| Literal::Number(dimension, amount.to_bits()))?,
+        })
+    }
+
+    pub fn to_value(&self) -> Value {
+        match self {
+            Literal::None => Value::None,
+            Literal::Absent => Value::Absent,
+            Literal::Any => Value::Any,
+            Literal::Bool(truth) => Value::Bool(*truth),
+            Literal::Int(int) => Value::Int(*int),
+            Literal::Number(dimension, bits) => Value::quantity(*dimension, f64::from_bits(*bits)),
+            Literal::Text(text) => text.as_str().into(),
+            Literal::Function(callee) => Value::Function(*callee),
+            Literal::List(items) => items.iter().map(Literal::to_value).collect::<Vec<_>>().into(),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Function {
+    pub signature: Signature,
+    pub start: Address,
+    pub end: Address,
+    /// The registers it uses: parameters, then captured values, then the rest. At least 1.
+    pub frame: Reg,
+    pub captures: Reg,
+}
+
+/// A `const` or `param`.
+#[derive(Debug)]
+pub struct Constant {
+    pub name: String,
+    pub kind: GlobalKind,
+    /// The names under which `-p` sets it.
+    pub option_names: Vec<String>,
+    pub initializer: u32,
+    pub span: Span,
+}
+
+pub type NativeBody = Arc<dyn Fn(&[Value]) -> Outcome<Value> + Send + Sync>;
+
+/// A function that the embedding program supplies.
+#[derive(Clone)]
+pub struct Native {
+    pub name: String,
+    pub body: NativeBody,
+}
+
+#[derive(Default)]
+pub struct Code {
+    pub sources: Arc<Sources>,
+    pub instructions: Vec<Instruction>,
+    /// One for each instruction.
+    pub sites: Vec<Site>,
+    pub requests: Vec<Request>,
+    pub changes: Vec<(Place, Change)>,
+    pub literals: Vec<Literal>,
+    /// Lists of names, each a literal.
+    pub shapes: Vec<Vec<u32>>,
+    pub functions: Vec<Function>,
+    pub natives: Vec<Native>,
+    /// By slot.
+    pub constants: Vec<Constant>,
+    /// The slots of `constants`, in the order in which they are evaluated.
+    pub constant_order: Vec<u32>,
+    /// The names of the `var`s, by slot.
+    pub variables: Vec<String>,
+    /// The function of each topology, the default first.
+    pub topologies: Vec<(Option<String>, u32)>,
+    pub program: Option<u32>,
+    /// What `program` replays, if it is a driver.
+    pub recording: Option<Arc<dyn Recording>>,
+}
+
+impl Code {
+    /// Whether `-p` can set something of that name.
+    pub fn has_param(&self, name: &str) -> bool {
+        self.constants.iter().flat_map(|constant| &constant.option_names).any(|known| known == name)
+    }
+
+    /// The files that it was made from.
+    pub fn inputs(&self) -> impl Iterator<Item = &std::path::Path> {
+        let recorded = self.recording.iter().flat_map(|recording| recording.files()).map(AsRef::as_ref);
+        self.sources.files().iter().map(|file| file.name.as_ref()).chain(recorded)
+    }
+
+    pub fn function_at(&self, address: Address) -> Option<&Function> {
+        self.functions.iter().find(|function| (function.start..function.end).contains(&address))
+    }
+
+    pub fn span_at(&self, address: Address) -> Span {
+        self.sites[address as usize].span
+    }
+}
+
+impl Native {
+    pub fn signature(&self) -> Signature {
+        Signature { name: self.name.clone(), parameters: Vec::new(), variadic: true }
+    }
+}

@@ -1,0 +1,135 @@
+//! The operands of the instructions that are too wide to hold their own.
+
+use super::{Address, Reg};
+use crate::base::source::Span;
+use crate::lang::syntax::ast::{Declaration, Operator, Supervision};
+
+/// What a task asks of the world around it. Results go to the instruction's `dst`.
+#[derive(Debug)]
+pub enum Request {
+    /// Waits for the operation's result, or if `detached` gives a handle to it at once.
+    Operate {
+        dst: Reg,
+        operation: Operation,
+        detached: bool,
+    },
+    /// Starts `function` as a task on the arguments from `dst`, runs it until it blocks, and gives its handle.
+    Spawn {
+        dst: Reg,
+        function: u32,
+    },
+    /// Waits for the handle, or the list of them, in `src`.
+    Await {
+        dst: Reg,
+        src: Reg,
+    },
+    /// Keeps the work counted so far in `saved`, and counts from zero.
+    MeasureStart {
+        saved: Reg,
+    },
+    /// Computes the work counted since `MeasureStart`.
+    MeasureEnd {
+        saved: Reg,
+    },
+    /// Makes the group current, or jumps to `outside` if the rank is no member.
+    EnterGroup {
+        group: Reg,
+        outside: Address,
+    },
+    EnterIsolated,
+    /// Undoes the latest of the two above.
+    Leave,
+    /// Enters a body, and starts `protocol(body, dst)` beside it. When that returns, the task goes on at `exit`.
+    EnterBody {
+        dst: Reg,
+        kind: Supervision,
+        protocol: u32,
+        exit: Address,
+    },
+    /// Waits for the protocol to return.
+    EndBody,
+    Eureka {
+        value: Reg,
+    },
+
+    /// The registers from `first` hold the indices of the paths, then the values of the properties.
+    Declare {
+        first: Reg,
+        kind: Declaration,
+        paths: Vec<PathTemplate>,
+        properties: Vec<(String, Span)>,
+    },
+    EnterSite {
+        first: Reg,
+        path: PathTemplate,
+    },
+    LeaveSite,
+    /// `read_network`, which is called as a built-in, and handed on as this. The registers hold its arguments.
+    ReadNetwork {
+        first: Reg,
+    },
+    /// The registers from `first` hold the time, the function to run, and the indices of `sets`: the paths that
+    /// the function may `set`, with `any` for an index not yet known. None stands for every path.
+    Schedule {
+        first: Reg,
+        repeats: bool,
+        sets: Option<Vec<PathTemplate>>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Operation {
+    /// Done when the last byte has left. `value` is temporary.
+    Send {
+        value: Option<Reg>,
+        to: Reg,
+        tag: Option<Reg>,
+        size: Option<Reg>,
+    },
+    /// Done when a message has matched and arrived, or the timeout has passed.
+    Recv {
+        whole_message: bool,
+        from: Option<Reg>,
+        tag: Option<Reg>,
+        timeout: Option<Reg>,
+    },
+    Compute {
+        amount: Reg,
+    },
+    Sleep {
+        duration: Reg,
+    },
+}
+
+/// A topology name without the values of its indices.
+#[derive(Clone, Debug)]
+pub struct PathTemplate {
+    /// Each name, and how many indices follow it.
+    pub segments: Vec<(String, usize)>,
+    pub span: Span,
+}
+
+/// A variable, or something inside one.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub root: Root,
+    /// The keys that lead inward. A field's key is its name.
+    pub keys: Vec<Reg>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Root {
+    Local(Reg),
+    Variable(u32),
+}
+
+/// What is done to a place. `value` is temporary, and `dst` gets what is taken out.
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    Assign { value: Reg },
+    Combine { operator: Operator, value: Reg },
+    Push { value: Reg },
+    Insert { index: Reg, value: Reg },
+    Pop { dst: Reg },
+    Remove { dst: Reg, key: Reg },
+}

@@ -1,0 +1,133 @@
+//! The standard library's source, which is embedded in the binary.
+//!
+//! Its files share one namespace. A definition is public if `##` comments stand right above it.
+
+use std::sync::OnceLock;
+
+use crate::base::diagnostic::{Cause, Diagnostic, Outcome};
+use crate::base::source::{Sources, Span};
+use crate::lang::syntax::{
+    self,
+    ast::{Item, Name},
+};
+
+macro_rules! files {
+    ($($name:literal),*) => { &[$((concat!("std/", $name), include_str!(concat!("std/", $name)))),*] };
+}
+
+const FILES: &[(&str, &str)] = files![
+    "bcast.gcs",
+    "reduce.gcs",
+    "allreduce.gcs",
+    "gather.gcs",
+    "allgather.gcs",
+    "exchange.gcs",
+    "barrier.gcs",
+    "search.gcs",
+    "termination.gcs",
+    "farm.gcs",
+    "loads.gcs",
+    "lists.gcs",
+    "adaptive.gcs",
+    "calls.gcs",
+    "costs.gcs",
+    "operations.gcs",
+    "parcels.gcs",
+    "trees.gcs"
+];
+
+macro_rules! topologies {
+    ($($name:literal),*) => { &[$((concat!("std:", $name), include_str!(concat!("std/topologies/", $name, ".gcs")))),*] };
+}
+
+/// Files that are imported like a user's, by these names. Each opens with a `##` line that describes it.
+pub const TOPOLOGIES: &[(&str, &str)] = topologies![
+    "shared_ethernet",
+    "switched_ethernet",
+    "infiniband",
+    "owned_cluster",
+    "campus_grid",
+    "wide_area",
+    "cloud",
+    "cloud_queue"
+];
+
+/// Whether `name` asks for one of [`TOPOLOGIES`], and not for a path.
+pub fn names_topology(name: &str) -> bool {
+    name.starts_with("std:")
+}
+
+pub fn topology(name: &str) -> Outcome<&'static str> {
+    TOPOLOGIES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text).ok_or_else(|| {
+        Diagnostic::error(format!("the library has no topology `{name}`"))
+            .suggest(name, TOPOLOGIES.iter().map(|it| it.0))
+    })
+}
+
+pub fn no_topology<'n>(name: &str, known: impl Iterator<Item = &'n String>) -> Diagnostic {
+    let error = Diagnostic::error(format!("there is no topology `{name}`"))
+        .caused_by(Cause::MistypedOption)
+        .suggest(name, known);
+    suggest_topology(error, name).or_help(format!("define it with `topology {name} {{ ... }}`, or give a file"))
+}
+
+/// Points to the library's topology, if `name` is that of one without its `std:`.
+pub fn suggest_topology(error: Diagnostic, name: &str) -> Diagnostic {
+    let meant = format!("std:{name}");
+    if topology(&meant).is_ok() { error.help(format!("did you mean `{meant}`?")) } else { error }
+}
+
+/// The `using` that leaves the choice of an algorithm to the library.
+pub const AUTO: &str = "auto";
+
+/// The functions that stand behind syntax. They are documented under its name, and have no public one.
+pub const BARRIER: &str = "run_barrier";
+pub const SEARCH: &str = "run_search";
+pub const UNTIL_TERMINATED: &str = "run_detector";
+
+pub fn syntax_served_by(function: &str) -> Option<&'static str> {
+    match function {
+        BARRIER => Some("barrier"),
+        SEARCH => Some("search"),
+        UNTIL_TERMINATED => Some("until terminated"),
+        _ => None,
+    }
+}
+
+pub fn add_files(sources: &mut Sources) {
+    for (name, text) in FILES {
+        sources.add(name.to_string(), text.to_string(), true);
+    }
+}
+
+pub fn parse(sources: &Sources, errors: &mut Vec<Diagnostic>) -> Vec<Item> {
+    let mut files = sources.files().iter().filter(|file| file.is_library);
+    let mut items = Vec::new();
+    // The embedded files come first and never change, and the fuzzer would spend most of its time on them.
+    if cfg!(fuzzing) {
+        static EMBEDDED: OnceLock<Vec<Item>> = OnceLock::new();
+        let embedded = Vec::from_iter(files.by_ref().take(FILES.len()));
+        let parse = || embedded.iter().flat_map(|file| syntax::parse_file(file, errors)).collect();
+        items.clone_from(EMBEDDED.get_or_init(parse));
+    }
+    items.extend(files.flat_map(|file| syntax::parse_file(file, errors)));
+    items
+}
+
+pub fn is_public(sources: &Sources, name: &Name) -> bool {
+    !doc_lines(sources, name.span).is_empty() && syntax_served_by(&name.text).is_none()
+}
+
+/// The lines that start with `mark` right above the definition whose name is at `name`.
+pub fn comment_above<'s>(sources: &'s Sources, name: Span, mark: &str) -> Vec<&'s str> {
+    let file = sources.file(name);
+    let above = file.text[..file.range(name).start].lines().rev().skip(1);
+    let mut lines: Vec<&str> = above.take_while(|line| line.starts_with(mark)).collect();
+    lines.reverse();
+    lines
+}
+
+/// A definition's `##` lines, without their marks.
+pub fn doc_lines(sources: &Sources, name: Span) -> Vec<&str> {
+    comment_above(sources, name, "##").into_iter().map(|line| line.get("## ".len()..).unwrap_or("")).collect()
+}

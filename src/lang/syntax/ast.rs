@@ -1,0 +1,386 @@
+//! The syntax tree. Statements are expressions whose value is `none`.
+
+use crate::base::source::Span;
+use crate::base::units::Dimension;
+
+/// How deep a tree may be, counting each operator of a chain. It bounds all recursion over trees.
+pub const MAX_NESTING: u32 = 2000;
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Import {
+        path: Name,
+        alias: Option<Name>,
+    },
+    Global {
+        kind: GlobalKind,
+        name: Name,
+        value: Expr,
+    },
+    Function {
+        name: Name,
+        function: Function,
+        span: Span,
+    },
+    Topology {
+        name: Option<Name>,
+        body: Expr,
+        keyword: Span,
+    },
+    Program {
+        body: Expr,
+        keyword: Span,
+    },
+    /// A statement outside every block, which is parsed only to say where it belongs.
+    Stray(Expr),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalKind {
+    Param,
+    Const,
+    Var,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub parameters: Vec<(Name, Option<Expr>)>,
+    pub body: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: Box<Kind>,
+    pub span: Span,
+    depth: u32,
+    /// Whether evaluating it may change a variable of the enclosing function.
+    pub assigns: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// What could not be parsed. It has been reported.
+    Invalid,
+    TooDeep,
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Quantity(Dimension, f64),
+    Text(String),
+    Interpolation(Vec<Expr>),
+    Name(String),
+    List(Vec<Expr>),
+    Map(Vec<(Expr, Expr)>),
+    Record(Vec<(Name, Expr)>),
+    Comprehension {
+        item: Expr,
+        clauses: Vec<Clause>,
+    },
+    Lambda(Function),
+    Negate(Expr),
+    Not(Expr),
+    Binary(Operator, Expr, Expr),
+    And(Expr, Expr),
+    Or(Expr, Expr),
+    Index(Expr, Expr),
+    Field(Expr, Name),
+    Call(Expr, Vec<Argument>),
+    Block(Vec<Expr>),
+    If {
+        condition: Expr,
+        then: Expr,
+        otherwise: Option<Expr>,
+    },
+
+    Let(Pattern, Expr),
+    Assign {
+        target: Expr,
+        operator: Option<Operator>,
+        value: Expr,
+    },
+    For {
+        pattern: Pattern,
+        items: Expr,
+        body: Expr,
+    },
+    /// Without a condition, it is `loop`.
+    While {
+        condition: Option<Expr>,
+        body: Expr,
+    },
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    Assert(Expr, Option<Expr>),
+    /// `fn name` inside a block, which is parsed only to say what to write instead.
+    NestedFunction(Name),
+
+    Send {
+        value: Option<Expr>,
+        to: Expr,
+        clauses: Vec<(Name, Expr)>,
+    },
+    Recv {
+        whole_message: bool,
+        clauses: Vec<(Name, Expr)>,
+    },
+    Compute(Expr),
+    Sleep(Expr),
+    Measure(Expr),
+    Async(Expr),
+    Await(Expr),
+    Within(Expr, Expr),
+    Isolated(Expr),
+    Barrier(Option<Expr>),
+    Supervised {
+        kind: Supervision,
+        using: Option<Expr>,
+        body: Expr,
+    },
+    Eureka(Option<Expr>),
+
+    Site(Path, Expr),
+    Declare {
+        kind: Declaration,
+        paths: Vec<Path>,
+        properties: Vec<(Name, Expr)>,
+    },
+    Schedule {
+        repeats: bool,
+        time: Expr,
+        body: Expr,
+    },
+}
+
+/// The blocks that a protocol ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supervision {
+    Search,
+    UntilTerminated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declaration {
+    Host,
+    Cluster,
+    Router,
+    /// Its paths are the two ends, after the link's name if it has one.
+    Link {
+        one_way: bool,
+    },
+    Set,
+    Traffic,
+}
+
+/// A name in a topology, such as `purdue.nodes[3]`.
+#[derive(Clone, Debug)]
+pub struct Path {
+    pub segments: Vec<(Name, Vec<Expr>)>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Clause {
+    For(Pattern, Expr),
+    If(Expr),
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub name: Option<Name>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    Name(Name),
+    List { parts: Vec<Pattern>, span: Span, depth: u32 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Remainder,
+    Power,
+    BitAnd,
+    BitOr,
+    BitXor,
+    ShiftLeft,
+    ShiftRight,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    In,
+    Range,
+    RangeInclusive,
+}
+
+impl Operator {
+    pub fn symbol(self) -> &'static str {
+        const SYMBOLS: [&str; 21] = [
+            "+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">=", "in",
+            "..", "..=",
+        ];
+        SYMBOLS[self as usize]
+    }
+
+    /// Whether `measure` charges a flop for it.
+    pub fn is_arithmetic(self) -> bool {
+        self as u8 <= Operator::Power as u8
+    }
+}
+
+/// The methods, all of which change the variable they are called on.
+pub const METHODS: [&str; 4] = ["push", "pop", "insert", "remove"];
+
+impl Item {
+    /// Visits every expression in it.
+    pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
+        match self {
+            Item::Function { function, .. } => function.code().for_each(|code| code.walk(visit)),
+            Item::Global { value: code, .. } | Item::Stray(code) => code.walk(visit),
+            Item::Topology { body, .. } | Item::Program { body, .. } => body.walk(visit),
+            Item::Import { .. } => {}
+        }
+    }
+}
+
+impl Function {
+    /// The parameters' defaults, and the body.
+    pub fn code(&self) -> impl Iterator<Item = &Expr> {
+        self.parameters.iter().flat_map(|(_, default)| default).chain([&self.body])
+    }
+}
+
+impl Pattern {
+    pub fn list(parts: Vec<Pattern>, span: Span) -> Pattern {
+        let depth = 1 + parts.iter().map(Pattern::depth).max().unwrap_or(0);
+        // The statement around it sees the depth and is refused; the parts go now, while dropping them is safe.
+        Pattern::List { parts: if depth > MAX_NESTING { Vec::new() } else { parts }, span, depth }
+    }
+
+    fn depth(&self) -> u32 {
+        match self {
+            Pattern::Name(_) => 0,
+            Pattern::List { depth, .. } => *depth,
+        }
+    }
+}
+
+impl Path {
+    pub fn indices(&self) -> impl Iterator<Item = &Expr> {
+        self.segments.iter().flat_map(|(_, indices)| indices)
+    }
+}
+
+impl Expr {
+    pub fn new(start: usize, kind: Kind, end: usize) -> Expr {
+        let mut expr = Expr { kind: Box::new(kind), span: Span::new(start, end), depth: 0, assigns: false };
+        let (mut depth, mut assigns) = (expr.pattern_depth(), expr.changed_place().is_some());
+        expr.for_each_child(&mut |child| {
+            depth = depth.max(child.depth);
+            assigns |= child.assigns;
+        });
+        (expr.depth, expr.assigns) = (depth + 1, assigns);
+        if expr.depth > MAX_NESTING {
+            (*expr.kind, expr.depth) = (Kind::TooDeep, 0);
+        }
+        expr
+    }
+
+    fn pattern_depth(&self) -> u32 {
+        match &*self.kind {
+            Kind::Let(pattern, _) | Kind::For { pattern, .. } => pattern.depth(),
+            Kind::Comprehension { clauses, .. } => clauses.iter().fold(0, |depth, clause| match clause {
+                Clause::For(pattern, _) => depth.max(pattern.depth()) + 1,
+                Clause::If(_) => depth + 1,
+            }),
+            _ => 0,
+        }
+    }
+
+    /// What this very assignment or method call changes.
+    pub fn changed_place(&self) -> Option<&Expr> {
+        match &*self.kind {
+            Kind::Assign { target, .. } => Some(target),
+            Kind::Call(callee, _) => match &*callee.kind {
+                Kind::Field(receiver, method) if METHODS.contains(&method.text.as_str()) => Some(receiver),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The `x` of `x[i].f`.
+    pub fn root_name(&self) -> Option<&str> {
+        match &*self.kind {
+            Kind::Name(name) => Some(name),
+            Kind::Index(inner, _) | Kind::Field(inner, _) => inner.root_name(),
+            _ => None,
+        }
+    }
+
+    /// Whether evaluating it may run statements or a function, or wait and so let other tasks run.
+    pub fn has_effects(&self) -> bool {
+        use Kind::*;
+        let mut acts = false;
+        self.walk(&mut |inner| {
+            acts |= matches!(*inner.kind, Invalid | TooDeep | Call(..) | Block(_) | Async(_) | Await(_));
+            acts |= matches!(*inner.kind, Send { .. } | Recv { .. } | Compute(_) | Sleep(_) | Barrier(_));
+        });
+        acts
+    }
+
+    /// Visits this expression and everything inside it.
+    pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
+        visit(self);
+        self.for_each_child(&mut |child| child.walk(visit));
+    }
+
+    fn for_each_child<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
+        use Kind::*;
+        let values = |fields: &'e [(self::Name, Expr)]| fields.iter().map(|(_, value)| value);
+        match &*self.kind {
+            Invalid | TooDeep | None | Bool(_) | Int(_) | Float(_) | Quantity(..) | Text(_) | Name(_) => {}
+            Break | Continue | NestedFunction(_) => {}
+            Interpolation(items) | List(items) | Block(items) => items.iter().for_each(visit),
+            Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Record(fields) | Recv { clauses: fields, .. } => values(fields).for_each(visit),
+            Comprehension { item, clauses } => {
+                clauses.iter().map(|(Clause::For(_, expr) | Clause::If(expr))| expr).chain([item]).for_each(visit)
+            }
+            Lambda(function) => function.code().for_each(visit),
+            Negate(a) | Not(a) | Field(a, _) | Let(_, a) | Compute(a) | Sleep(a) => visit(a),
+            Measure(a) | Async(a) | Await(a) | Isolated(a) => visit(a),
+            Binary(_, a, b) | And(a, b) | Or(a, b) | Index(a, b) | Within(a, b) => [a, b].into_iter().for_each(visit),
+            Assign { target: a, value: b, .. } | For { items: a, body: b, .. } | Schedule { time: a, body: b, .. } => {
+                [a, b].into_iter().for_each(visit)
+            }
+            Call(callee, arguments) => [callee].into_iter().chain(arguments.iter().map(|a| &a.value)).for_each(visit),
+            If { condition, then, otherwise } => [condition, then].into_iter().chain(otherwise).for_each(visit),
+            While { condition: a, body: b } | Supervised { using: a, body: b, .. } | Assert(b, a) => {
+                a.iter().chain([b]).for_each(visit)
+            }
+            Return(a) | Barrier(a) | Eureka(a) => a.iter().for_each(visit),
+            Send { value, to, clauses } => value.iter().chain([to]).chain(values(clauses)).for_each(visit),
+            Site(path, body) => path.indices().chain([body]).for_each(visit),
+            Declare { paths, properties, .. } => {
+                paths.iter().flat_map(Path::indices).chain(values(properties)).for_each(visit)
+            }
+        }
+    }
+}

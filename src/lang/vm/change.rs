@@ -1,0 +1,154 @@
+//! Writes to variables and into containers, which are copied first if they are shared.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::Task;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::lang::env::{Env, Meter, needs_rank};
+use crate::lang::ir::{Change, Place, Root};
+use crate::lang::syntax::ast::Operator;
+use crate::lang::value::{Key, MAX_ITEMS, Value, check_items, operators};
+
+impl Task {
+    pub(super) fn change(&mut self, env: &mut Env, (place, change): &(Place, Change)) -> Outcome<()> {
+        let keys: SmallVec<[Value; 3]> = place.keys.iter().map(|&key| self.operand(env, key)).collect();
+        let (key, value, dst) = match *change {
+            Change::Assign { value } | Change::Combine { value, .. } | Change::Push { value } => {
+                (None, Some(value), None)
+            }
+            Change::Insert { index, value } => (Some(index), Some(value), None),
+            Change::Pop { dst } => (None, None, Some(dst)),
+            Change::Remove { dst, key } => (Some(key), None, Some(dst)),
+        };
+        let key = key.map(|key| self.operand(env, key));
+        let value = value.map_or(Value::None, |value| self.operand(env, value));
+        let mut target = match place.root {
+            Root::Local(register) => self.slot(register),
+            Root::Variable(slot) => env.variables.get_mut(slot as usize).ok_or_else(|| needs_rank("a `var`"))?,
+        };
+        for (depth, key) in keys.iter().enumerate() {
+            let creates = matches!(change, Change::Assign { .. }) && depth + 1 == keys.len();
+            target = inside(target, key, creates, env.meter)?;
+        }
+        let taken = apply(target, *change, key, value, env.meter)?;
+        if let Some(dst) = dst {
+            self.set(dst, taken);
+        }
+        Ok(())
+    }
+}
+
+/// Tells the meter of the copy that a write to `container` is about to make.
+#[inline]
+fn note_copy(container: &Value, meter: &mut Meter) -> Outcome<()> {
+    let shared = match container {
+        Value::List(list) => Rc::strong_count(list) > 1,
+        Value::Map(map) => Rc::strong_count(map) > 1,
+        Value::Text(text) => Rc::strong_count(text) > 1,
+        Value::Record(record) => Rc::strong_count(record) > 1,
+        Value::Range(_) => true,
+        _ => false,
+    };
+    if shared { note_contents(container, meter) } else { Ok(()) }
+}
+
+/// Tells the meter that the outermost level of `value` is about to be copied, or its range to become a list.
+#[inline]
+fn note_contents(value: &Value, meter: &mut Meter) -> Outcome<()> {
+    let bytes = match value {
+        // A longer one is refused for its length.
+        Value::Range(_) => value.sequence_length().filter(|it| *it <= MAX_ITEMS).unwrap_or(0) * size_of::<Value>(),
+        _ => value.shallow_memory(),
+    };
+    meter.note_allocation(bytes);
+    meter.afford(bytes)
+}
+
+/// `container[key]`, to be written. A missing key of a map or record is added if the write `creates` it.
+pub(super) fn inside<'v>(
+    container: &'v mut Value,
+    key: &Value,
+    creates: bool,
+    meter: &mut Meter,
+) -> Outcome<&'v mut Value> {
+    note_copy(container, meter)?;
+    let position = match (&mut *container, key) {
+        (Value::Map(map), _) if creates => {
+            check_items(map.len() + 1)?;
+            let entry = Rc::make_mut(map).edit().entry(Key::new(key)?);
+            let position = entry.index();
+            entry.or_default();
+            Some(position)
+        }
+        (Value::Map(map), _) => map.get_index_of(&Key::new(key)?),
+        (Value::Record(record), Value::Text(name)) => record.position(name).or_else(|| {
+            creates.then(|| {
+                Rc::make_mut(record).add_field(name.clone(), Value::None);
+                record.values.len() - 1
+            })
+        }),
+        (Value::Text(_), Value::Int(_)) => {
+            return Err(Diagnostic::error("a string cannot be changed in place").help("build a new one from slices"));
+        }
+        (_, Value::Text(_)) => None,
+        (other, _) => other.sequence_length().map(|length| operators::checked_index(key, length)).transpose()?,
+    };
+    let Some(position) = position else { return Err(operators::missing(container, key)) };
+    Ok(match container {
+        Value::Map(map) => &mut Rc::make_mut(map).edit()[position],
+        Value::Record(record) => &mut Rc::make_mut(record).values.edit()[position],
+        list => &mut list.edit_items("an index")?[position],
+    })
+}
+
+pub(super) fn extend(target: &mut Value, more: &Value, meter: &mut Meter) -> Outcome<()> {
+    if !target.is_plain() {
+        note_copy(target, meter)?;
+        note_contents(more, meter)?;
+    }
+    operators::add_assign(target, more)
+}
+
+/// Makes the change with the values of its operands, and gives what it takes out.
+pub(super) fn apply(
+    target: &mut Value,
+    change: Change,
+    key: Option<Value>,
+    value: Value,
+    meter: &mut Meter,
+) -> Outcome<Value> {
+    let key = key.unwrap_or_default();
+    if !matches!(change, Change::Assign { .. } | Change::Combine { .. }) {
+        note_copy(target, meter)?;
+    }
+    match (change, target) {
+        (Change::Assign { .. }, target) => *target = value,
+        (Change::Combine { operator: Operator::Add, .. }, target) => extend(target, &value, meter)?,
+        (Change::Combine { operator, .. }, target) => *target = operators::binary(operator, target, &value)?,
+        (Change::Push { .. }, list) => {
+            let items = list.edit_items("`push`")?;
+            check_items(items.len() + 1)?;
+            items.push(value);
+        }
+        (Change::Insert { .. }, list) => {
+            let items = list.edit_items("`insert`")?;
+            check_items(items.len() + 1)?;
+            let at_end = matches!(key, Value::Int(index) if index as usize == items.len());
+            items.insert(if at_end { items.len() } else { operators::checked_index(&key, items.len())? }, value);
+        }
+        (Change::Pop { .. }, list) => {
+            let empty = || Diagnostic::error("cannot pop from an empty list").help("test `len(xs) > 0` first");
+            return list.edit_items("`pop`")?.pop().ok_or_else(empty);
+        }
+        (Change::Remove { .. }, Value::Map(map)) => {
+            return Ok(Rc::make_mut(map).edit().shift_remove(&Key::new(&key)?).unwrap_or_default());
+        }
+        (Change::Remove { .. }, list) => {
+            let items = list.edit_items("`remove`")?;
+            return Ok(items.remove(operators::checked_index(&key, items.len())?));
+        }
+    }
+    Ok(Value::None)
+}

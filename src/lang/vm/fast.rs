@@ -1,0 +1,466 @@
+//! The inner loop: the common cases of the common instructions.
+//!
+//! Whatever is unusual, and every error, is left untouched to [`Task::step`], which defines the instructions.
+//! Its unsafe code rests on two things that the compiler ensures: an instruction names
+//! only registers of its function's frame, and control never leaves a function except by a call or `Return`.
+
+#![allow(unsafe_code)]
+
+use std::rc::Rc;
+
+use super::{Caller, MAX_CALL_DEPTH, Pause, Task};
+use crate::lang::env::Env;
+use crate::lang::ir::{Change, Instruction, Outcomes, Place, Reg, Request, Root};
+use crate::lang::syntax::ast::Operator;
+use crate::lang::value::Value::{self, Float, Int};
+use crate::lang::value::{MAX_ITEMS, operators};
+
+/// The running function's registers, without bounds checks.
+struct Frame<'t>(&'t mut [Value]);
+
+impl Frame<'_> {
+    #[inline(always)]
+    fn get(&self, register: Reg) -> &Value {
+        // SAFETY: the register lies in the frame, and `Task::registers` reaches to the frame's end.
+        unsafe { self.0.get_unchecked(usize::from(register)) }
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, register: Reg) -> &mut Value {
+        // SAFETY: as in `get`.
+        unsafe { self.0.get_unchecked_mut(usize::from(register)) }
+    }
+}
+
+/// Assigns a value that is built right in its place. One that is built first and then moved is read back in
+/// other pieces than it was written in, which stalls the processor.
+macro_rules! set {
+    ($slot:expr, $variant:path, $payload:expr $(; $more:ident)?) => {{
+        let payload = $payload;
+        let slot: &mut Value = $slot;
+        slot.clear();
+        std::mem::forget(std::mem::replace(slot, $variant(payload $(, $more)?)));
+    }};
+}
+
+macro_rules! copy {
+    ($from:expr => $to:expr) => {
+        match *$from {
+            Int(int) => set!($to, Int, int),
+            Float(float) => set!($to, Float, float),
+            Value::List(ref list) => set!($to, Value::List, list.clone()),
+            Value::None => $to.set(Value::None),
+            Value::Bool(truth) => set!($to, Value::Bool, truth),
+            Value::Quantity(dimension, amount) => set!($to, Value::Quantity, dimension; amount),
+            ref other => {
+                let other = other.clone();
+                $to.set(other)
+            }
+        }
+    };
+}
+
+/// An item of a list that nothing else refers to.
+#[inline(always)]
+fn unshared_item(list: &mut Value, index: i64) -> Option<&mut Value> {
+    let Value::List(list) = list else { return None };
+    Rc::get_mut(list)?.edit().get_mut(index as usize)
+}
+
+/// Assigns or combines a number, in a variable or in unshared lists inside one.
+#[inline(always)]
+fn change_number(frame: &mut Frame, variables: &mut [Value], (place, change): &(Place, Change)) -> Option<()> {
+    let (operator, value) = match *change {
+        Change::Combine { operator, value } => (Some(operator), value),
+        Change::Assign { value } => (None, value),
+        _ => return None,
+    };
+    let (int, float) = match *frame.get(value) {
+        Int(int) => (Some(int), int as f64),
+        Float(float) => (None, float),
+        _ => return None,
+    };
+    let index = |key: Reg| if let Int(index) = *frame.get(key) { Some(index) } else { None };
+    let (outer, inner) = match *place.keys.as_slice() {
+        [] => (None, None),
+        [key] => (None, Some(index(key)?)),
+        [outer, inner] => (Some(index(outer)?), Some(index(inner)?)),
+        _ => return None,
+    };
+    let mut target = match place.root {
+        Root::Local(register) => frame.slot(register),
+        Root::Variable(slot) => variables.get_mut(slot as usize)?,
+    };
+    if let Some(index) = outer {
+        target = unshared_item(target, index)?;
+    }
+    if let Some(index) = inner {
+        target = unshared_item(target, index)?;
+    }
+    match (operator, target, int) {
+        (Some(operator), Int(old), Some(int)) => *old = operators::on_ints(operator, *old, int)?,
+        (Some(operator), Float(old), _) => *old = on_floats(operator, *old, float)?,
+        (Some(_), ..) => return None,
+        (None, target, Some(int)) => set!(target, Int, int),
+        (None, target, None) => set!(target, Float, float),
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn holds<T: PartialOrd>(on: Outcomes, a: T, b: T) -> bool {
+    let outcome = if a < b {
+        Outcomes::LESS
+    } else if a == b {
+        Outcomes::EQUAL
+    } else if a > b {
+        Outcomes::GREATER
+    } else {
+        Outcomes::UNORDERED
+    };
+    on.has(outcome)
+}
+
+/// Two ints are never unordered.
+#[inline(always)]
+fn holds_for_ints(on: Outcomes, a: i64, b: i64) -> bool {
+    on.0 >> (u8::from(a >= b) + u8::from(a > b)) & 1 != 0
+}
+
+#[inline(always)]
+fn compare(on: Outcomes, a: &Value, b: &Value) -> Option<bool> {
+    match (a, b) {
+        (&Int(a), &Int(b)) => return Some(holds_for_ints(on, a, b)),
+        (Float(a), Float(b)) => return Some(holds(on, a, b)),
+        _ => {}
+    }
+    // It keeps the cases above from being merged into a jump table.
+    match (std::hint::black_box(a), b) {
+        (Value::None, Value::None) if on.tests_equality() => Some(on.has(Outcomes::EQUAL)),
+        (Value::Quantity(of_a, a), Value::Quantity(of_b, b)) if of_a == of_b => Some(holds(on, a, b)),
+        (a, Value::None) if a.is_plain() && on.tests_equality() => Some(on.has(Outcomes::UNORDERED)),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn on_floats(operator: Operator, a: f64, b: f64) -> Option<f64> {
+    match operator {
+        Operator::Add => Some(a + b),
+        Operator::Subtract => Some(a - b),
+        Operator::Multiply => Some(a * b),
+        Operator::Divide if b != 0.0 => Some(a / b),
+        _ => None,
+    }
+}
+
+/// Whether it is a handle of this rank's whose work is done and had no result, as a send's.
+#[inline(always)]
+fn has_given_none(value: &Value, env: &Env) -> bool {
+    let (Value::Handle(handle), Some((members, rank))) = (value, env.group) else { return false };
+    handle.rank == members.world_rank(rank) && env.results.is_none(handle)
+}
+
+impl Task {
+    /// Gives None when the next instruction is for [`Task::step`].
+    #[inline(never)]
+    pub(super) fn run_fast<'c>(&mut self, env: &mut Env<'_, 'c>) -> Option<Pause<'c>> {
+        let image = env.image;
+        let code = image.code;
+        let instructions = code.instructions.as_ptr();
+        // SAFETY: `next`, jump targets and function starts are all addresses of instructions.
+        let at = |address: u32| unsafe { instructions.add(address as usize) };
+        // SAFETY: `pointer` points into `instructions`, or just past them.
+        let address_of = |pointer: *const Instruction| unsafe { pointer.offset_from(instructions) as u32 };
+        let mut next = at(self.next);
+        let mut fuel = env.meter.fuel;
+        let mut frame = Frame(&mut self.registers[self.base as usize..]);
+
+        let pause = 'run: loop {
+            debug_assert!(code.instructions.as_ptr_range().contains(&next));
+            // SAFETY: every function ends with `Return`, so an instruction follows each one that falls through.
+            let instruction = unsafe { &*next };
+            next = next.wrapping_add(1);
+            macro_rules! arithmetic {
+                ($operator:expr, $dst:expr, $a:expr, $b:expr) => {{
+                    let (a, b) = match (frame.get($a), $b) {
+                        (&Int(a), &Int(b)) => match operators::on_ints($operator, a, b) {
+                            Some(int) => {
+                                set!(frame.slot($dst), Int, int);
+                                continue 'run;
+                            }
+                            None if $operator == Operator::Divide => (a as f64, b as f64),
+                            None => break 'run None,
+                        },
+                        (&Float(a), &Float(b)) => (a, b),
+                        (&Float(a), &Int(b)) => (a, b as f64),
+                        (&Int(a), &Float(b)) => (a as f64, b),
+                        _ => break 'run None,
+                    };
+                    let Some(float) = on_floats($operator, a, b) else { break 'run None };
+                    set!(frame.slot($dst), Float, float);
+                }};
+            }
+            macro_rules! jump_if {
+                ($condition:expr, $target:expr) => {
+                    match $condition {
+                        Some(true) => next = at($target),
+                        Some(false) => std::hint::black_box(()),
+                        None => break 'run None,
+                    }
+                };
+            }
+            macro_rules! count_step {
+                () => {
+                    if fuel <= 0 {
+                        break 'run None;
+                    }
+                    fuel -= 1;
+                };
+            }
+            match *instruction {
+                Instruction::Copy { dst, src } => copy!(frame.get(src) => frame.slot(dst)),
+                Instruction::Move { dst, src } => match *frame.get(src) {
+                    Int(int) => set!(frame.slot(dst), Int, int),
+                    Float(float) => set!(frame.slot(dst), Float, float),
+                    Value::None => frame.slot(dst).set(Value::None),
+                    _ => {
+                        let value = frame.slot(src).take();
+                        frame.slot(dst).set(value);
+                    }
+                },
+                Instruction::Clear { first, count } => (first..first + count).for_each(|it| frame.slot(it).clear()),
+                Instruction::Int { dst, value } => set!(frame.slot(dst), Int, value.into()),
+                Instruction::Literal { dst, literal } => copy!(&image.literals[literal as usize] => frame.slot(dst)),
+                Instruction::Constant { dst, slot } => match &image.constants[slot as usize] {
+                    Value::Absent => break None,
+                    value => copy!(value => frame.slot(dst)),
+                },
+                Instruction::Variable { dst, slot } => match env.variables.get(slot as usize) {
+                    None | Some(Value::Absent) => break None,
+                    Some(value) => copy!(value => frame.slot(dst)),
+                },
+                Instruction::Rank { dst } => match env.group {
+                    Some((_, rank)) => set!(frame.slot(dst), Int, rank.into()),
+                    None => break None,
+                },
+                Instruction::Ranks { dst } => match env.group {
+                    Some((members, _)) => set!(frame.slot(dst), Int, members.len().into()),
+                    None => break None,
+                },
+
+                Instruction::Add { dst, a, b } => arithmetic!(Operator::Add, dst, a, frame.get(b)),
+                Instruction::Subtract { dst, a, b } => arithmetic!(Operator::Subtract, dst, a, frame.get(b)),
+                Instruction::Multiply { dst, a, b } => arithmetic!(Operator::Multiply, dst, a, frame.get(b)),
+                Instruction::Divide { dst, a, b } => arithmetic!(Operator::Divide, dst, a, frame.get(b)),
+                Instruction::Remainder { dst, a, b } => arithmetic!(Operator::Remainder, dst, a, frame.get(b)),
+                Instruction::MultiplyLiteral { dst, a, literal } => {
+                    arithmetic!(Operator::Multiply, dst, a, &image.literals[literal as usize])
+                }
+                Instruction::Binary { operator, dst, a, b } => arithmetic!(operator, dst, a, frame.get(b)),
+                Instruction::AddInt { dst, a, b } => arithmetic!(Operator::Add, dst, a, &Int(b.into())),
+                Instruction::SubtractInt { dst, a, b } => arithmetic!(Operator::Subtract, dst, a, &Int(b.into())),
+                Instruction::MultiplyInt { dst, a, b } => arithmetic!(Operator::Multiply, dst, a, &Int(b.into())),
+                Instruction::FloorDivideInt { dst, a, b } => match *frame.get(a) {
+                    Int(a) if b & (b - 1) == 0 => set!(frame.slot(dst), Int, a >> b.trailing_zeros()),
+                    Int(a) if b > 0 => set!(frame.slot(dst), Int, a.div_euclid(b.into())),
+                    _ => break None,
+                },
+                Instruction::RemainderInt { dst, a, b } => match *frame.get(a) {
+                    Int(a) if b & (b - 1) == 0 => set!(frame.slot(dst), Int, a & i64::from(b - 1)),
+                    Int(a) if b > 0 => set!(frame.slot(dst), Int, a.rem_euclid(b.into())),
+                    _ => break None,
+                },
+                Instruction::BinaryLiteral { operator, dst, a, literal } => {
+                    arithmetic!(operator, dst, a, &image.literals[literal as usize]);
+                }
+                Instruction::Negate { dst, src } => match *frame.get(src) {
+                    Int(int) if int != i64::MIN => set!(frame.slot(dst), Int, -int),
+                    Float(float) => set!(frame.slot(dst), Float, -float),
+                    _ => break None,
+                },
+                Instruction::Length { dst, src } => match frame.get(src) {
+                    Value::List(list) => {
+                        let length = list.len();
+                        set!(frame.slot(dst), Int, length as i64);
+                    }
+                    _ => break None,
+                },
+
+                Instruction::Jump { target } => next = at(target),
+                Instruction::Repeat { target } => {
+                    count_step!();
+                    next = at(target);
+                }
+                Instruction::RepeatCompare { on, a, b, target } => {
+                    count_step!();
+                    next = at(target);
+                    if let (&Int(a), &Int(b)) = (frame.get(a), frame.get(b)) {
+                        jump_if!(Some(!holds_for_ints(on, a, b)), target + 1);
+                    }
+                }
+                Instruction::JumpIf { when, condition, target } => match *frame.get(condition) {
+                    Value::Bool(truth) => jump_if!(Some(truth == when), target),
+                    _ => break None,
+                },
+                Instruction::JumpCompare { on, a, b, target } => {
+                    jump_if!(compare(on, frame.get(a), frame.get(b)), target)
+                }
+                Instruction::JumpCompareInt { on, a, b, target } => match *frame.get(a) {
+                    Int(a) => jump_if!(Some(holds_for_ints(on, a, b.into())), target),
+                    Float(a) => jump_if!(Some(holds(on, a, b.into())), target),
+                    _ => break None,
+                },
+                Instruction::JumpCompareLiteral { on, a, literal, target } => {
+                    jump_if!(compare(on, frame.get(a), &image.literals[literal as usize]), target);
+                }
+                Instruction::JumpIfGiven { parameter, target } => {
+                    jump_if!(Some(!matches!(frame.get(parameter), Value::Absent)), target);
+                }
+                Instruction::RangeStart { state, target } => match (frame.get(state), frame.get(state + 1)) {
+                    (&Int(start), &Int(end)) if start < end => set!(frame.slot(state + 2), Int, start),
+                    (Int(_), Int(_)) => next = at(target),
+                    _ => break None,
+                },
+                Instruction::RangeNext { state, target } => {
+                    let (&Int(current), &Int(end)) = (frame.get(state), frame.get(state + 1)) else { break None };
+                    count_step!();
+                    if current + 1 < end {
+                        if let Int(counter) = frame.slot(state) {
+                            *counter = current + 1;
+                        }
+                        set!(frame.slot(state + 2), Int, current + 1);
+                        next = at(target);
+                    }
+                }
+                Instruction::EachNext { state, target } => {
+                    let (Value::List(list), &Int(index)) = (frame.get(state), frame.get(state + 1)) else { break None };
+                    if let Some(item) = list.get(index as usize) {
+                        count_step!();
+                        copy!(item => frame.slot(state + 2));
+                        set!(frame.slot(state + 1), Int, index + 1);
+                        next = at(target);
+                    }
+                }
+
+                Instruction::Index { temporary, dst, container, key } => {
+                    let (Value::List(list), &Int(index)) = (frame.get(container), frame.get(key)) else { break None };
+                    let Some(item) = list.get(index as usize) else { break None };
+                    copy!(item => frame.slot(dst));
+                    if temporary && dst != container {
+                        frame.slot(container).clear();
+                    }
+                }
+                Instruction::Field { temporary, dst, record, name } => {
+                    let (Value::Record(fields), Value::Text(name)) =
+                        (frame.get(record), &image.literals[name as usize])
+                    else {
+                        break None;
+                    };
+                    let Some(value) = fields.get(name) else { break None };
+                    copy!(value => frame.slot(dst));
+                    if temporary && dst != record {
+                        frame.slot(record).clear();
+                    }
+                }
+                Instruction::IndexTwice { dst, container, outer, inner } => {
+                    let (Value::List(rows), &Int(outer), &Int(inner)) =
+                        (frame.get(container), frame.get(outer), frame.get(inner))
+                    else {
+                        break None;
+                    };
+                    let Some(Value::List(row)) = rows.get(outer as usize) else { break None };
+                    let Some(item) = row.get(inner as usize) else { break None };
+                    copy!(item => frame.slot(dst));
+                }
+                Instruction::SetIndex { container, key, value, .. } => {
+                    let &Int(index) = frame.get(key) else { break None };
+                    macro_rules! store {
+                        ($variant:path, $payload:expr) => {{
+                            let Some(item) = unshared_item(frame.slot(container), index) else { break None };
+                            set!(item, $variant, $payload)
+                        }};
+                    }
+                    match *frame.get(value) {
+                        Int(int) => store!(Int, int),
+                        Float(float) => store!(Float, float),
+                        Value::Bool(truth) => store!(Value::Bool, truth),
+                        _ => break None,
+                    }
+                }
+                Instruction::Push { list, value, .. } => {
+                    macro_rules! push {
+                        ($variant:path, $payload:expr) => {{
+                            let Value::List(list) = frame.slot(list) else { break None };
+                            let Some(items) = Rc::get_mut(list).map(|list| list.edit()) else { break None };
+                            if items.len() >= items.capacity().min(MAX_ITEMS) {
+                                break None;
+                            }
+                            items.push($variant($payload));
+                        }};
+                    }
+                    match *frame.get(value) {
+                        Int(int) => push!(Int, int),
+                        Float(float) => push!(Float, float),
+                        Value::Bool(truth) => push!(Value::Bool, truth),
+                        _ => break None,
+                    }
+                }
+                Instruction::Change { place } => {
+                    if change_number(&mut frame, env.variables, &code.changes[place as usize]).is_none() {
+                        break None;
+                    }
+                }
+
+                Instruction::Call { first, function } => {
+                    let function = &code.functions[function as usize];
+                    let fits = usize::from(first) + usize::from(function.frame) <= frame.0.len();
+                    if !fits || self.callers.len() >= self.callers.capacity().min(MAX_CALL_DEPTH) {
+                        break None;
+                    }
+                    count_step!();
+                    self.callers.push(Caller { resume: address_of(next), base: self.base });
+                    self.base += u32::from(first);
+                    frame = Frame(&mut self.registers[self.base as usize..]);
+                    next = at(function.start);
+                }
+                Instruction::Return { src, frame: size } => {
+                    if src != 0 {
+                        match *frame.get(src) {
+                            Int(int) => set!(frame.slot(0), Int, int),
+                            Float(float) => set!(frame.slot(0), Float, float),
+                            _ => frame.0.swap(0, src.into()),
+                        }
+                    }
+                    (1..size).for_each(|register| frame.slot(register).clear());
+                    let Some(caller) = self.callers.pop() else { break Some(Pause::Finished) };
+                    self.base = caller.base;
+                    frame = Frame(&mut self.registers[self.base as usize..]);
+                    next = at(caller.resume);
+                }
+                Instruction::Charge { flops } => self.flops += u64::from(flops),
+                Instruction::Request { request } => match &code.requests[request as usize] {
+                    &Request::Await { dst, src } if has_given_none(frame.get(src), env) => {
+                        frame.slot(dst).set(Value::None)
+                    }
+                    request => break Some(Pause::Request(request)),
+                },
+                // Naming each of them spares the dispatch a range check.
+                Instruction::EachStart { .. }
+                | Instruction::List { .. }
+                | Instruction::Map { .. }
+                | Instruction::Record { .. }
+                | Instruction::Interpolate { .. }
+                | Instruction::Closure { .. }
+                | Instruction::Unpack { .. }
+                | Instruction::CallValue { .. }
+                | Instruction::Builtin { .. }
+                | Instruction::Tail
+                | Instruction::Fail { .. } => break None,
+            }
+        };
+        self.next = address_of(next);
+        env.meter.fuel = fuel;
+        pause
+    }
+}

@@ -1,0 +1,368 @@
+//! What each instruction does, in every case.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use super::{Caller, MAX_CALL_DEPTH, Pause, Task, change};
+use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::lang::builtins::{self, Action};
+use crate::lang::env::{Env, needs_rank};
+use crate::lang::ir::{Address, Change, Code, Instruction, Outcomes, Reg, Signature};
+use crate::lang::syntax::ast::Operator;
+use crate::lang::value::{Callee, Closure, Key, List, Map, Value, operators};
+
+impl Task {
+    /// Runs the instruction before `next`, which the inner loop has declined.
+    #[inline(never)]
+    pub(super) fn step<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Option<Pause<'c>>> {
+        use Instruction::*;
+        let image = env.image;
+        let code = image.code;
+        let literal = |literal: u32| &image.literals[literal as usize];
+        let int = |int: i32| Value::Int(int.into());
+        match code.instructions[self.address() as usize] {
+            Constant { slot, .. } => return Err(too_early(&code.constants[slot as usize].name)),
+            Variable { slot, .. } if env.group.is_some() => return Err(too_early(&code.variables[slot as usize])),
+            Variable { .. } => return Err(needs_rank("a `var`")),
+            Rank { .. } => return Err(needs_rank("`rank`")),
+            Ranks { .. } => return Err(needs_rank("`ranks`")),
+
+            Add { dst, a, b } => self.on_registers(env, Operator::Add, dst, a, b)?,
+            Subtract { dst, a, b } => self.on_registers(env, Operator::Subtract, dst, a, b)?,
+            Multiply { dst, a, b } => self.on_registers(env, Operator::Multiply, dst, a, b)?,
+            Divide { dst, a, b } => self.on_registers(env, Operator::Divide, dst, a, b)?,
+            Remainder { dst, a, b } => self.on_registers(env, Operator::Remainder, dst, a, b)?,
+            MultiplyLiteral { dst, a, literal: b } => self.binary(env, Operator::Multiply, dst, a, literal(b))?,
+            Binary { operator, dst, a, b } => self.on_registers(env, operator, dst, a, b)?,
+            AddInt { dst, a, b } => self.binary(env, Operator::Add, dst, a, &int(b))?,
+            SubtractInt { dst, a, b } => self.binary(env, Operator::Subtract, dst, a, &int(b))?,
+            MultiplyInt { dst, a, b } => self.binary(env, Operator::Multiply, dst, a, &int(b))?,
+            FloorDivideInt { dst, a, b } => self.binary(env, Operator::FloorDivide, dst, a, &int(b))?,
+            RemainderInt { dst, a, b } => self.binary(env, Operator::Remainder, dst, a, &int(b))?,
+            BinaryLiteral { operator, dst, a, literal: b } => self.binary(env, operator, dst, a, literal(b))?,
+            Negate { dst, src } => self.set(dst, operators::negate(self.get(src))?),
+            Length { dst, src } => self.set(dst, self.get(src).length()?.into()),
+
+            JumpIf { condition, .. } => drop(self.get(condition).as_bool("a condition")?),
+            JumpCompare { on, a, b, target } => {
+                let b = if a == b { self.get(b).clone() } else { self.operand(env, b) };
+                self.compare(env, on, a, &b, target)?;
+            }
+            JumpCompareInt { on, a, b, target } => self.compare(env, on, a, &int(b), target)?,
+            JumpCompareLiteral { on, a, literal: b, target } => self.compare(env, on, a, literal(b), target)?,
+            RangeStart { state, .. } => drop(operators::binary(Operator::Range, self.get(state), self.get(state + 1))?),
+            EachStart { pairs, state, target } => {
+                let items = builtins::iterable(self.slot(state).take(), pairs, env)?;
+                self.set(state, items);
+                self.set(state + 1, Value::Int(0));
+                self.next = target;
+            }
+            EachNext { state, target } => {
+                let index = self.get(state + 1).as_count("a loop")?;
+                if let Some(item) = self.get(state).item(index) {
+                    self.set(state + 1, (index + 1).into());
+                    self.set(state + 2, item);
+                    self.repeat(env, target);
+                }
+            }
+
+            Index { dst, container, key, .. } => {
+                let (container, key) = (self.operand(env, container), self.operand(env, key));
+                self.set(dst, index(env, &container, &key)?);
+            }
+            IndexTwice { dst, container, outer, inner } => {
+                let row = index(env, self.get(container), self.get(outer))?;
+                self.set(dst, index(env, &row, self.get(inner))?);
+            }
+            Field { dst, record, name, .. } => {
+                let record = self.operand(env, record);
+                let field = index(env, &record, literal(name));
+                self.set(dst, field.map_err(|error| suggest_function(error, code, self.address()))?);
+            }
+            SetIndex { temporary, container, key, value } => {
+                let value = if temporary { self.slot(value).take() } else { self.get(value).clone() };
+                let key = self.get(key).clone();
+                *change::inside(self.slot(container), &key, true, env.meter)? = value;
+            }
+            Push { temporary, list, value } => {
+                let value = if temporary { self.slot(value).take() } else { self.get(value).clone() };
+                change::apply(self.slot(list), self::Change::Push { value: 0 }, None, value, env.meter)?;
+            }
+            Change { place } => self.change(env, &code.changes[place as usize])?,
+            List { first, count } => {
+                env.meter.note_allocation(usize::from(count) * size_of::<Value>());
+                let items = self.take_all(first, count.into());
+                self.set(first, items.into());
+            }
+            Map { first, count } => {
+                env.meter.note_allocation(usize::from(count) * size_of::<Key>());
+                let mut map = self::Map::default();
+                for entry in self.slots(first, count.into()).chunks_exact_mut(2) {
+                    map.edit().insert(Key::new(&entry[0].take())?, entry[1].take());
+                }
+                self.set(first, Value::Map(Rc::new(map)));
+            }
+            Record { first, shape } => {
+                let shape = &image.shapes[shape as usize];
+                let values = self.take_all(first, shape.names().len());
+                env.meter.note_allocation(size_of_val(&values[..]));
+                self.set(first, Value::record(shape, values));
+            }
+            Interpolate { first, count } => {
+                let mut text = String::new();
+                self.slots(first, count.into()).iter_mut().try_for_each(|part| part.take().write_to(&mut text))?;
+                env.meter.note_allocation(text.len());
+                self.set(first, text.into());
+            }
+            Closure { first, function } => {
+                let captured = self::List::new(self.take_all(first, code.functions[function as usize].captures.into()));
+                env.meter.note_allocation(size_of_val(&captured[..]));
+                self.set(first, Value::Closure(Rc::new(self::Closure { function, captured })));
+            }
+            Unpack { first, count } => self.unpack(first, count.into())?,
+
+            Tail => {
+                let depth = self.callers.len();
+                self.next += 1;
+                let pause = self.step(env)?;
+                if self.callers.len() > depth {
+                    self.drop_caller(code.sites[self.next as usize].frame);
+                }
+                return Ok(pause);
+            }
+            Call { first, function } => self.call(env, first, function)?,
+            CallValue { callee, first, count, names } => return self.call_value(env, callee, first, count, names),
+            Builtin { metered, first, count, builtin } => {
+                return self.call_builtin(env, builtin, first, count, metered);
+            }
+            Fail { compared: true, reason } => {
+                let [left, right] = [reason, reason + 1].map(|side| self.get(side).excerpt());
+                return Err(Diagnostic::error("assertion failed")
+                    .note(format!("the left side is {left}, and the right side is {right}")));
+            }
+            Fail { reason, .. } => {
+                return Err(Diagnostic::error(match self.get(reason) {
+                    Value::None => "assertion failed".to_string(),
+                    reason => format!("assertion failed: {}", reason.to_text()?),
+                }));
+            }
+            // The inner loop declines these only when it has no fuel.
+            Repeat { .. } | RepeatCompare { .. } | RangeNext { .. } => {}
+            // It never declines these.
+            Copy { .. } | Move { .. } | Clear { .. } | Int { .. } | Literal { .. } => {}
+            Jump { .. } | JumpIfGiven { .. } | Return { .. } | Charge { .. } | Request { .. } => {}
+        }
+        Ok(None)
+    }
+
+    pub(super) fn operand(&mut self, env: &Env, register: Reg) -> Value {
+        self.operand_of(env.image.code, register)
+    }
+
+    fn repeat(&mut self, env: &mut Env, target: Address) {
+        env.meter.fuel -= 1;
+        self.next = target;
+    }
+
+    fn on_registers(&mut self, env: &mut Env, operator: Operator, dst: Reg, a: Reg, b: Reg) -> Outcome<()> {
+        let b = self.operand(env, b);
+        self.binary(env, operator, dst, a, &b)
+    }
+
+    fn binary(&mut self, env: &mut Env, operator: Operator, dst: Reg, a: Reg, b: &Value) -> Outcome<()> {
+        let mut a = if a == dst { self.slot(a).take() } else { self.operand(env, a) };
+        let result = match (operator, b, env.group) {
+            (Operator::Add, ..) => change::extend(&mut a, b, env.meter).map(|()| a)?,
+            (Operator::In, Value::Group(group), Some((current, _))) => {
+                let position = u32::try_from(a.as_int("a rank")?).ok().filter(|&position| position < current.len());
+                Value::Bool(position.and_then(|it| group.members.position(current.world_rank(it))).is_some())
+            }
+            _ => operators::binary(operator, &a, b)?,
+        };
+        self.set(dst, result);
+        Ok(())
+    }
+
+    fn compare(&mut self, env: &Env, on: Outcomes, a: Reg, b: &Value, target: Address) -> Outcome<()> {
+        let a = self.operand(env, a);
+        let order = if on.tests_equality() { a.equals(b)?.then_some(Ordering::Equal) } else { a.order(b)? };
+        let outcome = match order {
+            Some(Ordering::Less) => Outcomes::LESS,
+            Some(Ordering::Equal) => Outcomes::EQUAL,
+            Some(Ordering::Greater) => Outcomes::GREATER,
+            None => Outcomes::UNORDERED,
+        };
+        if on.has(outcome) {
+            self.next = target;
+        }
+        Ok(())
+    }
+
+    fn unpack(&mut self, first: Reg, count: usize) -> Outcome<()> {
+        let list = self.slot(first).take();
+        match list.sequence_length() {
+            None => return Err(list.is_not("a pattern in brackets", "a list")),
+            Some(length) if length != count => {
+                let (wanted, given) = (counted(count, "item"), list.excerpt());
+                return Err(Diagnostic::error(format!("this pattern takes {wanted}, but {given} has {length}")));
+            }
+            Some(_) => {}
+        }
+        for (index, slot) in self.slots(first, count).iter_mut().enumerate() {
+            slot.set(list.item(index).unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    /// Makes the registers reach to `end`.
+    fn reach(&mut self, end: usize, env: &mut Env) {
+        if let Some(more @ 1..) = end.checked_sub(self.registers.len()) {
+            self.registers.resize_with(end, Value::default);
+            self.has_grown = true;
+            env.meter.note_allocation(more * size_of::<Value>());
+        }
+    }
+
+    fn call(&mut self, env: &mut Env, first: Reg, function: u32) -> Outcome<()> {
+        let function = &env.image.code.functions[function as usize];
+        let base = self.base as usize + usize::from(first);
+        let end = base + usize::from(function.frame);
+        if self.callers.len() >= MAX_CALL_DEPTH || end > u32::MAX as usize {
+            return Err(Diagnostic::limit(format!("calls nest more than {MAX_CALL_DEPTH} deep"))
+                .help("give the recursion a case that ends it, or use a loop"));
+        }
+        self.reach(end, env);
+        self.callers.push(Caller { resume: self.next, base: self.base });
+        self.base = base as u32;
+        self.repeat(env, function.start);
+        Ok(())
+    }
+
+    /// Moves the frame of a function that has just been called down over its caller's.
+    fn drop_caller(&mut self, frame: Reg) {
+        let Some(Caller { base, .. }) = self.callers.pop() else { return };
+        let both = &mut self.registers[base as usize..self.base as usize + usize::from(frame)];
+        let own = (self.base - base) as usize;
+        both[..own].iter_mut().for_each(Value::clear);
+        both.rotate_left(own);
+        self.base = base;
+    }
+
+    fn call_value<'c>(
+        &mut self,
+        env: &mut Env<'_, 'c>,
+        callee: Reg,
+        first: Reg,
+        count: Reg,
+        names: u32,
+    ) -> Outcome<Option<Pause<'c>>> {
+        let (code, names) = (env.image.code, env.image.shapes[names as usize].names());
+        let callee = self.operand(env, callee);
+        let (function, captured) = match &callee {
+            Value::Function(Callee::Script(function)) => (*function, &[][..]),
+            Value::Closure(closure) => (closure.function, &closure.captured[..]),
+            Value::Function(Callee::Builtin(builtin)) => {
+                let count = self.arrange(env, &builtins::get(*builtin).signature(), first, count, names)?;
+                let metered = !code.sources.file(code.span_at(self.address())).is_library;
+                return self.call_builtin(env, *builtin, first, count, metered);
+            }
+            Value::Function(Callee::Native(native)) => {
+                let native = &code.natives[*native as usize];
+                self.arrange(env, &native.signature(), first, count, names)?;
+                let result = (native.body)(&self.take_all(first, count.into()))?;
+                self.set(first, result);
+                return Ok(None);
+            }
+            other => return Err(Diagnostic::error(format!("{} cannot be called", other.summary()))),
+        };
+        let parameters = self.arrange(env, &code.functions[function as usize].signature, first, count, names)?;
+        self.call(env, first, function)?;
+        self.slots(parameters, captured.len()).clone_from_slice(captured);
+        Ok(None)
+    }
+
+    /// Puts the `count` arguments from `first` in the order of the parameters, and says how many there are then.
+    fn arrange(
+        &mut self,
+        env: &mut Env,
+        signature: &Signature,
+        first: Reg,
+        count: Reg,
+        names: &[Rc<String>],
+    ) -> Outcome<Reg> {
+        if names.is_empty() && usize::from(count) == signature.parameters.len() {
+            return Ok(count);
+        }
+        let names: Vec<&str> = names.iter().map(|name| name.as_str()).collect();
+        let slots = signature.bind(usize::from(count) - names.len(), &names)?;
+        let arguments = self.take_all(first, count.into());
+        let total = signature.parameters.len().max(count.into());
+        self.reach(self.base as usize + usize::from(first) + total, env);
+        let arranged = self.slots(first, total);
+        arranged.fill(Value::Absent);
+        slots.into_iter().zip(arguments).for_each(|(slot, argument)| arranged[slot] = argument);
+        Ok(total as Reg)
+    }
+
+    fn call_builtin<'c>(
+        &mut self,
+        env: &mut Env<'_, 'c>,
+        builtin: u32,
+        first: Reg,
+        count: Reg,
+        metered: bool,
+    ) -> Outcome<Option<Pause<'c>>> {
+        let builtin = builtins::get(builtin);
+        env.meter.fuel -= 1;
+        let body = match builtin.action {
+            Action::Pure(body) => body,
+            Action::Service(service) => return Ok(Some(Pause::Service { service, first, count })),
+        };
+        if metered {
+            self.flops += builtin.cost.flops(self.slots(first, count.into()));
+        }
+        let arguments = self.slots(first, count.into());
+        let result = body(&mut builtins::Call { role: builtin.form, arguments, env })?;
+        arguments.iter_mut().for_each(Value::clear);
+        env.meter.note_allocation(result.shallow_memory());
+        self.set(first, result);
+        Ok(None)
+    }
+}
+
+fn index(env: &mut Env, container: &Value, key: &Value) -> Outcome<Value> {
+    if let (Value::Group(group), Value::Int(_)) = (container, key) {
+        let position = operators::checked_index(key, group.members.len() as usize)?;
+        return Ok(builtins::current_rank(group.members.world_rank(position as u32), env));
+    }
+    let item = operators::index(container, key)?;
+    if let Value::Range(_) = key {
+        env.meter.note_allocation(item.shallow_memory());
+    }
+    Ok(item)
+}
+
+/// Turns the failed `x.name` at `address` into `name(x)`, if it is being called and there is such a function.
+#[cold]
+fn suggest_function(error: Diagnostic, code: &Code, address: Address) -> Diagnostic {
+    let span = code.span_at(address);
+    let file = code.sources.file(span);
+    let (written, after) = (code.sources.text(span), &file.text[file.range(span).end..]);
+    let (Some((receiver, name)), Some(arguments)) = (written.rsplit_once('.'), after.strip_prefix('(')) else {
+        return error;
+    };
+    let declaration = format!("fn {name}(");
+    let is_function = builtins::all().any(|(_, builtin)| builtin.name() == name)
+        || code.sources.files().iter().any(|file| file.text.contains(&declaration));
+    let more = if arguments.starts_with(')') { "" } else { ", ..." };
+    if is_function {
+        error.help(format!("`{name}` is a function, not a method: write `{name}({receiver}{more})`"))
+    } else {
+        error
+    }
+}
+
+fn too_early(name: &str) -> Diagnostic {
+    Diagnostic::error(format!("`{name}` is used before it has a value"))
+        .help(format!("globals are evaluated from top to bottom; move `{name}` above the one that needs it"))
+}

@@ -1,0 +1,263 @@
+//! Runs one task until it needs the world or its fuel ends. It knows nothing of clocks or links.
+
+mod change;
+mod fast;
+mod general;
+
+use crate::base::arenas::prefetch;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::source::Span;
+use crate::lang::builtins::Service;
+use crate::lang::env::Env;
+use crate::lang::ir::{Address, Code, Reg, Request};
+use crate::lang::value::Value;
+
+pub const MAX_CALL_DEPTH: usize = 250_000;
+/// Deeper stacks are not worth walking to shrink them.
+const SHRUNK_DEPTH: usize = 32;
+
+pub enum Pause<'c> {
+    /// The task's function has returned, and [`Task::take_result`] has its value.
+    Finished,
+    /// The [`Meter`] wants a look.
+    Metered,
+    Request(&'c Request),
+    /// A built-in that needs the world. Its `count` arguments start at `first`, where its result belongs.
+    Service {
+        service: Service,
+        first: Reg,
+        count: Reg,
+    },
+}
+
+#[derive(Clone, Copy)]
+struct Caller {
+    resume: Address,
+    base: u32,
+}
+
+/// How a paused task goes on.
+#[derive(Clone, Copy, Default)]
+enum Resumption {
+    #[default]
+    NextInstruction,
+    /// The instruction that paused it runs again.
+    SameInstruction,
+    /// The built-in that had to wait is asked again. Its call is not repeated, as that has used up its operands.
+    Service { service: Service, first: Reg, count: u8 },
+}
+
+/// A call stack that can be resumed.
+#[derive(Clone)]
+pub struct Task {
+    /// Always reaches to the end of the running function's frame.
+    registers: Vec<Value>,
+    callers: Vec<Caller>,
+    /// The next instruction.
+    next: Address,
+    resumption: Resumption,
+    /// Whether `registers` has grown since it was last shrunk.
+    has_grown: bool,
+    /// Where the running function's frame starts.
+    base: u32,
+    /// The work counted for `measure`.
+    pub flops: u64,
+}
+
+/// A point in a task's call stack that it can be unwound to.
+#[derive(Clone, Copy)]
+pub struct Checkpoint {
+    depth: u32,
+    base: u32,
+    flops: u64,
+}
+
+impl Task {
+    /// `arguments` are the function's parameters, then its captured values.
+    pub fn new(code: &Code, function: u32, arguments: impl Iterator<Item = Value>) -> Task {
+        let function = &code.functions[function as usize];
+        let mut registers = Vec::with_capacity(function.frame.into());
+        registers.extend(arguments);
+        registers.resize_with(function.frame.into(), Value::default);
+        Task {
+            registers,
+            callers: Vec::new(),
+            next: function.start,
+            resumption: Resumption::NextInstruction,
+            has_grown: false,
+            base: 0,
+            flops: 0,
+        }
+    }
+
+    /// A task for a function value, which has to take just these arguments.
+    pub fn calling<const N: usize>(code: &Code, function: &Value, arguments: [Value; N]) -> Outcome<Task> {
+        let (number, captured) = match function {
+            Value::Function(crate::lang::value::Callee::Script(number)) => (*number, &[][..]),
+            Value::Closure(closure) => (closure.function, &closure.captured[..]),
+            _ => return Err(function.is_not("this", "a function written in gcs")),
+        };
+        let signature = &code.functions[number as usize].signature;
+        signature.bind(N, &[])?;
+        let omitted = std::iter::repeat_n(Value::Absent, signature.parameters.len() - N);
+        Ok(Task::new(code, number, arguments.into_iter().chain(omitted).chain(captured.iter().cloned())))
+    }
+
+    /// Makes a task that has not started count as waiting at its first instruction.
+    pub fn hold_at_start(&mut self) {
+        (self.next, self.resumption) = (self.next + 1, Resumption::SameInstruction);
+    }
+
+    /// An error is to be passed through [`Task::blame`].
+    #[inline(always)]
+    pub fn run<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Pause<'c>> {
+        match std::mem::take(&mut self.resumption) {
+            Resumption::NextInstruction => {}
+            Resumption::SameInstruction => self.next -= 1,
+            Resumption::Service { service, first, count } => {
+                env.meter.fuel -= 1;
+                return Ok(Pause::Service { service, first, count: count.into() });
+            }
+        }
+        loop {
+            if let Some(pause) = self.run_fast(env) {
+                return Ok(pause);
+            }
+            if env.meter.is_due() {
+                self.retry();
+                return Ok(Pause::Metered);
+            }
+            if let Some(pause) = self.step(env)? {
+                return Ok(pause);
+            }
+        }
+    }
+
+    /// Gives back the registers that only finished calls have needed.
+    #[inline]
+    pub fn shrink(&mut self, code: &Code) {
+        if std::mem::take(&mut self.has_grown) && self.callers.len() < SHRUNK_DEPTH {
+            let frames = self.callers.iter().copied().chain([Caller { resume: self.next, base: self.base }]);
+            let ends = frames.map(|it| it.base as usize + usize::from(code.sites[it.resume as usize - 1].frame));
+            let needed = ends.max().unwrap_or(0);
+            // Shrinking in place would keep the whole allocation.
+            if self.registers.capacity() > needed {
+                self.registers.truncate(needed);
+                self.registers = self.registers.drain(..).collect();
+                self.callers = self.callers.clone();
+            }
+        }
+    }
+
+    /// Asks for the memory that going on will need first.
+    #[inline]
+    pub fn prefetch(&self) {
+        self.registers.get(self.base as usize).into_iter().for_each(prefetch::<3, _>);
+        self.callers.last().into_iter().for_each(prefetch::<1, _>);
+    }
+
+    #[inline]
+    pub fn get(&self, register: Reg) -> &Value {
+        &self.registers[self.base as usize + usize::from(register)]
+    }
+
+    #[inline]
+    pub fn slot(&mut self, register: Reg) -> &mut Value {
+        &mut self.registers[self.base as usize + usize::from(register)]
+    }
+
+    #[inline]
+    pub fn set(&mut self, register: Reg, value: Value) {
+        self.slot(register).set(value);
+    }
+
+    pub fn slots(&mut self, first: Reg, count: usize) -> &mut [Value] {
+        &mut self.registers[self.base as usize + usize::from(first)..][..count]
+    }
+
+    pub fn take_all(&mut self, first: Reg, count: usize) -> Vec<Value> {
+        self.slots(first, count).iter_mut().map(Value::take).collect()
+    }
+
+    pub fn take_result(&mut self) -> Value {
+        self.registers[0].take()
+    }
+
+    /// Goes on at a target of the running function.
+    pub fn jump(&mut self, target: Address) {
+        self.next = target;
+    }
+
+    /// Makes the instruction that has paused the task run again.
+    #[inline]
+    pub fn retry(&mut self) {
+        self.resumption = Resumption::SameInstruction;
+    }
+
+    /// Makes the task ask again for the built-in that has paused it, with the `count` arguments from `first`.
+    pub fn retry_service(&mut self, service: Service, first: Reg, count: u8) {
+        self.resumption = Resumption::Service { service, first, count };
+    }
+
+    /// For the current instruction.
+    #[inline]
+    pub fn is_temporary(&self, code: &Code, register: Reg) -> bool {
+        register >= code.sites[self.address() as usize].temporaries
+    }
+
+    /// The value of a register, which is emptied if it is temporary.
+    #[inline]
+    pub fn operand_of(&mut self, code: &Code, register: Reg) -> Value {
+        if self.is_temporary(code, register) { self.slot(register).take() } else { self.get(register).clone() }
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { depth: self.callers.len() as u32, base: self.base, flops: self.flops }
+    }
+
+    /// Abandons the calls made since `checkpoint`, and goes on at `target`, in the function that was running then.
+    pub fn unwind(&mut self, checkpoint: Checkpoint, target: Address) {
+        if self.callers.len() > checkpoint.depth as usize {
+            let first_abandoned =
+                self.callers.get(checkpoint.depth as usize + 1).map_or(self.base, |caller| caller.base);
+            self.registers[first_abandoned as usize..].fill(Value::None);
+            self.callers.truncate(checkpoint.depth as usize);
+        }
+        (self.base, self.next, self.resumption) = (checkpoint.base, target, Resumption::NextInstruction);
+        self.flops = self.flops.min(checkpoint.flops);
+    }
+
+    /// The instruction that ran last, then the calls that led to it.
+    fn trace(&self) -> impl Iterator<Item = Address> {
+        let resumes = self.callers.iter().rev().map(|caller| caller.resume);
+        [self.next].into_iter().chain(resumes).map(|resume| resume.saturating_sub(1))
+    }
+
+    pub fn address(&self) -> Address {
+        self.next.saturating_sub(1)
+    }
+
+    /// The innermost place in the user's files that the task is at, if there is one.
+    pub fn user_span(&self, code: &Code) -> Option<Span> {
+        self.trace().map(|address| code.span_at(address)).find(|span| !code.sources.file(*span).is_library)
+    }
+
+    /// Points `error` at the user's running line, or else at `origin`, and adds the call stack.
+    pub fn blame(&self, code: &Code, error: Diagnostic, origin: Option<Span>, label: &str) -> Diagnostic {
+        const SHOWN_CALLS: usize = 10;
+        let span = self.user_span(code).or(origin).unwrap_or(code.span_at(self.address()));
+        let mut error = error.lead_with(span, label);
+        if !self.callers.is_empty() {
+            let describe = |address| {
+                let name = code.function_at(address).map_or("?", |function| &function.signature.name);
+                format!("\n  in {name} at {}", code.sources.place(code.span_at(address)))
+            };
+            let mut stack: String = self.trace().take(SHOWN_CALLS).map(describe).collect();
+            if let Some(more @ 1..) = (self.callers.len() + 1).checked_sub(SHOWN_CALLS) {
+                stack += &format!("\n  and {more} more");
+            }
+            error = error.note(format!("call stack, innermost first:{stack}"));
+        }
+        error
+    }
+}

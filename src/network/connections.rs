@@ -1,0 +1,154 @@
+//! Messages from a host with a `buffer`. Those from one rank to another move one after the other, as through a
+//! socket, and each sender is released once what is left of its message, and of those before it, fits in the buffer.
+//!
+//! A connection numbers its bytes in order of sending. Its first message flows in stretches, each of which ends where
+//! a sender is released or the message ends.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::{Deliveries, Event, Network, Phase, Refusal, Socket};
+use crate::base::arenas::Slab;
+use crate::network::MessageId;
+
+#[derive(Clone, Copy)]
+struct Written {
+    transfer: u32,
+    /// The number of the byte after its last.
+    end: f64,
+    /// Its bytes do not move before then.
+    ready_at: f64,
+}
+
+#[derive(Clone, Default)]
+struct Connection {
+    key: [u32; 2],
+    buffer: f64,
+    messages: VecDeque<Written>,
+    /// How many of them have released their senders.
+    released: usize,
+    /// Where the current stretch ends.
+    stop: f64,
+}
+
+impl Connection {
+    fn next_release(&self) -> f64 {
+        self.messages.get(self.released).map_or(f64::INFINITY, |message| message.end - self.buffer)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Connections {
+    /// Only those with a message that has not left.
+    open: Slab<Connection>,
+    by_key: FxHashMap<[u32; 2], u32>,
+}
+
+impl Connections {
+    /// The bytes of the first message that follow its current stretch.
+    pub fn bytes_after_stretch(&self, id: u32) -> f64 {
+        self.open[id].messages[0].end - self.open[id].stop
+    }
+}
+
+impl Network {
+    /// As [`Network::send`], through the connection of two ranks. It says whether the message fits at once.
+    #[cold]
+    pub fn send_buffered(
+        &mut self,
+        message: MessageId,
+        ends: [Socket; 2],
+        bytes: f64,
+        now: f64,
+    ) -> Result<bool, Refusal> {
+        let (key, [from, to], buffer) = (ends.map(|end| end.rank), ends.map(|end| end.node), ends[0].host.buffer);
+        if from == to || self.queue_between(from, to).is_some() {
+            return self.send(message, from, to, bytes, now);
+        }
+        let (route, latency, _) = self.paths.survey(from, to).ok_or(Refusal::NoRoute)?;
+        self.lanes.count(route, bytes, 1);
+        let transfer = self.add_transfer(message, [from, to], bytes, latency, now);
+        let Connections { open, by_key } = &mut self.connections;
+        let id = *by_key.entry(key).or_insert_with(|| open.insert(Connection { key, buffer, ..Connection::default() }));
+        self.transfers[transfer].connection = id;
+
+        let connection = &mut open[id];
+        let end = connection.messages.back().map_or(0.0, |last| last.end) + bytes;
+        connection.messages.push_back(Written {
+            transfer,
+            end,
+            ready_at: now + self.model.slow_start(&self.paths.tcp, latency),
+        });
+        let (first, stop) = (connection.messages[0].transfer, connection.stop);
+        if connection.released + 1 < connection.messages.len() {
+            return Ok(false);
+        }
+        let position = if first == transfer { 0.0 } else { stop - self.bytes_left(first, now) };
+        let fits = end - buffer <= position;
+        self.connections.open[id].released += usize::from(fits);
+        if first == transfer {
+            self.start_stretch(id, 0.0, now);
+        } else if !fits && end - buffer < stop {
+            self.connections.open[id].stop = end - buffer;
+            self.shorten(first, end - buffer - position, now);
+        }
+        Ok(fits)
+    }
+
+    fn bytes_left(&self, id: u32, now: f64) -> f64 {
+        let transfer = &self.transfers[id];
+        match transfer.phase {
+            Phase::Flowing => self.solver.work_left(id, now) * transfer.bytes_per_work,
+            _ => transfer.bytes,
+        }
+    }
+
+    fn shorten(&mut self, transfer: u32, bytes: f64, now: f64) {
+        self.transfers[transfer].bytes = bytes;
+        if self.transfers[transfer].phase == Phase::Flowing {
+            self.solver.stop(transfer, now);
+            self.drop_cap(transfer);
+            self.begin(transfer, now);
+        }
+    }
+
+    fn start_stretch(&mut self, id: u32, position: f64, now: f64) {
+        let connection = &mut self.connections.open[id];
+        let Written { transfer, end, ready_at } = connection.messages[0];
+        connection.stop = end.min(connection.next_release());
+        let state = &mut self.transfers[transfer];
+        (state.bytes, state.phase) = (connection.stop - position, Phase::Delayed);
+        self.moving += 1;
+        if ready_at > now {
+            self.agenda.schedule(ready_at, Event::Begin { transfer });
+        } else {
+            self.begin(transfer, now);
+        }
+    }
+
+    /// Releases the senders whose turn it is, and starts the next stretch. Says whether the message has left.
+    #[cold]
+    pub(super) fn end_stretch(&mut self, id: u32, now: f64, deliveries: &mut Deliveries) -> bool {
+        let connection = &mut self.connections.open[id];
+        let position = connection.stop;
+        while connection.next_release() <= position {
+            deliveries.departed.push(self.transfers[connection.messages[connection.released].transfer].message);
+            connection.released += 1;
+        }
+        let has_left = connection.messages[0].end <= position;
+        if has_left {
+            connection.messages.pop_front();
+            connection.released -= 1;
+        } else {
+            self.moving -= 1;
+        }
+        if connection.messages.is_empty() {
+            self.connections.by_key.remove(&connection.key);
+            self.connections.open.release(id);
+        } else {
+            self.start_stretch(id, position, now);
+        }
+        has_left
+    }
+}

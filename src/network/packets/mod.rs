@@ -1,0 +1,312 @@
+//! The packet model. A *stream* is one direction of a connection: it cuts what is written to it into packets, and keeps
+//! a window of them under way. Ranks keep their streams for the whole run; other transfers get one each.
+
+mod handshake;
+mod queues;
+mod window;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use queues::{Cargo, Packet, Queues};
+use window::Window;
+
+use super::relay::is_piece;
+use super::{BACKGROUND, Deliveries, Network, Phase, Refusal};
+use crate::base::arenas::Slab;
+use crate::network::MessageId;
+use crate::network::topology::{Hop, HostSpec};
+
+/// What TCP carries in an Ethernet frame.
+pub(super) const PACKET_BYTES: f64 = 1448.0;
+/// The size of an acknowledgement, and what each message takes beyond its own bytes.
+const HEADER_BYTES: f64 = 64.0;
+/// The send buffer up to which Linux lets a connection grow, unless `tcp_wmem` is raised.
+const LINUX_WINDOW_BYTES: f64 = 4_194_304.0;
+const PACKETS_PER_ACKNOWLEDGEMENT: u32 = 2;
+
+/// One end of a connection.
+#[derive(Clone, Copy)]
+pub struct Socket<'s> {
+    pub rank: u32,
+    pub node: u32,
+    pub host: &'s HostSpec,
+}
+
+#[derive(Clone, Copy)]
+enum Content {
+    Data {
+        transfer: u32,
+    },
+    /// It asks for a rendezvous.
+    Request {
+        message: MessageId,
+    },
+    /// It answers that, and lets the transfer into its stream.
+    Clearance {
+        transfer: u32,
+    },
+}
+
+#[derive(Clone)]
+struct Stream {
+    route: Rc<[Hop]>,
+    route_back: Rc<[Hop]>,
+    buffer: f64,
+    backlog: f64,
+    is_kept: bool,
+    is_background: bool,
+    /// No packet leaves before then.
+    ready_at: f64,
+    /// Bytes since it was opened.
+    written: f64,
+    sent: f64,
+    received: f64,
+    /// Each with the number of the byte after its last.
+    undelivered: VecDeque<(f64, Content)>,
+    /// Messages whose senders go on once that many bytes are sent.
+    unreleased: VecDeque<(f64, MessageId)>,
+    window: Window,
+    unacknowledged: u32,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Packets {
+    streams: Slab<Stream>,
+    by_ranks: FxHashMap<[u32; 2], u32>,
+    requests: handshake::Requests,
+    queues: Queues,
+}
+
+impl Network {
+    /// Where there is no route, as against a one-way link, packets arrive at once.
+    fn open_stream(&mut self, [from, to]: [u32; 2], host: &HostSpec, is_kept: bool) -> u32 {
+        let [route, route_back] = [(from, to), (to, from)].map(|(a, b)| self.route(a, b).unwrap_or_default().into());
+        self.packets.streams.insert(Stream {
+            route,
+            route_back,
+            buffer: host.buffer,
+            backlog: host.backlog,
+            is_kept,
+            is_background: false,
+            ready_at: 0.0,
+            written: 0.0,
+            sent: 0.0,
+            received: 0.0,
+            undelivered: VecDeque::new(),
+            unreleased: VecDeque::new(),
+            window: Window::new(host.largest_window / PACKET_BYTES),
+            unacknowledged: 0,
+        })
+    }
+
+    fn stream_between(&mut self, from: Socket, to: Socket) -> u32 {
+        self.packets.by_ranks.get(&[from.rank, to.rank]).copied().unwrap_or_else(|| {
+            let stream = self.open_stream([from.node, to.node], from.host, true);
+            self.packets.by_ranks.insert([from.rank, to.rank], stream);
+            stream
+        })
+    }
+
+    fn are_connected(&self, from: Socket, to: Socket) -> bool {
+        from.node != to.node && self.queue_between(from.node, to.node).is_none()
+    }
+
+    fn add_packet_transfer(
+        &mut self,
+        message: MessageId,
+        ends: [u32; 2],
+        bytes: f64,
+        now: f64,
+    ) -> Result<u32, Refusal> {
+        let (route, latency, _) = self.paths.survey(ends[0], ends[1]).ok_or(Refusal::NoRoute)?;
+        self.lanes.count(route, bytes, 1);
+        let transfer = self.add_transfer(message, ends, bytes, latency, now);
+        self.transfers[transfer].phase = Phase::InPackets;
+        Ok(transfer)
+    }
+
+    /// As [`Network::send`], for a message between ranks. One that was announced waits for its clearance.
+    #[cold]
+    pub fn send_packets(
+        &mut self,
+        message: MessageId,
+        [from, to]: [Socket; 2],
+        bytes: f64,
+        is_announced: bool,
+        now: f64,
+    ) -> Result<bool, Refusal> {
+        if !self.are_connected(from, to) {
+            return self.send(message, from.node, to.node, bytes, now);
+        }
+        let transfer = self.add_packet_transfer(message, [from.node, to.node], bytes, now)?;
+        let stream = self.stream_between(from, to);
+        self.transfers[transfer].connection = stream;
+        if is_announced {
+            let answers = self.stream_between(to, from);
+            self.note_match(transfer, answers, now);
+            return Ok(false);
+        }
+        Ok(self.write_data(transfer, now))
+    }
+
+    /// Starts background traffic, or a piece for a storage queue.
+    #[cold]
+    pub(super) fn send_on_new_stream(
+        &mut self,
+        message: MessageId,
+        ends: [u32; 2],
+        bytes: f64,
+        now: f64,
+    ) -> Result<(), Refusal> {
+        let transfer = self.add_packet_transfer(message, ends, bytes, now)?;
+        let stream = self.open_stream(ends, &HostSpec::default(), false);
+        self.packets.streams[stream].is_background = message == BACKGROUND;
+        self.transfers[transfer].connection = stream;
+        self.write(stream, bytes, Content::Data { transfer }, now);
+        Ok(())
+    }
+
+    /// Says whether the sender may go on at once.
+    fn write_data(&mut self, transfer: u32, now: f64) -> bool {
+        let super::Transfer { message, connection, bytes, .. } = self.transfers[transfer];
+        self.write(connection, bytes, Content::Data { transfer }, now);
+        let stream = &mut self.packets.streams[connection];
+        let release = stream.written - stream.buffer;
+        if release > stream.sent {
+            stream.unreleased.push_back((release, message));
+        }
+        release <= stream.sent
+    }
+
+    fn write(&mut self, id: u32, bytes: f64, content: Content, now: f64) {
+        let round_trip = self.round_trip(&self.packets.streams[id]);
+        let stream = &mut self.packets.streams[id];
+        stream.window.end_pause(round_trip, now);
+        // Whole numbers keep the sums of packets exact.
+        stream.written += bytes.ceil() + HEADER_BYTES;
+        stream.undelivered.push_back((stream.written, content));
+        self.fill_window(id, now);
+    }
+
+    fn fill_window(&mut self, id: u32, now: f64) {
+        while let stream = &mut self.packets.streams[id]
+            && stream.sent < stream.written
+            && stream.window.admit_packet()
+        {
+            let bytes = PACKET_BYTES.min(stream.written - stream.sent);
+            stream.sent += bytes;
+            // A window of one packet would wait for ever for the acknowledgement of two.
+            let is_last = stream.sent == stream.written || stream.window.holds_one_packet();
+            let (cargo, route) = (Cargo::Data { is_last }, stream.route.clone());
+            let packet = Packet { stream: id, cargo, bytes, route, is_background: stream.is_background };
+            let start = now.max(stream.ready_at);
+            self.launch(packet, start);
+        }
+    }
+
+    #[cold]
+    pub(super) fn step_packet(&mut self, id: u32, now: f64, deliveries: &mut Deliveries) {
+        deliveries.packet_steps += 1;
+        let Some(Packet { stream, cargo, bytes, .. }) = self.move_packet(id, now) else { return };
+        match cargo {
+            Cargo::Data { is_last } => self.receive_data(stream, bytes, is_last, now, deliveries),
+            Cargo::Acknowledgement { packets } => self.receive_acknowledgement(stream, packets, now, deliveries),
+        }
+    }
+
+    fn receive_data(&mut self, id: u32, bytes: f64, is_last: bool, now: f64, deliveries: &mut Deliveries) {
+        let stream = &mut self.packets.streams[id];
+        (stream.received, stream.unacknowledged) = (stream.received + bytes, stream.unacknowledged + 1);
+        let received = stream.received;
+        if is_last || stream.unacknowledged == PACKETS_PER_ACKNOWLEDGEMENT {
+            let cargo = Cargo::Acknowledgement { packets: std::mem::take(&mut stream.unacknowledged) };
+            let (route, is_background) = (stream.route_back.clone(), stream.is_background);
+            self.launch(Packet { stream: id, cargo, bytes: HEADER_BYTES, route, is_background }, now);
+        }
+        while let Some((end, content)) = self.packets.streams[id].undelivered.pop_front_if(|it| it.0 <= received) {
+            match content {
+                Content::Data { transfer } => self.deliver(transfer, now, deliveries),
+                Content::Request { message } => self.note_request(message, (id, end), now),
+                Content::Clearance { transfer } => {
+                    let message = self.transfers[transfer].message;
+                    deliveries.departed.extend(self.write_data(transfer, now).then_some(message));
+                }
+            }
+        }
+        if let Some(&(end, Content::Data { transfer })) = self.packets.streams[id].undelivered.front() {
+            self.transfers[transfer].bytes = self.transfers[transfer].bytes.min(end - received);
+        }
+    }
+
+    fn deliver(&mut self, transfer: u32, now: f64, deliveries: &mut Deliveries) {
+        let message = self.transfers[transfer].message;
+        self.retire(transfer, now);
+        if is_piece(message) {
+            self.piece_departed(message, now, deliveries);
+        }
+        self.hand_in(message, now, deliveries);
+    }
+
+    fn receive_acknowledgement(&mut self, id: u32, packets: u32, now: f64, deliveries: &mut Deliveries) {
+        let held = self.packets_in_round_trip(&self.packets.streams[id]);
+        let stream = &mut self.packets.streams[id];
+        stream.window.acknowledge(packets, held, stream.backlog / PACKET_BYTES, now);
+        self.fill_window(id, now);
+        let stream = &mut self.packets.streams[id];
+        while let Some((_, message)) = stream.unreleased.pop_front_if(|it| it.0 <= stream.sent) {
+            deliveries.departed.push(message);
+        }
+        if !stream.is_kept && stream.window.is_empty() {
+            self.packets.streams.release(id);
+        }
+    }
+
+    /// The latency there and back.
+    fn round_trip(&self, stream: &Stream) -> f64 {
+        stream.route.iter().chain(&*stream.route_back).map(|hop| self.link(hop.link()).latency).sum()
+    }
+
+    /// Those that keep the route busy without waiting anywhere.
+    fn packets_in_round_trip(&self, stream: &Stream) -> f64 {
+        let narrowest = stream.route.iter().map(|hop| self.link(hop.link()).bandwidth).reduce(f64::min).unwrap_or(0.0);
+        self.round_trip(stream) * narrowest / PACKET_BYTES
+    }
+
+    /// The ranks whose window grew widest, with its bytes, if that is beyond Linux's and their host gives no limit.
+    pub fn widest_unlimited_window(&self) -> Option<([u32; 2], f64)> {
+        let window = |stream: u32| self.packets.streams[stream].window.most_used_without_limit();
+        let windows =
+            self.packets.by_ranks.iter().filter_map(|(&ranks, &stream)| Some((window(stream)?, Reverse(ranks))));
+        let (packets, Reverse(ranks)) = windows.max()?;
+        Some((ranks, f64::from(packets) * PACKET_BYTES)).filter(|&(_, bytes)| bytes > LINUX_WINDOW_BYTES)
+    }
+
+    /// The link that holds up a transfer which is in packets.
+    pub(super) fn bottleneck_of_packets(&self, transfer: u32) -> Option<u32> {
+        let stream = self.transfers[transfer].connection;
+        self.slowest_queue(&self.packets.streams[stream].route, stream)
+    }
+
+    /// The first message of each stream that has a packet at a dead link, with those links.
+    pub(super) fn stalled_in_packets(&self) -> BTreeMap<MessageId, Vec<u32>> {
+        let mut stalled = BTreeMap::<MessageId, Vec<u32>>::new();
+        for (stream, link) in self.stalled_streams() {
+            let message = match self.packets.streams[stream].undelivered.front() {
+                Some(&(_, Content::Request { message })) => message,
+                Some(&(_, Content::Data { transfer } | Content::Clearance { transfer })) => {
+                    self.transfers[transfer].message
+                }
+                None => continue,
+            };
+            if message != BACKGROUND {
+                let links = stalled.entry(self.relays.message_of(message)).or_default();
+                links.extend((links.last() != Some(&link)).then_some(link));
+            }
+        }
+        stalled
+    }
+}

@@ -1,0 +1,162 @@
+//! Messages that go through a storage queue: put there piece by piece, found by a poll, and fetched likewise.
+//!
+//! Each piece is an ordinary transfer, whose number tells its relay and leg. A leg moves one piece at a time.
+
+use super::{Deliveries, Event, Network};
+use crate::base::arenas::{Id, Slab, end_of_instant};
+use crate::network::MessageId;
+use crate::network::topology::Queue;
+
+/// Set in the numbers of pieces, and in none of the caller's messages.
+const PIECE: u32 = 1 << 31;
+pub const MAX_PIECES: f64 = 1e6;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Leg {
+    Put,
+    Get,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Turn {
+    /// The receiver's poll finds a piece.
+    Poll,
+    /// A request has been answered, and its piece may move.
+    Move(Leg),
+}
+
+#[derive(Clone, Copy)]
+struct Relay {
+    message: MessageId,
+    queue: usize,
+    ends: [u32; 2],
+    bytes: f64,
+    pieces: u32,
+    /// By leg, the pieces that have been asked for, and those that have arrived.
+    requested: [u32; 2],
+    arrived: [u32; 2],
+    is_fetching: bool,
+}
+
+#[derive(Clone)]
+struct Service {
+    queue: Queue,
+    /// No request is taken before then.
+    free_at: f64,
+    requests: u64,
+}
+
+#[derive(Clone)]
+pub(super) struct Relays {
+    services: Vec<Service>,
+    relays: Slab<Relay>,
+}
+
+#[inline]
+pub(super) fn is_piece(message: MessageId) -> bool {
+    message.number() >= PIECE && message != super::BACKGROUND
+}
+
+fn relay_and_leg(piece: MessageId) -> (u32, Leg) {
+    ((piece.number() - PIECE) >> 1, if piece.number() & 1 == 0 { Leg::Put } else { Leg::Get })
+}
+
+impl Relays {
+    pub fn new(queues: &[Queue]) -> Relays {
+        let services = queues.iter().map(|queue| Service { queue: queue.clone(), free_at: 0.0, requests: 0 }).collect();
+        Relays { services, relays: Slab::default() }
+    }
+
+    /// The receiver's queue if it has one, or else the sender's.
+    #[inline]
+    pub fn queue_between(&self, from: u32, to: u32) -> Option<(usize, &Queue)> {
+        if self.services.is_empty() || from == to {
+            return None;
+        }
+        [to, from].into_iter().find_map(|node| {
+            let number = self.services.partition_point(|service| service.queue.members.end <= node);
+            Some((number, &self.services.get(number)?.queue)).filter(|(_, queue)| queue.members.contains(&node))
+        })
+    }
+
+    /// The caller's number for the message that this is, or is a piece of.
+    pub fn message_of(&self, message: MessageId) -> MessageId {
+        if is_piece(message) { self.relays[relay_and_leg(message).0].message } else { message }
+    }
+}
+
+impl Network {
+    pub fn queue_between(&self, from: u32, to: u32) -> Option<&Queue> {
+        self.relays.queue_between(from, to).map(|(_, queue)| queue)
+    }
+
+    /// By queue, the requests to put or get a piece.
+    pub fn queue_requests(&self) -> impl Iterator<Item = u64> {
+        self.relays.services.iter().map(|service| service.requests)
+    }
+
+    pub(super) fn start_relay(&mut self, message: MessageId, queue: usize, ends: [u32; 2], bytes: f64, now: f64) {
+        let pieces = self.relays.services[queue].queue.spec.pieces(bytes) as u32;
+        let relay =
+            Relay { message, queue, ends, bytes, pieces, requested: [0; 2], arrived: [0; 2], is_fetching: false };
+        let relay = self.relays.relays.insert(relay);
+        self.request(relay, Leg::Put, now);
+    }
+
+    fn schedule_turn(&mut self, relay: u32, turn: Turn, time: f64) {
+        self.moving += 1;
+        self.agenda.schedule(time, Event::Relay { relay, turn });
+    }
+
+    fn request(&mut self, id: u32, leg: Leg, now: f64) {
+        let relay = &mut self.relays.relays[id];
+        relay.requested[leg as usize] += 1;
+        let service = &mut self.relays.services[relay.queue];
+        let (taken, spec) = (service.free_at.max(now), service.queue.spec);
+        (service.free_at, service.requests) = (taken + 1.0 / spec.request_rate, service.requests + 1);
+        self.schedule_turn(id, Turn::Move(leg), taken + spec.request_latency);
+    }
+
+    pub(super) fn take_turn(&mut self, id: u32, turn: Turn, now: f64, deliveries: &mut Deliveries) {
+        self.moving -= 1;
+        let Turn::Move(leg) = turn else { return self.request(id, Leg::Get, now) };
+        let Relay { queue, ends: [from, to], bytes, pieces, requested, .. } = self.relays.relays[id];
+        let Queue { service, spec, .. } = self.relays.services[queue].queue;
+        let bytes = match requested[leg as usize] {
+            _ if pieces == 1 => bytes,
+            last if last == pieces => bytes - spec.largest_message * f64::from(pieces - 1),
+            _ => spec.largest_message,
+        };
+        let (from, to) = if leg == Leg::Put { (from, service) } else { (service, to) };
+        let piece = MessageId::from_number(PIECE | id << 1 | leg as u32);
+        // The service lies on the message's own route, so each leg has one.
+        if let Ok(true) = self.start_transfer(piece, from, to, bytes, now) {
+            self.piece_departed(piece, now, deliveries);
+        }
+    }
+
+    pub(super) fn piece_departed(&mut self, piece: MessageId, now: f64, deliveries: &mut Deliveries) {
+        let (id, leg) = relay_and_leg(piece);
+        let relay = &mut self.relays.relays[id];
+        let ready = if leg == Leg::Put { relay.pieces } else { relay.arrived[Leg::Put as usize] };
+        match leg {
+            _ if relay.requested[leg as usize] < ready => self.request(id, leg, now),
+            Leg::Put => deliveries.departed.push(relay.message),
+            Leg::Get => relay.is_fetching = false,
+        }
+    }
+
+    pub(super) fn piece_arrived(&mut self, piece: MessageId, now: f64, deliveries: &mut Deliveries) {
+        let (id, leg) = relay_and_leg(piece);
+        let relay = &mut self.relays.relays[id];
+        relay.arrived[leg as usize] += 1;
+        if leg == Leg::Put && !std::mem::replace(&mut relay.is_fetching, true) {
+            let interval = self.relays.services[relay.queue].queue.spec.poll_interval;
+            let poll = if interval > 0.0 { (now / end_of_instant(interval)).ceil() * interval } else { now };
+            self.schedule_turn(id, Turn::Poll, poll.max(now));
+        } else if leg == Leg::Get && relay.arrived[leg as usize] == relay.pieces {
+            deliveries.arrived.push(relay.message);
+            self.relays.relays.release(id);
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! Hosts, links and the hierarchy of sites. Hosts and links are numbered in order of declaration.
+//!
+//! A cluster is stored as one block, so that a host costs a few numbers and no name.
+
+mod assembly;
+mod builder;
+pub mod domains;
+mod graph;
+mod names;
+mod placement;
+mod queue;
+mod routes;
+mod schedule;
+pub mod shapes;
+mod tariff;
+mod tcp;
+mod wiring;
+
+pub use assembly::MAX_HOSTS;
+pub use builder::{Builder, ClusterSpec, Fabric, Reference};
+pub use graph::{Node, NodeKind};
+pub use names::{Naming, Target};
+pub use placement::{Mapping, Placement, RankLimits, Slots};
+pub use queue::{Queue, QueueSpec};
+pub use routes::{Hop, Route, Router, least_bandwidth, no_route, total_latency};
+pub use schedule::{SHORTEST_PERIOD, Schedule, Varied};
+pub use tariff::Tariff;
+pub use tcp::TcpConstants;
+
+use crate::base::arenas::NONE;
+use crate::base::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HostSpec {
+    /// Flops a core.
+    pub speed: f64,
+    pub cores: u32,
+    pub load: f64,
+    pub overhead: f64,
+    /// The bytes that each of its connections takes ahead of the network.
+    pub buffer: f64,
+    /// The bytes that each of them may keep waiting at links, in the packet model.
+    pub backlog: f64,
+    /// The bytes that each of them may have unacknowledged, in the packet model. Infinite unless it is given.
+    pub largest_window: f64,
+    /// How many ranks it takes, if not one a core.
+    pub ranks: Option<u32>,
+    /// When its ranks start.
+    pub startup: f64,
+    pub tariff: Tariff,
+}
+
+impl Default for HostSpec {
+    fn default() -> Self {
+        HostSpec {
+            speed: 1e9,
+            cores: 1,
+            load: 0.0,
+            overhead: 0.0,
+            buffer: 0.0,
+            backlog: 131_072.0,
+            largest_window: f64::INFINITY,
+            ranks: None,
+            startup: 0.0,
+            tariff: Tariff::FREE,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Medium {
+    Duplex,
+    Shared,
+    Unshared,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LinkSpec {
+    /// Bytes a second.
+    pub bandwidth: f64,
+    pub latency: f64,
+    pub load: f64,
+    /// The bytes that pass at once after a pause, in the packet model.
+    pub burst: f64,
+    pub medium: Medium,
+    pub one_way: bool,
+    /// Usd a byte.
+    pub price: f64,
+}
+
+impl Medium {
+    pub const NAMES: [&str; 3] = ["duplex", "shared", "unshared"];
+
+    pub fn named(name: &str) -> Option<Medium> {
+        [Medium::Duplex, Medium::Shared, Medium::Unshared].into_iter().find(|it| Medium::NAMES[*it as usize] == name)
+    }
+}
+
+impl LinkSpec {
+    pub const PLAIN: LinkSpec = LinkSpec {
+        bandwidth: 1e9 / 8.0,
+        latency: 0.0,
+        load: 0.0,
+        burst: 0.0,
+        medium: Medium::Duplex,
+        one_way: false,
+        price: 0.0,
+    };
+    pub const IN_CLUSTER: LinkSpec = LinkSpec { latency: 25e-6, ..LinkSpec::PLAIN };
+
+    #[inline]
+    pub fn offered(&self) -> f64 {
+        self.bandwidth * (1.0 - self.load)
+    }
+}
+
+/// Bytes a second for each message between ranks of one host.
+pub const LOOPBACK_BANDWIDTH: f64 = 1e10;
+
+/// The properties of many hosts or links. Those declared together share theirs until one is changed.
+#[derive(Clone)]
+pub struct Specs<S> {
+    index: Vec<u32>,
+    /// With whether it is shared.
+    specs: Vec<(S, bool)>,
+}
+
+impl<S> Default for Specs<S> {
+    fn default() -> Self {
+        Specs { index: Vec::new(), specs: Vec::new() }
+    }
+}
+
+impl<S: Copy> Specs<S> {
+    pub fn len(&self) -> u32 {
+        self.index.len() as u32
+    }
+
+    fn add(&mut self, spec: S, count: u32) {
+        self.index.extend(std::iter::repeat_n(self.specs.len() as u32, count as usize));
+        self.specs.push((spec, count > 1));
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> &S {
+        &self.specs[self.index[id as usize] as usize].0
+    }
+
+    /// Those that are shared come once.
+    pub fn distinct(&self) -> impl Iterator<Item = &S> {
+        self.specs.iter().map(|(spec, _)| spec)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: u32) {
+        crate::base::arenas::prefetch::<1, _>(&self.index[id as usize]);
+    }
+
+    pub fn edit(&mut self, id: u32) -> &mut S {
+        let index = &mut self.index[id as usize];
+        if let (spec, true) = self.specs[*index as usize] {
+            *index = self.specs.len() as u32;
+            self.specs.push((spec, false));
+        }
+        &mut self.specs[*index as usize].0
+    }
+}
+
+/// Hosts or links that one statement declared.
+struct Block {
+    naming: Naming,
+    first: u32,
+    count: u32,
+    /// The site or cluster right around its hosts.
+    zone: u32,
+    span: Option<Span>,
+}
+
+fn block_of(blocks: &[Block], id: u32) -> &Block {
+    &blocks[blocks.partition_point(|block| block.first <= id) - 1]
+}
+
+/// A site or a cluster. Zone 0 is the whole network.
+pub struct Zone {
+    /// In full, such as `purdue.nodes`.
+    pub name: String,
+    pub parent: u32,
+    pub depth: u32,
+    pub is_site: bool,
+}
+
+/// A link between two nodes. A bus is several edges of one link, which meet in a node of their own.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub ends: [u32; 2],
+    pub link: u32,
+    pub on_bus: bool,
+}
+
+pub struct Topology {
+    pub hosts: Specs<HostSpec>,
+    pub links: Specs<LinkSpec>,
+    pub queues: Vec<Queue>,
+    pub schedules: Vec<Schedule>,
+    pub tcp: TcpConstants,
+    /// What its user should know of how its files were read.
+    pub notes: Vec<String>,
+    /// The files of other tools that it was read from.
+    pub files: Vec<std::path::PathBuf>,
+    /// Whether its edges are a guess from its routes, and only for pictures.
+    pub has_inferred_shape: bool,
+    /// If there are any, they give all routes.
+    pub domains: Option<std::sync::Arc<domains::Domains>>,
+    /// The clusters with routes of their own, in order.
+    wirings: Vec<wiring::Wiring>,
+    /// By host. Routers, switches and buses are nodes too.
+    host_nodes: Vec<u32>,
+    nodes: u32,
+    /// The nodes that are no hosts, in order.
+    junctions: Vec<(u32, Node)>,
+    edges: Vec<Edge>,
+    host_blocks: Vec<Block>,
+    /// Those of them that number their hosts.
+    numbered_blocks: Vec<usize>,
+    link_blocks: Vec<Block>,
+    zones: Vec<Zone>,
+    names: names::Names,
+    /// How many links have had each name made from their ends.
+    unnamed_links: rustc_hash::FxHashMap<String, u32>,
+}
+
+impl Default for Topology {
+    fn default() -> Self {
+        let zones = vec![Zone { name: String::new(), parent: NONE, depth: 0, is_site: false }];
+        let (hosts, links, host_nodes, edges, host_blocks, link_blocks, names) = Default::default();
+        Topology {
+            hosts,
+            links,
+            queues: Vec::new(),
+            schedules: Vec::new(),
+            tcp: TcpConstants::LV08,
+            notes: Vec::new(),
+            files: Vec::new(),
+            unnamed_links: Default::default(),
+            has_inferred_shape: false,
+            domains: None,
+            wirings: Vec::new(),
+            numbered_blocks: Vec::new(),
+            host_nodes,
+            nodes: 0,
+            junctions: Vec::new(),
+            edges,
+            host_blocks,
+            link_blocks,
+            zones,
+            names,
+        }
+    }
+}
+
+impl Topology {
+    pub fn host_name(&self, host: u32) -> String {
+        let block = block_of(&self.host_blocks, host);
+        block.naming.name(host - block.first)
+    }
+
+    pub fn link_name(&self, link: u32) -> String {
+        let block = block_of(&self.link_blocks, link);
+        block.naming.name(link - block.first)
+    }
+
+    /// The innermost site around the host, else its cluster, else the host.
+    pub fn site_name(&self, host: u32) -> String {
+        let block = block_of(&self.host_blocks, host);
+        let site = self.zones_outward(block.zone).map(|zone| &self.zones[zone as usize]).find(|zone| zone.is_site);
+        let zone = site.or((block.zone > 0).then(|| &self.zones[block.zone as usize]));
+        zone.map_or_else(|| self.host_name(host), |zone| zone.name.clone())
+    }
+
+    fn zones_outward(&self, zone: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(zone), |&zone| Some(self.zones[zone as usize].parent).filter(|&it| it != NONE))
+    }
+
+    /// A label for each of `hosts` that tells them apart at the outermost level at which they differ.
+    /// If they are all one host, no two labels are equal.
+    pub fn outermost_differences(&self, hosts: impl Iterator<Item = u32> + Clone) -> Vec<u64> {
+        let zone_of = |host| block_of(&self.host_blocks, host).zone;
+        let zone = |zone: u32| &self.zones[zone as usize];
+        let enclosing = |mut a: u32, mut b: u32| {
+            while a != b {
+                let deeper = if zone(a).depth > zone(b).depth { &mut a } else { &mut b };
+                *deeper = zone(*deeper).parent;
+            }
+            a
+        };
+        let common = hosts.clone().map(zone_of).reduce(enclosing).unwrap_or(0);
+        if hosts.clone().min() == hosts.clone().max() {
+            return (0..hosts.count() as u64).collect();
+        }
+        let part = |host| self.zones_outward(zone_of(host)).find(|&it| zone(it).parent == common);
+        hosts.map(|host| part(host).map_or(u64::from(host), |zone| 1 << 32 | u64::from(zone))).collect()
+    }
+}

@@ -1,0 +1,375 @@
+//! The ranks of a run, on top of a [`World`] that gives them time, transport and cores.
+//!
+//! State lies in tables that know nothing of each other's rules: [`roster`], [`tasks`], [`messages`] and [`blocks`].
+//! [`Runtime`] holds them, and carries out the rules that span several:
+//!
+//! | file | rules |
+//! |---|---|
+//! | `requests`, `services` | what an instruction or a built-in asks for |
+//! | `lifecycle` | how an activity starts, wakes, ends and is cancelled |
+//! | `waits` | sleeping, computing and awaiting |
+//! | `delivery` | a message's way from `send` to `recv` |
+//! | `supervision` | `search` and `until terminated` |
+//! | `jobs`, `remote` | what only the LogGOPS model and the MPI backend need |
+//!
+//! What only looks on, [`observers`] and [`findings`], gets a [`View`] and cannot change the run.
+
+mod blocks;
+mod delivery;
+mod findings;
+mod jobs;
+mod layout;
+mod lifecycle;
+pub mod log;
+mod lookahead;
+mod messages;
+mod observers;
+mod playback;
+#[cfg(feature = "mpi")]
+mod remote;
+mod requests;
+mod roster;
+mod services;
+mod supervision;
+mod tasks;
+mod view;
+mod waits;
+mod world;
+
+use std::rc::Rc;
+
+#[cfg(feature = "mpi")]
+pub use blocks::agreements::{self, Claim};
+use blocks::{Agreements, Bodies, Groups, Scope, ScopeCopier};
+pub use findings::{FEW_IDLE_ROUNDS, deadlock};
+use findings::{Standstill, Warnings};
+pub use layout::Layout;
+use lookahead::Lookahead;
+use messages::Messages;
+pub use messages::{Fate, Stage, matching};
+use observers::{Event, Observer};
+use playback::Playback;
+#[cfg(feature = "mpi")]
+pub use remote::{Envelope, Parcel};
+use roster::Roster;
+pub use roster::Totals;
+pub use tasks::{ActivityId, Ticket};
+use tasks::{Doing, Handles, Tasks, Thread};
+use view::View;
+pub use world::{Job, Work, World};
+
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::lang::env::{Env, Image, Meter};
+use crate::lang::value::group::Members;
+use crate::lang::value::{Shape, Value};
+use crate::lang::vm::{Pause, Task};
+use crate::ranks::log::order::{Holds, Seen};
+use crate::ranks::log::{History, Journal};
+
+/// From this many ranks on, cache misses and memory matter most: records are fetched ahead, and a task that waits gives
+/// back the registers that it no longer needs.
+const MANY_RANKS: usize = 10_000;
+
+/// The fields of the records that the runtime gives to scripts.
+#[derive(Clone)]
+struct Shapes {
+    message: Shape,
+    first_done: Shape,
+    parts: Shape,
+    status: Shape,
+    event: Shape,
+}
+
+impl Default for Shapes {
+    fn default() -> Self {
+        Shapes {
+            message: Shape::of(&["value", "source", "tag", "size", "sent", "arrived"]),
+            first_done: Shape::of(&["index", "value"]),
+            parts: Shape::of(&["groups", "index", "leaders"]),
+            status: Shape::of(&["sent", "received", "idle", "ended"]),
+            event: Shape::of(&["kind", "peer", "value"]),
+        }
+    }
+}
+
+pub struct Runtime<'r, W> {
+    pub world: W,
+    pub meter: Meter,
+    pub journal: Journal,
+    image: &'r Image<'r>,
+    shapes: Shapes,
+    roster: Roster,
+    tasks: Tasks,
+    handles: Handles,
+    messages: Messages,
+    bodies: Bodies,
+    groups: Groups,
+    agreements: Agreements,
+    /// None unless a history is kept, so that each event costs one test of a pointer.
+    observer: Option<Box<Observer>>,
+    playback: Option<Box<Playback<'r>>>,
+    lookahead: Lookahead,
+    warnings: Warnings,
+    standstill: Standstill,
+}
+
+/// The clone goes on by itself. Values are shared until either side changes one.
+impl<W: Clone> Clone for Runtime<'_, W> {
+    fn clone(&self) -> Self {
+        let mut clone = Runtime {
+            world: self.world.clone(),
+            meter: self.meter.clone(),
+            journal: self.journal.clone(),
+            image: self.image,
+            shapes: self.shapes.clone(),
+            roster: self.roster.clone(),
+            tasks: self.tasks.clone(),
+            handles: self.handles.clone(),
+            messages: self.messages.clone(),
+            bodies: self.bodies.clone(),
+            groups: self.groups.clone(),
+            agreements: self.agreements.clone(),
+            observer: self.observer.clone(),
+            playback: self.playback.clone(),
+            lookahead: self.lookahead,
+            warnings: self.warnings.clone(),
+            standstill: self.standstill,
+        };
+        let mut copier = ScopeCopier::default();
+        let scopes = clone.tasks.scopes_mut().chain(clone.messages.scopes_mut()).chain(clone.agreements.scopes_mut());
+        scopes.for_each(|scope| *scope = copier.copy(scope));
+        clone.bodies.copy_scopes(&mut copier);
+        clone
+    }
+}
+
+/// What is left of a runtime after its run.
+pub struct Remains<W> {
+    pub world: W,
+    pub journal: Journal,
+    pub totals: Totals,
+    /// When each rank ended, if it did.
+    pub finish: Vec<Option<f64>>,
+    pub history: Option<History>,
+    /// The events whose order could have mattered, if messages were to be held.
+    pub order: Vec<Seen>,
+}
+
+impl<'r, W: World> Runtime<'r, W> {
+    /// `eager_limit` is the size above which a message waits for its receive.
+    pub fn new(
+        world: W,
+        image: &'r Image<'r>,
+        meter: Meter,
+        journal: Journal,
+        ranks: u32,
+        eager_limit: Option<f64>,
+    ) -> Self {
+        Runtime {
+            world,
+            meter,
+            journal,
+            image,
+            shapes: Shapes::default(),
+            roster: Roster::new(ranks, image.code.variables.len(), image.seed),
+            tasks: Tasks::default(),
+            handles: Handles::default(),
+            messages: Messages::new(eager_limit),
+            bodies: Bodies::default(),
+            groups: Groups::default(),
+            agreements: Agreements::default(),
+            observer: None,
+            playback: image.code.recording.as_deref().map(|recording| Box::new(Playback::of(recording))),
+            lookahead: Lookahead::default(),
+            warnings: Warnings::default(),
+            standstill: Standstill::default(),
+        }
+    }
+
+    /// Keeps a history from now on. With `holds`, it also holds those messages back, and logs the order of events.
+    pub fn observe(&mut self, holds: Option<&Holds>) {
+        self.observer = Some(Box::new(Observer::new(holds)));
+    }
+
+    fn view(&self) -> View<'_> {
+        let Runtime { roster, tasks, messages, .. } = self;
+        let playback = self.playback.as_ref().map(|playback| &playback.places);
+        View { now: self.world.now(), code: self.image.code, roster, tasks, messages, playback }
+    }
+
+    #[inline(always)]
+    fn notify(&mut self, event: Event) {
+        if self.observer.is_some() {
+            self.notify_observer(event);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn notify_observer(&mut self, event: Event) {
+        let Some(mut observer) = self.observer.take() else { return };
+        self.meter.note_allocation(observers::BYTES_AN_EVENT);
+        observer.note(event, self.view());
+        self.observer = Some(observer);
+    }
+
+    /// Gives each rank its first turn at `program`.
+    pub fn start(&mut self, program: u32) -> Outcome<()> {
+        self.start_ranks(program, 0..self.roster.count() as u32)
+    }
+
+    fn start_ranks(&mut self, program: u32, ranks: std::ops::Range<u32>) -> Outcome<()> {
+        let outermost = Scope::outermost(Rc::new(Members::evenly(0, 1, self.roster.count() as u32)));
+        let frame = usize::from(self.image.code.functions[program as usize].frame) * size_of::<Value>();
+        for rank in ranks {
+            let task = Task::new(self.image.code, program, std::iter::empty());
+            let main = self.add_main_task(rank, task, outermost.clone());
+            self.meter.note_allocation(size_of::<Thread>() + frame);
+            match self.world.startup(rank) {
+                0.0 => self.run_task(main)?,
+                startup => {
+                    self.tasks[main].thread().task.hold_at_start();
+                    self.tasks[main].doing = Doing::Starting;
+                    self.set_alarm(main, startup);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn all_ended(&self) -> bool {
+        self.roster.ended() == self.roster.count()
+    }
+
+    pub fn unfinished_ranks(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(self.roster.finishes()).filter(|(_, finish)| finish.is_none()).map(|(rank, _)| rank)
+    }
+
+    #[inline]
+    pub fn has_ready_tasks(&self) -> bool {
+        self.tasks.ready_count() > 0
+    }
+
+    /// Whether a sleep, timeout or overhead is under way.
+    #[inline]
+    pub fn has_alarms(&self) -> bool {
+        self.tasks.has_alarms()
+    }
+
+    /// No sleep, timeout or overhead ends before this time.
+    #[inline]
+    pub fn next_alarm(&self) -> f64 {
+        self.tasks.next_alarm()
+    }
+
+    /// Gives a turn to each task that is ready now, by rank and then in order of creation.
+    pub fn run_ready(&mut self) -> Outcome<()> {
+        if !self.has_ready_tasks() {
+            return Ok(());
+        }
+        let turns = self.tasks.take_turns();
+        for (index, turn) in turns.iter().enumerate() {
+            if self.has_many_ranks() {
+                self.lookahead.count_turn();
+                self.lookahead.fetch_for_turns(&turns[index..], self.tables(), &self.world);
+            }
+            if self.tasks.is_current(turn.ticket) {
+                self.run_task(turn.ticket.activity)?;
+            }
+        }
+        self.tasks.recycle(turns);
+        Ok(())
+    }
+
+    #[inline]
+    fn has_many_ranks(&self) -> bool {
+        self.roster.count() >= MANY_RANKS
+    }
+
+    #[inline(always)]
+    fn tables(&self) -> lookahead::Tables<'_> {
+        lookahead::Tables { roster: &self.roster, tasks: &self.tasks, handles: &self.handles, messages: &self.messages }
+    }
+
+    /// Runs a ready task until it blocks or ends, and so each task that it starts.
+    fn run_task(&mut self, first: ActivityId) -> Outcome<()> {
+        self.tasks.give_turn(first);
+        loop {
+            let id = self.tasks.running();
+            if matches!(self.tasks[id].doing, Doing::Ready) {
+                self.notify(Event::Turn(id));
+                self.step(id).map_err(|error| self.view().blame(id, error))?;
+                continue;
+            }
+            self.notify(Event::Blocked(id));
+            if self.has_many_ranks()
+                && let Some(thread) = &mut self.tasks[id].thread
+            {
+                thread.task.shrink(self.image.code);
+            }
+            if !self.tasks.pass_turn_back() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Runs a task's code until it pauses, and does what it asks for.
+    #[inline(always)]
+    fn step(&mut self, id: ActivityId) -> Outcome<()> {
+        let activity = &mut self.tasks[id];
+        let rank = activity.rank;
+        let Thread { task, scope, .. } = activity.thread();
+        let (variables, random) = self.roster.locals(rank, self.image.code.variables.len());
+        let group = Some((&*scope.members, scope.own_rank(rank)));
+        let mut env =
+            Env { image: self.image, meter: &mut self.meter, random, results: &self.handles, variables, group };
+        match task.run(&mut env)? {
+            Pause::Request(request) => self.request(id, request),
+            Pause::Service { service, first, count } => self.serve(id, service, first, count),
+            Pause::Finished => {
+                let result = task.take_result();
+                self.end_task(id, result)
+            }
+            Pause::Metered => self.check_meter(),
+        }
+    }
+
+    /// Checks the limits on steps and memory.
+    pub fn check_meter(&mut self) -> Outcome<()> {
+        self.world.note_progress(self.roster.ended(), self.roster.totals().messages);
+        self.standstill.check_meter(&mut self.meter, self.world.now())
+    }
+
+    /// Fails if ranks poll without end. It is for each round after the first [`FEW_IDLE_ROUNDS`] of a stretch.
+    #[cold]
+    pub fn check_polling(&mut self, idle_rounds: u32) -> Outcome<()> {
+        let checked =
+            self.standstill.check_polling(idle_rounds, self.tasks.ready_count(), &self.meter, self.world.now());
+        checked.map_err(|error| self.blame_any_task(error))
+    }
+
+    /// Points an error that no task has caused at a line that is running or waiting.
+    pub fn blame_any_task(&self, error: Diagnostic) -> Diagnostic {
+        self.view().blame_any_task(error)
+    }
+
+    /// The report of a run that cannot go on.
+    pub fn deadlock(&self, circumstances: deadlock::Circumstances) -> Diagnostic {
+        deadlock::report(self.view(), circumstances)
+    }
+
+    /// For a run in which all ranks have ended.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        self.warnings.report(self.view(), self.world.shortest_delay())
+    }
+
+    pub fn into_remains(mut self) -> Remains<W> {
+        self.roster.close_accounts(self.world.now());
+        let (history, order) = self.observer.take().map(|observer| observer.finish(self.view())).unzip();
+        // Freed first, they keep the list of finishes from raising the peak of memory.
+        drop(self.messages);
+        let (totals, finish) = (self.roster.totals(), self.roster.finishes().collect());
+        Remains { world: self.world, journal: self.journal, totals, finish, history, order: order.unwrap_or_default() }
+    }
+}

@@ -1,0 +1,72 @@
+//! Feeds a replay's driver its recording, and remembers the recorded line behind all that is under way.
+//!
+//! A driver counts as library code, so a task's place is its `origin`, which moves on with each action.
+
+use super::tasks::{ActivityId, Thread};
+use crate::base::arenas::OnDemand;
+use crate::base::diagnostic::Outcome;
+use crate::base::source::Span;
+use crate::lang::ir::{Code, Feed, Mark, Recording};
+use crate::lang::value::Value;
+use crate::network::MessageId;
+
+#[derive(Clone)]
+pub struct Playback<'r> {
+    feed: Box<dyn Feed<'r> + 'r>,
+    pub places: RecordedPlaces,
+}
+
+#[derive(Clone, Default)]
+pub struct RecordedPlaces {
+    /// The lines of `async` operations, which have no thread to remember theirs.
+    operations: OnDemand<Option<Span>, ActivityId>,
+    messages: OnDemand<Option<Span>, MessageId>,
+}
+
+impl<'r> Playback<'r> {
+    pub fn of(recording: &'r dyn Recording) -> Self {
+        Playback { feed: recording.open(), places: RecordedPlaces::default() }
+    }
+
+    /// `next_action()`, which also moves the calling thread to that action's line.
+    pub fn next_action(&mut self, rank: u32, thread: &mut Thread) -> Outcome<Value> {
+        let Some((action, mark)) = self.feed.next(rank)? else { return Ok(Value::None) };
+        thread.origin = Some(mark.to_span());
+        Ok(action)
+    }
+
+    /// `end_action(number)`
+    pub fn end_action(&mut self, rank: u32, number: u32) {
+        self.feed.note_end(rank, number);
+    }
+}
+
+impl RecordedPlaces {
+    #[cold]
+    pub fn mark_operation(&mut self, operation: ActivityId, place: Option<Span>) {
+        *self.operations.at(operation) = place;
+    }
+
+    #[cold]
+    pub fn mark_message(&mut self, message: MessageId, place: Option<Span>) {
+        *self.messages.at(message) = place;
+    }
+
+    pub fn place_of_operation(&self, operation: ActivityId) -> Option<Span> {
+        *self.operations.get(operation)?
+    }
+
+    pub fn place_of_message(&self, message: MessageId) -> Option<Span> {
+        *self.messages.get(message)?
+    }
+}
+
+/// "file:line" of a recorded line, or "file:line:column" of source.
+pub fn name_of_place(code: &Code, place: Span) -> String {
+    match (&code.recording, Mark::in_span(place)) {
+        (Some(recording), Some(Mark { file, line })) => {
+            format!("{}:{line}", recording.files()[file as usize].display())
+        }
+        _ => code.sources.place(place),
+    }
+}

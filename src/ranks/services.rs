@@ -1,0 +1,120 @@
+//! The built-in functions that need the runtime.
+
+use std::rc::Rc;
+
+use super::blocks::agreements::Proposal;
+use super::observers::Event;
+use super::tasks::{ActivityId, Thread};
+use super::{Runtime, World, blocks, layout};
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::units::Dimension;
+use crate::lang::builtins::Service;
+use crate::lang::ir::Reg;
+use crate::lang::value::Value;
+
+impl<W: World> Runtime<'_, W> {
+    /// Calls a built-in on the `count` arguments from the register `first`, which gets the result.
+    #[inline(never)]
+    pub(super) fn serve(&mut self, id: ActivityId, service: Service, first: Reg, count: Reg) -> Outcome<()> {
+        let (rank, now) = (self.tasks[id].rank, self.world.now());
+        if let Service::AwaitAny | Service::Cancel = service {
+            self.notify(Event::DependsOnOrder(id));
+        }
+        let Thread { task, scope, origin, .. } = self.tasks[id].thread();
+        let arguments = &*task.slots(first, count.into());
+        let rank_at = |index: usize| match &arguments[index] {
+            Value::Absent => Ok(rank),
+            given => scope.world_rank(given, service.role()),
+        };
+        let result = match service {
+            Service::Print => self.journal.print(Some(rank), now, arguments, &mut self.meter).map(|()| Value::None)?,
+            Service::Metric => {
+                self.journal.measure(arguments[0].as_text(service.role())?, &arguments[1]).map(|()| Value::None)?
+            }
+            Service::Now => self.standstill.read_clock(now, self.roster.count(), &self.meter).map(Value::seconds)?,
+            Service::Host => self.world.layout().host_name(rank_at(0)?).into(),
+            Service::Site => self.world.layout().site_name(rank_at(0)?).into(),
+            Service::Latency => Value::seconds(layout::latency(&self.world.layout().route(rank_at(0)?, rank_at(1)?)?)),
+            Service::Bandwidth => Value::Quantity(
+                Dimension::BANDWIDTH,
+                layout::bandwidth(&self.world.layout().route(rank_at(0)?, rank_at(1)?)?),
+            ),
+            Service::ReadCsv | Service::ReadNetwork => {
+                return Err(Diagnostic::error("a rank cannot read files")
+                    .help("read it once, as in `const rows = read_csv(path)`"));
+            }
+            Service::Group => {
+                self.meter.note_allocation(arguments[0].shallow_memory());
+                Value::Group(self.groups.group(scope, &arguments[0], &arguments[1])?)
+            }
+            Service::Here => Value::Group(Rc::new(scope.as_group())),
+            Service::Parts => {
+                Value::record(&self.shapes.parts, blocks::parts(scope, rank, &arguments[0], self.world.layout())?)
+            }
+            Service::RankIn => {
+                arguments[0].as_group(service.role())?.members.position(rank_at(1)?).map_or(Value::None, Value::from)
+            }
+            Service::AwaitAny => return self.await_any(id, first),
+            Service::Watch => return self.watch(id, first),
+            Service::Cancel => return self.cancel_handles(id, first),
+            Service::Status => {
+                Value::record(&self.shapes.status, self.bodies.status(self.bodies.find(&arguments[0], rank)?))
+            }
+            Service::Unwatch => {
+                self.bodies.unwatch(self.bodies.find(&arguments[0], rank)?, &arguments[1]).map(|()| Value::None)?
+            }
+            Service::Agree => {
+                let [name, terms, hint] = [0, 1, 2].map(|offset| task.get(first + offset));
+                let place = || task.user_span(self.image.code).or(*origin);
+                if let Some(observer) = &mut self.observer {
+                    observer.chronicler.note_collective(scope, name, terms, place());
+                }
+                self.agreements.agree(Proposal { name, terms, hint, rank, scope }, place)?
+            }
+            Service::NoteAlgorithm => {
+                let key = (
+                    arguments[0].as_text(service.role())?.to_string(),
+                    arguments[1].as_text(service.role())?.to_string(),
+                );
+                self.meter.note_allocation(key.0.len() + key.1.len());
+                if let Some(observer) = &mut self.observer {
+                    observer.chronicler.note_algorithm(scope, &key.1);
+                }
+                *self.journal.algorithms.entry(key).or_default() += 1;
+                Value::None
+            }
+            Service::NoteChoice => {
+                let (name, algorithm) = (arguments[0].as_text(service.role())?, arguments[1].as_text(service.role())?);
+                self.journal.choices.entry(name.into()).or_default().insert(algorithm.into());
+                Value::None
+            }
+            Service::Stop => {
+                let body = self.bodies.find(&task.slot(first).take(), rank)?;
+                return self.stop_body(body);
+            }
+            Service::PartOf => match &arguments[0] {
+                Value::Groups(groups) => groups.part_of(rank_at(1)?).map_or(Value::None, Value::from),
+                other => return Err(other.is_not(service.role(), "the `groups` of a `parts()`")),
+            },
+            Service::NextAction => match &mut self.playback {
+                Some(playback) => playback.next_action(rank, self.tasks[id].thread())?,
+                None => Value::None,
+            },
+            Service::EndAction => {
+                let number = arguments[0].as_count(service.role())? as u32;
+                self.playback.iter_mut().for_each(|playback| playback.end_action(rank, number));
+                Value::None
+            }
+            Service::EagerLimit => Value::Quantity(Dimension::DATA, self.messages.eager_limit()),
+            Service::Levels => layout::levels(&scope.members, self.world.layout())?,
+            Service::Route => {
+                let (from, to) = (rank_at(0)?, rank_at(1)?);
+                layout::route(from, to, self.world.layout())?
+            }
+        };
+        let task = &mut self.tasks[id].thread().task;
+        task.slots(first, count.into()).iter_mut().for_each(Value::clear);
+        task.set(first, result);
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! A look at a runtime that changes nothing, for observers and reports, and the user's line behind each activity.
+
+use super::messages::Messages;
+use super::playback::RecordedPlaces;
+use super::roster::Roster;
+use super::tasks::{ActivityId, Doing, Tasks, Thread};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::units;
+use crate::lang::ir::{Address, Code};
+use crate::network::MessageId;
+
+#[derive(Clone, Copy)]
+pub struct View<'v> {
+    pub now: f64,
+    pub code: &'v Code,
+    pub roster: &'v Roster,
+    pub tasks: &'v Tasks,
+    pub messages: &'v Messages,
+    /// None unless a recording is being replayed.
+    pub playback: Option<&'v RecordedPlaces>,
+}
+
+impl Thread {
+    /// The innermost line of the user's files that it is at, or else the one that started it.
+    pub fn user_place(&self, code: &Code) -> Option<Span> {
+        self.task.user_span(code).or(self.origin)
+    }
+}
+
+impl View<'_> {
+    /// The place of an instruction, unless it is the library's.
+    pub fn user_instruction(&self, address: Address) -> Option<Span> {
+        Some(self.code.span_at(address)).filter(|span| !self.code.sources.file(*span).is_library)
+    }
+
+    /// The user's line that a task is at. None for other activities.
+    pub fn place_of_task(&self, id: ActivityId) -> Option<Span> {
+        self.tasks.get(id)?.thread.as_ref()?.user_place(self.code)
+    }
+
+    /// The user's line behind any activity. An operation that the library has started is placed at the user's call,
+    /// which some task above it knows.
+    pub fn place_of_activity(&self, id: ActivityId) -> Option<Span> {
+        let activity = &self.tasks[id];
+        let own = activity.thread.is_none().then(|| self.user_instruction(activity.address)).flatten();
+        own.or_else(|| self.recorded_place(id))
+            .or_else(|| self.tasks.threads_outward(id).find_map(|thread| thread.user_place(self.code)))
+    }
+
+    /// The recorded line or the user's `send` that made a message. None for the library's own.
+    pub fn place_of_send(&self, id: MessageId) -> Option<Span> {
+        match self.playback {
+            Some(playback) => playback.place_of_message(id),
+            None => self.user_instruction(self.messages[id].address),
+        }
+    }
+
+    /// The line of the recording behind an activity. None unless one is being replayed.
+    fn recorded_place(&self, id: ActivityId) -> Option<Span> {
+        let playback = self.playback?;
+        self.tasks[id].thread.as_ref().map_or_else(|| playback.place_of_operation(id), |thread| thread.origin)
+    }
+
+    /// Adds the rank, the time and the activity's place to an error.
+    pub fn blame(&self, id: ActivityId, error: Diagnostic) -> Diagnostic {
+        let activity = &self.tasks[id];
+        let label = format!("rank {}, at {}", activity.rank, units::show_time(self.now));
+        match &activity.thread {
+            _ if self.playback.is_some() => match self.recorded_place(id) {
+                Some(place) => error.lead_with(place, label),
+                None => error,
+            },
+            Some(thread) => thread.task.blame(self.code, error, thread.origin, &label),
+            None => error.lead_with(self.code.span_at(activity.address), label),
+        }
+    }
+
+    /// Points an error that no task has caused at a line that is running, or else at one that is waiting.
+    pub fn blame_any_task(&self, error: Diagnostic) -> Diagnostic {
+        let live = self.tasks.iter().filter(|(_, it)| !matches!(it.doing, Doing::Body(_)));
+        let is_active = |id: ActivityId| {
+            self.tasks[id].has_alarm()
+                || matches!(self.tasks[id].doing, Doing::Ready | Doing::Compute | Doing::Job | Doing::Send(_))
+        };
+        let Some((id, first)) = live.clone().min_by_key(|(id, activity)| (!is_active(*id), activity.rank)) else {
+            return error;
+        };
+        // An `async send` of the library has no call stack, but the task that started it has.
+        let is_hidden = first.thread.is_none() && self.user_instruction(first.address).is_none();
+        let starter =
+            live.filter(|(_, it)| is_hidden && it.rank == first.rank && it.thread.is_some()).map(|(id, _)| id);
+        self.blame(starter.min().filter(|_| self.playback.is_none()).unwrap_or(id), error)
+    }
+}

@@ -1,0 +1,97 @@
+//! The explanation for people.
+
+use std::fmt::{Display, Formatter, Result};
+
+use super::hotspots::Hotspot;
+use super::{Explanation, PathLine};
+use crate::base::diagnostic::{counted, on_ranks};
+use crate::base::units::{Dimension, show_rounded};
+use crate::results::places::Origin;
+
+const SHOWN_LINES: usize = 8;
+const SHOWN: usize = 3;
+
+fn time(seconds: f64) -> String {
+    show_rounded(Dimension::TIME, seconds, 4)
+}
+
+fn data(bytes: f64) -> String {
+    show_rounded(Dimension::DATA, bytes, 4)
+}
+
+fn write_line(out: &mut Formatter, line: &PathLine, total: f64) -> Result {
+    let source = match &line.origin {
+        Origin { place: Some(place), action: Some(_) } => format!("first at {place}"),
+        _ => line.source.clone().unwrap_or_default(),
+    };
+    writeln!(out, "  {:>9} {:5.1}%  {}  {source}", time(line.seconds), 100.0 * line.seconds / total, line.origin)?;
+    let parts = line.parts.named().into_iter().filter(|(_, seconds)| *seconds > 0.0);
+    let parts: Vec<String> = parts.map(|(name, seconds)| format!("{} {name}", time(seconds))).collect();
+    let messages =
+        if line.messages > 0 { format!(", in {}", counted(line.messages, "message")) } else { String::new() };
+    writeln!(out, "{:20}on {}{messages}: {}", "", on_ranks(line.ranks.clone()), parts.join(", "))?;
+    line.bottlenecks.iter().take(SHOWN).try_for_each(|bottleneck| {
+        let (from, to) = (on_ranks(bottleneck.senders.clone()), on_ranks(bottleneck.receivers.clone()));
+        let (messages, rate) = (counted(bottleneck.messages, "message"), bottleneck.bytes / bottleneck.seconds);
+        let rate = show_rounded(Dimension::BANDWIDTH, rate, 4);
+        writeln!(out, "{:20}{} held {messages} from {from} to {to} at {rate}", "", bottleneck.link)
+    })
+}
+
+fn write_hotspot(out: &mut Formatter, hotspot: &Hotspot) -> Result {
+    let Hotspot { link, start, end, seconds_contended: seconds, .. } = hotspot;
+    let during = if *seconds < 0.99 * (end - start) { format!("for {} ", time(*seconds)) } else { String::new() };
+    let (messages, lost) = (counted(hotspot.messages, "message"), time(hotspot.seconds_lost));
+    writeln!(out, "  {link}: {messages} lost {lost} in all, {during}between {} and {}", time(*start), time(*end))?;
+    for cause in hotspot.causes.iter().take(SHOWN) {
+        match &cause.origin {
+            origin @ Origin { place: Some(_), .. } => {
+                writeln!(out, "    {} from {} at {origin}", data(cause.bytes), on_ranks(cause.ranks.clone()))?
+            }
+            _ => writeln!(out, "    {} of background traffic", data(cause.bytes))?,
+        }
+    }
+    if hotspot.load > 0.0 {
+        writeln!(out, "    a load of up to {:.0}%", 100.0 * hotspot.load)?;
+    }
+    Ok(())
+}
+
+impl Display for Explanation {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        let total = self.parts.total();
+        if total == 0.0 && self.has_reached_limit {
+            return writeln!(out, "A limit stopped the run at 0s, before its first step had ended.");
+        } else if total == 0.0 {
+            return writeln!(out, "Nothing has taken any time.");
+        }
+        writeln!(out, "The critical path takes {}:", show_rounded(Dimension::TIME, total, 6))?;
+        for (name, seconds) in self.parts.named().into_iter().filter(|(_, seconds)| *seconds > 0.0) {
+            writeln!(out, "  {:>9} {:5.1}%  {name}", time(seconds), 100.0 * seconds / total)?;
+        }
+
+        writeln!(out, "\nIt passes these lines:")?;
+        let mut longest: Vec<usize> = (0..self.path.len()).collect();
+        longest.sort_by(|&a, &b| self.path[b].seconds.total_cmp(&self.path[a].seconds));
+        let rest = longest.split_off(SHOWN_LINES.min(longest.len()));
+        longest.sort_unstable();
+        longest.into_iter().try_for_each(|line| write_line(out, &self.path[line], total))?;
+        if !rest.is_empty() {
+            let seconds: f64 = rest.iter().map(|&line| self.path[line].seconds).sum();
+            writeln!(out, "  {:>9} {:5.1}%  {} more", time(seconds), 100.0 * seconds / total, rest.len())?;
+        }
+
+        if !self.waited_for.is_empty() {
+            writeln!(out, "\nThe others waited most for:")?;
+        }
+        for awaited in self.waited_for.iter().take(SHOWN) {
+            writeln!(out, "  rank {}: {} in all, mostly for {}", awaited.rank, time(awaited.seconds), awaited.origin)?;
+        }
+        writeln!(
+            out,
+            "\n{}",
+            if self.hotspots.is_empty() { "No message lost time to contention." } else { "Hotspots:" }
+        )?;
+        self.hotspots.iter().take(SHOWN).try_for_each(|hotspot| write_hotspot(out, hotspot))
+    }
+}

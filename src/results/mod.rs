@@ -1,0 +1,108 @@
+//! The result of a run, for programs and for people.
+
+mod explanation;
+mod json;
+pub mod network;
+mod page;
+mod path;
+mod places;
+mod summary;
+mod trace;
+
+use std::sync::Arc;
+
+pub use page::Shell;
+
+use crate::base::diagnostic::Findings;
+use crate::base::source::Sources;
+use crate::ranks::log::{Line, Metric};
+use crate::worlds::sim::{Run, Status};
+
+/// What happened in a run. It displays as the summary of `gcs run`.
+pub struct Report {
+    pub(crate) run: Run,
+    pub(crate) findings: Findings,
+}
+
+/// The seconds of all ranks together, each from the start to its own end.
+#[derive(serde::Serialize)]
+struct Spent {
+    compute: f64,
+    communicate: f64,
+    wait: f64,
+}
+
+impl Report {
+    pub(crate) fn new(mut run: Run, sources: Arc<Sources>) -> Report {
+        let findings = Findings { diagnostics: std::mem::take(&mut run.diagnostics), sources };
+        Report { run, findings }
+    }
+
+    /// How the run ended.
+    pub fn status(&self) -> Status {
+        self.run.status
+    }
+
+    /// The simulated seconds at which the last rank ended, or the run was stopped.
+    pub fn time(&self) -> f64 {
+        self.run.time
+    }
+
+    /// When each rank ended, in seconds, or `None` for one that did not.
+    pub fn finish(&self) -> &[Option<f64>] {
+        &self.run.finish
+    }
+
+    /// How many messages the ranks sent, those of protocols included.
+    pub fn messages(&self) -> u64 {
+        self.run.totals.messages
+    }
+
+    /// The bytes in those messages.
+    pub fn bytes(&self) -> f64 {
+        self.run.totals.bytes
+    }
+
+    /// What the run costs, in usd, by the prices of its topology.
+    pub fn cost(&self) -> f64 {
+        self.run.cost.total()
+    }
+
+    /// What was printed, by time and then by rank.
+    pub fn output(&self) -> &[Line] {
+        &self.run.journal.lines
+    }
+
+    /// What `metric` recorded under that name.
+    pub fn metric(&self, name: &str) -> Option<Metric> {
+        self.run.journal.metrics.get(name).map(|tally| tally.metric())
+    }
+
+    /// Any notes on the network's files, and then the error that ended the run or else its warnings, as the command
+    /// prints them. Empty if there are none.
+    pub fn diagnostics(&self) -> String {
+        self.findings.render(false)
+    }
+
+    /// The object that `gcs run --json` prints.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&self.json(false, false)).unwrap_or_default()
+    }
+
+    fn spent(&self) -> Spent {
+        let lifetimes = self.run.finish.iter().fold(0.0, |total, finish| total + finish.unwrap_or(self.run.time));
+        let (compute, communicate) = (self.run.totals.computing, self.run.totals.communicating);
+        let wait = lifetimes - compute - communicate;
+        Spent { compute, communicate, wait: if wait > lifetimes * 1e-9 { wait } else { 0.0 } }
+    }
+}
+
+impl std::fmt::Debug for Report {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter
+            .debug_struct("Report")
+            .field("status", &self.status())
+            .field("time", &self.time())
+            .finish_non_exhaustive()
+    }
+}

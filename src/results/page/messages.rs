@@ -1,0 +1,115 @@
+//! The messages that a page shows one by one, and the matrix, which counts all.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+
+use super::LONGEST_NAME;
+use super::map::Map;
+use super::timeline::{Rows, spread};
+use crate::base::diagnostic::clipped;
+use crate::ranks::log::History;
+use crate::ranks::log::history::{Step, StepKind};
+use crate::results::places::Places;
+use crate::worlds::sim::Run;
+
+const MOST_MESSAGES: usize = 12_000;
+/// In the routes of the messages that are shown.
+const MOST_HOPS: usize = 150_000;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Shown {
+    from: u32,
+    to: u32,
+    bytes: f64,
+    place: Option<u32>,
+    collective: Option<u32>,
+    started: f64,
+    departed: Option<f64>,
+    arrived: Option<f64>,
+    /// Seconds for which its bytes moved, and how many of those it lost to other traffic.
+    moving: f32,
+    lost: f32,
+    /// Nodes of the map.
+    way: Vec<u32>,
+    /// These three are numbers of `names`.
+    hosts: [usize; 2],
+    route: Vec<usize>,
+    bottleneck: Option<usize>,
+    crosses: bool,
+    is_critical: bool,
+    is_queued: bool,
+}
+
+#[derive(Serialize)]
+pub struct Sample {
+    /// In order of their starts.
+    messages: Vec<Shown>,
+    names: IndexSet<String, FxBuildHasher>,
+}
+
+impl Sample {
+    pub fn new(run: &Run, history: &History, path: &[&Step], map: &Map, places: &mut Places) -> Sample {
+        let (topology, passages) = (&run.topology, &history.traffic.passages);
+        let on_path = path.iter().filter_map(|step| match step.kind {
+            StepKind::Sending(message) | StepKind::Arriving(message) => Some(message as usize),
+            _ => None,
+        });
+        let critical: BTreeSet<usize> = on_path.collect();
+        let hops: usize = passages.iter().map(|passage| passage.route.len()).sum();
+        let room = MOST_MESSAGES.min(MOST_HOPS * passages.len() / hops.max(1)).max(4);
+        let chosen: BTreeSet<usize> = if passages.len() <= room {
+            (0..passages.len()).collect()
+        } else {
+            let critical: Vec<usize> = critical.iter().copied().collect();
+            let some_critical = spread(critical.len(), room / 4).map(|index| critical[index]);
+            some_critical.chain(spread(passages.len(), room - critical.len().min(room / 4))).collect()
+        };
+
+        let mut names = IndexSet::default();
+        let mut name = |name: String| names.insert_full(clipped(&name, LONGEST_NAME)).0;
+        let show = |number: usize| {
+            let (message, passage) = (&history.messages[number], &passages[number]);
+            let hosts = [message.from, message.to].map(|rank| run.placement.hosts[rank as usize]);
+            Shown {
+                from: message.from,
+                to: message.to,
+                bytes: message.bytes,
+                place: places.number(message.place),
+                collective: message.collective,
+                started: message.started,
+                departed: message.departed,
+                arrived: message.arrived,
+                moving: (passage.ended - passage.began) as f32,
+                lost: passage.seconds_lost() as f32,
+                way: map.way_of(passage),
+                hosts: hosts.map(|host| name(topology.host_name(host))),
+                route: passage.route.iter().map(|hop| name(topology.link_name(hop.link()))).collect(),
+                bottleneck: passage.bottleneck.map(|link| name(topology.link_name(link))),
+                crosses: topology.site_name(hosts[0]) != topology.site_name(hosts[1]),
+                is_critical: critical.contains(&number),
+                is_queued: passage.is_queued,
+            }
+        };
+        Sample { messages: chosen.into_iter().map(show).collect(), names }
+    }
+}
+
+/// The senders' row, the receivers' row, messages and bytes.
+#[derive(Serialize)]
+pub struct Cell(usize, usize, u64, f64);
+
+/// The cells that are not empty.
+pub fn matrix(history: &History, rows: &Rows) -> Vec<Cell> {
+    let side = rows.count();
+    let mut cells: Vec<Cell> = (0..side * side).map(|cell| Cell(cell / side, cell % side, 0, 0.0)).collect();
+    for message in &history.messages {
+        let Cell(_, _, messages, bytes) = &mut cells[rows.of(message.from) * side + rows.of(message.to)];
+        (*messages, *bytes) = (*messages + 1, *bytes + message.bytes);
+    }
+    cells.retain(|Cell(_, _, messages, _)| *messages > 0);
+    cells
+}

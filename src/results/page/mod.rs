@@ -1,0 +1,102 @@
+//! The page of `gcs run --html`. Each part of its data has a bound on its size, and `run/data.js` gives the types.
+
+mod loads;
+mod map;
+mod messages;
+mod series;
+mod shell;
+mod timeline;
+mod trees;
+
+use serde::Serialize;
+
+use super::Report;
+use super::path::critical_path;
+use super::places::{Place, Places};
+use crate::base::diagnostic::clipped;
+use crate::ranks::log::History;
+use crate::worlds::sim::Status;
+use map::Map;
+pub use shell::Shell;
+use timeline::{Rows, Timeline};
+
+const MOST_PRINTS: usize = 1000;
+const LONGEST_PRINT: usize = 500;
+const LONGEST_NAME: usize = 120;
+const LONGEST_REPORT: usize = 100_000;
+
+const SHELL: Shell = Shell {
+    body: include_str!("run/body.html"),
+    modules: &[
+        include_str!("run/data.js"),
+        include_str!("run/state.js"),
+        include_str!("run/arrange.js"),
+        include_str!("run/layout.js"),
+        include_str!("run/atlas.js"),
+        include_str!("run/network.js"),
+        include_str!("run/trees.js"),
+        include_str!("run/timeaxis.js"),
+        include_str!("run/timeline.js"),
+        include_str!("run/loads.js"),
+        include_str!("run/matrix.js"),
+        include_str!("run/details.js"),
+        include_str!("run/player.js"),
+        include_str!("run/main.js"),
+    ],
+};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Page<'r> {
+    title: &'r str,
+    status: Status,
+    time: f64,
+    ranks: usize,
+    message_count: usize,
+    summary: String,
+    explanation: Option<String>,
+    diagnostics: String,
+    prints: Vec<String>,
+    print_count: usize,
+    map: &'r Map,
+    loads: loads::Loads,
+    rows: Rows,
+    timeline: Timeline,
+    sample: messages::Sample,
+    matrix: Vec<messages::Cell>,
+    trees: trees::Trees,
+    places: Vec<Place>,
+}
+
+impl Report {
+    pub(crate) fn write_page(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        // A run that reached a limit while it was set up has no history.
+        let (run, sources, nothing) = (&self.run, &*self.findings.sources, History::default());
+        let history = run.history.as_ref().unwrap_or(&nothing);
+        let (map, rows, path) = (Map::new(run), Rows::new(run), critical_path(history));
+        let mut places = Places::new(sources);
+        let report = |text: String| clipped(&text, LONGEST_REPORT);
+        let prints = self.output().iter().take(MOST_PRINTS);
+        let page = Page {
+            title: sources.files().iter().find(|file| !file.is_library).map_or("", |file| &file.name),
+            status: run.status,
+            time: run.time,
+            ranks: run.finish.len(),
+            message_count: history.messages.len(),
+            summary: report(self.to_string()),
+            explanation: self.explanation().map(|explanation| report(explanation.to_string())),
+            diagnostics: report(self.diagnostics()),
+            prints: prints.map(|line| clipped(&line.to_string(), LONGEST_PRINT)).collect(),
+            print_count: self.output().len(),
+            loads: loads::Loads::new(run, &history.traffic, &map),
+            timeline: Timeline::new(run, history, &path, &rows, &mut places),
+            sample: messages::Sample::new(run, history, &path, &map, &mut places),
+            matrix: messages::matrix(history, &rows),
+            trees: trees::Trees::new(run, history, &map, &mut places),
+            places: places.into_list(),
+            map: &map,
+            rows,
+        };
+        SHELL.write(&page, out)
+    }
+}

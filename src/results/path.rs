@@ -1,0 +1,101 @@
+//! The critical path: the chain of steps, each started by the end of the one before, that leads to the run's end.
+
+use std::ops::AddAssign;
+
+use crate::ranks::log::History;
+use crate::ranks::log::history::{Passage, Step, StepKind};
+
+/// Seconds, by what they went into.
+#[derive(Clone, Copy, Default, serde::Serialize)]
+pub struct Parts {
+    pub compute: f64,
+    pub latency: f64,
+    /// What the bytes would have needed alone.
+    pub transfer: f64,
+    /// What they needed beyond that.
+    pub contention: f64,
+    pub overhead: f64,
+    /// `sleep`s and timeouts.
+    pub sleep: f64,
+    /// The whole way of messages through a storage queue.
+    pub queue: f64,
+    pub startup: f64,
+}
+
+impl Parts {
+    pub fn of(step: &Step, history: &History) -> Parts {
+        let (seconds, none) = (step.end - step.start, Parts::default());
+        match step.kind {
+            StepKind::Compute => Parts { compute: seconds, ..none },
+            StepKind::Sleep => Parts { sleep: seconds, ..none },
+            StepKind::Overhead => Parts { overhead: seconds, ..none },
+            StepKind::Intake | StepKind::Gap => Parts { transfer: seconds, ..none },
+            StepKind::Startup => Parts { startup: seconds, ..none },
+            StepKind::Sending(message) | StepKind::Arriving(message)
+                if history.traffic.passages[message as usize].is_queued =>
+            {
+                Parts { queue: seconds, ..none }
+            }
+            StepKind::Sending(message) | StepKind::Arriving(message)
+                if history.messages[message as usize]
+                    .departed
+                    .is_some_and(|departed| departed < history.traffic.passages[message as usize].ended) =>
+            {
+                Parts::of_buffered(step, &history.traffic.passages[message as usize])
+            }
+            StepKind::Arriving(_) => Parts { latency: seconds, ..none },
+            StepKind::Sending(message) => {
+                let passage = &history.traffic.passages[message as usize];
+                let (latency, transfer) = (passage.began - step.start, passage.alone);
+                Parts { latency, transfer, contention: passage.seconds_lost(), ..none }
+            }
+        }
+    }
+
+    /// A buffer ends the sending while bytes still move, so both steps have their share of the passage.
+    fn of_buffered(step: &Step, passage: &Passage) -> Parts {
+        let moving = (step.end.min(passage.ended) - step.start.max(passage.began)).max(0.0);
+        let contention =
+            if moving > 0.0 { moving * passage.seconds_lost() / (passage.ended - passage.began) } else { 0.0 };
+        Parts { latency: step.end - step.start - moving, transfer: moving - contention, contention, ..Parts::default() }
+    }
+
+    /// Each with its name for people.
+    pub fn named(&self) -> [(&'static str, f64); 8] {
+        [
+            ("computing", self.compute),
+            ("latency", self.latency),
+            ("transfer at full rate", self.transfer),
+            ("contention", self.contention),
+            ("overhead", self.overhead),
+            ("sleep and timeouts", self.sleep),
+            ("through a queue", self.queue),
+            ("deployment", self.startup),
+        ]
+    }
+
+    pub fn total(&self) -> f64 {
+        self.named().iter().map(|(_, seconds)| seconds).sum()
+    }
+}
+
+impl AddAssign for Parts {
+    fn add_assign(&mut self, other: Parts) {
+        self.compute += other.compute;
+        self.latency += other.latency;
+        self.transfer += other.transfer;
+        self.contention += other.contention;
+        self.overhead += other.overhead;
+        self.sleep += other.sleep;
+        self.queue += other.queue;
+        self.startup += other.startup;
+    }
+}
+
+/// From time 0 on, without gaps.
+pub fn critical_path(history: &History) -> Vec<&Step> {
+    let step = |number: Option<u32>| number.map(|number| &history.steps[number as usize]);
+    let mut path: Vec<&Step> = std::iter::successors(step(history.last_step), |last| step(last.cause)).collect();
+    path.reverse();
+    path
+}

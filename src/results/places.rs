@@ -1,0 +1,94 @@
+//! Source lines, as reports name them.
+
+use std::fmt::{Display, Formatter, Result};
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::Serialize;
+
+use crate::base::diagnostic::clipped;
+use crate::base::source::{Sources, Span};
+
+const LONGEST_LINE: usize = 240;
+const LONGEST_EXCERPT: usize = 100;
+
+#[derive(Serialize)]
+pub struct Place {
+    file: String,
+    line: usize,
+    text: String,
+}
+
+/// Where a figure comes from.
+#[derive(Default, Serialize)]
+pub struct Origin {
+    /// `file:line`, or None for what no line has caused.
+    pub place: Option<String>,
+    /// In a replay, the figure is of all lines with this action, and `place` is the first of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+}
+
+impl Display for Origin {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        out.write_str(self.action.as_deref().or(self.place.as_deref()).unwrap_or("before the program"))
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'s> {
+    Line(&'s str, usize),
+    Action(String),
+}
+
+/// Numbers the lines in the order in which they are first asked for.
+pub struct Places<'s> {
+    sources: &'s Sources,
+    numbers: FxHashMap<Span, u32>,
+    lines: IndexMap<Key<'s>, Place, FxBuildHasher>,
+    by_action: bool,
+}
+
+impl<'s> Places<'s> {
+    pub fn new(sources: &'s Sources) -> Self {
+        Places { sources, numbers: FxHashMap::default(), lines: IndexMap::default(), by_action: false }
+    }
+
+    /// A line of a recording runs only once, so here all its lines with one action count as one.
+    pub fn by_action(sources: &'s Sources) -> Self {
+        Places { by_action: true, ..Places::new(sources) }
+    }
+
+    /// That of the line on which the span starts.
+    pub fn number(&mut self, span: Option<Span>) -> Option<u32> {
+        let span = span?;
+        Some(*self.numbers.entry(span).or_insert_with(|| {
+            let file = self.sources.file(span);
+            let line = file.line_and_column(span).0;
+            let entry = self.lines.entry(match self.by_action && file.lines_above.is_some() {
+                true => Key::Action(self.sources.text(span).to_lowercase()),
+                false => Key::Line(&file.name, line),
+            });
+            let (number, text) = (entry.index() as u32, file.lines_around(Span { end: span.start, ..span }).trim());
+            entry.or_insert_with(|| Place { file: file.name.clone(), line, text: clipped(text, LONGEST_LINE) });
+            number
+        }))
+    }
+
+    pub fn origin(&self, number: Option<u32>) -> Origin {
+        let found = number.and_then(|number| self.lines.get_index(number as usize));
+        found.map_or_else(Origin::default, |(key, Place { file, line, .. })| Origin {
+            place: Some(format!("{file}:{line}")),
+            action: if let Key::Action(action) = key { Some(action.clone()) } else { None },
+        })
+    }
+
+    /// The start of the line's text.
+    pub fn excerpt(&self, number: Option<u32>) -> Option<String> {
+        number.map(|number| clipped(&self.lines[number as usize].text, LONGEST_EXCERPT))
+    }
+
+    pub fn into_list(self) -> Vec<Place> {
+        self.lines.into_values().collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! The report for people.
+
+use std::fmt::{Display, Formatter, Result};
+
+use super::{Report, Spent};
+use crate::base::diagnostic::counted;
+use crate::base::units::{Dimension, show_rounded};
+use crate::ranks::log::Line;
+use crate::worlds::sim::Status;
+
+const BUSIEST_LINKS: usize = 3;
+
+fn amount(dimension: Dimension, amount: f64) -> String {
+    show_rounded(dimension, amount, 6)
+}
+
+/// As `gcs run` prints it, with its time and rank.
+impl Display for Line {
+    fn fmt(&self, formatter: &mut Formatter) -> Result {
+        let speaker = self.rank.map_or("setup".to_string(), |rank| format!("rank {rank}"));
+        write!(formatter, "[{:>9}] {speaker}: {}", amount(Dimension::TIME, self.time), self.text)
+    }
+}
+
+fn rows(formatter: &mut Formatter, title: &str, rows: impl IntoIterator<Item = String>) -> Result {
+    let titles = [title].into_iter().chain(std::iter::repeat(""));
+    titles.zip(rows).try_for_each(|(title, row)| writeln!(formatter, "{title:<11}{row}"))
+}
+
+impl Display for Report {
+    fn fmt(&self, formatter: &mut Formatter) -> Result {
+        let run = &self.run;
+        let ending = match run.status {
+            Status::Ok => "",
+            Status::Failed => ", when it failed",
+            Status::Deadlock => ", when it deadlocked",
+            Status::Limit => ", when it reached a limit",
+        };
+        rows(formatter, "time", [amount(Dimension::TIME, run.time) + ending])?;
+        let (hosts, cores) =
+            (counted(run.placement.hosts_used as usize, "host"), counted(run.placement.cores_used as usize, "core"));
+        rows(formatter, "ranks", [format!("{} on {hosts}, {cores}", run.finish.len())])?;
+        rows(
+            formatter,
+            "messages",
+            [format!("{}, with {}", run.totals.messages, amount(Dimension::DATA, run.totals.bytes))],
+        )?;
+
+        let Spent { compute, communicate, wait } = self.spent();
+        let percent = |part: f64| 100.0 * part / (compute + communicate + wait);
+        let [compute, communicate, wait] = [compute, communicate, wait].map(percent);
+        let split = format!("{compute:.1}% computing, {communicate:.1}% communicating, {wait:.1}% waiting");
+        rows(formatter, "spent", compute.is_finite().then_some(split))?;
+        rows(formatter, "cost", self.cost_rows())?;
+        rows(formatter, "busiest", self.busiest_links())?;
+
+        let algorithms = run.journal.algorithms.iter();
+        let ran = |((name, algorithm), count): (&(String, String), &u64)| {
+            format!("{name} using {algorithm}, {}", counted(*count as usize, "time"))
+        };
+        rows(formatter, "ran", algorithms.map(ran))?;
+        let metrics = run.journal.metrics.iter().map(|(name, tally)| {
+            let (metric, show) = (tally.metric(), |value| amount(tally.dimension, value));
+            match metric.count {
+                1 => format!("{name}: {}", show(metric.mean)),
+                count => format!(
+                    "{name}: mean {}, from {} to {}, of {count}",
+                    show(metric.mean),
+                    show(metric.min),
+                    show(metric.max)
+                ),
+            }
+        });
+        rows(formatter, "metrics", metrics)
+    }
+}
+
+impl Report {
+    fn cost_rows(&self) -> Vec<String> {
+        let (cost, usd) = (&self.run.cost, |usd| show_rounded(Dimension::MONEY, usd, 4));
+        let paid = cost.named().into_iter().filter(|(_, amount)| *amount > 0.0);
+        let parts: Vec<String> = paid.map(|(name, amount)| format!("{} {name}", usd(amount))).collect();
+        let total = (!parts.is_empty()).then(|| format!("{}: {}", usd(cost.total()), parts.join(", ")));
+        let idle = (cost.idle > 0.0)
+            .then(|| format!("{} of it for idle cores ({:.1}%)", usd(cost.idle), 100.0 * cost.idle / cost.total()));
+        total.into_iter().chain(idle).collect()
+    }
+
+    fn busiest_links(&self) -> Vec<String> {
+        let mut busiest = Vec::new();
+        for (link, usage) in (0..).zip(&self.run.links).filter(|(_, usage)| usage.bytes > 0.0) {
+            let place = busiest.partition_point(|&(_, busier, _)| busier >= usage.busier_direction);
+            busiest.insert(place, (link, usage.busier_direction, usage));
+            busiest.truncate(BUSIEST_LINKS);
+        }
+        let describe = |(link, part, usage): (u32, f64, &crate::network::LinkUsage)| {
+            let (bytes, messages) = (amount(Dimension::DATA, usage.bytes), counted(usage.messages as usize, "message"));
+            format!("{}: {:.1}% full, {bytes} in {messages}", self.run.topology.link_name(link), 100.0 * part)
+        };
+        busiest.into_iter().map(describe).collect()
+    }
+}

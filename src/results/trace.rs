@@ -1,0 +1,152 @@
+//! The history in Chrome's trace event format, which Perfetto and `chrome://tracing` show.
+//!
+//! Each rank is a process. The format lets a thread's slices only nest, so what overlaps goes to further threads.
+
+use std::io::{Result, Write};
+
+use serde_json::{Value, json};
+
+use super::Report;
+use super::places::Places;
+use crate::base::source::Span;
+use crate::ranks::log::History;
+use crate::ranks::log::history::{StepKind, WaitKind};
+
+const MICROSECONDS: f64 = 1e6;
+
+#[derive(Clone, Copy)]
+enum Arrow {
+    Starts(usize),
+    Ends(usize),
+}
+
+struct Slice {
+    name: &'static str,
+    rank: u32,
+    place: Option<Span>,
+    /// In nanoseconds, the finest that readers keep.
+    times: [f64; 2],
+    arrow: Option<Arrow>,
+}
+
+fn slices(history: &History, run_end: f64) -> Vec<Slice> {
+    let slice = |name, rank, place, times: [f64; 2], arrow| {
+        Some(Slice { name, rank, place, times: times.map(|time| (time * 1e9).round()), arrow })
+    };
+    let steps = history.steps.iter().filter_map(|step| {
+        let name = match step.kind {
+            StepKind::Compute => "compute",
+            StepKind::Sleep => "sleep",
+            StepKind::Startup => "deployment",
+            StepKind::Overhead | StepKind::Intake => "overhead",
+            StepKind::Sending(_) | StepKind::Arriving(_) | StepKind::Gap => return None,
+        };
+        slice(name, step.rank, step.place, [step.start, step.end], None)
+    });
+    let waits = history.waits.iter().filter_map(|wait| {
+        let name = match wait.kind {
+            WaitKind::Send => return None,
+            WaitKind::Recv => "recv",
+            WaitKind::Await => "await",
+            WaitKind::Protocol => "wait for the others",
+        };
+        slice(name, wait.rank, wait.place, [wait.start, wait.end], None)
+    });
+    let messages = history.messages.iter().enumerate().flat_map(|(number, message)| {
+        let (times, arrow) = ([message.started, message.departed.unwrap_or(run_end)], Some(Arrow::Starts(number)));
+        let arrival = |time| slice("arrival", message.to, message.place, [time; 2], Some(Arrow::Ends(number)));
+        [slice("send", message.from, message.place, times, arrow), message.arrived.and_then(arrival)]
+    });
+    let mut slices: Vec<Slice> = steps.chain(waits).chain(messages.flatten()).collect();
+    slices.sort_by(|a, b| a.times[0].total_cmp(&b.times[0]));
+    slices
+}
+
+/// For each thread of a rank, from when on it is free.
+#[derive(Clone, Default)]
+struct Threads(std::collections::BTreeSet<usize>, std::collections::BinaryHeap<std::cmp::Reverse<(u64, usize)>>);
+
+impl Threads {
+    /// The first thread that is free. A slice without length keeps its nanosecond, so that arrows find it.
+    fn take(&mut self, [start, end]: [f64; 2]) -> usize {
+        let Threads(free, busy) = self;
+        while let Some(&std::cmp::Reverse((_, thread))) = busy.peek().filter(|first| first.0.0 <= start as u64) {
+            busy.pop();
+            free.insert(thread);
+        }
+        let thread = free.pop_first().unwrap_or(busy.len());
+        busy.push(std::cmp::Reverse((end.max(start + 1.0) as u64, thread)));
+        thread
+    }
+}
+
+impl Report {
+    pub(crate) fn write_trace(&self, out: &mut dyn Write) -> Result<()> {
+        let mut separator = "";
+        write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[")?;
+        let mut emit = |event: Value| write!(out, "{}\n{event}", std::mem::replace(&mut separator, ","));
+        if let Some(history) = &self.run.history {
+            self.emit_ranks(history, &mut emit)?;
+            self.emit_links(history, &mut emit)?;
+        }
+        writeln!(out, "\n]}}")
+    }
+
+    /// Readers take process and thread 0 for the idle one, so both count from 1. Some bind an arrow
+    /// only to slices of its own category, so there is just one.
+    fn emit_ranks(&self, history: &History, emit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
+        let (run, mut places) = (&self.run, Places::new(&self.findings.sources));
+        for (pid, &host) in (1..).zip(&run.placement.hosts) {
+            let name = format!("rank {} on {}", pid - 1, run.topology.host_name(host));
+            emit(json!({ "ph": "M", "name": "process_name", "pid": pid, "args": { "name": name } }))?;
+            emit(json!({ "ph": "M", "name": "process_sort_index", "pid": pid, "args": { "sort_index": pid } }))?;
+        }
+        let (ranks, mut threads) = (run.finish.len(), vec![Threads::default(); run.finish.len()]);
+        for Slice { name, rank, place, times, arrow } in slices(history, run.time) {
+            let (pid, line) = (rank as usize + 1, places.number(place));
+            let (tid, ts) = (pid + ranks * threads[rank as usize].take(times), times[0] / 1e3);
+            let mut args = json!({ "place": places.origin(line).place, "source": places.excerpt(line) });
+            if let Some(Arrow::Starts(number) | Arrow::Ends(number)) = arrow {
+                let message = &history.messages[number];
+                (args["from"], args["to"], args["bytes"]) =
+                    (message.from.into(), message.to.into(), message.bytes.into());
+            }
+            let dur = (times[1] - times[0]) / 1e3;
+            emit(
+                json!({ "ph": "X", "cat": "gcs", "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": args }),
+            )?;
+            let (ph, id) = match arrow {
+                Some(Arrow::Starts(number)) if history.messages[number].arrived.is_some() => ("s", number + 1),
+                Some(Arrow::Ends(number)) => ("f", number + 1),
+                _ => continue,
+            };
+            let mut flow =
+                json!({ "ph": ph, "cat": "gcs", "name": "message", "id": id, "pid": pid, "tid": tid, "ts": ts });
+            if ph == "f" {
+                flow["bp"] = "e".into();
+            }
+            emit(flow)?;
+        }
+        for (rank, line) in run.journal.lines.iter().filter_map(|line| Some((line.rank? + 1, line))) {
+            let (ts, args) = (line.time * MICROSECONDS, json!({ "text": line.text }));
+            emit(
+                json!({ "ph": "i", "s": "p", "cat": "gcs", "name": "print", "pid": rank, "tid": rank, "ts": ts, "args": args }),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn emit_links(&self, history: &History, emit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
+        let pid = i32::MAX;
+        emit(json!({ "ph": "M", "name": "process_name", "pid": pid, "args": { "name": "links" } }))?;
+        for (&(link, direction), rates) in &history.traffic.loads {
+            let name = format!("{} {}", self.run.topology.link_name(link), ["forth", "back"][direction]);
+            for &(time, rate) in rates {
+                emit(
+                    json!({ "ph": "C", "name": name, "pid": pid, "ts": time * MICROSECONDS, "args": { "B/s": rate } }),
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

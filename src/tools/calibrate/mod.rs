@@ -1,0 +1,34 @@
+//! Topology files from measurements: those of a probe between real hosts, or a table of sizes and times.
+
+mod experiments;
+mod fit;
+#[cfg(any(test, feature = "mpi"))]
+pub mod survey;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use fit::fit_tables;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::units::{self, Dimension};
+
+/// The first line of every file that is written. The rest is ordinary gcs.
+const FIRST_LINE: &str = "# gcs calibration, format 1\n";
+
+pub struct Calibration {
+    pub source: String,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// No measurement here is good for more than four digits.
+fn show(dimension: Dimension, amount: f64) -> String {
+    units::show_rounded(dimension, amount, 4)
+}
+
+/// Of at least one value.
+fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+}

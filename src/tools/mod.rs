@@ -1,0 +1,8 @@
+//! What the commands do beyond a single run. None of it reads arguments or writes to a terminal.
+
+pub mod calibrate;
+pub mod explore;
+pub mod manual;
+pub mod repl;
+pub mod replay;
+pub mod sweep;

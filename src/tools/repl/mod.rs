@@ -1,0 +1,263 @@
+//! An interactive session, without its terminal.
+//!
+//! Its state is the list of accepted inputs, and each new one reruns them all. Ranks have clocks of their own, so a
+//! new input can act at a time that other ranks have passed; and a refused input leaves nothing to undo.
+
+mod answer;
+mod marks;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use answer::Answer;
+use answer::Seen;
+use marks::Marks;
+
+use crate::base::diagnostic::{Diagnostic, Findings, Severity};
+use crate::base::text_file;
+use crate::lang::compile::MAX_FILE_BYTES;
+use crate::lang::compile::repl::{Compiled, Input, Purpose, Saving, Script, Transcript, compile};
+use crate::lang::ir::listing::listing;
+use crate::network::topology::Topology;
+use crate::ranks::log::Line;
+use crate::worlds::sim::{self, ProgressHook, Settings};
+use crate::{Report, Status};
+
+/// Why the session has stayed as it was.
+pub struct Refusal {
+    pub findings: Findings,
+    /// None if no rank has run.
+    pub status: Option<Status>,
+    /// What the input printed before it failed.
+    pub output: Vec<Line>,
+}
+
+impl From<Findings> for Refusal {
+    fn from(findings: Findings) -> Self {
+        Refusal { findings, status: None, output: Vec::new() }
+    }
+}
+
+impl From<Diagnostic> for Refusal {
+    fn from(error: Diagnostic) -> Self {
+        Findings { diagnostics: vec![error], sources: Arc::default() }.into()
+    }
+}
+
+fn located(error: Diagnostic, compiled: &Compiled) -> Findings {
+    Findings { diagnostics: vec![error], sources: compiled.code.sources.clone() }
+}
+
+/// A change of the session.
+pub enum Change<'c> {
+    Type(&'c str),
+    Load(&'c Path),
+    /// None for one on each core.
+    Ranks(Option<u32>),
+    TopologyName(&'c str),
+    TopologyFile(PathBuf),
+    Restart,
+}
+
+#[derive(Clone)]
+pub struct Session {
+    transcript: Transcript,
+    settings: Settings,
+    seen: Seen,
+    /// All that an input can name.
+    pub names: Vec<String>,
+    pub topology_names: Vec<String>,
+    topology_place: Option<String>,
+    /// The topologies' notes that have been given.
+    notes: Vec<String>,
+    /// Whether a task is waiting for something that only a later input can bring.
+    pub has_waiting_tasks: bool,
+}
+
+impl Session {
+    /// Nothing is checked or run before the first change.
+    pub fn new(mut settings: Settings, topology_file: Option<PathBuf>) -> Session {
+        let transcript = Transcript { topology_file, topology_name: settings.topology.take(), ..Transcript::default() };
+        let (seen, names, topology_names, topology_place, notes) = Default::default();
+        Session { transcript, settings, seen, names, topology_names, topology_place, notes, has_waiting_tasks: false }
+    }
+
+    /// Makes the change whole, or not at all.
+    pub fn apply(&mut self, change: Change, progress: Option<ProgressHook>) -> Result<Answer, Refusal> {
+        let mut next = self.clone();
+        let change = match change {
+            Change::Load(path) if crate::lang::compile::is_network_only(path) => {
+                Change::TopologyFile(path.to_path_buf())
+            }
+            other => other,
+        };
+        let is_input = matches!(change, Change::Type(_) | Change::Load(_));
+        let is_reload = matches!(change, Change::Load(path) if self.has_loaded(path));
+        next.note(change)?;
+        if !is_input {
+            next.transcript.restart = next.transcript.inputs.len();
+        }
+        let marks = Marks::default();
+        let mark = marks.function();
+        let mut compiled = compile(&next.transcript, Purpose::Run(&mark))?;
+        let has_begun = !self.names.is_empty();
+        let is_replaced = is_input && has_begun && compiled.ends_with_topology;
+        if is_replaced {
+            (next.transcript.topology_file, next.transcript.topology_name) = (None, None);
+        }
+        // A program's variables from its last run might hide names that it uses.
+        let runs_again = is_reload && compiled.ends_with_program;
+        let mut remarks =
+            if is_input { next.pass_on(std::mem::take(&mut compiled.ends_with_params)) } else { Vec::new() };
+        let sets_params = next.settings.params.len() > self.settings.params.len();
+        let restarts = has_begun
+            && (!is_input
+                || is_replaced
+                || runs_again
+                || sets_params
+                || compiled.topology_place != self.topology_place);
+        if restarts {
+            (next.transcript.restart, next.seen) = (self.transcript.inputs.len(), Seen::default());
+            compiled = compile(&next.transcript, Purpose::Run(&mark))?;
+        }
+        let settings = next.settings_for(&compiled);
+        let mut run = sim::simulate(&compiled.code, &settings, progress).map_err(|error| located(error, &compiled))?;
+        let mut answer = next.seen.advance(&mut run, marks.take());
+        next.has_waiting_tasks = run.status == Status::Deadlock && answer.is_complete();
+        run.diagnostics.retain(|it| it.severity != Severity::Note || !self.notes.contains(&it.message));
+        // The warnings of a run that has ended are about messages and receives that later inputs may yet match.
+        if run.status != Status::Ok && !next.has_waiting_tasks {
+            let findings = Findings { diagnostics: run.diagnostics, sources: compiled.code.sources };
+            return Err(Refusal { findings, status: Some(run.status), output: answer.output });
+        }
+        let notes = run.topology.notes.into_iter().filter(|note| !self.notes.contains(note));
+        next.notes.extend(notes);
+        remarks.extend(next.notes[self.notes.len()..].iter().map(Diagnostic::remark));
+        (answer.has_restarted, answer.remarks) = (restarts, remarks);
+        Compiled { names: next.names, topology_names: next.topology_names, topology_place: next.topology_place, .. } =
+            compiled;
+        *self = next;
+        Ok(answer)
+    }
+
+    /// Gives files the new values of their params, as `-p` does, and warns of those that it cannot.
+    fn pass_on(&mut self, params: Vec<(String, Option<String>)>) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for (name, literal) in params {
+            match literal {
+                Some(literal) => self.settings.params.push((name, literal)),
+                None => warnings.push(
+                    Diagnostic::warning(format!("a file has a param `{name}` too, which keeps its value"))
+                        .help("to set that one as well, write the value out, as for -p"),
+                ),
+            }
+        }
+        warnings
+    }
+
+    fn has_loaded(&self, path: &Path) -> bool {
+        let mut loaded = self.transcript.inputs.iter().filter(|input| input.is_file);
+        loaded.any(|input| Path::new(&input.name).canonicalize().ok() == path.canonicalize().ok())
+    }
+
+    fn note(&mut self, change: Change) -> Result<(), Refusal> {
+        let Transcript { inputs, topology_file, topology_name, .. } = &mut self.transcript;
+        match change {
+            Change::Type(text) if text.len() > MAX_FILE_BYTES => {
+                return Err(Diagnostic::limit(format!("an input may have at most {MAX_FILE_BYTES} bytes")).into());
+            }
+            Change::Type(text) => {
+                let name = format!("<input {}>", inputs.iter().filter(|input| !input.is_file).count() + 1);
+                inputs.push(Arc::new(Input { name, text: text.to_string(), is_file: false }));
+            }
+            Change::Load(path) => {
+                let text = text_file::read(path, MAX_FILE_BYTES)?;
+                inputs.push(Arc::new(Input { name: path.display().to_string(), text, is_file: true }));
+            }
+            Change::Ranks(ranks) => self.settings.ranks = ranks,
+            Change::TopologyName(name) => *topology_name = Some(name.to_string()),
+            Change::TopologyFile(path) => (*topology_file, *topology_name) = (Some(path), None),
+            Change::Restart => {}
+        }
+        Ok(())
+    }
+
+    /// `-p` may name a param that is yet to be defined.
+    fn settings_for(&self, compiled: &Compiled) -> Settings {
+        let mut settings = self.settings.clone();
+        settings.params.retain(|(name, _)| compiled.code.has_param(name));
+        settings
+    }
+
+    /// Refuses a `-p` that names no param.
+    pub fn check_params(&self) -> Result<(), Refusal> {
+        let compiled = compile(&self.transcript, Purpose::List)?;
+        if self.settings_for(&compiled).params.len() < self.settings.params.len() {
+            sim::topology_of(&compiled.code, &self.settings).map_err(|error| located(error, &compiled))?;
+        }
+        Ok(())
+    }
+
+    /// "8 ranks on 2 hosts"
+    pub fn size(&self) -> &str {
+        &self.seen.size
+    }
+
+    pub fn topology(&self) -> Result<Topology, Refusal> {
+        let compiled = compile(&self.transcript, Purpose::List)?;
+        Ok(sim::topology_of(&compiled.code, &self.settings_for(&compiled))
+            .map_err(|error| located(error, &compiled))?)
+    }
+
+    /// The run since the last restart, with its history.
+    pub fn report(&self, progress: Option<ProgressHook>) -> Result<Report, Refusal> {
+        let compiled = compile(&self.transcript, Purpose::List)?;
+        let settings = Settings { keeps_history: true, ..self.settings_for(&compiled) };
+        let run = sim::simulate(&compiled.code, &settings, progress).map_err(|error| located(error, &compiled))?;
+        let report = Report::new(run, compiled.code.sources);
+        match report.status() {
+            Status::Ok | Status::Deadlock => Ok(report),
+            status => Err(Refusal { status: Some(status), ..report.findings.into() }),
+        }
+    }
+
+    /// The instructions of the function that `code` names, or else of `code` as a next input; of all if it is empty.
+    pub fn listing(&self, code: &str) -> Result<String, Refusal> {
+        let mut transcript = self.transcript.clone();
+        if code.is_empty() {
+            return Ok(listing(&compile(&transcript, Purpose::List)?.code, false));
+        }
+        transcript.inputs.push(Arc::new(Input { name: "<ir>".into(), text: code.to_string(), is_file: false }));
+        let listing = listing(&compile(&transcript, Purpose::List)?.code, true);
+        let heading = format!("{}(", code.rsplit('.').next().unwrap_or(code));
+        if let Some(function) = listing.split_inclusive("\n\n").filter(|it| it.starts_with(&heading)).last() {
+            return Ok(function.trim_end().to_string() + "\n");
+        }
+        let mut is_own = false;
+        let own = listing.split_inclusive('\n').filter(|line| {
+            is_own = line
+                .trim_start()
+                .strip_prefix("# ")
+                .map_or(is_own && line.starts_with(' '), |it| it.starts_with("<ir>"));
+            is_own
+        });
+        Ok(own.collect())
+    }
+
+    /// The files that have been loaded, imported or read as data.
+    pub fn files(&self) -> Result<Vec<PathBuf>, Refusal> {
+        let sources = compile(&self.transcript, Purpose::List)?.code.sources;
+        let own = sources.files().iter().filter(|file| !file.is_library).map(|file| PathBuf::from(&file.name));
+        Ok(own.chain(self.seen.files_read.iter().cloned()).collect())
+    }
+
+    /// The session as a file in `folder`, a canonical path. Its options are only for its ranks, params and topology.
+    pub fn script(&self, folder: &Path) -> Result<Script, Refusal> {
+        let Settings { ranks, params, .. } = &self.settings;
+        Ok(compile(&self.transcript, Purpose::Save(&Saving { folder, ranks: *ranks, params }))?.script)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+}

@@ -1,0 +1,70 @@
+//! Gives the constants and params their values.
+
+use super::script::Script;
+use crate::base::diagnostic::{Cause, Diagnostic, Outcome};
+use crate::lang::env::Stream;
+use crate::lang::env::{Image, Meter};
+use crate::lang::ir::{Code, Constant};
+use crate::lang::literal::parse_literal;
+use crate::lang::syntax::ast::GlobalKind;
+use crate::lang::value::Value;
+use crate::lang::vm::Task;
+use crate::ranks::log::Journal;
+
+/// `params` are names and values as `-p` gives them. Of two for one name, the later counts.
+pub fn evaluate<'c>(
+    code: &'c Code,
+    seed: u64,
+    params: &[(String, String)],
+    meter: &mut Meter,
+    journal: &mut Journal,
+) -> Outcome<Image<'c>> {
+    let known = || code.constants.iter().flat_map(|constant| &constant.option_names);
+    if let Some((name, _)) = params.iter().find(|(name, _)| !known().any(|known| known == name)) {
+        let error = Diagnostic::error(format!("there is no param `{name}`")).caused_by(Cause::MistypedOption);
+        return Err(
+            match code.constants.iter().find(|constant| constant.name == *name && constant.kind == GlobalKind::Const) {
+                Some(constant) => {
+                    error.label(constant.span, "a `const`").help("declare it with `param` to set it from outside")
+                }
+                None => error.suggest(name, known()).or_help(format!("declare it with `param {name} = ...`")),
+            },
+        );
+    }
+    let (mut image, mut random) = (Image::new(code, seed), Stream::for_constants(seed));
+    for &slot in &code.constant_order {
+        let constant = &code.constants[slot as usize];
+        let task = Task::new(code, constant.initializer, std::iter::empty());
+        let mut refuse = |_: &mut Task, _: &_, _: &mut _| {
+            Err(Diagnostic::error("this statement describes a network").help("call it from `topology { ... }`"))
+        };
+        let default =
+            Script { image: &image, meter, journal, random: &mut random, now: None }.run(task, &mut refuse)?;
+        image.constants[slot as usize] = match params.iter().rfind(|(name, _)| constant.option_names.contains(name)) {
+            Some((_, text)) => overridden(constant, &default, text)?,
+            None => default,
+        };
+    }
+    Ok(image)
+}
+
+/// The value that `text` spells, which has to be of the default's kind.
+fn overridden(param: &Constant, default: &Value, text: &str) -> Outcome<Value> {
+    let spelled = parse_literal(text);
+    match (default, spelled) {
+        (Value::Text(_), Some(quoted @ Value::Text(_))) | (Value::None, Some(quoted)) => Ok(quoted),
+        (Value::Text(_) | Value::None, _) => Ok(text.into()),
+        (Value::Float(_), Some(Value::Int(int))) => Ok(Value::Float(int as f64)),
+        (_, Some(value)) if value.kind() == default.kind() => Ok(value),
+        (_, spelled) => {
+            let (name, given) = (&param.name, spelled.map_or(format!("`{text}`"), |value| value.summary()));
+            let is_several =
+                text.split_once(',').or(text.split_once("..")).is_some_and(|(first, _)| parse_literal(first).is_some());
+            let several = if is_several { "; `gcs sweep` takes several values" } else { "" };
+            Err(Diagnostic::error(format!("the param `{name}` needs {}, not {given}", default.kind()))
+                .caused_by(Cause::MistypedOption)
+                .label(param.span, "declared here")
+                .help(format!("write it like its default: -p {name}={}{several}", default.excerpt())))
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! What a run costs, in usd.
+
+use super::machine::Machine;
+use crate::network::topology::Placement;
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Cost {
+    pub rent: f64,
+    /// The run's share of purchase, maintenance and staff.
+    pub ownership: f64,
+    pub power: f64,
+    pub data: f64,
+    pub requests: f64,
+    /// The part of the first three that paid for cores which did not compute.
+    #[serde(skip)]
+    pub idle: f64,
+    /// What `ownership` would be for hosts that are always in use.
+    #[serde(skip)]
+    pub ownership_at_full_use: f64,
+}
+
+impl Cost {
+    /// Of a run that has ended. A host is paid for if it holds ranks, or is declared to hold none.
+    pub(super) fn of(machine: &Machine, placement: &Placement) -> Cost {
+        let (topology, time, mut cost) = (machine.topology, machine.now, Cost::default());
+        let mut has_ranks = vec![false; topology.hosts.len() as usize];
+        placement.hosts.iter().for_each(|&host| has_ranks[host as usize] = true);
+        for (host, &has_ranks) in (0..).zip(&has_ranks) {
+            let spec = topology.hosts.get(host);
+            if spec.tariff.rate() > 0.0 && (has_ranks || spec.ranks == Some(0)) {
+                cost.rent += spec.tariff.rent * spec.tariff.billed_seconds(time);
+                cost.power += spec.tariff.power * time;
+                cost.ownership += spec.tariff.upkeep() / spec.tariff.utilization * time;
+                cost.ownership_at_full_use += spec.tariff.upkeep() * time;
+            }
+        }
+        let hosts = cost.rent + cost.ownership + cost.power;
+        cost.idle = Some(hosts - machine.cores.earned(time)).filter(|idle| *idle > hosts * 1e-9).unwrap_or(0.0);
+        cost.data = machine.network.data_cost();
+        for (queue, requests) in topology.queues.iter().zip(machine.network.queue_requests()) {
+            let pollers =
+                queue.hosts.clone().filter(|&host| has_ranks[host as usize] && queue.spec.poll_interval > 0.0);
+            let seconds_up =
+                |host| (crate::base::arenas::end_of_instant(time) - topology.hosts.get(host).startup).max(0.0);
+            let polls: f64 = pollers.map(|host| (seconds_up(host) / queue.spec.poll_interval).floor()).sum();
+            cost.requests += (requests as f64 + polls) * queue.spec.request_price;
+        }
+        cost
+    }
+
+    pub fn named(&self) -> [(&'static str, f64); 5] {
+        let Cost { rent, ownership, power, data, requests, .. } = *self;
+        [("rent", rent), ("ownership", ownership), ("power", power), ("data", data), ("requests", requests)]
+    }
+
+    pub fn total(&self) -> f64 {
+        self.named().iter().map(|(_, usd)| usd).sum()
+    }
+}

@@ -1,0 +1,311 @@
+//! A whole simulated run: constants, topology, ranks and the event loop.
+
+mod constants;
+mod construction;
+mod cores;
+mod cost;
+mod engine;
+mod fabrics;
+mod machine;
+mod profiles;
+mod scheduler;
+mod script;
+mod statements;
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+pub use cost::Cost;
+use engine::{Ending, Engine};
+pub use machine::Machine;
+use script::Script;
+
+use crate::base::diagnostic::{Diagnostic, Outcome, Severity, counted};
+use crate::formats::hostfile;
+use crate::lang::env::Stream;
+use crate::lang::env::{Image, Limits, Meter};
+use crate::lang::ir::Code;
+use crate::network::topology::{Mapping, Placement, RankLimits, Topology};
+use crate::network::{LinkUsage, Model};
+use crate::ranks::log::history::{Message, Passage, Traffic};
+use crate::ranks::log::order::{Holds, Seen};
+use crate::ranks::log::{History, Journal};
+use crate::ranks::{Remains, Runtime, Totals};
+use crate::worlds::loggops::Parameters;
+
+/// No rank takes less memory, so a run that cannot afford this much for each is refused at once.
+const BYTES_A_RANK: f64 = 200.0;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub ranks: Option<u32>,
+    pub params: Vec<(String, String)>,
+    pub topology: Option<String>,
+    pub hostfile: Option<std::path::PathBuf>,
+    pub hostfile_rule: Option<hostfile::Rule>,
+    pub mapping: Mapping,
+    pub model: Model,
+    pub loggp: Option<Parameters>,
+    pub seed: u64,
+    pub eager_limit: Option<f64>,
+    pub limits: Limits,
+    /// Whether the run is to leave a [`History`].
+    pub keeps_history: bool,
+    /// With any, even none, the run also leaves its order.
+    pub holds: Option<Holds>,
+}
+
+impl Settings {
+    /// The parameters in force, if the model is LogGOPS. An eager limit takes the place of S.
+    pub fn loggops(&self) -> Option<Parameters> {
+        let given = self.loggp.unwrap_or_default();
+        let eager_bytes = self.eager_bytes().unwrap_or(given.eager_bytes);
+        (self.model == Model::LogGp).then_some(Parameters { eager_bytes, ..given })
+    }
+
+    /// The size above which a message waits for its receive. A limit of 0 makes even empty ones wait.
+    fn eager_bytes(&self) -> Option<f64> {
+        self.eager_limit.map(|limit| if limit == 0.0 { -1.0 } else { limit })
+    }
+}
+
+pub struct Progress {
+    pub time: f64,
+    pub ranks_ended: usize,
+    pub ranks: usize,
+    pub messages: u64,
+}
+
+pub type ProgressHook<'h> = &'h dyn Fn(Progress);
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// Every rank ended.
+    Ok,
+    /// An error, or a failed `assert`.
+    Failed,
+    /// Every unfinished rank was blocked for good.
+    Deadlock,
+    /// The run reached a limit on steps, time, memory, depth or size.
+    Limit,
+}
+
+impl Status {
+    /// As in JSON and CSV.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Status::Ok => "ok",
+            Status::Failed => "failed",
+            Status::Deadlock => "deadlock",
+            Status::Limit => "limit",
+        }
+    }
+}
+
+/// All that a run leaves behind.
+pub struct Run {
+    pub status: Status,
+    pub time: f64,
+    pub finish: Vec<Option<f64>>,
+    pub totals: Totals,
+    pub cost: Cost,
+    pub journal: Journal,
+    pub topology: Topology,
+    pub links: Vec<LinkUsage>,
+    pub placement: Placement,
+    pub history: Option<History>,
+    pub order: Vec<Seen>,
+    /// Notes on the network's files, and then the error that ended it or else its warnings.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+// By hand, so that the public `Status` needs no default.
+impl Default for Run {
+    fn default() -> Run {
+        Run {
+            status: Status::Ok,
+            time: 0.0,
+            finish: Vec::new(),
+            totals: Totals::default(),
+            cost: Cost::default(),
+            journal: Journal::default(),
+            topology: Topology::default(),
+            links: Vec::new(),
+            placement: Placement::default(),
+            history: None,
+            order: Vec::new(),
+            diagnostics: Vec::new(),
+        }
+    }
+}
+
+/// An error means that the input is bad, and that no rank has run.
+pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
+    report_limit(set_up_and_run(code, settings, progress, |engine| engine.finish()))
+}
+
+/// As [`simulate`], but `play` takes the place of the program and of the network. It gives a run without what
+/// depends on the topology, and the seconds for which each rank has computed.
+pub fn simulate_by(
+    code: &Code,
+    settings: &Settings,
+    play: impl FnOnce(&mut Meter) -> Outcome<(Run, Vec<f64>)>,
+) -> Outcome<Run> {
+    let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
+    report_limit(set_up(code, settings, &mut meter, &mut journal).and_then(|Stage { mut topology, .. }| {
+        let (placement, (run, computed)) = (place(&mut topology, settings)?, play(&mut meter)?);
+        let mut machine = Machine::new(&topology, &placement, settings, None);
+        machine.now = run.time;
+        (0..).zip(computed).for_each(|(rank, seconds)| machine.note_computed(rank, seconds));
+        let cost = Cost::of(&machine, &placement);
+        let links = machine.network.into_usage(run.time);
+        let history = run.history.map(|history| without_network(history, &topology, &placement, run.time));
+        let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(run.diagnostics).collect();
+        Ok(Run { cost, journal, topology, links, placement, history, diagnostics, ..run })
+    }))
+}
+
+/// Completes the history of a run under LogGOPS, whose messages cross no link, and whose steps are planned ahead.
+fn without_network(mut history: History, topology: &Topology, placement: &Placement, end: f64) -> History {
+    let node = |rank: u32| topology.host_node(placement.hosts[rank as usize]);
+    let passage = |message: &mut Message| {
+        message.arrived = message.arrived.filter(|&arrived| arrived <= crate::base::arenas::end_of_instant(end));
+        let (from, to, bytes, began) = (node(message.from), node(message.to), message.bytes, message.started);
+        let route = Box::default();
+        Passage { from, to, route, bytes, began, ended: began, bottleneck: None, alone: 0.0, is_queued: false }
+    };
+    let passages = history.messages.iter_mut().map(passage).collect();
+    history.steps.iter_mut().for_each(|step| (step.start, step.end) = (step.start.min(end), step.end.min(end)));
+    History { traffic: Traffic { passages, ..Traffic::default() }, ..history }
+}
+
+fn report_limit(outcome: Outcome<Run>) -> Outcome<Run> {
+    match outcome {
+        Ok(mut run)
+            if run.status == Status::Ok && !(run.totals.bytes + run.cost.total() + run.cost.idle).is_finite() =>
+        {
+            let error = Diagnostic::limit("the run's bytes or cost are too large for a number");
+            run.diagnostics.insert(0, error.help("look for a size or price with the wrong unit"));
+            Ok(Run { status: Status::Limit, ..run })
+        }
+        Err(error) if error.severity == Severity::Limit => {
+            Ok(Run { status: Status::Limit, diagnostics: vec![error], ..Run::default() })
+        }
+        outcome => outcome,
+    }
+}
+
+/// The network as it is declared, before any of its events.
+pub fn topology_of(code: &Code, settings: &Settings) -> Outcome<Topology> {
+    let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
+    Ok(set_up(code, settings, &mut meter, &mut journal)?.topology)
+}
+
+/// What is made before any rank exists.
+pub struct Stage<'c> {
+    pub image: Image<'c>,
+    pub topology: Topology,
+    timeline: timeline::Timeline,
+    /// The topology's stream.
+    random: Stream,
+}
+
+pub fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journal: &mut Journal) -> Outcome<Stage<'c>> {
+    if settings.limits.time.is_nan() || settings.limits.time < 0.0 {
+        return Err(Diagnostic::error(format!("the limit on time needs 0 or more, not {}", settings.limits.time)));
+    }
+    if settings.holds.is_some() && settings.model == Model::LogGp {
+        return Err(Diagnostic::error("messages cannot be held under the loggp model")
+            .help("use the flow, tcp or packet model"));
+    }
+    if settings.loggp.is_some() && settings.model != Model::LogGp {
+        return Err(Diagnostic::error("--loggp sets parameters that this model does not have")
+            .help("leave out --loggp, or choose --model loggp"));
+    }
+    let image = constants::evaluate(code, settings.seed, &settings.params, meter, journal)?;
+    let mut random = Stream::for_topology(settings.seed);
+    let mut script = Script { image: &image, meter, journal, random: &mut random, now: None };
+    let (topology, timeline) = construction::build(&mut script, settings.topology.as_deref(), settings.ranks)?;
+    journal.files_read.extend(topology.files.iter().chain(&settings.hostfile).cloned());
+    Ok(Stage { image, topology, timeline, random })
+}
+
+pub fn program_of(code: &Code) -> Outcome<u32> {
+    code.program.ok_or_else(|| {
+        Diagnostic::error("there is nothing to run").help("add `program { ... }`, which runs on every rank")
+    })
+}
+
+/// Adds any notes on the hostfile to the topology's.
+pub fn place(topology: &mut Topology, settings: &Settings) -> Outcome<Placement> {
+    let (slots, limits) = match &settings.hostfile {
+        Some(path) => {
+            let hostfile = hostfile::read(path, topology, settings.hostfile_rule)?;
+            topology.notes.extend(hostfile.notes);
+            (hostfile.slots, hostfile.limits)
+        }
+        None => (Placement::declared_slots(topology), RankLimits::default()),
+    };
+    let mut random = Stream::for_placement(settings.seed);
+    Placement::new(topology, &slots, limits, settings.ranks, settings.mapping, |count| random.below(count))
+}
+
+/// For a lack of memory that shows before any rank has run.
+fn too_many_ranks(error: Diagnostic, ranks: u32) -> Diagnostic {
+    error
+        .prefix(&format!("with {}, ", counted(ranks as usize, "rank")))
+        .help("ask for fewer with -n, or raise --max-memory")
+}
+
+/// `drive` takes the simulation from its start to its end.
+fn set_up_and_run(
+    code: &Code,
+    settings: &Settings,
+    progress: Option<ProgressHook>,
+    drive: impl FnOnce(&mut Engine) -> Outcome<Ending>,
+) -> Outcome<Run> {
+    let program = program_of(code)?;
+    if settings.ranks == Some(0) {
+        return Err(Diagnostic::error("a run needs at least one rank"));
+    }
+    let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
+    let Stage { image, mut topology, timeline, random } = set_up(code, settings, &mut meter, &mut journal)?;
+    let placement = place(&mut topology, settings)?;
+    let ranks = placement.hosts.len() as u32;
+    let bytes = f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64);
+    meter.check_memory(bytes).map_err(|error| too_many_ranks(error, ranks))?;
+
+    let machine = Machine::new(&topology, &placement, settings, progress.map(|hook| hook as ProgressHook));
+    let eager_limit = settings.loggops().map(|parameters| parameters.eager_bytes).or(settings.eager_bytes());
+    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks, eager_limit);
+    if settings.keeps_history || settings.holds.is_some() {
+        runtime.observe(settings.holds.as_ref());
+    }
+    if settings.keeps_history {
+        runtime.world.network.keep_history();
+    }
+    let mut engine = Engine::new(runtime, &image, timeline, random);
+    let (status, diagnostics) = match engine.start(program).and_then(|()| drive(&mut engine)) {
+        Ok(Ending::Finished) => (Status::Ok, engine.runtime.warnings()),
+        Ok(Ending::Deadlock(report)) => (Status::Deadlock, vec![report]),
+        Err(error) if error.severity == Severity::Limit => (Status::Limit, vec![error]),
+        Err(error) => (Status::Failed, vec![error]),
+    };
+
+    let wide_window = engine.runtime.world.warning_of_wide_window().filter(|_| status == Status::Ok);
+    let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(diagnostics).chain(wide_window).collect();
+    let cost = Cost::of(&engine.runtime.world, &placement);
+    let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history, order } =
+        { engine }.runtime.into_remains();
+    journal.order_lines();
+    let traffic = network.take_traffic(&topology.links, time);
+    let history = history.zip(traffic).map(|(history, traffic)| match settings.model {
+        Model::LogGp => without_network(history, &topology, &placement, time),
+        _ => History { traffic, ..history },
+    });
+    let links = network.into_usage(time);
+    Ok(Run { status, time, finish, totals, cost, journal, topology, links, placement, history, order, diagnostics })
+}

@@ -1,0 +1,208 @@
+//! Topology statements with the values of their operands.
+
+use super::fabrics;
+use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::source::Span;
+use crate::lang::ir::{PathTemplate, Reg};
+use crate::lang::properties;
+use crate::lang::syntax::ast::Declaration;
+use crate::lang::value::Value;
+use crate::lang::vm::Task;
+use crate::network::topology::{Fabric, HostSpec, LinkSpec, Medium, QueueSpec, Reference, Target, Tariff};
+
+/// Stands in a name for an index that may be anything.
+pub const ANY_INDEX: &str = "[*]";
+
+/// Takes a statement's operands out of their row of registers.
+pub struct Operands<'t> {
+    pub task: &'t mut Task,
+    pub next: Reg,
+    /// The site that the statement stands in.
+    pub zone: u32,
+}
+
+impl Operands<'_> {
+    pub fn value(&mut self) -> Value {
+        self.next += 1;
+        self.task.slot(self.next - 1).take()
+    }
+
+    pub fn reference(&mut self, path: &PathTemplate) -> Outcome<Reference> {
+        let mut reference = Reference { name: String::new(), zone: self.zone, span: Some(path.span) };
+        for (position, (segment, indices)) in path.segments.iter().enumerate() {
+            reference.name.extend([if position > 0 { "." } else { "" }, segment]);
+            for _ in 0..*indices {
+                reference.name += &match self.value() {
+                    Value::Any => ANY_INDEX.to_string(),
+                    index @ (Value::Int(_) | Value::Text(_)) => format!("[{}]", index.to_text()?),
+                    other => return Err(reference.blame(other.is_not("an index in a name", "an int or a string"))),
+                };
+            }
+        }
+        Ok(reference)
+    }
+
+    pub fn statement(
+        &mut self,
+        kind: Declaration,
+        paths: &[PathTemplate],
+        given: &[(String, Span)],
+    ) -> Outcome<Statement> {
+        let names = paths.iter().map(|path| self.reference(path)).collect::<Outcome<_>>()?;
+        let mut properties = Vec::new();
+        for (name, span) in given {
+            let value = self.value();
+            properties::find(kind, name)?.check(&value).map_err(|error| error.at(*span))?;
+            properties.push((name.clone(), value, *span));
+        }
+        let statement = Statement { kind, names, properties };
+        statement.check_combinations().map(|()| statement)
+    }
+}
+
+/// Its properties have been checked.
+#[derive(Clone)]
+pub struct Statement {
+    pub kind: Declaration,
+    pub names: Vec<Reference>,
+    properties: Vec<(String, Value, Span)>,
+}
+
+impl Statement {
+    fn get(&self, name: &str) -> Option<&Value> {
+        self.properties.iter().find(|(given, ..)| given == name).map(|(_, value, _)| value)
+    }
+
+    pub fn amount(&self, name: &str) -> Option<f64> {
+        self.get(name)?.numeric().map(|(_, amount)| amount + 0.0)
+    }
+
+    pub fn count(&self, name: &str) -> Option<u32> {
+        self.amount(name).map(|count| count as u32)
+    }
+
+    pub fn word(&self, name: &str) -> Option<&str> {
+        self.get(name)?.as_text(name).ok()
+    }
+
+    pub fn host(&self, old: HostSpec) -> HostSpec {
+        HostSpec {
+            speed: self.amount("speed").unwrap_or(old.speed),
+            cores: self.count("cores").unwrap_or(old.cores),
+            load: self.amount("load").unwrap_or(old.load),
+            overhead: self.amount("overhead").unwrap_or(old.overhead),
+            buffer: self.amount("buffer").unwrap_or(old.buffer),
+            backlog: self.amount("backlog").unwrap_or(old.backlog),
+            largest_window: self.amount("largest_window").unwrap_or(old.largest_window),
+            ranks: self.count("ranks").or(old.ranks),
+            startup: self.amount("startup").unwrap_or(old.startup),
+            tariff: Tariff {
+                rent: self.amount("price").unwrap_or(old.tariff.rent),
+                billing: self.amount("billing").unwrap_or(old.tariff.billing),
+                purchase: self.amount("purchase").unwrap_or(old.tariff.purchase),
+                lifetime: self.amount("lifetime").unwrap_or(old.tariff.lifetime),
+                maintenance: self.amount("maintenance").unwrap_or(old.tariff.maintenance),
+                staff: self.amount("staff").unwrap_or(old.tariff.staff),
+                power: self.amount("power").unwrap_or(old.tariff.power),
+                utilization: self.amount("utilization").unwrap_or(old.tariff.utilization),
+            },
+        }
+    }
+
+    /// Of a cluster.
+    pub fn hosts_and_fabric(&self) -> Outcome<(u32, Fabric)> {
+        let (word, hosts) = (self.word("fabric").unwrap_or("switch"), self.count("hosts"));
+        let Some(example) = fabrics::example(word) else {
+            self.refuse(
+                |name| name == "shape",
+                "needs a fabric that has one",
+                "add `fabric: \"torus\"`, \"fat_tree\" or \"dragonfly\"",
+            )?;
+            return Ok((hosts.unwrap_or(1), self.plain_fabric()));
+        };
+        let help = format!("write it as in `shape: {example}`");
+        let missing = || self.names[0].blame(Diagnostic::error("this fabric needs a `shape`").help(&help));
+        let (_, shape, span) = self.properties.iter().find(|(name, ..)| name == "shape").ok_or_else(missing)?;
+        let shape = fabrics::shaped(word, shape).map_err(|error| error.at(*span).or_help(help))?;
+        let problem = format!("does not fit the shape, which has {}", shape.hosts());
+        self.refuse(|name| name == "hosts" && hosts != Some(shape.hosts()), &problem, "leave `hosts` out")?;
+        Ok((shape.hosts(), Fabric::Shaped(shape)))
+    }
+
+    fn plain_fabric(&self) -> Fabric {
+        match self.word("fabric") {
+            Some("bus") => Fabric::Bus,
+            Some("queue") => Fabric::Queue(QueueSpec {
+                request_latency: self.amount("request_latency").unwrap_or(0.0),
+                largest_message: self.amount("largest_message").unwrap_or(f64::INFINITY),
+                poll_interval: self.amount("poll_interval").unwrap_or(0.0),
+                request_rate: self.amount("request_rate").unwrap_or(f64::INFINITY),
+                request_price: self.amount("request_price").unwrap_or(0.0),
+            }),
+            _ => Fabric::Switch,
+        }
+    }
+
+    /// Its `load`, if that is a function.
+    pub fn profile(&self) -> Option<(&Value, Span)> {
+        let (_, load, span) = self.properties.iter().find(|(name, ..)| name == "load")?;
+        load.numeric().is_none().then_some((load, *span))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    /// Fails at the first property that `is_refused`.
+    pub fn refuse(&self, is_refused: impl Fn(&str) -> bool, problem: &str, help: &str) -> Outcome<()> {
+        let refused = self.properties.iter().find(|(name, ..)| is_refused(name));
+        refused.map_or(Ok(()), |(name, _, span)| {
+            Err(Diagnostic::error(format!("`{name}` {problem}")).at(*span).help(help))
+        })
+    }
+
+    fn check_combinations(&self) -> Outcome<()> {
+        let is_queue = self.word("fabric") == Some("queue");
+        self.refuse(|name| !is_queue && properties::needs_queue(name), "needs a queue", "add `fabric: \"queue\"`")?;
+        self.refuse(
+            |name| name == "purchase" && !self.has("lifetime"),
+            "needs a `lifetime`",
+            "for four years, add `lifetime: 4 * 8766h`",
+        )
+    }
+
+    pub fn link(&self, old: LinkSpec) -> LinkSpec {
+        LinkSpec {
+            bandwidth: self.amount("bandwidth").unwrap_or(old.bandwidth),
+            latency: self.amount("latency").unwrap_or(old.latency),
+            load: self.amount("load").unwrap_or(old.load),
+            burst: self.amount("burst").unwrap_or(old.burst),
+            medium: self.word("medium").and_then(Medium::named).unwrap_or(old.medium),
+            one_way: old.one_way,
+            price: self.amount("price").unwrap_or(old.price),
+        }
+    }
+
+    /// The hosts and the links that this `set` changes in `target`. One of the two is empty.
+    pub fn changed(&self, target: Target) -> Outcome<[std::ops::Range<u32>; 2]> {
+        let name = &self.names[0].name;
+        let (ranges, like, help) = match target {
+            Target::Host(host) => {
+                ([host..host + 1, 0..0], Declaration::Host, format!("a cluster's host has its link in `{name}.link`"))
+            }
+            Target::Cluster { hosts, .. } => ([hosts, 0..0], Declaration::Host, format!("its links are `{name}.link`")),
+            Target::Links(links) => {
+                ([0..0, links], Declaration::Link { one_way: false }, "set it on a host".to_string())
+            }
+            Target::Router(_) => ([0..0, 0..0], Declaration::Router, "set it on a link or host".to_string()),
+        };
+        for (name, value, span) in &self.properties {
+            let refusal = |error: Diagnostic| Diagnostic::error(error.message.clone()).help(&help);
+            properties::find(like, name)
+                .map_err(refusal)
+                .and_then(|it| it.check(value))
+                .map_err(|error| error.at(*span))?;
+        }
+        Ok(ranges)
+    }
+}
