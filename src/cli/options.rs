@@ -5,6 +5,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
 use crate::formats::hostfile;
@@ -63,6 +66,36 @@ pub struct SimulationOptions {
     /// Stop when the run takes this much memory [default: 8GiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_memory: Option<f64>,
+}
+
+impl ValueEnum for Mapping {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Mapping::Block, Mapping::Cyclic, Mapping::Random]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Mapping::Block => PossibleValue::new("block").help("Fill one host after the other"),
+            Mapping::Cyclic => PossibleValue::new("cyclic").help("One rank to each host in turn"),
+            Mapping::Random => PossibleValue::new("random").help("By the seed"),
+        })
+    }
+}
+
+impl ValueEnum for hostfile::Rule {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Mpich, Self::Openmpi]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Mpich => {
+                PossibleValue::new("mpich").help("A bare name is one slot, and slots keep the order of the lines")
+            }
+            Self::Openmpi => PossibleValue::new("openmpi")
+                .help("A bare name that comes once is a slot for each core, and a host's lines are joined"),
+        })
+    }
 }
 
 pub fn param(text: &str) -> Result<(String, String), String> {

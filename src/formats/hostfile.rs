@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::network::topology::{RankLimits, Slots, Topology};
 
 /// Whose reading holds where the two differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     /// A bare name is one slot, and slots keep the order of the lines
     Mpich,

@@ -16,7 +16,7 @@ pub struct Placement {
 }
 
 /// The order in which ranks take the slots.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mapping {
     /// Fill one host after the other
     #[default]
