@@ -6,6 +6,7 @@ use std::path::Path;
 use super::run::RunOptions;
 use super::{Exit, refuse};
 use crate::base::diagnostic::Diagnostic;
+#[cfg(feature = "mpi")]
 use crate::worlds::mpi;
 #[cfg(feature = "mpi")]
 use crate::{Error, Report, Simulation};
