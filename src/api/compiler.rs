@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use super::{Error, Value};
 use crate::base::diagnostic::{Diagnostic, Findings, Outcome};
+use crate::formats::NETWORK_FORMATS;
 use crate::lang::compile::{self, Origin};
 use crate::lang::ir::{Code, Native};
 
@@ -66,7 +67,7 @@ impl Compiler {
     }
 
     fn compile_from(&self, origin: Origin) -> Result<Program, Error> {
-        Program::of(compile::compile(origin, self.topology_file.as_deref(), &self.natives))
+        Program::of(compile::compile(origin, self.topology_file.as_deref(), &self.natives, NETWORK_FORMATS))
     }
 }
 

@@ -20,6 +20,7 @@ use input::Input;
 use settings::{Defaults, Settings};
 
 use crate::base::diagnostic::{Diagnostic, Outcome, clipped};
+use crate::lang::compile::NetworkFormats;
 use crate::lang::value::Value;
 use crate::network::topology::Topology;
 
@@ -55,6 +56,9 @@ impl Kind {
         }
     }
 }
+
+/// Lets the compiler import networks in these formats.
+pub const NETWORK_FORMATS: NetworkFormats = NetworkFormats { module_source, unknown_kind };
 
 /// If the file describes a network: the source that stands for it in an `import`, with a param for each setting.
 pub fn module_source(path: &Path) -> Option<String> {

@@ -11,3 +11,4 @@ pub mod properties;
 pub mod syntax;
 pub mod value;
 pub mod vm;
+pub mod vocabulary;

@@ -2,9 +2,8 @@
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
-use crate::lang::syntax::ast::Declaration;
 use crate::lang::value::Value;
-use crate::network::topology::Medium;
+use crate::lang::vocabulary::{Declaration, MEDIA};
 
 #[derive(Clone, Copy)]
 enum Allowed {
@@ -48,7 +47,7 @@ const BURST: Property = property("burst", Allowed::Amount(Dimension::DATA));
 const LOAD: Property = property("load", Allowed::Load);
 const BANDWIDTH: Property = property("bandwidth", Allowed::Amount(Dimension::BANDWIDTH));
 const LATENCY: Property = property("latency", Allowed::Amount(Dimension::TIME));
-const MEDIUM: Property = property("medium", Allowed::OneOf(&Medium::NAMES));
+const MEDIUM: Property = property("medium", Allowed::OneOf(&MEDIA));
 const HOSTS: Property = property("hosts", Allowed::Count(1));
 const FABRIC: Property =
     property("fabric", Allowed::OneOf(&["switch", "bus", "queue", "torus", "fat_tree", "dragonfly"]));

@@ -13,9 +13,9 @@ use crate::base::arenas::Id;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::lang::builtins::Service;
 use crate::lang::ir::{Address, Reg};
-use crate::lang::syntax::ast::Supervision;
 use crate::lang::value::Value;
 use crate::lang::vm::Task;
+use crate::lang::vocabulary::Supervision;
 use crate::network::MessageId;
 
 impl<W: World> Runtime<'_, W> {

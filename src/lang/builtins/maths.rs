@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use super::{Builtin, Call, Cost, FREE, pure};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
-use crate::lang::syntax::ast::Operator;
 use crate::lang::value::{Value, operators};
+use crate::lang::vocabulary::Operator;
 
 const SIMPLE: Cost = Cost::Flops(1);
 const TRANSCENDENTAL: Cost = Cost::Flops(20);

@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Sources, Span, is_source};
 use crate::base::text_file;
-use crate::formats;
 use crate::lang::library;
 use crate::lang::syntax;
 use crate::lang::syntax::ast::{Item, Name};
@@ -25,6 +24,15 @@ pub enum Origin<'o> {
     },
 }
 
+/// What the compiler needs to know about other tools' network files, which can be imported like source files.
+#[derive(Clone, Copy)]
+pub struct NetworkFormats {
+    /// The gcs source that stands for the file, if it is a network in a known format.
+    pub module_source: fn(&Path) -> Option<String>,
+    /// The error for a file that is neither gcs source nor in a known format.
+    pub unknown_kind: fn(&Path) -> Diagnostic,
+}
+
 pub struct Module {
     pub items: Vec<Item>,
     /// Each imported module, with the name after `as`.
@@ -40,8 +48,8 @@ fn locate(folder: &Path, name: &str) -> PathBuf {
 }
 
 /// Whether the path names a topology of the library, or another tool's file with a network.
-pub fn is_network_only(path: &Path) -> bool {
-    path.to_str().is_some_and(library::names_topology) || formats::module_source(path).is_some()
+pub fn is_network_only(path: &Path, formats: NetworkFormats) -> bool {
+    path.to_str().is_some_and(library::names_topology) || (formats.module_source)(path).is_some()
 }
 
 /// Whether some line starts as a declaration of gcs does, so that syntax errors will make sense to the file's author.
@@ -55,8 +63,8 @@ fn declares_something(text: &str) -> bool {
     text.lines().any(starts_declaration)
 }
 
-#[derive(Default)]
 pub struct Loader {
+    formats: NetworkFormats,
     pub sources: Sources,
     /// A module stands after those that it imports.
     pub modules: Vec<Module>,
@@ -69,11 +77,11 @@ pub struct Loader {
 
 impl Loader {
     /// The library's module is left empty.
-    pub fn new() -> Loader {
-        let mut loader = Loader::default();
-        library::add_files(&mut loader.sources);
-        loader.modules.push(Module { items: Vec::new(), imports: Vec::new() });
-        loader
+    pub fn new(formats: NetworkFormats) -> Loader {
+        let mut sources = Sources::default();
+        library::add_files(&mut sources);
+        let modules = vec![Module { items: Vec::new(), imports: Vec::new() }];
+        Loader { formats, sources, modules, errors: Vec::new(), unreadable: false, by_path: FxHashMap::default() }
     }
 
     /// `import` is where the file is asked for.
@@ -109,7 +117,7 @@ impl Loader {
             None => {}
         }
         let text = match origin {
-            Origin::File(path) => match embedded.map(str::to_string).or_else(|| formats::module_source(path)) {
+            Origin::File(path) => match embedded.map(str::to_string).or_else(|| (self.formats.module_source)(path)) {
                 Some(source) => source,
                 None => text_file::read(path, MAX_FILE_BYTES)?,
             },
@@ -126,7 +134,9 @@ impl Loader {
         if is_foreign && (self.errors.len() > earlier_errors || has_statements) {
             self.errors.truncate(earlier_errors);
             self.by_path.remove(&identity);
-            return Err(formats::unknown_kind(path).note("if it is gcs source, end its name in .gcs to see its errors"));
+            return Err(
+                (self.formats.unknown_kind)(path).note("if it is gcs source, end its name in .gcs to see its errors")
+            );
         }
         self.modules.push(module);
         self.by_path.insert(identity, Some(self.modules.len() - 1));

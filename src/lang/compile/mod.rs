@@ -24,7 +24,7 @@ use emitter::Setting;
 use functions::{Job, Work};
 use globals::{Global, Globals};
 use loader::Loader;
-pub use loader::{MAX_FILE_BYTES, Origin, is_network_only};
+pub use loader::{MAX_FILE_BYTES, NetworkFormats, Origin, is_network_only};
 
 use crate::base::diagnostic::{Diagnostic, Findings};
 use crate::base::source::{Sources, Span};
@@ -39,14 +39,25 @@ const STACK_BYTES: usize = 128 << 20;
 const REORDERINGS: [&str; 3] = ["sort", "reverse", "shuffle"];
 
 /// With `topology_file`, that file's topologies take the place of the program's own.
-pub fn compile(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
-    on_large_stack(|| compile_here(origin, topology_file, natives)).and_then(|code| check_network(code, topology_file))
+pub fn compile(
+    origin: Origin,
+    topology_file: Option<&Path>,
+    natives: &[Native],
+    formats: NetworkFormats,
+) -> Result<Code, Findings> {
+    on_large_stack(|| compile_here(origin, topology_file, natives, formats))
+        .and_then(|code| check_network(code, topology_file))
 }
 
 /// Compiles `driver` as one more file of the library, whose private names it can use. Reports bear the name `title`.
-pub fn compile_driver(driver: &str, title: &Path, topology_file: Option<&Path>) -> Result<Code, Findings> {
+pub fn compile_driver(
+    driver: &str,
+    title: &Path,
+    topology_file: Option<&Path>,
+    formats: NetworkFormats,
+) -> Result<Code, Findings> {
     on_large_stack(|| {
-        let mut loader = Loader::new();
+        let mut loader = Loader::new(formats);
         loader.sources.add("std/driver.gcs".into(), driver.into(), true);
         loader.sources.add(title.display().to_string(), String::new(), false);
         let network = topology_file.map_or(Some(loader::LIBRARY), |path| loader.load(Origin::File(path), None));
@@ -82,8 +93,13 @@ fn on_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
     })
 }
 
-fn compile_here(origin: Origin, topology_file: Option<&Path>, natives: &[Native]) -> Result<Code, Findings> {
-    let mut loader = Loader::new();
+fn compile_here(
+    origin: Origin,
+    topology_file: Option<&Path>,
+    natives: &[Native],
+    formats: NetworkFormats,
+) -> Result<Code, Findings> {
+    let mut loader = Loader::new(formats);
     let root = loader.load(origin, None);
     let network = topology_file.map_or(root, |path| loader.load(Origin::File(path), None));
     let Loader { sources, mut modules, mut errors, unreadable, .. } = loader;

@@ -6,8 +6,8 @@ use super::{Address, Change, Instruction, Place, Recording, Reg, Request, Signat
 use crate::base::diagnostic::Outcome;
 use crate::base::source::{Sources, Span};
 use crate::base::units::Dimension;
-use crate::lang::syntax::ast::GlobalKind;
 use crate::lang::value::{Callee, Value};
+use crate::lang::vocabulary::GlobalKind;
 
 /// What only errors and slow paths need to know about an instruction.
 #[derive(Clone, Copy, Debug)]

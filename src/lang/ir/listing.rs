@@ -6,8 +6,8 @@ use crate::lang::builtins;
 use crate::lang::ir::{
     Change, Code, Instruction, Literal, Operation, Outcomes, PathTemplate, Place, Reg, Request, Root,
 };
-use crate::lang::syntax::ast::{Declaration, Supervision};
 use crate::lang::value::Callee;
+use crate::lang::vocabulary::{Declaration, Supervision};
 
 /// Each function of the user's files, with the source line above its instructions.
 pub fn listing(code: &Code, with_library: bool) -> String {

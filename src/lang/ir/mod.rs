@@ -14,7 +14,7 @@ pub use recording::{Feed, Mark, Recording};
 pub use request::{Change, Operation, PathTemplate, Place, Request, Root};
 pub use signature::Signature;
 
-use crate::lang::syntax::ast::Operator;
+use crate::lang::vocabulary::Operator;
 
 pub type Reg = u16;
 /// An index into [`Code::instructions`].

@@ -2,7 +2,7 @@
 
 use super::{Address, Reg};
 use crate::base::source::Span;
-use crate::lang::syntax::ast::{Declaration, Operator, Supervision};
+use crate::lang::vocabulary::{Declaration, Operator, Supervision};
 
 /// What a task asks of the world around it. Results go to the instruction's `dst`.
 #[derive(Debug)]

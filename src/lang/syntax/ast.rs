@@ -2,6 +2,7 @@
 
 use crate::base::source::Span;
 use crate::base::units::Dimension;
+pub use crate::lang::vocabulary::{Declaration, GlobalKind, Operator, Supervision};
 
 /// How deep a tree may be, counting each operator of a chain. It bounds all recursion over trees.
 pub const MAX_NESTING: u32 = 2000;
@@ -39,13 +40,6 @@ pub enum Item {
     },
     /// A statement outside every block, which is parsed only to say where it belongs.
     Stray(Expr),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GlobalKind {
-    Param,
-    Const,
-    Var,
 }
 
 #[derive(Clone, Debug)]
@@ -159,26 +153,6 @@ pub enum Kind {
     },
 }
 
-/// The blocks that a protocol ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Supervision {
-    Search,
-    UntilTerminated,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Declaration {
-    Host,
-    Cluster,
-    Router,
-    /// Its paths are the two ends, after the link's name if it has one.
-    Link {
-        one_way: bool,
-    },
-    Set,
-    Traffic,
-}
-
 /// A name in a topology, such as `purdue.nodes[3]`.
 #[derive(Clone, Debug)]
 pub struct Path {
@@ -202,46 +176,6 @@ pub struct Argument {
 pub enum Pattern {
     Name(Name),
     List { parts: Vec<Pattern>, span: Span, depth: u32 },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    FloorDivide,
-    Remainder,
-    Power,
-    BitAnd,
-    BitOr,
-    BitXor,
-    ShiftLeft,
-    ShiftRight,
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    In,
-    Range,
-    RangeInclusive,
-}
-
-impl Operator {
-    pub fn symbol(self) -> &'static str {
-        const SYMBOLS: [&str; 21] = [
-            "+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">=", "in",
-            "..", "..=",
-        ];
-        SYMBOLS[self as usize]
-    }
-
-    /// Whether `measure` charges a flop for it.
-    pub fn is_arithmetic(self) -> bool {
-        self as u8 <= Operator::Power as u8
-    }
 }
 
 /// The methods, all of which change the variable they are called on.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Key, MAX_TEXT, Value, check_items, check_text};
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::base::units::Dimension;
-use crate::lang::syntax::ast::Operator;
+use crate::lang::vocabulary::Operator;
 
 #[cold]
 pub(super) fn mismatch(verb: &str, a: &Value, joint: &str, b: &Value) -> Diagnostic {

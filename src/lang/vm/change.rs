@@ -8,8 +8,8 @@ use super::Task;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::lang::env::{Env, Meter, needs_rank};
 use crate::lang::ir::{Change, Place, Root};
-use crate::lang::syntax::ast::Operator;
 use crate::lang::value::{Key, MAX_ITEMS, Value, check_items, operators};
+use crate::lang::vocabulary::Operator;
 
 impl Task {
     pub(super) fn change(&mut self, env: &mut Env, (place, change): &(Place, Change)) -> Outcome<()> {

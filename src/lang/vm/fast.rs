@@ -11,9 +11,9 @@ use std::rc::Rc;
 use super::{Caller, MAX_CALL_DEPTH, Pause, Task};
 use crate::lang::env::Env;
 use crate::lang::ir::{Change, Instruction, Outcomes, Place, Reg, Request, Root};
-use crate::lang::syntax::ast::Operator;
 use crate::lang::value::Value::{self, Float, Int};
 use crate::lang::value::{MAX_ITEMS, operators};
+use crate::lang::vocabulary::Operator;
 
 /// The running function's registers, without bounds checks.
 struct Frame<'t>(&'t mut [Value]);

@@ -8,8 +8,8 @@ use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::lang::builtins::{self, Action};
 use crate::lang::env::{Env, needs_rank};
 use crate::lang::ir::{Address, Change, Code, Instruction, Outcomes, Reg, Signature};
-use crate::lang::syntax::ast::Operator;
 use crate::lang::value::{Callee, Closure, Key, List, Map, Value, operators};
+use crate::lang::vocabulary::Operator;
 
 impl Task {
     /// Runs the instruction before `next`, which the inner loop has declined.

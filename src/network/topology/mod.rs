@@ -89,7 +89,7 @@ pub struct LinkSpec {
 }
 
 impl Medium {
-    pub const NAMES: [&str; 3] = ["duplex", "shared", "unshared"];
+    pub const NAMES: [&str; 3] = crate::lang::vocabulary::MEDIA;
 
     pub fn named(name: &str) -> Option<Medium> {
         [Medium::Duplex, Medium::Shared, Medium::Unshared].into_iter().find(|it| Medium::NAMES[*it as usize] == name)

@@ -13,9 +13,9 @@ use crate::base::arenas::{Chain, Id, Linked, Links, OnDemand, Slab, id_type};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::hashing::mix;
 use crate::lang::ir::{Address, Reg};
-use crate::lang::syntax::ast::Supervision;
 use crate::lang::value::Value;
 use crate::lang::vm::Checkpoint;
+use crate::lang::vocabulary::Supervision;
 use crate::ranks::tasks::ActivityId;
 
 id_type!(

@@ -15,8 +15,9 @@ use marks::Marks;
 
 use crate::base::diagnostic::{Diagnostic, Findings, Severity};
 use crate::base::text_file;
-use crate::lang::compile::MAX_FILE_BYTES;
-use crate::lang::compile::repl::{Compiled, Input, Purpose, Saving, Script, Transcript, compile};
+use crate::formats::NETWORK_FORMATS;
+use crate::lang::compile::repl::{self, Compiled, Input, Purpose, Saving, Script, Transcript};
+use crate::lang::compile::{MAX_FILE_BYTES, is_network_only};
 use crate::lang::ir::listing::listing;
 use crate::network::topology::Topology;
 use crate::ranks::log::Line;
@@ -42,6 +43,10 @@ impl From<Diagnostic> for Refusal {
     fn from(error: Diagnostic) -> Self {
         Findings { diagnostics: vec![error], sources: Arc::default() }.into()
     }
+}
+
+fn compile(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, Findings> {
+    repl::compile(transcript, purpose, NETWORK_FORMATS)
 }
 
 fn located(error: Diagnostic, compiled: &Compiled) -> Findings {
@@ -86,9 +91,7 @@ impl Session {
     pub fn apply(&mut self, change: Change, progress: Option<ProgressHook>) -> Result<Answer, Refusal> {
         let mut next = self.clone();
         let change = match change {
-            Change::Load(path) if crate::lang::compile::is_network_only(path) => {
-                Change::TopologyFile(path.to_path_buf())
-            }
+            Change::Load(path) if is_network_only(path, NETWORK_FORMATS) => Change::TopologyFile(path.to_path_buf()),
             other => other,
         };
         let is_input = matches!(change, Change::Type(_) | Change::Load(_));

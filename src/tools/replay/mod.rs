@@ -76,7 +76,7 @@ impl Replay {
 
     pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Code, Findings> {
         let driver = format!("{}{}", self.driver, algorithms.source());
-        let mut code = compile::compile_driver(&driver, &self.path, topology_file)?;
+        let mut code = compile::compile_driver(&driver, &self.path, topology_file, formats::NETWORK_FORMATS)?;
         code.recording = Some(self.recording.clone());
         Ok(code)
     }

@@ -6,9 +6,9 @@ use crate::lang::env::Stream;
 use crate::lang::env::{Image, Meter};
 use crate::lang::ir::{Code, Constant};
 use crate::lang::literal::parse_literal;
-use crate::lang::syntax::ast::GlobalKind;
 use crate::lang::value::Value;
 use crate::lang::vm::Task;
+use crate::lang::vocabulary::GlobalKind;
 use crate::ranks::log::Journal;
 
 /// `params` are names and values as `-p` gives them. Of two for one name, the later counts.

@@ -10,8 +10,8 @@ use crate::formats;
 use crate::lang::env::Meter;
 use crate::lang::env::Stream;
 use crate::lang::ir::Request;
-use crate::lang::syntax::ast::Declaration;
 use crate::lang::vm::Task;
+use crate::lang::vocabulary::Declaration;
 use crate::network::topology::{Builder, ClusterSpec, Fabric, HostSpec, LinkSpec, MAX_HOSTS, Reference, Topology};
 
 const DEFAULT_HOSTS: u32 = 4;

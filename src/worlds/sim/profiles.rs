@@ -7,9 +7,9 @@ use super::script::Script;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::source::Span;
 use crate::base::units::Dimension;
-use crate::lang::syntax::ast::Declaration;
 use crate::lang::value::Value;
 use crate::lang::vm::Task;
+use crate::lang::vocabulary::Declaration;
 use crate::network::topology::{HostSpec, LinkSpec};
 
 #[derive(Clone)]

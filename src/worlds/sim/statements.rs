@@ -5,9 +5,9 @@ use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::source::Span;
 use crate::lang::ir::{PathTemplate, Reg};
 use crate::lang::properties;
-use crate::lang::syntax::ast::Declaration;
 use crate::lang::value::Value;
 use crate::lang::vm::Task;
+use crate::lang::vocabulary::Declaration;
 use crate::network::topology::{Fabric, HostSpec, LinkSpec, Medium, QueueSpec, Reference, Target, Tariff};
 
 /// Stands in a name for an index that may be anything.

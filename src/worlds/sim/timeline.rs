@@ -13,9 +13,9 @@ use crate::base::source::Span;
 use crate::base::units::{self, Dimension};
 use crate::lang::env::stands_still;
 use crate::lang::ir::{Code, PathTemplate, Request};
-use crate::lang::syntax::ast::Declaration;
 use crate::lang::value::Value;
 use crate::lang::vm::Task;
+use crate::lang::vocabulary::Declaration;
 use crate::network::BACKGROUND;
 use crate::network::topology::{Reference, SHORTEST_PERIOD, Schedule, Target, Topology, Varied, no_route};
 

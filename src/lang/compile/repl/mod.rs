@@ -16,7 +16,7 @@ pub use steps::Step;
 use super::emitter::Setting;
 use super::functions::Work;
 use super::globals::Global;
-use super::loader::{LIBRARY, Loader, Module, Origin};
+use super::loader::{LIBRARY, Loader, Module, NetworkFormats, Origin};
 use super::{Unit, on_large_stack, topology};
 use crate::base::diagnostic::{Cause, Findings};
 use crate::base::source::Span;
@@ -75,8 +75,8 @@ struct Entry {
     is_file: bool,
 }
 
-pub fn compile(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, Findings> {
-    on_large_stack(|| compile_here(transcript, purpose))
+pub fn compile(transcript: &Transcript, purpose: Purpose, formats: NetworkFormats) -> Result<Compiled, Findings> {
+    on_large_stack(|| compile_here(transcript, purpose, formats))
 }
 
 /// Gives an entry for each input, or a blank one if there is none, and the topology file's module.
@@ -100,8 +100,8 @@ fn load(transcript: &Transcript, loader: &mut Loader) -> (Vec<Entry>, Option<usi
     (entries, network)
 }
 
-fn compile_here(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, Findings> {
-    let mut loader = Loader::new();
+fn compile_here(transcript: &Transcript, purpose: Purpose, formats: NetworkFormats) -> Result<Compiled, Findings> {
+    let mut loader = Loader::new(formats);
     let (entries, topology_file) = load(transcript, &mut loader);
     let sources = Arc::new(std::mem::take(&mut loader.sources));
     if !loader.errors.is_empty() {
