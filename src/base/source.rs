@@ -32,6 +32,8 @@ pub struct SourceFile {
     pub is_library: bool,
     /// If `text` is only one line of a recording: the number of lines above it.
     pub lines_above: Option<usize>,
+    /// Whether it is a file of a recording, whose text is not held. Its offsets count lines instead of bytes.
+    counts_lines: bool,
 }
 
 impl SourceFile {
@@ -43,6 +45,9 @@ impl SourceFile {
 
     /// The line and column, from 1, at which `span` starts.
     pub fn line_and_column(&self, span: Span) -> (usize, usize) {
+        if self.counts_lines {
+            return (span.start as usize - self.start + 1, 1);
+        }
         let before = &self.text[..self.range(span).start];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         (self.lines_above.unwrap_or(0) + before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
@@ -57,17 +62,70 @@ impl SourceFile {
     }
 }
 
+/// A line of a recording.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct Mark {
+    /// An index into the recording's files.
+    pub file: u32,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+/// Leaves offsets for the source, and for the recorded lines that reports quote.
+pub const MAX_RECORDED_LINES: u64 = 3_000_000_000;
+
+/// The files that spans point into.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
+    /// The files of the recording that the program replays, which are too large to hold.
+    recorded: Vec<SourceFile>,
+    /// The offsets that `recorded` takes up.
+    recorded_offsets: std::ops::Range<usize>,
 }
 
 impl Sources {
     pub fn add(&mut self, name: String, text: String, is_library: bool) -> &SourceFile {
-        // The gap keeps a span at the end of one file out of the next.
-        let start = self.files.last().map_or(0, |last| last.start + last.text.len() + 1);
-        self.files.push(SourceFile { name, text, start, is_library, lines_above: None });
+        let start = self.free_offset();
+        self.files.push(SourceFile { name, text, start, is_library, lines_above: None, counts_lines: false });
         &self.files[self.files.len() - 1]
+    }
+
+    fn free_offset(&self) -> usize {
+        // The gap keeps a span at the end of one file out of the next.
+        self.files.last().map_or(0, |last| last.start + last.text.len() + 1).max(self.recorded_offsets.end)
+    }
+
+    /// Gives each line of a recording a span. `files` has the name and the number of lines of each of its files.
+    pub fn add_recording(&mut self, files: impl Iterator<Item = (String, u32)>) {
+        let first = self.free_offset();
+        let mut start = first;
+        for (name, lines) in files {
+            let text = String::new();
+            self.recorded.push(SourceFile {
+                name,
+                text,
+                start,
+                is_library: false,
+                lines_above: None,
+                counts_lines: true,
+            });
+            start += lines as usize;
+        }
+        self.recorded_offsets = first..start;
+    }
+
+    pub fn span_of(&self, mark: Mark) -> Span {
+        let offset = self.recorded[mark.file as usize].start + mark.line as usize - 1;
+        Span::new(offset, offset)
+    }
+
+    /// The recorded line that `span` stands for. None for a span of text.
+    pub fn mark_at(&self, span: Span) -> Option<Mark> {
+        self.recorded_offsets.contains(&(span.start as usize)).then(|| {
+            let file = position_of(&self.recorded, span);
+            Mark { file: file as u32, line: self.recorded[file].line_and_column(span).0 as u32 }
+        })
     }
 
     /// Adds line `number` of a file that is too large to hold.
@@ -78,12 +136,14 @@ impl Sources {
         &self.files[index]
     }
 
+    /// The files whose text is held.
     pub fn files(&self) -> &[SourceFile] {
         &self.files
     }
 
     pub fn file(&self, span: Span) -> &SourceFile {
-        &self.files[self.files.partition_point(|file| file.start <= span.start as usize) - 1]
+        let files = if self.recorded_offsets.contains(&(span.start as usize)) { &self.recorded } else { &self.files };
+        &files[position_of(files, span)]
     }
 
     pub fn text(&self, span: Span) -> &str {
@@ -91,10 +151,37 @@ impl Sources {
         &file.text[file.range(span)]
     }
 
-    /// `file:line:column`
+    /// `file:line:column`, or `file:line` for a line of a recording.
     pub fn place(&self, span: Span) -> String {
         let file = self.file(span);
         let (line, column) = file.line_and_column(span);
-        format!("{}:{line}:{column}", file.name)
+        if file.counts_lines { format!("{}:{line}", file.name) } else { format!("{}:{line}:{column}", file.name) }
+    }
+}
+
+/// Which of `files`, which are ordered by their offsets, holds `span`.
+fn position_of(files: &[SourceFile], span: Span) -> usize {
+    files.partition_point(|file| file.start <= span.start as usize) - 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn recorded_lines_have_spans_between_those_of_text() {
+        let mut sources = Sources::default();
+        sources.add("before.gcs".into(), "a\nb".into(), false);
+        sources.add_recording([("first".into(), 7), ("empty".into(), 0), ("last".into(), 2)].into_iter());
+        let after = sources.add("after.gcs".into(), "c".into(), false).start;
+        for (file, line, place) in [(0, 1, "first:1"), (0, 7, "first:7"), (2, 1, "last:1"), (2, 2, "last:2")] {
+            let span = sources.span_of(Mark { file, line });
+            assert_eq!((sources.place(span).as_str(), sources.text(span)), (place, ""));
+            assert_eq!(sources.mark_at(span), Some(Mark { file, line }));
+        }
+        for (offset, place) in [(3, "before.gcs:2:2"), (after, "after.gcs:1:1")] {
+            let span = Span::new(offset, offset);
+            assert_eq!((sources.place(span).as_str(), sources.mark_at(span)), (place, None));
+        }
     }
 }

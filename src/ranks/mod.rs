@@ -179,7 +179,11 @@ impl<'r, W: World> Runtime<'r, W> {
             groups: Groups::default(),
             agreements: Agreements::default(),
             observer: None,
-            playback: image.code.recording.as_deref().map(|recording| Box::new(Playback::of(recording))),
+            playback: image
+                .code
+                .recording
+                .as_deref()
+                .map(|recording| Box::new(Playback::of(recording, &image.code.sources))),
             lookahead: Lookahead::default(),
             warnings: Warnings::default(),
             standstill: Standstill::default(),

@@ -5,14 +5,15 @@
 use super::tasks::{ActivityId, Thread};
 use crate::base::arenas::OnDemand;
 use crate::base::diagnostic::Outcome;
-use crate::base::source::Span;
-use crate::lang::ir::{Code, Feed, Mark, Recording};
+use crate::base::source::{Sources, Span};
+use crate::lang::ir::{Feed, Recording};
 use crate::lang::value::Value;
 use crate::network::MessageId;
 
 #[derive(Clone)]
 pub struct Playback<'r> {
     feed: Box<dyn Feed<'r> + 'r>,
+    sources: &'r Sources,
     pub places: RecordedPlaces,
 }
 
@@ -24,14 +25,14 @@ pub struct RecordedPlaces {
 }
 
 impl<'r> Playback<'r> {
-    pub fn of(recording: &'r dyn Recording) -> Self {
-        Playback { feed: recording.open(), places: RecordedPlaces::default() }
+    pub fn of(recording: &'r dyn Recording, sources: &'r Sources) -> Self {
+        Playback { feed: recording.open(), sources, places: RecordedPlaces::default() }
     }
 
     /// `next_action()`, which also moves the calling thread to that action's line.
     pub fn next_action(&mut self, rank: u32, thread: &mut Thread) -> Outcome<Value> {
         let Some((action, mark)) = self.feed.next(rank)? else { return Ok(Value::None) };
-        thread.origin = Some(mark.to_span());
+        thread.origin = Some(self.sources.span_of(mark));
         Ok(action)
     }
 
@@ -58,15 +59,5 @@ impl RecordedPlaces {
 
     pub fn place_of_message(&self, message: MessageId) -> Option<Span> {
         *self.messages.get(message)?
-    }
-}
-
-/// "file:line" of a recorded line, or "file:line:column" of source.
-pub fn name_of_place(code: &Code, place: Span) -> String {
-    match (&code.recording, Mark::in_span(place)) {
-        (Some(recording), Some(Mark { file, line })) => {
-            format!("{}:{line}", recording.files()[file as usize].display())
-        }
-        _ => code.sources.place(place),
     }
 }

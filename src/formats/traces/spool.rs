@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use super::Action;
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::lang::ir::Mark;
+use crate::base::source::Mark;
 
 /// For one block of every rank.
 const BUFFER_BYTES: usize = 4 << 20;
@@ -48,6 +48,8 @@ struct Chain {
 
 pub struct Spool<T = Action> {
     chains: Vec<Chain>,
+    /// For each file of the trace, the highest line that has been pushed.
+    last_lines: Vec<u32>,
     block_bytes: usize,
     file: Option<Mutex<File>>,
     holds: PhantomData<T>,
@@ -61,14 +63,27 @@ fn failure(cause: impl std::fmt::Display) -> Diagnostic {
 impl<T: Serialize> Spool<T> {
     pub fn new(ranks: u32) -> Self {
         let block_bytes = (BUFFER_BYTES / ranks.max(1) as usize).clamp(256, 16 << 10);
-        Spool { chains: vec![Chain::default(); ranks as usize], block_bytes, file: None, holds: PhantomData }
+        Spool {
+            chains: vec![Chain::default(); ranks as usize],
+            last_lines: Vec::new(),
+            block_bytes,
+            file: None,
+            holds: PhantomData,
+        }
     }
 
     pub fn ranks(&self) -> u32 {
         self.chains.len() as u32
     }
 
+    pub fn last_line(&self, file: usize) -> u32 {
+        self.last_lines.get(file).copied().unwrap_or(0)
+    }
+
     pub fn push(&mut self, rank: u32, action: &T, mark: Mark) -> Outcome<()> {
+        let file = mark.file as usize;
+        self.last_lines.resize(self.last_lines.len().max(file + 1), 0);
+        self.last_lines[file] = self.last_lines[file].max(mark.line);
         let rest = &mut self.chains[rank as usize].rest;
         postcard::to_io(&(action, mark), &mut *rest).map_err(failure)?;
         // Short of the size at which its buffer would double.

@@ -27,8 +27,8 @@ use loader::Loader;
 pub use loader::{MAX_FILE_BYTES, NetworkFormats, Origin, is_network_only};
 
 use crate::base::diagnostic::{Diagnostic, Findings};
-use crate::base::source::{Sources, Span};
-use crate::lang::ir::{Code, Literal, Native};
+use crate::base::source::{MAX_RECORDED_LINES, Sources, Span};
+use crate::lang::ir::{Code, Literal, Native, Recording};
 use crate::lang::library;
 use crate::lang::syntax::ast::{Declaration, Item, Kind};
 
@@ -49,9 +49,11 @@ pub fn compile(
         .and_then(|code| check_network(code, topology_file))
 }
 
-/// Compiles `driver` as one more file of the library, whose private names it can use. Reports bear the name `title`.
+/// Compiles the program that replays `recording`. `driver` counts as one more file of the library, and so can use its
+/// private names. Reports bear the name `title`.
 pub fn compile_driver(
     driver: &str,
+    recording: &Arc<dyn Recording>,
     title: &Path,
     topology_file: Option<&Path>,
     formats: NetworkFormats,
@@ -61,13 +63,20 @@ pub fn compile_driver(
         loader.sources.add("std/driver.gcs".into(), driver.into(), true);
         loader.sources.add(title.display().to_string(), String::new(), false);
         let network = topology_file.map_or(Some(loader::LIBRARY), |path| loader.load(Origin::File(path), None));
-        let Loader { sources, mut modules, mut errors, unreadable, .. } = loader;
+        let Loader { mut sources, mut modules, mut errors, unreadable, .. } = loader;
+        let lines = recording.last_lines();
+        if lines.iter().map(|&lines| u64::from(lines)).sum::<u64>() > MAX_RECORDED_LINES {
+            let error = Diagnostic::limit(format!("a recording may have at most {MAX_RECORDED_LINES} lines"));
+            return Err(Findings { diagnostics: vec![error.help("record a shorter run")], sources: sources.into() });
+        }
+        sources.add_recording(recording.files().iter().map(|path| path.display().to_string()).zip(lines));
         let sources = Arc::new(sources);
         let (Some(network), false) = (network, unreadable) else {
             return Err(Findings { diagnostics: errors, sources });
         };
         modules[loader::LIBRARY].items = library::parse(&sources, &mut errors);
-        compile_modules(&modules, [loader::LIBRARY, network], sources, errors, &[])
+        let code = compile_modules(&modules, [loader::LIBRARY, network], sources, errors, &[])?;
+        Ok(Code { recording: Some(recording.clone()), ..code })
     })
     .and_then(|code| check_network(code, topology_file))
 }

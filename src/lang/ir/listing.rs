@@ -2,38 +2,46 @@
 
 use std::fmt::Write;
 
+use crate::base::source::SourceFile;
 use crate::lang::builtins;
 use crate::lang::ir::{
-    Change, Code, Instruction, Literal, Operation, Outcomes, PathTemplate, Place, Reg, Request, Root,
+    Change, Code, Function, Instruction, Literal, Operation, Outcomes, PathTemplate, Place, Reg, Request, Root,
 };
 use crate::lang::value::Callee;
 use crate::lang::vocabulary::{Declaration, Supervision};
 
 /// Each function of the user's files, with the source line above its instructions.
 pub fn listing(code: &Code, with_library: bool) -> String {
-    let mut text = String::new();
-    for function in &code.functions {
-        let file = code.sources.file(code.span_at(function.start));
-        if file.is_library && !with_library {
+    let is_listed = |function: &&Function| with_library || !code.sources.file(code.span_at(function.start)).is_library;
+    code.functions.iter().filter(is_listed).map(|function| list_function(code, function) + "\n").collect()
+}
+
+/// A heading with the function's signature, and then its instructions.
+pub fn list_function(code: &Code, function: &Function) -> String {
+    format!("{}, {} registers\n{}", function.signature, function.frame, list_instructions(code, function, |_| true))
+}
+
+/// The function's instructions that come from the `wanted` files, each source line above its own.
+pub fn list_instructions(code: &Code, function: &Function, wanted: impl Fn(&SourceFile) -> bool) -> String {
+    let (mut text, mut last_line) = (String::new(), None);
+    for address in function.start..function.end {
+        let span = code.span_at(address);
+        let file = code.sources.file(span);
+        let (line, _) = file.line_and_column(span);
+        let starts_line = last_line.replace((file.start, line)) != Some((file.start, line));
+        if !wanted(file) {
             continue;
         }
-        let _ = writeln!(text, "{}, {} registers", function.signature, function.frame);
-        let mut shown = None;
-        for address in function.start..function.end {
-            let span = code.span_at(address);
-            let file = code.sources.file(span);
-            let (line, _) = file.line_and_column(span);
-            if shown.replace((file.start, line)) != Some((file.start, line)) {
-                let source = file.lines_around(span).lines().next().unwrap_or("").trim();
-                let _ = writeln!(text, "        # {}:{line}  {source:.100}", file.name);
-            }
-            let _ = writeln!(text, "{address:>6}  {}", Lister(code).instruction(code.instructions[address as usize]));
+        if starts_line {
+            let source = file.lines_around(span).lines().next().unwrap_or("").trim();
+            let _ = writeln!(text, "        # {}:{line}  {source:.100}", file.name);
         }
-        text.push('\n');
+        let _ = writeln!(text, "{address:>6}  {}", Lister(code).instruction(code.instructions[address as usize]));
     }
     text
 }
 
+/// Spells out instructions, with the names and values that their operands stand for.
 struct Lister<'c>(&'c Code);
 
 fn registers(first: Reg, count: Reg) -> String {

@@ -10,7 +10,7 @@ mod request;
 mod signature;
 
 pub use code::{Code, Constant, Function, Literal, Native, Site};
-pub use recording::{Feed, Mark, Recording};
+pub use recording::{Feed, Recording};
 pub use request::{Change, Operation, PathTemplate, Place, Request, Root};
 pub use signature::Signature;
 

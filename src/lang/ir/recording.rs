@@ -4,23 +4,26 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::base::source::Span;
+use crate::base::source::Mark;
 use crate::lang::value::Value;
 
-/// It has been checked in full, and any number of runs can read it side by side.
+/// A trace or schedule that has been checked in full. Any number of runs can read it side by side.
 pub trait Recording: std::any::Any + Send + Sync {
     fn ranks(&self) -> u32;
 
     /// The files that a [`Mark`] numbers.
     fn files(&self) -> &[PathBuf];
 
-    /// A reader at the start of each rank.
+    /// For each of the files, the last line that holds an action.
+    fn last_lines(&self) -> Vec<u32>;
+
+    /// A feed at the first action of each rank.
     fn open(&self) -> Box<dyn Feed<'_> + '_>;
 
-    /// The bytes of one of its lines that name the action.
+    /// The bytes of a recorded line that name its action.
     fn action_in(&self, line: &str) -> Range<usize>;
 
-    /// About what it leaves out.
+    /// Warnings about the recorded calls that a replay leaves out.
     fn warnings(&self) -> &[Diagnostic] {
         &[]
     }
@@ -28,7 +31,7 @@ pub trait Recording: std::any::Any + Send + Sync {
 
 /// How far each rank of one run has read a recording.
 pub trait Feed<'r> {
-    /// A reader that goes on from the same actions.
+    /// A feed that goes on from the same actions.
     fn duplicate(&self) -> Box<dyn Feed<'r> + 'r>;
 
     /// What the driver's `next_action()` gives, and where it is written. None after the rank's last action.
@@ -41,24 +44,5 @@ pub trait Feed<'r> {
 impl<'r> Clone for Box<dyn Feed<'r> + 'r> {
     fn clone(&self) -> Self {
         self.duplicate()
-    }
-}
-
-/// A line of a recording. During a run it travels as a [`Span`] beyond all source, since the text is not at hand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-pub struct Mark {
-    pub file: u32,
-    /// From 1, and below 2³¹.
-    pub line: u32,
-}
-
-impl Mark {
-    pub fn to_span(self) -> Span {
-        Span { start: self.file | 1 << 31, end: self.line }
-    }
-
-    /// None for a span of source.
-    pub fn in_span(span: Span) -> Option<Mark> {
-        (span.start > span.end).then_some(Mark { file: span.start & !(1 << 31), line: span.end })
     }
 }

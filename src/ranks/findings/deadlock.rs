@@ -8,7 +8,6 @@ use crate::base::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::base::source::Span;
 use crate::base::units;
 use crate::ranks::messages::{ANY_SOURCE, ANY_TAG, Stage};
-use crate::ranks::playback::name_of_place;
 use crate::ranks::tasks::{ActivityId, Doing};
 use crate::ranks::view::View;
 
@@ -173,7 +172,7 @@ fn near_misses(view: View, waits: &[Wait]) -> Vec<String> {
             let mut differences = differences.into_iter().filter(|(differs, _)| *differs);
             let (_, difference) = differences.next().filter(|_| differences.next().is_none())?;
             let span = view.place_of_send(id)?;
-            let place = name_of_place(view.code, span);
+            let place = view.code.sources.place(span);
             Some((
                 span,
                 format!(

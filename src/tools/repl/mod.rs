@@ -18,7 +18,7 @@ use crate::base::text_file;
 use crate::formats::NETWORK_FORMATS;
 use crate::lang::compile::repl::{self, Compiled, Input, Purpose, Saving, Script, Transcript};
 use crate::lang::compile::{MAX_FILE_BYTES, is_network_only};
-use crate::lang::ir::listing::listing;
+use crate::lang::ir::listing::{list_function, list_instructions, listing};
 use crate::network::topology::Topology;
 use crate::ranks::log::Line;
 use crate::worlds::sim::{self, ProgressHook, Settings};
@@ -226,25 +226,19 @@ impl Session {
 
     /// The instructions of the function that `code` names, or else of `code` as a next input; of all if it is empty.
     pub fn listing(&self, code: &str) -> Result<String, Refusal> {
+        const INPUT_NAME: &str = "<ir>";
         let mut transcript = self.transcript.clone();
         if code.is_empty() {
             return Ok(listing(&compile(&transcript, Purpose::List)?.code, false));
         }
-        transcript.inputs.push(Arc::new(Input { name: "<ir>".into(), text: code.to_string(), is_file: false }));
-        let listing = listing(&compile(&transcript, Purpose::List)?.code, true);
-        let heading = format!("{}(", code.rsplit('.').next().unwrap_or(code));
-        if let Some(function) = listing.split_inclusive("\n\n").filter(|it| it.starts_with(&heading)).last() {
-            return Ok(function.trim_end().to_string() + "\n");
+        transcript.inputs.push(Arc::new(Input { name: INPUT_NAME.into(), text: code.to_string(), is_file: false }));
+        let compiled = compile(&transcript, Purpose::List)?.code;
+        let name = code.rsplit('.').next().unwrap_or(code);
+        if let Some(function) = compiled.functions.iter().rfind(|function| function.signature.name == name) {
+            return Ok(list_function(&compiled, function));
         }
-        let mut is_own = false;
-        let own = listing.split_inclusive('\n').filter(|line| {
-            is_own = line
-                .trim_start()
-                .strip_prefix("# ")
-                .map_or(is_own && line.starts_with(' '), |it| it.starts_with("<ir>"));
-            is_own
-        });
-        Ok(own.collect())
+        let own = |function| list_instructions(&compiled, function, |file| file.name == INPUT_NAME);
+        Ok(compiled.functions.iter().map(own).collect())
     }
 
     /// The files that have been loaded, imported or read as data.

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::source::Mark;
 use crate::base::units::Dimension;
 use crate::formats::traces::{Action, Cursors, Sizes, Trace};
-use crate::lang::ir::{Feed, Mark, Recording};
+use crate::lang::ir::{Feed, Recording};
 use crate::lang::value::Value;
 
 /// `actions.gcs`, with what it needs to know about the trace.
@@ -24,6 +25,10 @@ impl Recording for Trace {
 
     fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    fn last_lines(&self) -> Vec<u32> {
+        (0..self.files.len()).map(|file| self.actions.last_line(file)).collect()
     }
 
     fn open(&self) -> Box<dyn Feed<'_> + '_> {

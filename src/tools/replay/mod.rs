@@ -34,7 +34,7 @@ pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>
     let recording = code.recording.as_deref().map(|it| it as &dyn std::any::Any);
     let mut run = match recording.and_then(|it| it.downcast_ref::<Schedule>()).zip(settings.loggops()) {
         Some((schedule, parameters)) => sim::simulate_by(code, settings, |meter| {
-            goal::play(schedule, parameters, settings.keeps_history, meter, progress)
+            goal::play(schedule, &code.sources, parameters, settings.keeps_history, meter, progress)
         }),
         None => sim::simulate(code, settings, progress),
     }?;
@@ -76,9 +76,7 @@ impl Replay {
 
     pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Code, Findings> {
         let driver = format!("{}{}", self.driver, algorithms.source());
-        let mut code = compile::compile_driver(&driver, &self.path, topology_file, formats::NETWORK_FORMATS)?;
-        code.recording = Some(self.recording.clone());
-        Ok(code)
+        compile::compile_driver(&driver, &self.recording, &self.path, topology_file, formats::NETWORK_FORMATS)
     }
 
     pub fn files(&self) -> &[PathBuf] {

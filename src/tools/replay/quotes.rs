@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use crate::base::source::{Sources, Span};
+use crate::base::source::{Mark, Sources, Span};
 use crate::base::text_file;
-use crate::lang::ir::{Mark, Recording};
+use crate::lang::ir::Recording;
 use crate::worlds::sim::Run;
 
 /// A v form's line has a number for each rank.
@@ -21,9 +21,9 @@ fn places(run: &mut Run) -> impl Iterator<Item = &mut Span> {
     run.diagnostics.iter_mut().flat_map(|diagnostic| diagnostic.spans_mut()).chain(recorded)
 }
 
-/// Gives `sources` with those lines added, and turns the run's marks into spans of them.
+/// Gives `sources` with those lines added, and points the run's spans of recorded lines at their text.
 pub fn quote(recording: &dyn Recording, run: &mut Run, sources: &Sources) -> Sources {
-    let mut marks: Vec<Mark> = places(run).filter_map(|span| Mark::in_span(*span)).collect();
+    let mut marks: Vec<Mark> = places(run).filter_map(|span| sources.mark_at(*span)).collect();
     marks.sort_unstable();
     marks.dedup();
     let (mut sources, mut spans) = (sources.clone(), BTreeMap::new());
@@ -44,6 +44,6 @@ pub fn quote(recording: &dyn Recording, run: &mut Run, sources: &Sources) -> Sou
             spans.insert(*mark, Span::new(start + action.start, start + action.end));
         }
     }
-    places(run).for_each(|span| *span = Mark::in_span(*span).map_or(*span, |mark| spans[&mark]));
+    places(run).for_each(|span| *span = sources.mark_at(*span).map_or(*span, |mark| spans[&mark]));
     sources
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::tally::{Tally, place};
 use crate::base::diagnostic::Diagnostic;
-use crate::lang::ir::Mark;
+use crate::base::source::Mark;
 
 /// Follows one rank's lines.
 pub struct Polls {

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::FORMAT;
 use super::line::{HEADER_LINES, Line};
 use crate::base::diagnostic::{Diagnostic, Outcome, counted, on_ranks};
+use crate::base::source::Mark;
 use crate::base::text_file;
-use crate::lang::ir::Mark;
 use crate::network::topology::Placement;
 
 const SIGNATURE: &str = "gcs-recording";

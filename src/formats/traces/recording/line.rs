@@ -4,10 +4,10 @@ use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::source::Mark;
 use crate::base::text_file;
 use crate::base::units::LARGEST_EXACT;
 use crate::formats::input;
-use crate::lang::ir::Mark;
 
 pub const HEADER_LINES: u32 = 2;
 

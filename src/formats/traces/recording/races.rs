@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::communicators::Communicator;
 use super::pairing::{Exchange, Queue};
 use crate::base::diagnostic::Outcome;
+use crate::base::source::Mark;
 use crate::formats::traces::{Collective, Spool};
-use crate::lang::ir::Mark;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 enum Event {

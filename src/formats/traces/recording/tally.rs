@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::base::diagnostic::counted;
-use crate::lang::ir::Mark;
+use crate::base::source::Mark;
 
 /// How often each call was met, and where first.
 #[derive(Default)]

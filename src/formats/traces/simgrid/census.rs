@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::actions::Rank;
 use super::line::{Line, UNDEFINED_RANK};
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::lang::ir::Mark;
+use crate::base::source::Mark;
 
 #[derive(Default)]
 pub struct Census {

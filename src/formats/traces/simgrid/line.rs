@@ -6,9 +6,9 @@ use std::path::Path;
 use smallvec::SmallVec;
 
 use crate::base::diagnostic::{Diagnostic, Outcome, clipped, counted};
+use crate::base::source::Mark;
 use crate::base::units::LARGEST_EXACT;
 use crate::formats::input::{self, LONGEST_WORD};
-use crate::lang::ir::Mark;
 use crate::network::topology::Placement;
 
 /// SimGrid writes this for both `MPI_ANY_SOURCE` and `MPI_PROC_NULL`.

@@ -21,8 +21,8 @@ use line::Line;
 
 use super::{Action, Spool, Trace};
 use crate::base::diagnostic::Outcome;
+use crate::base::source::Mark;
 use crate::base::text_file;
-use crate::lang::ir::Mark;
 
 pub fn read(path: &Path) -> Outcome<Trace> {
     let (files, listed_ranks) = files::find(path)?;

@@ -6,6 +6,7 @@
 use super::{Frontier, mark};
 use crate::base::arenas::Slab;
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::base::source::Sources;
 use crate::formats::goal::{ANY, Event, Kind, Operation, Schedule};
 use crate::lang::env::Meter;
 use crate::ranks::Totals;
@@ -26,6 +27,7 @@ struct Unmatched {
 
 struct Player<'s> {
     frontier: Frontier<'s>,
+    sources: &'s Sources,
     processors: Processors<u32>,
     matcher: Matcher,
     mailboxes: Vec<Mailbox>,
@@ -41,6 +43,7 @@ struct Player<'s> {
 /// Gives what [`crate::worlds::sim::simulate_by`] asks for.
 pub fn play(
     schedule: &Schedule,
+    sources: &Sources,
     parameters: Parameters,
     keeps_history: bool,
     meter: &mut Meter,
@@ -51,6 +54,7 @@ pub fn play(
     meter.check_memory((ranks * (cpus + 2 * nics) * size_of::<Moment>()) as f64)?;
     let mut player = Player {
         frontier: Frontier::new(schedule),
+        sources,
         processors: Processors::new(parameters, ranks, cpus, nics),
         matcher: Matcher::default(),
         mailboxes: (0..ranks).map(|_| Mailbox::default()).collect(),
@@ -78,7 +82,8 @@ impl<'s> Player<'s> {
         self.submit_freed();
         while !self.processors.is_idle() {
             let Some(started) = self.processors.try_next(self.history.as_mut(), |_| true) else { continue };
-            let (time, place) = (seconds(started.end.time), mark(self.operation(started.job.name)).to_span());
+            let (time, place) =
+                (seconds(started.end.time), self.sources.span_of(mark(self.operation(started.job.name))));
             meter.check_time(time).map_err(|error| error.at(place))?;
             meter.fuel -= 1;
             meter.note_allocation(if self.history.is_some() { 3 * size_of::<Step>() } else { 0 });
@@ -102,7 +107,7 @@ impl<'s> Player<'s> {
                 Kind::Recv => Work::Post,
                 Kind::Calc => Work::Calc { duration: operation.amount },
             };
-            let (unit, place) = (unit(rank, operation), Some(mark(operation).to_span()));
+            let (unit, place) = (unit(rank, operation), Some(self.sources.span_of(mark(operation))));
             let (ready, turn) = (self.processors.processor_free(unit), self.processors.next_turn());
             self.processors.submit(Job { name, unit, work, ready, place }, turn);
         }
@@ -169,7 +174,7 @@ impl<'s> Player<'s> {
     fn record_wait(&mut self, Unmatched { rank, number, since }: Unmatched, end: f64, cause: Option<u32>) {
         let operation = self.operation(number);
         let kind = if operation.kind == Kind::Send { WaitKind::Send } else { WaitKind::Recv };
-        let (place, start, end) = (Some(mark(operation).to_span()), seconds(since), seconds(end));
+        let (place, start, end) = (Some(self.sources.span_of(mark(operation))), seconds(since), seconds(end));
         self.history.iter_mut().for_each(|history| history.waits.push(Wait { kind, rank, place, start, end, cause }));
     }
 
@@ -201,8 +206,10 @@ impl<'s> Player<'s> {
     fn warning(&self, unreceived: &[Unmatched]) -> Option<Diagnostic> {
         let (first, count) = (unreceived.first()?, counted(unreceived.len(), "message"));
         let operation = self.operation(first.number);
-        let warning = Diagnostic::warning(format!("nobody received {count}"))
-            .label(mark(operation).to_span(), format!("from rank {} to rank {}", first.rank, operation.peer));
+        let warning = Diagnostic::warning(format!("nobody received {count}")).label(
+            self.sources.span_of(mark(operation)),
+            format!("from rank {} to rank {}", first.rank, operation.peer),
+        );
         Some(warning.help("add a `recv` for it, with the same tag"))
     }
 
@@ -216,7 +223,7 @@ impl<'s> Player<'s> {
                 (_, ANY) => "a message from any rank".to_string(),
                 (_, peer) => format!("a message from rank {peer}"),
             };
-            report = report.label(mark(operation).to_span(), format!("rank {rank} waits for {what}"));
+            report = report.label(self.sources.span_of(mark(operation)), format!("rank {rank} waits for {what}"));
         }
         if waiting.len() > SHOWN_LINES {
             report = report.note(format!("ranks wait at {} more", counted(waiting.len() - SHOWN_LINES, "operation")));

@@ -9,9 +9,10 @@ use std::path::PathBuf;
 pub use loggops::play;
 
 use crate::base::diagnostic::Outcome;
+use crate::base::source::Mark;
 use crate::base::units::Dimension;
 use crate::formats::goal::{ANY, Event, Kind, Operation, Schedule};
-use crate::lang::ir::{Feed, Mark, Recording};
+use crate::lang::ir::{Feed, Recording};
 use crate::lang::value::Value;
 
 pub const DRIVER: &str = include_str!("driver.gcs");
@@ -58,6 +59,10 @@ impl Recording for Schedule {
 
     fn files(&self) -> &[PathBuf] {
         std::slice::from_ref(&self.path)
+    }
+
+    fn last_lines(&self) -> Vec<u32> {
+        vec![self.operations.iter().map(|operation| operation.line).max().unwrap_or(0)]
     }
 
     fn open(&self) -> Box<dyn Feed<'_> + '_> {
