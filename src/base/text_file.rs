@@ -1,98 +1,71 @@
-//! Reading text as people save it.
+//! Decodes text as people save it: in UTF-8, UTF-16 with a byte-order mark, or Latin-1, and with any line ends.
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::ops::ControlFlow;
-use std::path::{Component, Path};
+use std::path::Path;
 
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use encoding_rs::mem::decode_latin1;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use eolify::{IoExt, LF};
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 
-/// For a table or a network, which is read whole.
+/// The size limit of a table or a network file, which is read whole.
 pub const MAX_DATA_BYTES: usize = 200_000_000;
+const MAX_LINE_BYTES: usize = 64_000_000;
 
-/// The text of a file of at most `most` bytes in UTF-8, UTF-16 with a byte-order mark, or Latin-1.
-pub fn read(path: &Path, most: usize) -> Outcome<String> {
-    let (mut file, mut bytes) =
-        (open(path).map_err(|cause| unreadable(path, &cause))?.take(most as u64 + 1), Vec::new());
-    without_mark(&mut file).read_to_end(&mut bytes).map_err(|cause| unreadable(path, &cause))?;
-    if file.limit() == 0 {
+/// The whole text of a `source` of at most `most` bytes. `path` names it in errors.
+pub fn decode(source: impl Read, path: &Path, most: usize) -> Outcome<String> {
+    let (mut source, mut bytes) = (source.take(most as u64 + 1), Vec::new());
+    without_byte_order_mark(&mut source).read_to_end(&mut bytes).map_err(|cause| cannot_read(path, &cause))?;
+    if source.limit() == 0 {
         let message = format!("{} is larger than {} MB", path.display(), most / 1_000_000);
         return Err(Diagnostic::error(message).help("check that it is the right file, or split it"));
     }
-    let text = utf8_or_latin1(bytes);
-    if text.contains('\0') {
+    if bytes.contains(&0) {
         return Err(not_text(path));
     }
+    let text = String::from_utf8(bytes).unwrap_or_else(|other| decode_latin1(other.as_bytes()).into_owned());
     // Old Macs end lines with a carriage return alone.
     Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
-/// Hands each of a file's [`Lines`] to `visit`, until that breaks.
-pub fn each_line(path: &Path, mut visit: impl FnMut(u32, &str) -> Outcome<ControlFlow<()>>) -> Outcome<()> {
-    let mut lines = Lines::new(open(path).map_err(|cause| unreadable(path, &cause))?, path);
-    while let Some((number, text)) = lines.read()?
-        && visit(number, &text)?.is_continue()
-    {}
-    Ok(())
-}
-
-/// Takes the encodings and line ends that [`read`] takes, and holds only one line at a time.
-pub struct Lines<'p, R> {
-    reader: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
-    /// Names it in errors.
-    path: &'p Path,
+/// Decodes a source of any length, holding one line at a time.
+pub struct Lines<'s> {
+    reader: BufReader<Box<dyn Read + 's>>,
+    /// The source's name in errors.
+    path: &'s Path,
     line: Vec<u8>,
     number: i32,
-    follows_return: bool,
 }
 
-impl<'p, R: Read> Lines<'p, R> {
-    pub fn new(source: R, path: &'p Path) -> Self {
-        let reader = BufReader::new(without_mark(source));
-        Lines { reader, path, line: Vec::new(), number: 0, follows_return: false }
+impl<'s> Lines<'s> {
+    pub fn new(source: impl Read + 's, path: &'s Path) -> Self {
+        let with_line_feeds: Box<dyn Read> = Box::new(LF::wrap_reader(without_byte_order_mark(source)));
+        Lines { reader: BufReader::new(with_line_feeds), path, line: Vec::new(), number: 0 }
     }
 
-    /// The next line, with its number from 1.
+    /// The next line without its line end, and its number from 1.
     pub fn read(&mut self) -> Outcome<Option<(u32, Cow<'_, str>)>> {
-        const LONGEST_LINE: usize = 64_000_000;
-        let Lines { reader, path, line, number, follows_return } = self;
+        let Lines { reader, path, line, number } = self;
         line.clear();
-        loop {
-            let bytes = reader.fill_buf().map_err(|cause| unreadable(path, &cause))?;
-            let (stop, is_over) = (bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0)), bytes.is_empty());
-            let (length, end) = (stop.unwrap_or(bytes.len()), stop.map(|stop| bytes[stop]));
-            line.extend_from_slice(&bytes[..length]);
-            reader.consume(length + usize::from(stop.is_some()));
-            if end == Some(0) || line.len() > LONGEST_LINE {
-                return Err(not_text(path));
-            }
-            if end.is_none() && !is_over {
-                continue;
-            }
-            let ends_return = std::mem::replace(follows_return, end == Some(b'\r')) && end == Some(b'\n');
-            if !line.is_empty() || !(ends_return || is_over) {
-                let too_long = || Diagnostic::error(format!("{} has too many lines", path.display())).help("split it");
-                *number = number.checked_add(1).ok_or_else(too_long)?;
-                let text =
-                    str::from_utf8(line).map_or_else(|_| Cow::Owned(utf8_or_latin1(line.clone())), Cow::Borrowed);
-                return Ok(Some((number.unsigned_abs(), text)));
-            }
-            if is_over {
-                return Ok(None);
-            }
+        reader.take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', line).map_err(|cause| cannot_read(path, &cause))?;
+        if line.is_empty() {
+            return Ok(None);
         }
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        if line.len() > MAX_LINE_BYTES || line.contains(&0) {
+            return Err(not_text(path));
+        }
+        let too_long = || Diagnostic::error(format!("{} has too many lines", path.display())).help("split it");
+        *number = number.checked_add(1).ok_or_else(too_long)?;
+        Ok(Some((number.unsigned_abs(), str::from_utf8(line).map_or_else(|_| decode_latin1(line), Cow::Borrowed))))
     }
 }
 
-/// The fuzzer's inputs name any path, and get only those in its working folder.
-fn open(path: &Path) -> std::io::Result<File> {
-    if cfg!(fuzzing) && !path.components().all(|part| matches!(part, Component::CurDir | Component::Normal(_))) {
-        return Err(std::io::ErrorKind::PermissionDenied.into());
-    }
-    File::open(path)
+/// Drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8.
+fn without_byte_order_mark(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }
 
 fn not_text(path: &Path) -> Diagnostic {
@@ -100,34 +73,43 @@ fn not_text(path: &Path) -> Diagnostic {
         .help("check that it is the right file, and save it as UTF-8")
 }
 
+pub fn cannot_read(path: &Path, cause: &std::io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot read {}: {cause}", path.display()))
+}
+
+/// The folder that holds the file, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-pub fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
-    if cause.kind() != std::io::ErrorKind::NotFound {
-        return Diagnostic::error(format!("cannot read {}: {cause}", path.display()));
-    }
-    let entries = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    names.sort();
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let error = Diagnostic::error(format!("there is no file {}", path.display()));
-    if let Some(whole) = names.iter().find(|known| known.strip_suffix(".gcs") == Some(&name)) {
-        return error.help(format!("did you mean `{whole}`?"));
-    }
-    let error = error.suggest_near(&name, names);
-    match crate::lang::examples::find(&name) {
-        Some(example) => error.or_help(format!("`gcs example {}` writes out the example of that name", example.name)),
-        None => error,
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8.
-fn without_mark<R: Read>(source: R) -> DecodeReaderBytes<R, Vec<u8>> {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
-}
+    fn lines(source: impl Read) -> Outcome<Vec<String>> {
+        let (mut lines, mut texts) = (Lines::new(source, Path::new("f")), Vec::new());
+        while let Some((number, text)) = lines.read()? {
+            texts.push(text.into_owned());
+            assert_eq!(number as usize, texts.len());
+        }
+        Ok(texts)
+    }
 
-fn utf8_or_latin1(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|latin| latin.as_bytes().iter().copied().map(char::from).collect())
+    #[test]
+    fn every_line_end_ends_one_line_even_between_two_reads() {
+        let source = b"one\r".chain(&b"\ntwo\r\rthree\n\r\nfour"[..]);
+        assert_eq!(lines(source).unwrap(), ["one", "two", "", "three", "", "four"]);
+    }
+
+    #[test]
+    fn latin1_keeps_every_byte_and_leaves_other_lines_in_utf8() {
+        assert_eq!(lines(&b"\xfc\x80\n\xc3\xbc\n"[..]).unwrap(), ["\u{fc}\u{80}", "\u{fc}"]);
+        assert_eq!(decode(&b"\xfc\x80\r\n"[..], Path::new("f"), 4).unwrap(), "\u{fc}\u{80}\r\n");
+    }
+
+    #[test]
+    fn a_nul_or_an_endless_line_is_no_text() {
+        assert_eq!(lines(&b"one\nt\0o\n"[..]).unwrap_err().message, "f is not a text file");
+        assert_eq!(lines(std::io::repeat(b'x')).unwrap_err().message, "f is not a text file");
+    }
 }

@@ -9,7 +9,7 @@ use super::Exit;
 use super::expectations::{Case, Observed, cases};
 use super::run::RunOptions;
 use crate::base::diagnostic::{Diagnostic, Outcome, shortened};
-use crate::base::text_file;
+use crate::lang::user_files;
 use crate::{Compiler, Error};
 
 pub const HELP: &str = "\
@@ -68,7 +68,7 @@ pub fn run(paths: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
 
 fn find_files(path: &Path, found: &mut Vec<(PathBuf, String)>) -> Outcome<()> {
     if !path.is_dir() {
-        found.push((path.to_path_buf(), text_file::read(path, crate::lang::compile::MAX_FILE_BYTES)?));
+        found.push((path.to_path_buf(), user_files::read(path, crate::lang::compile::MAX_FILE_BYTES)?));
         return Ok(());
     }
     let entries = std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::text_file;
+use crate::lang::user_files;
 
 /// The characters of a word that an error quotes.
 pub const LONGEST_WORD: usize = 40;
@@ -16,7 +17,7 @@ pub struct Input {
 
 impl Input {
     pub fn read(path: &Path) -> Outcome<Input> {
-        Ok(Input { path: path.to_path_buf(), text: text_file::read(path, text_file::MAX_DATA_BYTES)? })
+        Ok(Input { path: path.to_path_buf(), text: user_files::read(path, text_file::MAX_DATA_BYTES)? })
     }
 
     /// Leads the message with the place of that byte, and adds the line.

@@ -9,6 +9,7 @@ pub mod library;
 pub mod literal;
 pub mod properties;
 pub mod syntax;
+pub mod user_files;
 pub mod value;
 pub mod vm;
 pub mod vocabulary;

@@ -17,7 +17,7 @@ pub struct Ledger {
 
 /// The bytes of a results file, or of another only as many as show that it is none.
 pub fn read(path: &Path, mut file: &File) -> Outcome<Vec<u8>> {
-    let (mut bytes, failed) = (Vec::new(), |cause| crate::base::text_file::unreadable(path, &cause));
+    let (mut bytes, failed) = (Vec::new(), |cause| crate::lang::user_files::unreadable(path, &cause));
     file.take(1).read_to_end(&mut bytes).map_err(failed)?;
     if bytes == b"{" {
         file.read_to_end(&mut bytes).map_err(failed)?;

@@ -32,7 +32,7 @@ fn merged(Arguments { files, partial, output }: &Arguments) -> Outcome<Results> 
     output.check(files, None)?;
     let load = |path: &PathBuf| {
         let name = path.display().to_string();
-        let file = std::fs::File::open(path).map_err(|cause| crate::base::text_file::unreadable(path, &cause))?;
+        let file = std::fs::File::open(path).map_err(|cause| crate::lang::user_files::unreadable(path, &cause))?;
         let (results, _) = Results::parse(&name, &ledger::read(path, &file)?)?;
         Ok((name, results))
     };

@@ -10,9 +10,9 @@ use super::STOP;
 use super::swept::{PointParser, chooses_algorithm};
 use crate::base::diagnostic::{Cause, Diagnostic, Outcome, Severity};
 use crate::base::hashing::{digest, digest_of_file};
-use crate::base::text_file;
 use crate::cli::options::SimulationOptions;
 use crate::lang::literal::parse_amount;
+use crate::lang::user_files;
 use crate::tools::replay::{Algorithms, Replay};
 use crate::tools::sweep::plan::Plan;
 use crate::tools::sweep::row::Row;
@@ -131,7 +131,7 @@ impl<'s> Subject<'s> {
     /// Of the sources and any recording.
     pub fn digest(&self) -> Outcome<String> {
         let recorded = self.replay.iter().flat_map(Replay::files);
-        let recorded = recorded.map(|path| digest_of_file(path).map_err(|cause| text_file::unreadable(path, &cause)));
+        let recorded = recorded.map(|path| digest_of_file(path).map_err(|cause| user_files::unreadable(path, &cause)));
         let recorded: Vec<String> = recorded.collect::<Outcome<_>>()?;
         let sources = self.programs.values().flat_map(|program| program.code.sources.files()).map(|file| &file.text);
         Ok(digest(sources.chain(&recorded).map(String::as_bytes)))

@@ -7,9 +7,9 @@ use super::block::{Block, Dependency, Place};
 use super::words::{Parsed, Words, is_name};
 use super::{ANY, Event, Kind, Operation, Schedule};
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::base::text_file;
 use crate::base::units::LARGEST_EXACT;
 use crate::formats::input::locate;
+use crate::lang::user_files;
 use crate::network::topology::Placement;
 
 const KINDS: [(&str, Kind); 3] = [("send", Kind::Send), ("recv", Kind::Recv), ("calc", Kind::Calc)];
@@ -34,7 +34,7 @@ pub fn read(path: &Path) -> Outcome<Schedule> {
     let (operations, ranks, followers, block_lines) = Default::default();
     let schedule = Schedule { path: path.to_path_buf(), operations, ranks, starts: vec![0], followers };
     let mut reader = Reader { schedule, block_lines, block: None, awaits_brace: false, comment: None, line: 0 };
-    text_file::each_line(path, |number, text| {
+    user_files::each_line(path, |number, text| {
         reader.read_line(number, text).map(ControlFlow::Continue).map_err(|(place, error)| match place {
             (line, offset) if line == number => locate(path, line as usize, text, offset, error),
             _ => locate_earlier(path, place, error),
@@ -47,7 +47,7 @@ fn locate_earlier(path: &Path, (line, offset): Place, error: Diagnostic) -> Diag
     let mut found = String::new();
     // What cannot be read twice, such as a pipe, goes without the line's text.
     if path.is_file() {
-        let _ = text_file::each_line(path, |number, text| {
+        let _ = user_files::each_line(path, |number, text| {
             text.clone_into(&mut found);
             Ok(if number < line { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         });

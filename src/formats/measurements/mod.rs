@@ -23,6 +23,7 @@ use crate::base::arenas::NONE;
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::base::text_file;
 use crate::base::units::{self, Dimension};
+use crate::lang::user_files;
 use crate::network::topology::domains::{Declared, Domain, Domains, Kind, Point};
 use crate::network::topology::{Hop, LinkSpec, Topology};
 
@@ -198,7 +199,7 @@ fn find_second_table(first: &Path, name: &str) -> Outcome<(PathBuf, &'static str
     let places = [(beside.clone(), "from the first table's folder"), (name.into(), "from the working folder")];
     let found = places.into_iter().find(|(path, _)| path.exists()).ok_or_else(|| {
         let folder = text_file::folder_of(first).display();
-        text_file::unreadable(&beside, &std::io::ErrorKind::NotFound.into()).note(format!(
+        user_files::unreadable(&beside, &std::io::ErrorKind::NotFound.into()).note(format!(
             "the path in `second_table` starts from the first table's folder, `{folder}`, or else from the working folder"
         ))
     })?;

@@ -16,8 +16,8 @@ use super::parts::Parts;
 use super::settings::{Defaults, Settings};
 use super::{Input, Room, listed, quoted};
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
-use crate::base::text_file;
 use crate::base::units::{self, Dimension};
+use crate::lang::user_files;
 use crate::network::topology::{LinkSpec, Naming, NodeKind, Target, Topology};
 
 pub const SETTINGS: Defaults = &[
@@ -41,7 +41,7 @@ pub fn is_topology(path: &Path) -> bool {
         is_slurm = matches!(key, Some("switchname" | "blockname" | "blocksizes"));
         Ok(ControlFlow::Break(()))
     };
-    path.is_file() && text_file::each_line(path, visit).is_ok() && is_slurm
+    path.is_file() && user_files::each_line(path, visit).is_ok() && is_slurm
 }
 
 /// The hosts are its first members, in the order of the file, and the switches follow.

@@ -11,6 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::text_file;
 use crate::lang::env::Meter;
 use crate::lang::literal::parse_amount;
+use crate::lang::user_files;
 use crate::lang::value::{Shape, Value};
 
 const MOST_TITLE_LINES: usize = 5;
@@ -20,7 +21,7 @@ const BYTES_A_CELL: usize = 24;
 
 /// A record for each row. A script gets no note on how its file was read, so rows that are no data are refused.
 pub fn read_records(path: &Path, meter: &Meter) -> Outcome<Value> {
-    let text = text_file::read(path, text_file::MAX_DATA_BYTES)?;
+    let text = user_files::read(path, text_file::MAX_DATA_BYTES)?;
     let locate = |row: Option<&Row>, error: Diagnostic| {
         error.prefix(&format!("{}:{}: ", path.display(), row.and_then(Row::position).map_or(1, csv::Position::line)))
     };

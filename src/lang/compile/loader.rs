@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Sources, Span, is_source};
-use crate::base::text_file;
 use crate::lang::library;
 use crate::lang::syntax;
 use crate::lang::syntax::ast::{Item, Name};
+use crate::lang::user_files;
 
 pub const MAX_FILE_BYTES: usize = 16_000_000;
 const MAX_FILES: usize = 200;
@@ -119,7 +119,7 @@ impl Loader {
         let text = match origin {
             Origin::File(path) => match embedded.map(str::to_string).or_else(|| (self.formats.module_source)(path)) {
                 Some(source) => source,
-                None => text_file::read(path, MAX_FILE_BYTES)?,
+                None => user_files::read(path, MAX_FILE_BYTES)?,
             },
             Origin::Text { text, .. } if text.len() > MAX_FILE_BYTES => {
                 return Err(Diagnostic::limit(format!("a source may have at most {MAX_FILE_BYTES} bytes")));

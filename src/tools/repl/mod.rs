@@ -14,11 +14,11 @@ use answer::Seen;
 use marks::Marks;
 
 use crate::base::diagnostic::{Diagnostic, Findings, Severity};
-use crate::base::text_file;
 use crate::formats::NETWORK_FORMATS;
 use crate::lang::compile::repl::{self, Compiled, Input, Purpose, Saving, Script, Transcript};
 use crate::lang::compile::{MAX_FILE_BYTES, is_network_only};
 use crate::lang::ir::listing::{list_function, list_instructions, listing};
+use crate::lang::user_files;
 use crate::network::topology::Topology;
 use crate::ranks::log::Line;
 use crate::worlds::sim::{self, ProgressHook, Settings};
@@ -174,7 +174,7 @@ impl Session {
                 inputs.push(Arc::new(Input { name, text: text.to_string(), is_file: false }));
             }
             Change::Load(path) => {
-                let text = text_file::read(path, MAX_FILE_BYTES)?;
+                let text = user_files::read(path, MAX_FILE_BYTES)?;
                 inputs.push(Arc::new(Input { name: path.display().to_string(), text, is_file: true }));
             }
             Change::Ranks(ranks) => self.settings.ranks = ranks,

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use crate::base::source::{Mark, Sources, Span};
-use crate::base::text_file;
 use crate::lang::ir::Recording;
+use crate::lang::user_files;
 use crate::worlds::sim::Run;
 
 /// A v form's line has a number for each rank.
@@ -31,7 +31,7 @@ pub fn quote(recording: &dyn Recording, run: &mut Run, sources: &Sources) -> Sou
         let path = &recording.files()[marks[0].file as usize];
         let mut texts = Vec::new();
         // A file that has gone since leaves its places without their text.
-        let _ = text_file::each_line(path, |number, text| {
+        let _ = user_files::each_line(path, |number, text| {
             if number == marks[texts.len()].line {
                 texts.push(text[..text.floor_char_boundary(LONGEST_QUOTE)].to_string());
             }

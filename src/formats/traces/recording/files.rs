@@ -9,7 +9,7 @@ use super::FORMAT;
 use super::line::{HEADER_LINES, Line};
 use crate::base::diagnostic::{Diagnostic, Outcome, counted, on_ranks};
 use crate::base::source::Mark;
-use crate::base::text_file;
+use crate::lang::user_files;
 use crate::network::topology::Placement;
 
 const SIGNATURE: &str = "gcs-recording";
@@ -26,7 +26,7 @@ fn is_signed(path: &Path) -> bool {
         is_signed = text.starts_with(SIGNATURE);
         Ok(ControlFlow::Break(()))
     };
-    path.is_file() && text_file::each_line(path, visit).is_ok() && is_signed
+    path.is_file() && user_files::each_line(path, visit).is_ok() && is_signed
 }
 
 fn file_of(folder: &Path, rank: u32) -> PathBuf {
@@ -95,7 +95,7 @@ fn no_recording(path: &Path) -> Diagnostic {
 /// The file's format, its rank, and the number of ranks.
 fn header(path: &Path) -> Outcome<(u32, u32, u32)> {
     let (mut format, mut found) = (0, None);
-    text_file::each_line(path, |number, text| {
+    user_files::each_line(path, |number, text| {
         let mut line = Line::new(path, Mark { file: 0, line: number }, text);
         let expected = if number < HEADER_LINES { SIGNATURE } else { "rank" };
         if line.name != expected {

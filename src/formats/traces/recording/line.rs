@@ -5,9 +5,9 @@ use std::path::Path;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::source::Mark;
-use crate::base::text_file;
 use crate::base::units::LARGEST_EXACT;
 use crate::formats::input;
+use crate::lang::user_files;
 
 pub const HEADER_LINES: u32 = 2;
 
@@ -25,7 +25,7 @@ pub struct Line<'l> {
 
 /// Visits the lines after the header, except blank ones.
 pub fn each_call(path: &Path, file: u32, mut visit: impl FnMut(&mut Line) -> Outcome<()>) -> Outcome<()> {
-    text_file::each_line(path, |number, text| {
+    user_files::each_line(path, |number, text| {
         let mut line = Line::new(path, Mark { file, line: number }, text);
         if number > HEADER_LINES && !line.name.is_empty() {
             visit(&mut line)?;

@@ -7,15 +7,15 @@ use indexmap::IndexSet;
 
 use super::{actions, line};
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::base::text_file;
 use crate::formats::input;
+use crate::lang::user_files;
 
 /// How many lines are looked at to tell actions from other text.
 const SAMPLED_LINES: usize = 20;
 
 /// With them, how many ranks an index has listed.
 pub fn find(path: &Path) -> Outcome<(Vec<PathBuf>, u32)> {
-    let kind = path.metadata().map_err(|cause| text_file::unreadable(path, &cause))?;
+    let kind = path.metadata().map_err(|cause| user_files::unreadable(path, &cause))?;
     if kind.is_dir() {
         return Ok((in_folder(path)?, 0));
     }
@@ -32,7 +32,7 @@ pub fn find(path: &Path) -> Outcome<(Vec<PathBuf>, u32)> {
 
 fn has_actions(path: &Path) -> Outcome<bool> {
     let (mut found, mut sampled) = (false, 0);
-    text_file::each_line(path, |_, text| {
+    user_files::each_line(path, |_, text| {
         let mut words = line::words(text).inspect(|_| sampled += 1);
         if let (Some(rank), Some(action)) = (words.next(), words.next()) {
             let is_word = action.chars().all(|it| it.is_ascii_alphabetic() || it == '_');
@@ -47,7 +47,7 @@ fn has_actions(path: &Path) -> Outcome<bool> {
 /// Other files, such as notes and the index, are passed over.
 fn in_folder(folder: &Path) -> Outcome<Vec<PathBuf>> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(|cause| text_file::unreadable(folder, &cause))?;
+    let mut paths: Vec<PathBuf> = entries.map_err(|cause| user_files::unreadable(folder, &cause))?;
     paths.sort();
     let mut files = Vec::new();
     for path in paths {
@@ -56,7 +56,7 @@ fn in_folder(folder: &Path) -> Outcome<Vec<PathBuf>> {
             continue;
         }
         // A file that is no text is no rank's, but one that cannot be opened may be.
-        std::fs::File::open(&path).map_err(|cause| text_file::unreadable(&path, &cause))?;
+        std::fs::File::open(&path).map_err(|cause| user_files::unreadable(&path, &cause))?;
         if has_actions(&path).unwrap_or(false) {
             files.push(path);
         }
@@ -70,7 +70,7 @@ fn in_folder(folder: &Path) -> Outcome<Vec<PathBuf>> {
 
 fn in_index(index: &Path) -> Outcome<(Vec<PathBuf>, u32)> {
     let (mut files, folder) = (IndexSet::new(), index.parent().unwrap_or(Path::new("")));
-    text_file::each_line(index, |number, text| {
+    user_files::each_line(index, |number, text| {
         let entry = text.trim();
         if !entry.is_empty() && !entry.starts_with('#') {
             files.insert(resolve(entry, folder).ok_or_else(|| {

@@ -22,7 +22,7 @@ use line::Line;
 use super::{Action, Spool, Trace};
 use crate::base::diagnostic::Outcome;
 use crate::base::source::Mark;
-use crate::base::text_file;
+use crate::lang::user_files;
 
 pub fn read(path: &Path) -> Outcome<Trace> {
     let (files, listed_ranks) = files::find(path)?;
@@ -69,7 +69,7 @@ fn translate(
 /// `visit` gets each line's text, with its words unless it is blank or a comment.
 fn each_line(files: &[PathBuf], mut visit: impl FnMut(Option<Line>, &str) -> Outcome<()>) -> Outcome<()> {
     (0..).zip(files).try_for_each(|(file, path)| {
-        text_file::each_line(path, |line, text| {
+        user_files::each_line(path, |line, text| {
             visit(Line::new(path, Mark { file, line }, text), text).map(ControlFlow::Continue)
         })
     })
