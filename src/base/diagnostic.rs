@@ -6,7 +6,7 @@ use ariadne::{Color, Config, IndexType, Label, Report, ReportKind, Source};
 
 use crate::base::source::{Sources, Span};
 
-/// Longer source is not quoted: it would bury the message.
+/// The most bytes of source that a diagnostic quotes. More would bury the message.
 const LONGEST_QUOTE: usize = 600;
 
 /// Leaves out the middle of a text that holds a huge name or value, or very many lines.
@@ -25,7 +25,7 @@ pub fn shortened(text: impl Into<String>) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub enum Severity {
-    /// Of no fault, but worth knowing.
+    /// Something worth knowing that is no fault.
     Note,
     Warning,
     Error,
@@ -43,16 +43,19 @@ impl Severity {
     }
 }
 
-/// What other code acts on, since a message's wording may change.
+/// The kind of an error, for code that reacts to it and must not depend on the message's wording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub enum Cause {
+    /// The run has reached its memory limit.
     Memory,
     /// An option names no param or topology, or gives a param the wrong kind of value.
     MistypedOption,
+    /// An expression uses a name that is not declared.
     UnknownName,
 }
 
+/// An error, warning or note. It is boxed to keep an [`Outcome`] small.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Diagnostic(Box<Details>);
@@ -62,8 +65,10 @@ pub struct Diagnostic(Box<Details>);
 pub struct Details {
     pub severity: Severity,
     pub message: String,
+    /// The places in the source, each with the text under it. The first is the main one.
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
+    /// The way forward for the user.
     pub help: Option<String>,
     pub cause: Option<Cause>,
 }
@@ -106,10 +111,12 @@ impl Diagnostic {
         Self::new(Severity::Limit, message.into())
     }
 
+    /// A diagnostic of [`Severity::Note`].
     pub fn remark(message: impl Into<String>) -> Self {
         Self::new(Severity::Note, message.into())
     }
 
+    /// Puts `text` in front of the message.
     pub fn prefix(mut self, text: &str) -> Self {
         self.0.message = shortened([text, &self.0.message].concat());
         self
@@ -234,6 +241,7 @@ fn renumber(drawn: &str, lines_above: Option<usize>) -> String {
     }
 }
 
+/// The candidate with the least edit distance to `typed`, if about a third of its letters differ at most.
 fn nearest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<String> {
     const LONGEST_COMPARED: usize = 100;
     if typed.len() > LONGEST_COMPARED {
@@ -250,17 +258,17 @@ fn nearest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) 
     near.map(|(distance, name)| (distance, name.as_ref().to_string())).min().map(|(_, name)| name)
 }
 
-/// "1 rank", "2 ranks"
+/// A count with its noun: "1 rank", "2 ranks".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// At most that many characters, and then dots.
+/// The first `characters` of the text, with dots if it had more.
 pub fn clipped(text: &str, characters: usize) -> String {
     text.char_indices().nth(characters).map_or_else(|| text.to_string(), |(end, _)| format!("{}...", &text[..end]))
 }
 
-/// "0-3, 7, 9-12"
+/// Sorted ranks as ranges: "0-3, 7, 9-12".
 fn rank_list(ranks: &[u32]) -> String {
     const SHOWN_RANGES: usize = 6;
     let runs: Vec<&[u32]> = ranks.chunk_by(|a, b| a + 1 == *b).collect();
@@ -270,7 +278,7 @@ fn rank_list(ranks: &[u32]) -> String {
     shown.join(", ") + &if rest > 0 { format!(" and {rest} more") } else { String::new() }
 }
 
-/// "rank 3", "ranks 0-3, 7"
+/// Names a set of ranks: "rank 3", "ranks 0-3, 7".
 pub fn on_ranks(mut ranks: Vec<u32>) -> String {
     ranks.sort_unstable();
     ranks.dedup();

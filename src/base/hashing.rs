@@ -22,12 +22,13 @@ pub fn hash_text(text: &str) -> u64 {
     })
 }
 
+/// The first 128 bits of the SHA-256 of the parts, in hex. Each part is hashed with its length.
 pub fn digest<'p>(parts: impl IntoIterator<Item = &'p [u8]>) -> String {
     let add = |hash: Sha256, part: &[u8]| hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part);
     short_hex(parts.into_iter().fold(Sha256::new(), add))
 }
 
-/// The [`digest`] of its bytes, without holding them.
+/// The [`digest`] of the file's bytes as one part, without holding them in memory.
 pub fn digest_of_file(path: &std::path::Path) -> std::io::Result<String> {
     let mut file = std::fs::File::open(path)?;
     let (mut hash, mut buffer) = (Sha256::new().chain_update(file.metadata()?.len().to_le_bytes()), [0; 8192]);

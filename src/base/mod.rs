@@ -1,4 +1,4 @@
-//! What every other part uses, and what knows nothing of the language or of networks.
+//! Sources, diagnostics, units, hashes, arenas and text decoding. Nothing here knows of the language or of networks.
 
 pub mod arenas;
 pub mod diagnostic;

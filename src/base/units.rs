@@ -5,7 +5,7 @@
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Dimension([i8; 4]);
 
-/// Floats count exactly up to here.
+/// An `f64` holds every whole number up to this one exactly.
 pub const LARGEST_EXACT: u64 = 1 << 53;
 
 const BASE_UNITS: [&str; 4] = ["s", "B", "flop", "usd"];
@@ -35,6 +35,7 @@ impl Dimension {
         Some(Self(exponents))
     }
 
+    /// The four exponents packed into one word.
     pub fn bits(self) -> u32 {
         u32::from_le_bytes(self.0.map(|exponent| exponent as u8))
     }
@@ -55,12 +56,12 @@ impl Dimension {
         })
     }
 
-    /// "a time"
+    /// The dimension in words, such as "a time".
     pub fn describe(self) -> String {
         self.name_and_example().map_or_else(|| format!("a quantity in {}", self.base_unit()), |(name, _)| name.into())
     }
 
-    /// "a time such as 5ms"
+    /// The dimension in words with an example: "a time such as 5ms".
     pub fn describe_with_example(self) -> String {
         self.name_and_example().map_or_else(|| self.describe(), |(name, example)| format!("{name} such as {example}"))
     }
@@ -78,14 +79,14 @@ impl Dimension {
     }
 }
 
-/// One of it is `times / over` base units. Keeping the two apart rounds `25us` once, as `25 / 1e6`.
+/// A unit of `times / over` base units. Keeping the two factors apart rounds `25us` once, as `25 / 1e6`.
 #[derive(Clone, Copy)]
 struct Unit {
     name: &'static str,
     dimension: Dimension,
     times: f64,
     over: f64,
-    /// Whether quantities print in it.
+    /// Whether output uses this unit, and not only input.
     printed: bool,
 }
 

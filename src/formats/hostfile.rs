@@ -9,7 +9,7 @@ use super::Input;
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::network::topology::{RankLimits, Slots, Topology};
 
-/// Whose reading holds where the two differ.
+/// The MPI whose reading of a hostfile holds where MPICH and Open MPI differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     /// A bare name is one slot, and slots keep the order of the lines
@@ -21,20 +21,20 @@ pub enum Rule {
 pub struct Hostfile {
     pub slots: Slots,
     pub limits: RankLimits,
-    /// What its user should know of how it was read.
+    /// Notes for the user on how the file was read.
     pub notes: Vec<String>,
 }
 
 /// What one line says.
 struct Entry {
-    /// Its number, or its name if the topology has no such host.
+    /// The host's number, or its name if the topology has no such host.
     host: Result<u32, String>,
     is_excluded: bool,
     slots: Option<u32>,
     max_slots: Option<u32>,
 }
 
-/// What all lines of one host say.
+/// The totals over all lines that name one host.
 #[derive(Default)]
 struct Sum {
     lines: usize,
@@ -44,7 +44,7 @@ struct Sum {
     has_limit: bool,
 }
 
-/// Without a `rule` MPICH's holds, and a note says if Open MPI would count other slots.
+/// Reads a hostfile. Without a `rule` MPICH's holds, and a note says if Open MPI would count other slots.
 pub fn read(path: &Path, topology: &Topology, rule: Option<Rule>) -> Outcome<Hostfile> {
     let input = Input::read(path)?;
     let lines = input.text.lines().map(without_comment).filter(|line| !line.is_empty());
@@ -109,14 +109,14 @@ fn count(text: &str) -> Outcome<u32> {
     })
 }
 
-/// What stands before a closing `key=value`, which follows a space or a colon, and its two parts.
+/// Splits a final `key=value`, which follows a space or a colon, off the line. Gives the rest, the key and the value.
 fn last_setting(line: &str) -> Option<(&str, &str, &str)> {
     let (rest, value) = line.rsplit_once('=').filter(|(_, value)| !value.contains(char::is_whitespace))?;
     let (before, key) = rest.rsplit_once(|it: char| it.is_whitespace() || it == ':')?;
     Some((before, key, value))
 }
 
-/// A name may hold spaces, colons and more, so the longest reading that the topology knows counts.
+/// Parses a line. A host's name may hold spaces, colons and more, so the longest name that the topology knows counts.
 fn entry(line: &str, topology: &Topology) -> Outcome<Entry> {
     let line = line.split('=').map(str::trim).collect::<Vec<_>>().join("=");
     let (mut name, mut slots, mut max_slots) = (line.as_str(), None, None);

@@ -6,9 +6,10 @@ use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::text_file;
 use crate::lang::user_files;
 
-/// The characters of a word that an error quotes.
+/// The most characters of a word that an error quotes.
 pub const LONGEST_WORD: usize = 40;
 
+/// A file's path and its whole text.
 #[derive(Debug)]
 pub struct Input {
     pub path: PathBuf,
@@ -20,12 +21,12 @@ impl Input {
         Ok(Input { path: path.to_path_buf(), text: user_files::read(path, text_file::MAX_DATA_BYTES)? })
     }
 
-    /// Leads the message with the place of that byte, and adds the line.
+    /// Puts the file, line and column of the byte at `offset` before the message, and quotes that line in a note.
     pub fn locate(&self, offset: usize, error: Diagnostic) -> Diagnostic {
         locate(&self.path, 1, &self.text, offset, error)
     }
 
-    /// The same for a part of the text itself.
+    /// Points the error at the start of `part`, which is a slice of this file's text.
     pub fn locate_part(&self, part: &str, error: Diagnostic) -> Diagnostic {
         self.locate(offset_of(part, &self.text), error)
     }

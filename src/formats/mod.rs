@@ -1,4 +1,4 @@
-//! Readers of other tools' files.
+//! Readers of other tools' files: networks, hostfiles, tables, traces and GOAL schedules.
 
 pub mod goal;
 mod graphs;
@@ -35,7 +35,8 @@ enum Kind {
 }
 
 impl Kind {
-    /// By the file's ending. Slurm's files have none of their own, and are known by their first line.
+    /// The kind that the file's extension names. Slurm's files have none of their own, and are known by their first
+    /// line.
     fn of(path: &Path) -> Option<Kind> {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "xml" => Some(Kind::SimGrid),
@@ -94,7 +95,7 @@ pub fn unknown_kind(path: &Path) -> Diagnostic {
     )
 }
 
-/// The first few, in backquotes, and how many more there are.
+/// Lists the first few names in backquotes, and how many more there are. `None` if there are no names.
 pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Option<String> {
     const SHOWN: usize = 12;
     let mut names = names.into_iter().fuse();
@@ -103,12 +104,12 @@ pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Option<Strin
     (!shown.is_empty()).then(|| shown.join(", ") + &more)
 }
 
-/// In backquotes, short, and on one line.
+/// The text for a message: in backquotes, clipped, and on one line.
 fn quoted(text: &str) -> String {
     format!("`{}`", clipped(text, input::LONGEST_WORD).replace(char::is_control, " "))
 }
 
-/// A name is repeated in those of its links, so a huge one would fill the memory.
+/// Refuses a huge name. A host's name is repeated in the names of its links, so it could fill the memory.
 fn check_name(name: &str) -> Outcome<()> {
     const LONGEST: usize = 1000;
     if name.len() <= LONGEST {

@@ -1,4 +1,4 @@
-//! The connected parts of a network whose hosts come from a file.
+//! The connected components of a network whose hosts come from a file.
 
 use petgraph::unionfind::UnionFind;
 use unicode_normalization::UnicodeNormalization;
@@ -7,10 +7,11 @@ use crate::base::diagnostic::{Outcome, counted};
 use crate::network::topology::{HostSpec, Target, Topology};
 
 pub struct Parts {
-    /// By host.
+    /// For each host, the label of its component.
     labels: Vec<usize>,
-    /// By label.
+    /// For each label, the number of hosts in that component.
     sizes: Vec<usize>,
+    /// The label of the component with the most hosts. Of equal ones, the first counts.
     largest: Option<usize>,
 }
 
@@ -26,12 +27,12 @@ impl Parts {
         Parts { labels, sizes, largest }
     }
 
-    /// How many pairs of hosts lie in one part.
+    /// How many pairs of hosts share a component.
     pub fn connected_pairs(&self) -> usize {
         self.sizes.iter().map(|size| size * size.saturating_sub(1) / 2).sum()
     }
 
-    /// Only the largest part gets ranks.
+    /// The host's `spec`, without ranks unless the host lies in the largest component.
     pub fn spec_of(&self, host: usize, spec: HostSpec) -> HostSpec {
         if Some(self.labels[host]) == self.largest { spec } else { HostSpec { ranks: Some(0), ..spec } }
     }
@@ -41,7 +42,8 @@ impl Parts {
         (cut_off > 0).then(|| format!("no ranks on {} cut off from the rest", counted(cut_off, "host")))
     }
 
-    /// Gives the hosts' names, whose accents are composed as keyboards type them. The file's spelling works too.
+    /// Adds the hosts and gives their names, with accents composed (NFC) as keyboards type them. The file's own
+    /// spelling becomes an alias.
     pub fn add_hosts<'n>(
         &self,
         spellings: impl IntoIterator<Item = &'n String>,

@@ -3,18 +3,18 @@
 use super::unit_words;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
-use crate::formats::tables::numbers::{Mark, Notation};
+use crate::formats::tables::numbers::{DecimalMark, Notation};
 use crate::lang::literal::parse_literal;
 use crate::lang::value::Value;
 use crate::network::topology::HostSpec;
 
-/// Each name, with its default as source.
+/// A reader's settings: the name of each, and its default as gcs source.
 pub type Defaults = &'static [(&'static str, &'static str)];
 
 pub struct Settings(Vec<(&'static str, Value)>);
 
 impl Settings {
-    /// `given` is a record, or absent.
+    /// The defaults, overridden by the fields of `given`, which is a record or absent.
     pub fn new(defaults: Defaults, given: &Value) -> Outcome<Settings> {
         let value = |source| parse_literal(source).unwrap_or_default();
         let mut settings: Vec<_> = defaults.iter().map(|&(name, source)| (name, value(source))).collect();
@@ -45,7 +45,7 @@ impl Settings {
         self.get(name).as_bool(&format!("`{name}`"))
     }
 
-    /// None if it is left empty.
+    /// The setting's text, or `None` if it is left empty.
     pub fn text(&self, name: &str) -> Outcome<Option<&str>> {
         Ok(Some(self.get(name).as_text(&format!("`{name}`"))?).filter(|text| !text.is_empty()))
     }
@@ -60,10 +60,10 @@ impl Settings {
         }
     }
 
-    /// What `decimal_mark` says, if it is set.
+    /// The notation that `decimal_mark` chooses, if it is set.
     pub fn notation(&self) -> Outcome<Option<Notation>> {
         let name = self.choice("decimal_mark", ["point", "comma"])?;
-        Ok(name.map(|name| Notation::with(if name == "point" { Mark::Point } else { Mark::Comma })))
+        Ok(name.map(|name| Notation::with(if name == "point" { DecimalMark::Point } else { DecimalMark::Comma })))
     }
 
     /// The bytes a second in one `bandwidth_unit`, if it is set.
@@ -73,6 +73,7 @@ impl Settings {
         self.text("bandwidth_unit")?.map(|word| unit_words::rate(word).ok_or_else(|| unknown(word))).transpose()
     }
 
+    /// The properties that `host_speed` and `host_cores` give to every host.
     pub fn host(&self) -> Outcome<HostSpec> {
         let cores = u32::try_from(self.get("host_cores").as_int("`host_cores`")?).ok().filter(|&cores| cores > 0);
         let cores = cores.ok_or_else(|| Diagnostic::error("`host_cores` needs an int of 1 or more"))?;

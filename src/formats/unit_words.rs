@@ -1,6 +1,6 @@
 //! Words and units as people write them in labels and headers.
 
-/// The seconds in one of it.
+/// The seconds in the unit of time that `word` names.
 pub fn time(word: &str) -> Option<f64> {
     match word.to_lowercase().as_str() {
         "s" | "sec" | "secs" | "second" | "seconds" => Some(1.0),
@@ -11,6 +11,7 @@ pub fn time(word: &str) -> Option<f64> {
     }
 }
 
+/// The factor of a decimal or binary prefix, such as `k` or `Mi`.
 pub fn prefix(letters: &str) -> Option<f64> {
     let (letter, base) = letters.strip_suffix(['i', 'I']).map_or((letters, 1000f64), |letter| (letter, 1024.0));
     ["", "k", "m", "g", "t"]
@@ -20,7 +21,8 @@ pub fn prefix(letters: &str) -> Option<f64> {
         .map(|(_, power)| base.powi(power))
 }
 
-/// The bytes a second in one of it. Bytes are spelt out, or a capital B before a small letter or a `/`.
+/// The bytes a second in the unit of bandwidth that `word` names. It counts bits unless it spells out bytes, or has a
+/// capital B before a small letter or a `/`.
 pub fn rate(word: &str) -> Option<f64> {
     let lowered = word.to_ascii_lowercase();
     let amount = ["/sec", "/s", "ps"].into_iter().find_map(|ending| lowered.strip_suffix(ending))?;
@@ -34,7 +36,7 @@ pub fn rate(word: &str) -> Option<f64> {
     Some(prefix(letters)? / if is_bytes { 1.0 } else { 8.0 })
 }
 
-/// `avgRTT (ms)` has the words `avg`, `RTT` and `ms`, and `site1` has `site` and `1`.
+/// Splits a label into words: `avgRTT (ms)` has `avg`, `RTT` and `ms`, and `site1` has `site` and `1`.
 pub fn words(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     for piece in text.split(|it: char| !it.is_alphanumeric() && it != '/').filter(|piece| !piece.is_empty()) {
@@ -47,7 +49,7 @@ pub fn words(text: &str) -> Vec<String> {
     words
 }
 
-/// Each of `wanted` is a word, or two with a space between them.
+/// Whether the text has one of `wanted`, each of which is a word in lower case, or two with a space between them.
 pub fn has_word(text: &str, wanted: &[&str]) -> bool {
     let text = format!(" {} ", words(text).join(" ").to_ascii_lowercase());
     wanted.iter().any(|it| text.contains(&format!(" {it} ")))

@@ -1,6 +1,8 @@
 //! XML as a tree of elements that know their places.
 //!
-//! A document type is skipped unread, so only the five standard entities and character references exist.
+//! A document type is skipped unread, so only the five standard entities and character references exist. The tree is
+//! built from quick-xml's events because a strict parser such as roxmltree refuses files that people really have (a
+//! blank line before `<?xml`, `--` in a comment), and cannot accept SimGrid's DOCTYPE without expanding entities.
 
 use quick_xml::events::{BytesStart, Event};
 
@@ -11,17 +13,18 @@ const MAX_DEPTH: usize = 200;
 
 #[derive(Default)]
 pub struct Element {
-    /// In lower case, and without a prefix.
+    /// The tag's name in lower case, without a namespace prefix.
     pub name: String,
     pub attributes: Vec<(String, String)>,
     pub children: Vec<Element>,
+    /// The character data directly inside the element, joined.
     pub text: String,
-    /// Of its `<`.
+    /// The byte offset of the element's `<` in the file.
     pub offset: usize,
 }
 
 impl Element {
-    /// Trimmed, and whatever the case of its name.
+    /// The attribute's trimmed value. The case of its name does not matter.
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
     }
@@ -52,7 +55,7 @@ fn opened(tag: &BytesStart, offset: usize) -> Outcome<Element> {
     Ok(element)
 }
 
-/// The root element.
+/// Parses the file, and gives its root element.
 pub fn parse(input: &Input) -> Outcome<Element> {
     let (mut reader, mut open) = (quick_xml::Reader::from_str(&input.text), vec![Element::default()]);
     reader.config_mut().expand_empty_elements = true;

@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use super::{Event, Schedule};
 use crate::base::diagnostic::Diagnostic;
 
-/// A line, and a byte of it.
+/// A line number, and a byte offset in that line.
 pub type Place = (u32, usize);
 
+/// The operation `follower` may start only after this `event` of the operation `leader`.
 pub struct Dependency {
     pub follower: u32,
     pub leader: u32,
@@ -15,11 +16,13 @@ pub struct Dependency {
     pub place: Place,
 }
 
+/// One `rank R { ... }` of the file.
 pub struct Block {
     pub rank: u32,
     pub place: Place,
-    /// The number of its first operation.
+    /// The number of the block's first operation.
     pub first: u32,
+    /// The operation that each label names.
     pub labels: FxHashMap<Box<str>, u32>,
     pub dependencies: Vec<Dependency>,
 }
@@ -39,7 +42,7 @@ impl Block {
         self.find_cycle(schedule).map_or(Ok(()), |cycle| Err(self.describe(cycle)))
     }
 
-    /// Dependencies of which each one's leader is the next one's follower.
+    /// A cycle of dependencies, if there is one: the leader of each is the follower of the next.
     fn find_cycle(&self, schedule: &Schedule) -> Option<Vec<&Dependency>> {
         let (operations, own) = (schedule.ranks[self.rank as usize].clone(), |it: u32| (it - self.first) as usize);
         let mut waits = vec![0u32; operations.len()];
@@ -51,7 +54,7 @@ impl Block {
                 free.extend((waits[own(follower)] == 0).then_some(follower));
             }
         }
-        // Each operation that is left waits for another such, so following them leads round.
+        // Each operation that is left waits for another that is left, so following the leaders ends in a cycle.
         let unmet = || self.dependencies.iter().filter(|it| waits[own(it.leader)] > 0);
         let mut by_follower: FxHashMap<u32, &Dependency> = unmet().map(|it| (it.follower, it)).collect();
         let (mut path, mut at) = (Vec::new(), unmet().next()?.follower);

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use reader::read;
 
-/// In the order in which operations that become free together take their turns.
+/// The kinds of operation, in the order in which operations that become ready together take their turns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Send,
@@ -25,7 +25,7 @@ pub const ANY: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 pub struct Operation {
-    /// Bytes, or nanoseconds.
+    /// The bytes of a send or receive, or the nanoseconds of a `calc`.
     pub amount: f64,
     pub peer: u32,
     pub tag: u32,
@@ -35,26 +35,26 @@ pub struct Operation {
     pub nic: u8,
 }
 
-/// What of an operation another one waits for.
+/// What a dependency waits for: an operation's start (`irequires`) or its end (`requires`).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Event {
     Start,
     End,
 }
 
-/// Operations are numbered through the whole file.
+/// A whole GOAL file. Its operations are numbered from 0, through all ranks.
 pub struct Schedule {
     pub path: PathBuf,
     pub operations: Vec<Operation>,
-    /// Each rank's operations.
+    /// For each rank, the numbers of its operations.
     pub ranks: Vec<Range<u32>>,
-    /// For each operation and each [`Event`] of it, where its followers start. One more marks the end.
+    /// For each operation and each [`Event`] of it, where its part of `followers` starts. One more entry marks the end.
     starts: Vec<u32>,
     followers: Vec<u32>,
 }
 
 impl Schedule {
-    /// Those that wait for this, in the file's order of dependencies.
+    /// The operations that wait for this event of the operation, in the file's order of dependencies.
     pub fn followers(&self, operation: u32, event: Event) -> &[u32] {
         let index = 2 * operation as usize + event as usize;
         &self.followers[self.starts[index] as usize..self.starts[index + 1] as usize]

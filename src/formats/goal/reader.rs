@@ -1,7 +1,9 @@
-//! GOAL's statements.
+//! Parses GOAL's statements into a [`Schedule`].
 
 use std::ops::ControlFlow;
 use std::path::Path;
+
+use rustc_hash::FxHashMap;
 
 use super::block::{Block, Dependency, Place};
 use super::words::{Parsed, Words, is_name};
@@ -14,26 +16,34 @@ use crate::network::topology::Placement;
 
 const KINDS: [(&str, Kind); 3] = [("send", Kind::Send), ("recv", Kind::Recv), ("calc", Kind::Calc)];
 const FORMS: &str = "write `send 8b to 1 tag 0`, `recv 8b from 0 tag 0`, `calc 100`, `a requires b` or `a irequires b`";
-/// Of operations, and of dependencies.
+/// The most operations, and the most dependencies, that a schedule may have.
 const MOST_ITEMS: usize = 1 << 31;
 
 type Located<T> = Result<T, (Place, Diagnostic)>;
 
 struct Reader {
     schedule: Schedule,
-    /// By rank, the line of its block, or 0.
+    /// For each rank, the line at which its block starts, or 0 if it has none yet.
     block_lines: Vec<u32>,
+    /// The block that is being read.
     block: Option<Block>,
     awaits_brace: bool,
+    /// Where the `/*` comment that is still open began.
     comment: Option<Place>,
     line: u32,
 }
 
-/// Checks all that can be checked without a run.
+/// Reads a schedule, and checks all that can be checked without a run.
 pub fn read(path: &Path) -> Outcome<Schedule> {
-    let (operations, ranks, followers, block_lines) = Default::default();
-    let schedule = Schedule { path: path.to_path_buf(), operations, ranks, starts: vec![0], followers };
-    let mut reader = Reader { schedule, block_lines, block: None, awaits_brace: false, comment: None, line: 0 };
+    let schedule = Schedule {
+        path: path.to_path_buf(),
+        operations: Vec::new(),
+        ranks: Vec::new(),
+        starts: vec![0],
+        followers: Vec::new(),
+    };
+    let mut reader =
+        Reader { schedule, block_lines: Vec::new(), block: None, awaits_brace: false, comment: None, line: 0 };
     user_files::each_line(path, |number, text| {
         reader.read_line(number, text).map(ControlFlow::Continue).map_err(|(place, error)| match place {
             (line, offset) if line == number => locate(path, line as usize, text, offset, error),
@@ -43,6 +53,7 @@ pub fn read(path: &Path) -> Outcome<Schedule> {
     reader.finish().map_err(|(place, error)| locate_earlier(path, place, error))
 }
 
+/// Points the error at a line that has been passed, whose text is read again for the quote.
 fn locate_earlier(path: &Path, (line, offset): Place, error: Diagnostic) -> Diagnostic {
     let mut found = String::new();
     // What cannot be read twice, such as a pipe, goes without the line's text.
@@ -118,8 +129,9 @@ impl Reader {
             let error = Diagnostic::error(format!("rank {rank} has a block already, at line {earlier}"));
             return Err((offset, error.help("join the two")));
         }
-        let (first, (labels, dependencies)) = (self.schedule.operations.len() as u32, Default::default());
-        (self.block, self.awaits_brace) = (Some(Block { rank, place, first, labels, dependencies }), true);
+        let first = self.schedule.operations.len() as u32;
+        self.block = Some(Block { rank, place, first, labels: FxHashMap::default(), dependencies: Vec::new() });
+        self.awaits_brace = true;
         Ok(())
     }
 
@@ -133,7 +145,7 @@ impl Reader {
         Ok(rank as u32)
     }
 
-    /// An operation or a dependency.
+    /// Parses an operation or a dependency.
     fn item(&mut self, block: &mut Block, words: &mut Words) -> Parsed<()> {
         if self.schedule.operations.len().max(self.schedule.followers.len() + block.dependencies.len()) >= MOST_ITEMS {
             return Err((words.offset, Diagnostic::error("the schedule is too long").help("split it")));
@@ -193,7 +205,8 @@ impl Reader {
     }
 }
 
-/// -1 as an unsigned number of 32 or 64 bits. `schedgen` writes it as the tag of patterns that set none.
+/// Skips a -1 that is written as an unsigned number of 32 or 64 bits. `schedgen` writes it as the tag of patterns that
+/// set none.
 fn skip_unsigned_any(words: &mut Words) -> bool {
     words.skip("4294967295") || words.skip("18446744073709551615")
 }

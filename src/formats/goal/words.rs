@@ -1,16 +1,16 @@
-//! The words of one line.
+//! The lexer for one line of GOAL.
 
 use crate::base::diagnostic::{Diagnostic, clipped};
 use crate::formats::input::LONGEST_WORD;
 
-/// An error, and the byte of the line at which it lies.
+/// A result whose error comes with its byte offset in the line.
 pub type Parsed<T> = Result<T, (usize, Diagnostic)>;
 
 pub struct Words<'l> {
     line: &'l str,
     /// Where the next word starts.
     pub offset: usize,
-    /// Where a `/*` stands that has not been closed. It is 0 for one of an earlier line.
+    /// The offset of a `/*` that has not been closed. It is 0 for a comment from an earlier line.
     pub open_comment: Option<usize>,
 }
 
@@ -36,7 +36,7 @@ impl<'l> Words<'l> {
         self.offset = self.line.len() - if is_comment { 0 } else { rest.len() };
     }
 
-    /// A name, a number or one other character. It is empty at the end of the line.
+    /// The next word: a name, a number or one other character. It is empty at the end of the line.
     pub fn peek(&self) -> &'l str {
         let rest = &self.line[self.offset..];
         let Some(first) = rest.chars().next() else { return rest };
@@ -72,7 +72,7 @@ impl<'l> Words<'l> {
         (self.offset, Diagnostic::error(format!("expected {wanted}, but {found}")))
     }
 
-    /// A whole number up to `most`.
+    /// Takes a whole number up to `most`. `what` names it in errors.
     pub fn number(&mut self, what: &str, most: u64) -> Parsed<u64> {
         let word = self.peek();
         if word.is_empty() || !word.bytes().all(|byte| byte.is_ascii_digit()) {

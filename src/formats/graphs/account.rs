@@ -1,4 +1,4 @@
-//! The account of how a graph was read: what gave its links their figures, and what was passed over.
+//! The notes on how a graph was read: where its links' bandwidths and latencies came from, and what was not used.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
@@ -7,6 +7,7 @@ use super::item::Item;
 use crate::base::diagnostic::counted;
 use crate::formats::listed;
 
+/// Whether an attribute belongs to nodes or to edges.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Owner {
     Node,
@@ -15,11 +16,11 @@ pub enum Owner {
 
 #[derive(Default)]
 pub struct Account {
-    /// Each with the number of links for which it holds.
+    /// Statements on how links were read, each with the number of links for which it holds.
     facts: IndexMap<String, usize>,
     /// Examples of texts with more than one reading.
     doubts: IndexSet<String>,
-    /// Attributes, in lower case.
+    /// The attributes that were read, by their names in lower case.
     used: FxHashSet<(Owner, String)>,
     /// Whether any of the facts is more than what the file plainly says.
     has_assumed: bool,
@@ -31,6 +32,7 @@ impl Account {
         *self.facts.entry(fact).or_default() += 1;
     }
 
+    /// Counts a link for a fact that goes beyond what the file says, so that the user gets a note.
     pub fn assume(&mut self, fact: String) {
         self.has_assumed = true;
         self.plain(fact);
@@ -57,7 +59,7 @@ impl Account {
         listed(names.iter().filter(|(key, _)| !self.used.contains(*key)).map(|(_, name)| name))
     }
 
-    /// The `others` lead. Empty if all was plain.
+    /// All notes, starting with the `others`. Empty if nothing was assumed, doubtful or unused.
     pub fn notes(self, nodes: &[Item], edges: &[Item], mut others: Vec<String>) -> Vec<String> {
         let unused = [("nodes", self.unused(Owner::Node, nodes)), ("edges", self.unused(Owner::Edge, edges))];
         let has_unused = unused.iter().any(|(_, names)| names.is_some());

@@ -7,29 +7,32 @@ use super::speeds::{self, Stated};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::{self, Dimension};
 use crate::formats::settings::Settings;
-use crate::formats::tables::numbers::{self, Mark, Notation};
+use crate::formats::tables::numbers::{self, DecimalMark, Notation};
 use crate::formats::tables::sheet::is_missing;
 use crate::formats::{quoted, unit_words};
 
-/// Those that are there for nothing but the speed, and then those with any text. Earlier ones count first.
+/// The attributes that hold only a speed. Earlier ones take precedence.
 const SPEEDS: [&str; 5] = ["LinkSpeedRaw", "LinkSpeed", "bandwidth", "capacity", "speed"];
+/// The attributes with free text that may mention a speed. They count after [`SPEEDS`].
 const LABELS: [&str; 5] = ["LinkLabel", "label", "Edge Label", "LinkType", "LinkNote"];
 /// The labels in which editors and libraries number their edges.
 const EDITORS_LABELS: [&str; 2] = ["label", "Edge Label"];
 const LATENCIES: [&str; 2] = ["latency", "delay"];
-/// Two speeds of one link agree up to this factor, as `45 Mbps` and `DS-3` do.
+/// Two speeds of one link count as equal up to this factor, as `45 Mbps` and `DS-3` do.
 const ROUNDING: f64 = 1.1;
-/// `2,488 Gbps` would reach this with a comma that groups digits, so there it marks decimals.
+/// An implausible speed. `2,488 Gbps` would reach it if the comma grouped digits, so there the comma marks decimals.
 const TERABIT: f64 = 1e12 / 8.0;
 
+/// Reads the edges of one graph, and keeps the [`Account`] of it.
 pub struct Reader<'s> {
     notation: Notation,
     /// Whether `decimal_mark` has set the notation.
     is_mark_given: bool,
     bandwidth_attribute: Option<(Owner, &'s str)>,
     latency_attribute: Option<&'s str>,
-    /// For numbers without one.
+    /// The bytes a second that a bandwidth without a unit counts in.
     bandwidth_unit: Option<f64>,
+    /// The seconds that a latency without a unit counts in.
     latency_unit: Option<f64>,
     latency_per_km: f64,
     /// Whether labels such as `E1` only number the edges, as an `E0`, `E5` or `T2` among them shows.
@@ -41,8 +44,9 @@ pub struct Reader<'s> {
 struct Speed<'e> {
     attribute: &'e str,
     bytes_a_second: f64,
+    /// Whether it comes from the name of a carrier, such as `OC-192`.
     is_carrier: bool,
-    /// On a text with another reading.
+    /// A note for the user, if the text could be read in another way.
     doubt: Option<String>,
 }
 
@@ -50,7 +54,7 @@ fn show(bandwidth: f64) -> String {
     units::show(Dimension::BANDWIDTH, bandwidth)
 }
 
-/// The attribute that the setting names, and who has it.
+/// The attribute that the setting names, and whether edges or nodes have it.
 fn chosen<'s>(
     graph: &Graph,
     settings: &'s Settings,
@@ -68,7 +72,7 @@ fn chosen<'s>(
     Ok(Some((owner, name)))
 }
 
-/// In seconds. A length counts at `per_km`.
+/// The seconds in the unit that `word` names. A kilometre counts as `per_km`.
 fn latency_unit(word: &str, per_km: f64) -> Option<f64> {
     unit_words::time(word).or(word.eq_ignore_ascii_case("km").then_some(per_km))
 }
@@ -108,18 +112,23 @@ impl<'s> Reader<'s> {
         })
     }
 
-    /// With the words for a decimal mark that was assumed. `most` bounds what a comma between groups may give.
+    /// The number's value, and the words for a note if its decimal mark was assumed. A comma marks decimals if it would
+    /// give `most` or more as a mark between groups.
     fn number(&self, number: &str, most: f64) -> Option<(f64, Option<String>)> {
         if self.is_mark_given || !numbers::has_two_readings(number) {
             return Some((self.notation.read(number).ok()??, None));
         }
         let (shown, has_comma) = (self.notation.decimal_mark_of(number), number.contains(','));
-        let mark =
-            if has_comma && Mark::Point.read(number)? >= most { Mark::Comma } else { shown.unwrap_or(Mark::Point) };
-        let is_assumed = has_comma || shown != Some(Mark::Point) || !self.notation.is_certain;
+        let mark = if has_comma && DecimalMark::Point.read(number)? >= most {
+            DecimalMark::Comma
+        } else {
+            shown.unwrap_or(DecimalMark::Point)
+        };
+        let is_assumed = has_comma || shown != Some(DecimalMark::Point) || !self.notation.is_certain;
         Some((mark.read(number)?, is_assumed.then(|| format!(", assuming decimal_mark={}", mark.name()))))
     }
 
+    /// The speed that the attribute gives as a number with a unit.
     fn stated<'e>(&self, item: &Item, attribute: &'e str) -> Option<Speed<'e>> {
         let (own, is) = (item.get(attribute)?, |name: &str| attribute.eq_ignore_ascii_case(name));
         let units = item.get("LinkSpeedUnits").filter(|_| is("LinkSpeed"));
@@ -137,6 +146,7 @@ impl<'s> Reader<'s> {
         Some(Speed { attribute, bytes_a_second, is_carrier: false, doubt })
     }
 
+    /// The speed that the attribute gives by naming a carrier.
     fn carrier<'e>(&self, item: &Item, attribute: &'e str) -> Option<Speed<'e>> {
         let text = item.get(attribute)?;
         let is_own_name = self.are_edges_numbered || text.contains(char::is_lowercase) || item.get("id") == Some(text);
@@ -144,21 +154,21 @@ impl<'s> Reader<'s> {
         Some(Speed { attribute, bytes_a_second: speeds::carrier(text, may_be_name)?, is_carrier: true, doubt: None })
     }
 
-    /// All that the attributes state, the one that counts first.
+    /// All speeds that the attributes give, in order of precedence.
     fn speeds<'e>(&self, item: &Item, attributes: &[&'e str]) -> Vec<Speed<'e>> {
         let stated = attributes.iter().filter_map(|name| self.stated(item, name));
         let all = stated.chain(attributes.iter().filter_map(|name| self.carrier(item, name)));
         all.filter(|speed| speed.bytes_a_second.is_finite() && speed.bytes_a_second > 0.0).collect()
     }
 
-    /// In bytes a second. `ends` are the edge's nodes.
+    /// The edge's bandwidth in bytes a second, if the file gives one. `ends` are the edge's nodes.
     pub fn bandwidth(&mut self, edge: &Item, ends: [&Item; 2]) -> Outcome<Option<f64>> {
         let Some((owner, attribute)) = self.bandwidth_attribute else { return Ok(self.usual_bandwidth(edge)) };
         let mut speeds = Vec::new();
         for item in if owner == Owner::Edge { vec![edge] } else { ends.to_vec() } {
             let Some(text) = item.get(attribute).filter(|text| !is_missing(text)) else { continue };
             let speed = self.speeds(item, &[attribute]).into_iter().next();
-            let is_zero = Mark::Point.read(numbers::split(text).0) == Some(0.0);
+            let is_zero = DecimalMark::Point.read(numbers::split(text).0) == Some(0.0);
             if speed.is_none() && !is_zero && !LABELS.contains(&attribute) {
                 return Err(unreadable(attribute, text, "bandwidth", "Mbps"));
             }
@@ -168,6 +178,7 @@ impl<'s> Reader<'s> {
         Ok(slowest.map(|speed| self.take(speed, owner, edge)))
     }
 
+    /// The bandwidth from the well-known attributes, for when no setting names one.
     fn usual_bandwidth(&mut self, edge: &Item) -> Option<f64> {
         let mut speeds = self.speeds(edge, &[SPEEDS, LABELS].concat()).into_iter();
         let first = speeds.next();
@@ -186,6 +197,7 @@ impl<'s> Reader<'s> {
         Some(bandwidth)
     }
 
+    /// Enters the chosen speed in the account, and gives its bytes a second.
     fn take(
         &mut self,
         Speed { attribute, bytes_a_second, is_carrier, doubt }: Speed,
@@ -206,7 +218,7 @@ impl<'s> Reader<'s> {
         bytes_a_second
     }
 
-    /// Marks the attribute as used, and gives the words for it.
+    /// Marks the attribute as used, and gives the words that name it in a note.
     fn source(&mut self, edge: &Item, owner: Owner, attribute: &str) -> String {
         self.account.uses(owner, attribute);
         if edge.has_by_default(attribute) {
@@ -228,7 +240,7 @@ impl<'s> Reader<'s> {
         }
     }
 
-    /// In seconds. `ends` are the positions of the edge's nodes.
+    /// The edge's latency in seconds, from its attributes or else from the distance between its `ends`.
     pub fn latency(&mut self, edge: &Item, ends: [Option<Position>; 2]) -> Outcome<Option<f64>> {
         for attribute in self.latency_attribute.map_or(LATENCIES.to_vec(), |name| vec![name]) {
             let Some(text) = edge.get(attribute).filter(|text| !is_missing(text)) else { continue };

@@ -21,12 +21,12 @@ enum Token {
     Word,
 }
 
-/// A string's text. It writes quotes and other characters as HTML does.
+/// A string's text. GML escapes quotes and other characters with HTML's entities.
 fn unquoted(text: &str) -> String {
     html_escape::decode_html_entities(text.trim_matches('"')).into_owned()
 }
 
-/// Gives a node or an edge what a list inside it holds. Of yEd's drawing, only labels and arrows count.
+/// Adds the attributes of a nested list to its node or edge. Of yEd's drawing, only labels and arrows count.
 fn absorb(item: &mut Item, key: &str, inner: Item) {
     match key {
         "labelgraphics" => item.attributes.extend(inner.get("text").map(|text| ("label".into(), text.into()))),

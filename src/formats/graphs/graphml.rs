@@ -42,15 +42,16 @@ fn drawn_arrows(edge: &Element) -> Option<[bool; 2]> {
     Some(["source", "target"].map(|end| arrows.attribute(end).is_some_and(|shape| shape != "none")))
 }
 
-/// The keys of nodes, or of edges.
+/// The `<key>` declarations for nodes, or those for edges.
 struct Keys<'e> {
-    /// By id.
+    /// The attribute's name for each key's id.
     names: FxHashMap<Option<&'e str>, &'e str>,
+    /// The `<default>` of each attribute, by its name in lower case.
     defaults: Rc<IndexMap<String, String>>,
 }
 
 impl<'e> Keys<'e> {
-    /// Of two with one id or name, the first counts.
+    /// Collects the keys for that `kind` of element. Of two keys with one id or name, the first counts.
     fn of(kind: &str, root: &'e Element) -> Self {
         let applies =
             |key: &&Element| key.attribute("for").is_none_or(|it| [kind, "all"].contains(&&*it.to_lowercase()));
@@ -67,7 +68,7 @@ impl<'e> Keys<'e> {
         Keys { names, defaults: Rc::new(defaults) }
     }
 
-    /// The element's `own` attributes, then its data, then the `label` of its drawing.
+    /// A node or edge with the element's `own` XML attributes, then its data, then the `label` of its drawing.
     fn item(&self, element: &Element, own: &[&str], label: Option<String>) -> Item {
         let own = own.iter().filter_map(|name| Some((name.to_string(), element.attribute(name)?.to_string())));
         let data = children(element, "data").filter_map(|data| {

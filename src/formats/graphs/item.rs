@@ -6,11 +6,12 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::formats::tables::numbers::Mark;
+use crate::formats::tables::numbers::DecimalMark;
 use crate::formats::tables::sheet::is_missing;
 
-/// The full name comes first.
+/// The attributes that may hold a latitude. The full name comes first.
 pub const LATITUDES: [&str; 2] = ["Latitude", "lat"];
+/// The attributes that may hold a longitude. The full name comes first.
 pub const LONGITUDES: [&str; 4] = ["Longitude", "lon", "lng", "long"];
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -37,12 +38,13 @@ impl Direction {
 
 #[derive(Default)]
 pub struct Item {
-    /// Of two with one name, the first counts.
+    /// Names and values. Of two attributes with one name, the first counts.
     pub attributes: Vec<(String, String)>,
-    /// For those that it lacks, by name in lower case.
+    /// The values of the attributes that the item lacks, by name in lower case.
     pub defaults: Option<Rc<IndexMap<String, String>>>,
+    /// The byte offset of the item in the file.
     pub offset: usize,
-    /// Of an edge.
+    /// Which way an edge leads. Nodes have the default.
     pub direction: Direction,
     /// Whether it is a box that an editor draws around other nodes.
     pub is_group: bool,
@@ -74,11 +76,12 @@ impl Item {
         self.get(name).ok_or_else(|| Diagnostic::error(format!("this node or edge has no `{name}`")))
     }
 
-    /// With the attribute that gives it. Under a short name, what is no angle may mean something else.
+    /// The first of the attributes that holds an angle, and its degrees. Only the full name has to hold one, since a
+    /// short name may mean something else.
     fn degrees(&self, names: &[&'static str], range: RangeInclusive<f64>) -> Outcome<Option<(&'static str, f64)>> {
         for &name in names {
             let Some(text) = self.get(name).filter(|text| !is_missing(text)) else { continue };
-            let mut readings = [Mark::Point, Mark::Comma].into_iter().filter_map(|mark| mark.read(text));
+            let mut readings = [DecimalMark::Point, DecimalMark::Comma].into_iter().filter_map(|mark| mark.read(text));
             if let Some(degrees) = readings.find(|degrees| range.contains(degrees)) {
                 return Ok(Some((name, degrees)));
             } else if name == names[0] {
@@ -98,6 +101,7 @@ impl Item {
     }
 }
 
+/// A node's latitude and longitude, with the attributes that they came from.
 #[derive(Clone, Copy)]
 pub struct Position {
     pub attributes: [&'static str; 2],
@@ -105,7 +109,7 @@ pub struct Position {
 }
 
 impl Position {
-    /// Along the great circle, by the haversine formula.
+    /// The distance along the great circle, by the haversine formula.
     pub fn kilometres_to(self, other: Position) -> f64 {
         const EARTH_RADIUS_KM: f64 = 6371.0;
         let (a, b, haversine) = (self.radians, other.radians, |angle: f64| libm::sin(angle / 2.0).powi(2));

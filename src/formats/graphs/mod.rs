@@ -35,13 +35,13 @@ pub const SETTINGS: Defaults = &[
 
 #[derive(Default)]
 pub struct Graph {
-    /// Each has an `id`.
+    /// The nodes, each of which needs an `id`.
     nodes: Vec<Item>,
-    /// Each has a `source` and a `target`.
+    /// The edges, each of which needs a `source` and a `target`.
     edges: Vec<Item>,
 }
 
-/// With its accents composed, so that names which look alike are equal.
+/// The name with its accents composed (NFC), so that names which look alike are equal.
 fn composed(name: &str) -> String {
     name.nfc().collect()
 }
@@ -100,6 +100,7 @@ impl Graph {
         listed(groups.iter().map(Item::label)).map(|names| format!("no hosts for the groups {names}"))
     }
 
+    /// Adds the graph's hosts and links to the topology, inside `zone`, with a note on what was assumed.
     pub fn build(mut self, input: &Input, settings: &Settings, topology: &mut Topology, zone: u32) -> Outcome<()> {
         let mut notes = Vec::from_iter(self.drop_groups());
         if self.nodes.is_empty() {

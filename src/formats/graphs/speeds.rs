@@ -23,14 +23,15 @@ const CARRIERS: [(&str, f64); 14] = [
     ("GE", 1000.0),
     ("GIGE", 1000.0),
 ];
-/// Those that come in multiples, as `OC-192` does.
+/// The base rates, in Mbps, of the SONET and SDH carriers, which come in multiples such as `OC-192`.
 const MULTIPLES: [(&str, f64); 3] = [("OC", 51.84), ("STS", 51.84), ("STM", 155.52)];
 
+/// A speed as a label writes it: `count × number × unit`.
 pub struct Stated<'l> {
     pub number: &'l str,
-    /// In bytes a second.
+    /// The bytes a second in the label's unit.
     pub unit: f64,
-    /// The 2 of `2x10GE`.
+    /// The number of parallel lines, such as the 2 of `2x10GE`.
     pub count: f64,
     /// Whether the label is a range or a bound, or has other numbers that may belong to this one.
     pub is_rough: bool,
@@ -44,7 +45,7 @@ fn words(label: &str) -> impl Iterator<Item = &str> {
     label.split(parts_words).filter(|word| !word.is_empty())
 }
 
-/// `2x` before a speed, as a factor, and the rest of the label.
+/// The factor of a leading `2x`, or else 1, and the rest of the label.
 fn multiple(label: &str) -> (f64, &str) {
     let (number, rest) = numbers::split(label);
     number
@@ -54,7 +55,7 @@ fn multiple(label: &str) -> (f64, &str) {
         .map_or((1.0, label), |(factor, rest)| (factor, rest.trim()))
 }
 
-/// Also takes `G`, `Gb` and `GbE`. In free text, `m` alone is a metre.
+/// The bytes a second in a unit, which may be as short as `G`, `Gb` or `GbE`. In free text, `m` alone is a metre.
 fn unit(word: &str, is_free_text: bool) -> Option<f64> {
     let word = Some(word.trim_end_matches([',', '.'])).filter(|word| !is_free_text || *word != "m")?;
     let endings = ["bit", "b", "igE", "bE", "E", ""];
@@ -93,7 +94,8 @@ pub fn is_serial_number(label: &str) -> bool {
         && carrier(label, false).is_none()
 }
 
-/// In bytes a second. If the label `may_be_name`, names of two letters such as `e1` do not count.
+/// The bytes a second of the carrier that the label names. If the label `may_be_name` of the edge itself, carriers of
+/// two letters such as `e1` do not count.
 pub fn carrier(label: &str, may_be_name: bool) -> Option<f64> {
     if may_be_name && label.chars().filter(|letter| letter.is_alphanumeric()).count() <= 2 {
         return None;

@@ -24,11 +24,13 @@ impl Quantity {
         ["latency", "throughput"][self as usize]
     }
 
+    /// The seconds, or the bytes a second, in the unit that `word` names.
     fn unit(self, word: &str) -> Option<f64> {
         if self == Quantity::Latency { unit_words::time(word) } else { unit_words::rate(word) }
     }
 
-    /// In a title, `s` and `us` are more often something else.
+    /// The last word of the text that is a unit of this quantity. In a title, `s` and `us` count only in brackets or
+    /// after "in", as they are more often something else.
     fn unit_in(self, text: &str, is_title: bool) -> Option<String> {
         let is_marked = |word: &str| ["(", "[", "in "].iter().any(|before| text.contains(&format!("{before}{word}")));
         let is_clear =
@@ -53,7 +55,7 @@ impl Quantity {
     }
 }
 
-/// How well a heading stands for the usual value. 0 rules it out.
+/// Ranks a heading: means and medians are best, extremes worse, and 0 rules out a column such as a deviation.
 fn fitness(heading: &str) -> u8 {
     match heading {
         _ if has_word(
@@ -75,10 +77,10 @@ pub struct Figures<'t> {
     quantity: Quantity,
     table: &'t Table<'t>,
     pub column: &'t Column,
-    /// For cells without one of their own.
+    /// The factor to base units, for cells without a unit of their own.
     unit: f64,
     is_round_trip: bool,
-    /// How it is read, and which of that was assumed.
+    /// The note on how the column is read, and on what was assumed.
     pub note: String,
 }
 
@@ -103,7 +105,7 @@ impl Table<'_> {
         }
     }
 
-    /// None if the table does not hold that quantity.
+    /// The column that holds the quantity, with its unit. `None` if the table has no such column.
     pub fn figures(&self, quantity: Quantity, input: &Input, settings: &Settings) -> Outcome<Option<Figures<'_>>> {
         let context = format!("{} {}", input.path.file_stem().unwrap_or_default().to_string_lossy(), self.title);
         let Some(column) = self.column_of(quantity, &context, settings)? else { return Ok(None) };
@@ -142,6 +144,7 @@ impl Table<'_> {
     }
 }
 
+/// Whether the latencies are round trips, by `latency_kind` or else by the heading and title. Adds that to the `note`.
 fn is_round_trip(texts: [&str; 2], settings: &Settings, note: &mut String) -> Outcome<bool> {
     let said = texts
         .into_iter()
@@ -160,7 +163,7 @@ fn is_round_trip(texts: [&str; 2], settings: &Settings, note: &mut String) -> Ou
 }
 
 impl Figures<'_> {
-    /// One-way seconds, or bytes a second. None for a cell without a figure.
+    /// The cell's one-way seconds, or its bytes a second. `None` for a cell without a figure.
     pub fn amount(&self, cell: &Cell) -> Outcome<Option<f64>> {
         if sheet::is_missing(&cell.text) {
             return Ok(None);

@@ -12,7 +12,7 @@ use crate::formats::{Input, check_name, unit_words};
 pub struct Cell {
     pub sites: [String; 2],
     pub text: String,
-    /// Of its row.
+    /// The byte offset of the cell's row in the file.
     offset: usize,
     column: usize,
 }
@@ -24,12 +24,12 @@ pub struct Column {
 }
 
 pub struct Table<'t> {
-    /// All that stands above the header.
+    /// The text of the titles and comments above the header.
     pub title: String,
     pub is_matrix: bool,
     pub columns: Vec<Column>,
     pub notation: Notation,
-    /// On where its sites were found, and on rows that were left out.
+    /// Notes on where the sites were found, and on rows that were left out.
     pub notes: Vec<String>,
     sheet: Sheet<'t>,
 }
@@ -45,6 +45,7 @@ pub fn is_unit(word: &str) -> bool {
     unit_words::time(word).or(unit_words::rate(word)).is_some()
 }
 
+/// Whether the text is a number, bare or with a unit of time or bandwidth.
 pub fn is_figure(text: &str) -> bool {
     let (number, unit) = numbers::split(text);
     numbers::is_number(number) && (unit.is_empty() || is_unit(unit))
@@ -54,13 +55,14 @@ pub fn is_figure(text: &str) -> bool {
 pub struct Candidate<'c> {
     pub input: &'c Input,
     pub sheet: &'c Sheet<'c>,
+    /// The rows above that start.
     pub titles: &'c [Row],
-    /// The header, if the table has one, and the rest.
+    /// The table's rows, starting with the header if it has one.
     pub rows: &'c [Row],
 }
 
 enum Layout {
-    /// With the columns of senders and of receivers.
+    /// A list of pairs, with the columns of senders and of receivers.
     List([usize; 2]),
     Matrix(Matrix),
 }
@@ -70,7 +72,8 @@ impl Candidate<'_> {
         self.input.locate(self.sheet.offset_of_cell(offset(row), column), error)
     }
 
-    /// Cells that a row leaves out count as empty, so a small file could stand for a huge table.
+    /// Refuses a wide header above short rows. Cells that a row leaves out count as empty, so a small file could stand
+    /// for a huge table.
     fn check_is_filled(&self) -> Outcome<()> {
         const ALWAYS_HELD: usize = 1_000_000;
         let header = &self.rows[0];
@@ -98,7 +101,8 @@ impl Candidate<'_> {
         Ok(())
     }
 
-    /// A matrix whose senders and receivers have little in common is the last resort, as titles can look like one.
+    /// The table's layout, if it has one. A matrix whose senders and receivers have little in common is tried only as
+    /// the last resort, since titles can look like one.
     fn layout(&self, settings: &Settings, is_last_resort: bool) -> Outcome<Option<Layout>> {
         self.check_is_filled()?;
         if is_last_resort {
@@ -130,7 +134,8 @@ impl<'t> Table<'t> {
         input.locate(self.sheet.offset_of_cell(cell.offset, cell.column), error)
     }
 
-    /// Only the first table has to have the columns that `from_column` and `to_column` name.
+    /// Finds the table in the file. Only the first table has to have the columns that `from_column` and `to_column`
+    /// name.
     pub fn read(input: &'t Input, settings: &Settings, is_first: bool) -> Outcome<Table<'t>> {
         let separators = sheet::separators(&input.text);
         for (is_last_resort, keeps_header) in [(false, false), (false, true), (true, false)] {

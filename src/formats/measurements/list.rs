@@ -12,13 +12,15 @@ use crate::formats::tables::sheet::{self, Row, cell};
 use crate::formats::unit_words::{has_word, words};
 
 const SETTINGS: [&str; 2] = ["from_column", "to_column"];
+/// The words that mark the heading of the senders' column, and that of the receivers'.
 const END_WORDS: [&[&str]; 2] = [
     &["src", "source", "from", "origin", "sender", "client", "a", "1"],
     &["dst", "dest", "destination", "to", "target", "receiver", "server", "b", "2"],
 ];
-/// So many columns are tried for each end.
+/// The most columns that are tried as the senders', and as the receivers'.
 const MOST_CHOICES: usize = 8;
 
+/// Whether the column has a wanted cell in its first hundred rows.
 fn holds(rows: &[Row], column: usize, is_wanted: fn(&str) -> bool) -> bool {
     rows.iter().take(100).any(|row| is_wanted(cell(row, column)))
 }
@@ -76,7 +78,7 @@ pub fn site_columns(table: &Candidate, settings: &Settings) -> Outcome<Option<[u
     Ok(best.filter(has_figures))
 }
 
-/// The other columns, and the notes.
+/// Reads the list. Gives its columns other than the `sites`, and the notes.
 pub fn read(
     table: &Candidate,
     sites: [usize; 2],

@@ -7,25 +7,26 @@ use super::layout::{Candidate, Cell, Column, is_figure, is_unit};
 use super::sites::key;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::settings::Settings;
-use crate::formats::tables::numbers::{self, Mark};
+use crate::formats::tables::numbers::{self, DecimalMark};
 use crate::formats::tables::sheet::{self, Row, cell, is_missing, width};
 use crate::formats::unit_words::{has_word, words};
 use crate::formats::{listed, quoted};
 
-/// Beside the labels of totals, these name no site.
+/// Labels of rows or columns that name a statistic and no site. [`sheet::is_summary`] knows those of totals.
 const STATISTICS: [&str; 8] = ["min", "minimum", "max", "maximum", "avg", "median", "count", "stddev"];
 
-/// Where the names of its sites stand.
+/// Where a matrix has the names of its sites.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Matrix {
     AboveAndLeft,
-    /// The same, with no cell in the corner, as R writes it.
+    /// Above and to the left, but with no cell in the corner, as R writes it.
     WithoutCorner,
     Above,
     Left,
     Nowhere,
 }
 
+/// Whether the cell is a figure, or a mark for a missing one.
 fn is_entry(cell: &str) -> bool {
     is_figure(cell) || is_missing(cell)
 }
@@ -43,7 +44,7 @@ fn names_quantity(text: &str) -> bool {
 fn is_square(rows: &[Row], skipped: usize) -> bool {
     let amount = |cell: &str| {
         let number = numbers::split(cell).0;
-        Mark::Point.read(number).or(Mark::Comma.read(number))
+        DecimalMark::Point.read(number).or(DecimalMark::Comma.read(number))
     };
     let has_diagonal = |side: fn(&f64, &f64) -> bool| {
         rows.iter().zip(skipped..).all(|(row, own)| {
@@ -65,7 +66,7 @@ fn head_rows<'n>(names: impl Iterator<Item = &'n str>, rows: &[Row]) -> bool {
     names.len() > 1 && 2 * names.iter().filter(|name| senders.contains(*name)).count() > names.len()
 }
 
-/// Whether they count up by one, as the numbers of ranks do.
+/// Whether the names are numbers that count up by one from 0 or 1, as the numbers of ranks do.
 fn count_up<'n>(names: impl Iterator<Item = &'n str>) -> bool {
     let numbers: Option<Vec<u32>> = names.filter(|name| !name.is_empty()).map(|name| name.parse().ok()).collect();
     numbers.is_some_and(|all| all.first() <= Some(&1) && all.is_sorted_by(|a, b| a.checked_add(1) == Some(*b)))
@@ -111,7 +112,7 @@ impl Matrix {
         })
     }
 
-    /// One whose receivers are mostly not among its senders.
+    /// The matrix that starts at the first row, if its receivers are mostly not among its senders.
     pub fn of_unlike_sides(table: &Candidate) -> Option<Matrix> {
         let [header, next, ..] = table.rows else { return None };
         let names = || header.iter().skip(1).filter(|name| !name.is_empty());
@@ -126,7 +127,7 @@ impl Matrix {
         is_matrix.then_some(Matrix::AboveAndLeft)
     }
 
-    /// All its figures as one column, and the notes.
+    /// Reads the matrix. Gives all its figures as one column, and the notes.
     pub fn read(self, table: &Candidate) -> Outcome<(Vec<Column>, Vec<String>)> {
         let first = &table.rows[0];
         let rows = &table.rows[usize::from(!matches!(self, Matrix::Left | Matrix::Nowhere))..];
@@ -179,7 +180,7 @@ fn is_of_one_unit(row: &Row) -> bool {
         && row.iter().take(width(row)).skip(1).all(|it| it == unit)
 }
 
-/// Takes the names from the columns that have words and no figure, and head no row.
+/// Blanks the names of the columns of remarks, which have words, no figure and no row of that name. Gives the names.
 fn drop_remarks(receivers: &mut [String], rows: &[Row]) -> Vec<String> {
     let senders: FxHashSet<String> = rows.iter().map(|row| key(cell(row, 0))).collect();
     let holds_words = |column: usize| {

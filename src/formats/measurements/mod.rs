@@ -48,13 +48,14 @@ pub const SETTINGS: Defaults = &[
 #[derive(Default)]
 struct Measurements {
     sites: Sites,
-    /// By quantity: the sum and the number of its figures.
+    /// For each sender and receiver, and each [`Quantity`]: the sum and the number of its measurements.
     pairs: IndexMap<[usize; 2], [(f64, u32); 2]>,
+    /// For each [`Quantity`], whether a table has given it.
     has: [bool; 2],
 }
 
 impl Measurements {
-    /// Gives the notes on how it was read.
+    /// Adds the quantities of a table that no earlier table has given. Gives the notes on how it was read.
     fn add(&mut self, input: &Input, settings: &Settings) -> Outcome<Vec<String>> {
         let table = Table::read(input, settings, self.has == [false; 2])?;
         let (mut notes, mut used, had) = (table.notes.clone(), Vec::new(), self.has);
@@ -90,7 +91,7 @@ impl Measurements {
         Ok(notes)
     }
 
-    /// Gives the notes on the figures that it has left out or merged.
+    /// Adds one column's figures. Gives the notes on those that were left out or averaged.
     fn add_figures(
         &mut self,
         input: &Input,
@@ -142,7 +143,7 @@ impl Measurements {
         (!names.is_empty()).then(|| format!("in only one of the tables: {}", names.join(", ")))
     }
 
-    /// Gives the notes on the holes that it has filled.
+    /// Adds the hosts, links and routes to the topology. Gives the notes on the missing figures that it has filled in.
     fn build(&self, settings: &Settings, topology: &mut Topology, zone: u32) -> Outcome<Vec<String>> {
         let parts = Parts::new(self.sites.len(), 0, self.pairs.keys().copied());
         let hosts = parts.add_hosts(self.sites.names(), settings.host()?, topology, zone)?;
@@ -193,7 +194,7 @@ impl Measurements {
     }
 }
 
-/// Its path, and from where that starts.
+/// The second table's path, and the words for the folder in which it was found.
 fn find_second_table(first: &Path, name: &str) -> Outcome<(PathBuf, &'static str)> {
     let beside = first.parent().unwrap_or(Path::new("")).join(name);
     let places = [(beside.clone(), "from the first table's folder"), (name.into(), "from the working folder")];

@@ -7,7 +7,7 @@ use unicode_normalization::char::is_combining_mark;
 
 use crate::formats::{listed, quoted};
 
-/// Equal for the spellings of one name: those that differ in case, or in ways that a reader does not see.
+/// A key that is equal for the spellings of one name: those that differ in case, or in ways that a reader does not see.
 pub fn key(name: &str) -> String {
     let visible = name.nfkc().filter_map(|letter| match letter {
         '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
@@ -18,7 +18,7 @@ pub fn key(name: &str) -> String {
     visible.collect::<String>().to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Also equal for names that differ only in accents or punctuation, and so may or may not be one.
+/// A key that is also equal for names that differ only in accents or punctuation, and so may or may not be one site.
 fn loose_key(key: &str) -> String {
     let bare: String = key.nfd().filter(|letter| !is_combining_mark(*letter)).collect();
     bare.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
@@ -26,15 +26,16 @@ fn loose_key(key: &str) -> String {
 
 #[derive(Default)]
 pub struct Sites {
-    /// By [`key`], as first written.
+    /// Each site's first spelling, by its [`key`]. A site's number is its index here.
     names: IndexMap<String, String>,
+    /// The site's number for each spelling that has been seen.
     by_spelling: FxHashMap<String, usize>,
-    /// Those with more than one spelling.
+    /// The sites that have more than one spelling.
     respelt: IndexSet<usize>,
 }
 
 impl Sites {
-    /// Adds the site if it is new.
+    /// The site's number. The site is added if it is new.
     pub fn number(&mut self, spelling: &str) -> usize {
         if let Some(&number) = self.by_spelling.get(spelling) {
             return number;
@@ -56,7 +57,7 @@ impl Sites {
         self.names.values()
     }
 
-    /// On the names that were taken for one, and on those that nearly were.
+    /// Notes on the spellings that were taken for one site, and on similar ones that were not.
     pub fn notes(&self) -> Vec<String> {
         let merged = listed(self.respelt.iter().map(|&site| &self.names[site]));
         let mut firsts = FxHashMap::default();

@@ -47,7 +47,7 @@ fn prefixed(unit: &str, bases: &[(&str, f64)]) -> Option<f64> {
     bases.iter().find_map(|(base, factor)| Some(factor * lookup(&PREFIXES, unit.strip_suffix(base)?)?))
 }
 
-/// A bare number is in the base unit.
+/// A number with a unit, in base units. `factor` knows the units, and a bare number is in the base unit.
 fn amount(text: &str, example: &str, factor: impl Fn(&str) -> Option<f64>) -> Outcome<f64> {
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
     let value = number.trim().parse::<f64>().ok().zip(if unit.is_empty() { Some(1.0) } else { factor(unit) });
@@ -71,7 +71,7 @@ pub fn number(text: &str) -> Outcome<f64> {
     amount(text, "a number", |_| None)
 }
 
-/// That of one of the power states which `text` lists.
+/// The flops of one power state (SimGrid's `pstate`). `text` lists the speeds of all, with commas between them.
 pub fn speed(text: &str, state: u32) -> Outcome<f64> {
     let states: Vec<&str> = text.split(',').map(str::trim).collect();
     if states.iter().any(|state| state.ends_with(char::is_alphabetic) != text.ends_with(char::is_alphabetic)) {
@@ -96,7 +96,7 @@ pub fn counts(text: &str) -> Outcome<Vec<u32>> {
     text.split(',').map(count).collect()
 }
 
-/// `0-3,7`
+/// The ranges of a cluster's `radical`, such as `0-3,7`, which number its hosts.
 pub fn radicals(text: &str) -> Outcome<Vec<Range<u32>>> {
     let range = |part: &str| {
         let (first, last) = part.split_once('-').unwrap_or((part, part));

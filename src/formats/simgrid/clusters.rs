@@ -10,6 +10,7 @@ use crate::network::topology::domains::{Kind, Pattern, Spokes};
 use crate::network::topology::shapes::{Dragonfly, FatTree, Level, Shape, Torus};
 use crate::network::topology::{Hop, LinkSpec, Medium, Naming, NodeKind};
 
+/// The fabric that a cluster's `topology` and `topo_parameters` describe.
 fn shape(topology: &str, parameters: &str) -> Outcome<Arc<dyn Shape>> {
     let parts = parameters.split(';').map(amounts::counts).collect::<Outcome<Vec<_>>>()?;
     let parts: Vec<&[u32]> = parts.iter().map(Vec::as_slice).collect();
@@ -63,7 +64,7 @@ impl Reader<'_> {
         Ok(first..self.topology.node_count())
     }
 
-    /// A link for each host, named after its radical. Gives the first.
+    /// Adds a link for each host, named after the host's number in `radical`. Gives the first link.
     fn add_numbered_links(&mut self, element: &Element, [prefix, suffix]: [&str; 2], spec: LinkSpec) -> Outcome<u32> {
         let first = self.topology.links.len();
         for numbers in amounts::radicals(element.required("radical")?)? {
@@ -104,6 +105,7 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// Adds a cluster whose hosts each have a link to one switch or backbone. Gives their nodes.
     fn add_flat(
         &mut self,
         element: &Element,
@@ -144,6 +146,7 @@ impl Reader<'_> {
         Ok(nodes)
     }
 
+    /// Adds a cluster that is a torus, fat tree or dragonfly. Gives its hosts' nodes.
     fn add_shaped(
         &mut self,
         element: &Element,

@@ -19,7 +19,7 @@ use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::network::topology::domains::{Domain, Domains, Kind, Point};
 use crate::network::topology::{HostSpec, LinkSpec, Medium, Naming, NodeKind, Reference, Target, Topology};
 
-/// Where an element stands.
+/// The routing domain and the topology's zone in which an element stands.
 #[derive(Clone, Copy)]
 struct Place {
     domain: u32,
@@ -31,43 +31,43 @@ struct Reader<'r> {
     topology: &'r mut Topology,
     room: Room<'r>,
     domains: Domains,
+    /// The domain of each zone and cluster, by its id.
     domain_names: FxHashMap<String, u32>,
+    /// The profile of each `<trace>`, by its id.
     traces: FxHashMap<String, Profile>,
     /// The traces that have a `<trace_connect>`, each with its kind.
     connected: FxHashSet<(String, String)>,
     /// The elements that refer to others, which may come later.
     deferred: Vec<(&'r Element, Place)>,
-    /// By file. Many hosts may share one.
+    /// The profiles that have been read, by file name. Many hosts may share one.
     profiles: FxHashMap<String, Profile>,
-    /// By domain.
+    /// The `<backbone>` link of each domain that has one.
     backbones: FxHashMap<u32, u32>,
-    /// By link, the nodes between which it is drawn.
+    /// For each link that pictures show, the nodes between which it is drawn.
     drawn: FxHashMap<u32, [u32; 2]>,
-    /// By domain with Cluster routing, the node at which its links are drawn to meet.
+    /// For each domain with Cluster routing, the node at which its links are drawn to meet.
     hubs: FxHashMap<u32, u32>,
-    /// Where the file does not mean what it seems to say.
+    /// Notes on the places where the file does not mean what it seems to say.
     notes: IndexSet<String>,
 }
 
 pub fn read(input: &Input, topology: &mut Topology, zone: u32, room: Room) -> Outcome<()> {
     topology.check_is_empty()?;
     let platform = xml::parse(input)?;
-    let (domains, domain_names, traces, connected, deferred, profiles, backbones, drawn, hubs, notes) =
-        Default::default();
     let mut reader = Reader {
         input,
         topology,
         room,
-        domains,
-        domain_names,
-        traces,
-        connected,
-        deferred,
-        profiles,
-        backbones,
-        drawn,
-        hubs,
-        notes,
+        domains: Domains::default(),
+        domain_names: FxHashMap::default(),
+        traces: FxHashMap::default(),
+        connected: FxHashSet::default(),
+        deferred: Vec::new(),
+        profiles: FxHashMap::default(),
+        backbones: FxHashMap::default(),
+        drawn: FxHashMap::default(),
+        hubs: FxHashMap::default(),
+        notes: IndexSet::new(),
     };
     let vocabulary::Extras { skipped, options } =
         vocabulary::check(&platform).map_err(|(offset, error)| input.locate(offset, error))?;
@@ -112,7 +112,7 @@ fn medium(policy: Option<&str>, default: Medium) -> Outcome<Medium> {
     }
 }
 
-/// An attribute that is left empty counts as not given.
+/// The attribute's value, unless it is missing or empty.
 fn given<'e>(element: &'e Element, name: &str) -> Option<&'e str> {
     element.attribute(name).filter(|value| !value.is_empty())
 }
@@ -180,6 +180,7 @@ impl<'r> Reader<'r> {
         Ok(Place { domain: self.add_domain(Some(id), outer.domain, kind)?, zone })
     }
 
+    /// Adds what the element declares. One that refers to others is deferred until all are known.
     fn declare(&mut self, element: &'r Element, place: Place) -> Outcome<()> {
         match element.name.as_str() {
             "host" => self.add_host(element, place)?,
@@ -240,6 +241,7 @@ impl<'r> Reader<'r> {
         self.add_link_profiles(element, link)
     }
 
+    /// Adds a deferred element: a route, a `<host_link>` or a `<trace_connect>`.
     fn connect(&mut self, element: &Element, place: Place) -> Outcome<()> {
         match element.name.as_str() {
             "trace_connect" => self.connect_trace(element),

@@ -18,7 +18,7 @@ const NEUTRAL: &str = "bmf/ cmonkey/ contexts/ debug/ disk/ exception/ model-che
     smpi/shared-malloc smpi/shared-malloc-blocksize smpi/shared-malloc-hugepage smpi/tmpdir smpi/trace-call-location \
     smpi/trace-call-use-absolute-path smpi/wtime";
 
-/// They set the [`TcpConstants`]. The model comes first, since the others override its defaults.
+/// The options that set the [`TcpConstants`]. The model comes first, since the others override its defaults.
 const HONOURED: &str = "network/model network/latency-factor network/bandwidth-factor network/weight-s network/tcp-gamma network/crosstraffic";
 
 /// An unknown option with one of these prefixes is likely to change times.
@@ -107,7 +107,7 @@ fn switch(value: &str) -> Outcome<bool> {
     }
 }
 
-/// As the tables here spell it. Older versions of SimGrid write `_` for `-`.
+/// The option's name as the tables here spell it. Older versions of SimGrid write `_` for `-`.
 fn normalized(id: &str) -> String {
     id.to_lowercase().replace('_', "-")
 }
@@ -128,7 +128,7 @@ fn unsupported(id: &str) -> Diagnostic {
     Diagnostic::error(format!("the option `{id}` is not supported, and leaving it out would change the times"))
 }
 
-/// A host or cluster may have its own costs of sending and receiving, as a `<prop>`.
+/// Refuses the `<prop>` by which a host or cluster has its own costs of sending and receiving, unless they are 0.
 pub fn check_host_property(prop: &Element) -> Outcome<()> {
     match prop.attribute("id") {
         Some("smpi/os" | "smpi/ois" | "smpi/or") => check_harmless(prop).map(drop),
@@ -163,7 +163,7 @@ fn apply(name: &str, value: &str, tcp: &mut TcpConstants) -> Outcome<()> {
 /// The options of a platform, by what becomes of them.
 #[derive(Default)]
 pub struct Options<'e> {
-    /// By normalized name: the name as written, and the value.
+    /// The options of [`HONOURED`] by normalized name, each with its name as written and its value.
     honoured: BTreeMap<String, (&'e str, &'e str)>,
     neutral: Vec<&'e str>,
     unknown: Vec<&'e str>,

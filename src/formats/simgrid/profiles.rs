@@ -1,4 +1,4 @@
-//! Profiles: lines of a time and the value from then on.
+//! SimGrid's profiles, which vary a host or link over time. Each line has a time and the value from then on.
 
 use std::sync::Arc;
 
@@ -43,7 +43,7 @@ fn words(line: &str) -> Vec<&str> {
     line.split_whitespace().take_while(|word| !word.starts_with('%') || is_percentage(word)).collect()
 }
 
-/// `period` holds unless a line gives another. `locate` adds the place of a line.
+/// Parses a profile. `period` holds unless a line gives another. `locate` adds the place of a line to an error.
 pub fn parse(text: &str, period: Option<f64>, locate: impl Fn(&str, Diagnostic) -> Diagnostic) -> Outcome<Profile> {
     let (mut points, mut periodicity, mut pause) = (Vec::<(f64, f64)>::new(), None, None);
     for line in text.lines().map(str::trim) {

@@ -55,7 +55,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The point at one end of a route, and its gateway.
+    /// The node or zone at one end of a route, and its gateway, from the two attributes of those names.
     fn end(&self, element: &Element, [point, gateway]: [&str; 2], place: Place) -> Outcome<(Point, u32)> {
         let (id, joins_zones) = (element.required(point)?, !matches!(element.name.as_str(), "route" | "bypassroute"));
         let (point, gateway, parent) = match self.domain_names.get(id).filter(|_| joins_zones) {

@@ -10,7 +10,7 @@ use crate::formats::xml::Element;
 use crate::network::topology::{Schedule, Varied};
 
 impl Reader<'_> {
-    /// Takes a `<trace>`. SimGrid has no use for the `periodicity` and the text of one that names a file.
+    /// Adds a `<trace>`. SimGrid ignores the `periodicity` and the text of a trace that names a file.
     pub(super) fn add_trace(&mut self, element: &Element) -> Outcome<()> {
         let id = element.required("id")?;
         let period = given(element, "periodicity").map(profiles::signed_seconds);
@@ -43,7 +43,7 @@ impl Reader<'_> {
         }));
     }
 
-    /// SimGrid looks for the file both beside the platform and in the current folder.
+    /// Reads a profile once. As in SimGrid, its file may lie beside the platform or in the current folder.
     fn read_profile(&mut self, file: &str) -> Outcome<Profile> {
         if let Some(known) = self.profiles.get(file) {
             return Ok(known.clone());
@@ -86,7 +86,7 @@ impl Reader<'_> {
         self.topology.schedules.extend((!points.is_empty()).then_some(Schedule { varied, subject, points, period }));
     }
 
-    /// Takes a `<trace_connect>`.
+    /// Lets the host or link of a `<trace_connect>` follow its trace.
     pub(super) fn connect_trace(&mut self, element: &Element) -> Outcome<()> {
         let (trace, id) = (element.required("trace")?, element.required("element")?);
         let profile =

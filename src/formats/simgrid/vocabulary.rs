@@ -11,7 +11,7 @@ const ZONE_PARTS: &str = "zone as host router link backbone cluster cabinet host
     bypasszoneroute bypassasroute trace trace_connect prop storage storage_type";
 const ZONE_ROUTE: &str = "src dst gw_src gw_dst symmetrical";
 
-/// Each with its attributes and its children.
+/// The elements that are read, each with the attributes and the children that it may have.
 const ELEMENTS: &[(&str, &str, &str)] = &[
     ("platform", "version", "zone as cluster trace trace_connect config random actor process"),
     ("zone", "id routing", ZONE_PARTS),
@@ -73,6 +73,7 @@ fn refusal(element: &Element) -> Option<Diagnostic> {
     }
 }
 
+/// The word by which the note on skipped elements names this one, if it is skipped.
 fn skipped_as(element: &Element, parent: &str) -> Option<&'static str> {
     let is_energy = |id: &str| id.contains("watt") || id.contains("energy");
     match element.name.as_str() {
@@ -85,7 +86,7 @@ fn skipped_as(element: &Element, parent: &str) -> Option<&'static str> {
     }
 }
 
-/// An error comes with its element's offset.
+/// Checks every element and attribute of a platform. An error comes with its element's byte offset.
 pub fn check(platform: &Element) -> Result<Extras<'_>, (usize, Diagnostic)> {
     if platform.name != "platform" {
         let error = Diagnostic::error(format!("a SimGrid platform starts with <platform>, not <{}>", platform.name));
@@ -101,7 +102,8 @@ pub fn check(platform: &Element) -> Result<Extras<'_>, (usize, Diagnostic)> {
     Ok(extras)
 }
 
-/// Gives the children that it may have, unless it is skipped.
+/// Checks one element, whose parent may have the `allowed` children. Gives the children that it may have in turn, or
+/// `None` if it is skipped.
 fn check_one<'e>(
     element: &'e Element,
     parent: &str,

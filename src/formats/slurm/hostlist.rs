@@ -3,9 +3,9 @@
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::{check_name, quoted};
 
-/// The names of one file may take so many bytes, which is enough for a million nodes.
+/// The most memory for the names of one file, which is enough for a million nodes.
 const MOST_BYTES: usize = 64_000_000;
-/// What a name takes beside its letters.
+/// The memory that a name takes beside its letters.
 const BYTES_A_NAME: usize = 32;
 
 /// Expands the hostlists of one file, and keeps them from filling the memory.
@@ -19,7 +19,7 @@ fn malformed(list: &str, problem: &str) -> Diagnostic {
 }
 
 impl Expander {
-    /// The names in the order written, the last brackets counting fastest.
+    /// The list's names in the order written, with the last brackets counting fastest.
     pub fn expand(&mut self, list: &str) -> Outcome<Vec<String>> {
         let (mut names, mut is_inside) = (Vec::new(), false);
         let ends_pattern = |letter: char| {
@@ -55,6 +55,7 @@ impl Expander {
         Ok(names)
     }
 
+    /// Counts a name against the limit on memory.
     fn admit(&mut self, name: String) -> Outcome<String> {
         self.bytes += name.len() + BYTES_A_NAME;
         if self.bytes > MOST_BYTES {

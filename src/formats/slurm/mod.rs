@@ -44,11 +44,12 @@ pub fn is_topology(path: &Path) -> bool {
     path.is_file() && user_files::each_line(path, visit).is_ok() && is_slurm
 }
 
-/// The hosts are its first members, in the order of the file, and the switches follow.
+/// The hosts and switches of a file, numbered together as its *members*.
 struct Tree<'s> {
+    /// The members' names: first the hosts, in the order of the file, and then the switches.
     names: Vec<&'s str>,
     hosts: usize,
-    /// Each from a child to its switch.
+    /// The links, each as a child and its switch.
     links: IndexSet<[usize; 2]>,
     /// The switches, each after all those above it.
     downwards: Vec<usize>,

@@ -5,16 +5,16 @@ use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::input::offset_of;
 use crate::formats::{Input, check_name, quoted};
 
-/// `Level` is in what `scontrol show topology` prints.
+/// The keys of a line. `Level` occurs only in the output of `scontrol show topology`.
 const KEYS: [&str; 5] = ["SwitchName", "Nodes", "Switches", "LinkSpeed", "Level"];
 
 pub struct Switch {
     pub name: String,
     pub nodes: Vec<String>,
     pub switches: Vec<String>,
-    /// In a unit that Slurm leaves open.
+    /// The `LinkSpeed`, in a unit that Slurm leaves open.
     pub link_speed: Option<f64>,
-    /// Of its line.
+    /// The byte offset of the switch's line in the file.
     pub offset: usize,
 }
 

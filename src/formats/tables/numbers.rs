@@ -7,18 +7,18 @@ use std::net::Ipv4Addr;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 
-/// They group digits wherever they stand: spaces of several widths, apostrophes and the underscore.
+/// The marks that can only group digits: spaces of several widths, apostrophes and the underscore.
 const GROUP_MARKS: [char; 8] = [' ', '\u{a0}', '\u{2007}', '\u{2009}', '\u{202f}', '\'', '’', '_'];
 const SIGNS: [char; 3] = ['+', '-', '−'];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mark {
+pub enum DecimalMark {
     Point,
     Comma,
 }
 
-impl Mark {
-    const BOTH: [Mark; 2] = [Mark::Point, Mark::Comma];
+impl DecimalMark {
+    const BOTH: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
 
     pub fn name(self) -> &'static str {
         ["point", "comma"][self as usize]
@@ -44,7 +44,8 @@ impl Mark {
     }
 }
 
-/// Takes groups of three, and the Indian groups of two before the last.
+/// The digits of a whole part without the marks between them, if they are in groups of three, or in the Indian groups
+/// of two before the last.
 fn ungrouped(whole: &str) -> Option<String> {
     let Some(mark) = whole.chars().find(|it| !it.is_ascii_digit()) else { return Some(whole.to_string()) };
     let groups: Vec<&str> = whole.split(mark).collect();
@@ -79,9 +80,9 @@ pub fn is_address(text: &str) -> bool {
     text.parse::<Ipv4Addr>().is_ok()
 }
 
-/// With a decimal point, and with a decimal comma.
+/// The number as Rust spells it when read with a decimal point, and when read with a decimal comma.
 fn readings(number: &str) -> [Option<String>; 2] {
-    Mark::BOTH.map(|mark| mark.spell(number).filter(|_| !is_address(number)))
+    DecimalMark::BOTH.map(|mark| mark.spell(number).filter(|_| !is_address(number)))
 }
 
 pub fn is_number(text: &str) -> bool {
@@ -96,20 +97,21 @@ pub fn has_two_readings(number: &str) -> bool {
 #[derive(Clone, Copy)]
 pub struct Notation {
     /// The decimal mark by which `1.200` is read, and that for `1,200`. None where the file leaves it open.
-    decimal_marks: [Option<Mark>; 2],
-    /// Whether that rests on the user's word or on other numbers, and not on custom alone.
+    decimal_marks: [Option<DecimalMark>; 2],
+    /// Whether the choice of marks rests on a setting or on the file's other numbers, and not on custom alone.
     pub is_certain: bool,
 }
 
 impl Notation {
-    pub fn with(decimal_mark: Mark) -> Notation {
+    pub fn with(decimal_mark: DecimalMark) -> Notation {
         Notation { decimal_marks: [Some(decimal_mark); 2], is_certain: true }
     }
 
-    /// From the texts that start with a number of one reading, and from the separator of a table's cells:
+    /// Infers the notation from the texts that start with a number of one reading, and from the separator of a table's
+    /// cells:
     /// spreadsheets use semicolons where the comma is the decimal mark.
     pub fn of<'t>(texts: impl IntoIterator<Item = &'t str>, separator: Option<u8>) -> Notation {
-        use Mark::{Comma, Point};
+        use DecimalMark::{Comma, Point};
         let (mut marks_decimals, mut marks_groups) = ([false; 2], [false; 2]);
         for (number, rest) in texts.into_iter().map(split).filter(|(number, _)| number.contains(['.', ','])) {
             let (decimal, other) = match readings(number) {
@@ -137,7 +139,7 @@ impl Notation {
     }
 
     /// The decimal mark by which a number with two readings is taken, unless the file leaves that open.
-    pub fn decimal_mark_of(&self, number: &str) -> Option<Mark> {
+    pub fn decimal_mark_of(&self, number: &str) -> Option<DecimalMark> {
         self.decimal_marks[usize::from(number.contains(','))]
     }
 
@@ -145,7 +147,7 @@ impl Notation {
     pub fn spell(&self, number: &str) -> Outcome<Option<String>> {
         match readings(number) {
             [Some(a), Some(b)] if a != b => match self.decimal_mark_of(number) {
-                Some(mark) => Ok(Some(if mark == Mark::Point { a } else { b })),
+                Some(mark) => Ok(Some(if mark == DecimalMark::Point { a } else { b })),
                 None => Err(unclear(number)),
             },
             [a, b] => Ok(a.or(b)),
@@ -157,8 +159,9 @@ impl Notation {
     }
 }
 
+/// The error for a number with two readings between which nothing decides.
 pub fn unclear(number: &str) -> Diagnostic {
-    let mark = if number.contains(',') { Mark::Comma } else { Mark::Point };
+    let mark = if number.contains(',') { DecimalMark::Comma } else { DecimalMark::Point };
     Diagnostic::error(format!("the {} in `{number}` may mark decimals or thousands", mark.name()))
         .help("write numbers without groups of digits, and all with one decimal mark")
 }

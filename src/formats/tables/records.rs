@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::numbers::{self, Mark, Notation};
+use super::numbers::{self, DecimalMark, Notation};
 use super::sheet::{self, Row, Sheet};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::text_file;
@@ -15,8 +15,9 @@ use crate::lang::user_files;
 use crate::lang::value::{Shape, Value};
 
 const MOST_TITLE_LINES: usize = 5;
-/// The memory that reading takes at least.
+/// The least memory that reading takes for each row.
 const BYTES_A_ROW: usize = 200;
+/// The least memory that reading takes for each cell.
 const BYTES_A_CELL: usize = 24;
 
 /// A record for each row. A script gets no note on how its file was read, so rows that are no data are refused.
@@ -77,7 +78,7 @@ pub fn read_records(path: &Path, meter: &Meter) -> Outcome<Value> {
     Ok(records.collect::<Outcome<Vec<_>>>()?.into())
 }
 
-/// Each with its column.
+/// The cells that are not empty, each with its column.
 fn filled_cells(rows: &[Row]) -> impl Iterator<Item = (usize, &str)> {
     rows.iter().flat_map(|row| row.iter().enumerate()).filter(|(_, cell)| !cell.is_empty())
 }
@@ -85,9 +86,9 @@ fn filled_cells(rows: &[Row]) -> impl Iterator<Item = (usize, &str)> {
 /// Whether the cell is a number or quantity, with either decimal mark.
 fn is_amount(cell: &str) -> bool {
     let (number, unit) = numbers::split(cell);
-    let is_read_with = |mark: Mark| mark.spell(number).is_some_and(|plain| amount(&plain, unit).is_some());
+    let is_read_with = |mark: DecimalMark| mark.spell(number).is_some_and(|plain| amount(&plain, unit).is_some());
     amount(cell, "").is_some()
-        || (numbers::is_number(number) && (is_read_with(Mark::Point) || is_read_with(Mark::Comma)))
+        || (numbers::is_number(number) && (is_read_with(DecimalMark::Point) || is_read_with(DecimalMark::Comma)))
 }
 
 /// Whether the first of the rows that reach further to the right than the `header` reads like a header itself.
@@ -103,7 +104,7 @@ fn units_row(rows: &[Row]) -> Option<&Row> {
     if first.iter().any(is_amount) {
         return None;
     }
-    // By column; None while it has no cell.
+    // For each column, whether all its cells are amounts; `None` while it has no cell.
     let mut only_amounts = vec![None; first.len()];
     for (column, cell) in filled_cells(rest).filter(|(column, _)| *column < first.len()) {
         only_amounts[column] = Some(only_amounts[column] != Some(false) && is_amount(cell));
@@ -123,7 +124,8 @@ fn summary_label(row: &Row) -> Option<&str> {
     (rest.peek().is_some() && rest.all(is_amount)).then_some(label)
 }
 
-/// Of a number as gcs spells it. Digits that start with 0, such as `007`, are a name. `25%` is 0.25.
+/// The value of a number, as gcs spells it, with its unit. Digits that start with 0, such as `007`, are a name and have
+/// none. `25%` is 0.25.
 fn amount(number: &str, unit: &str) -> Option<Value> {
     if number.starts_with('0') && number.as_bytes().get(1).is_some_and(u8::is_ascii_digit) {
         return None;
@@ -139,7 +141,7 @@ fn amount(number: &str, unit: &str) -> Option<Value> {
     }
 }
 
-/// What a cell's value depends on in the rest of its file.
+/// Turns cells into values, with what that needs to know of the rest of the file.
 struct Cells<'r> {
     notation: Notation,
     separator: u8,
@@ -174,7 +176,7 @@ impl<'r> Cells<'r> {
             return Ok(self.text(cell));
         }
         // `1.200.300` is a version, unless decimals have commas.
-        if number.matches('.').count() > 1 && self.notation.decimal_mark_of(number) != Some(Mark::Comma) {
+        if number.matches('.').count() > 1 && self.notation.decimal_mark_of(number) != Some(DecimalMark::Comma) {
             return Ok(self.text(cell));
         }
         // Between commas, `"1,5"` may as well be a list.
@@ -185,7 +187,7 @@ impl<'r> Cells<'r> {
         Ok(value.or_else(|| amount(cell, "")).unwrap_or_else(|| self.text(cell)))
     }
 
-    /// Where a file has one text with its accents both composed and apart, they are composed in all.
+    /// The cell as a string. Where a file has one text with its accents both composed and apart, all get them composed.
     fn text(&self, cell: &str) -> Value {
         let composed = (!is_nfc(cell)).then(|| cell.nfc().collect::<String>());
         composed.as_deref().filter(|it| self.accented.contains(it)).unwrap_or(cell).into()

@@ -5,20 +5,20 @@ use std::cmp::Reverse;
 use super::numbers::{self, Notation};
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 
-/// Its cells are trimmed.
+/// A row of trimmed cells.
 pub type Row = csv::StringRecord;
 
-/// So many rows may stand above a header.
+/// The most rows that may stand above a header.
 pub const MOST_TITLE_ROWS: usize = 30;
 
 pub struct Sheet<'t> {
     text: &'t str,
     pub separator: u8,
-    /// Those that are not empty.
+    /// The rows that are not empty.
     pub rows: Vec<Row>,
 }
 
-/// What a spreadsheet's first line `sep=;` names.
+/// The separator that a spreadsheet names in a first line such as `sep=;`.
 fn declared_separator(text: &str) -> Option<u8> {
     match text.strip_prefix("sep=")?.as_bytes() {
         [named, b'\r' | b'\n', ..] => Some(*named),
@@ -34,7 +34,7 @@ fn rows_of(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     rows.skip(usize::from(declared_separator(text).is_some())).filter(|row| !row.iter().all(str::is_empty))
 }
 
-/// Those that the text may have, the likeliest first: the one that splits the longest run of its first rows.
+/// The separators that the text may have, the likeliest first: the one that splits the longest run of its first rows.
 pub fn separators(text: &str) -> Vec<u8> {
     if let Some(named) = declared_separator(text) {
         return vec![named];
@@ -70,16 +70,17 @@ impl<'t> Sheet<'t> {
     }
 }
 
-/// Empty beyond the row's end.
+/// The cell's text, which is empty beyond the row's end.
 pub fn cell(row: &Row, column: usize) -> &str {
     row.get(column).unwrap_or("")
 }
 
+/// The byte offset of the row in the file.
 pub fn offset(row: &Row) -> usize {
     row.position().map_or(0, |position| position.byte() as usize)
 }
 
-/// Without the empty cells at its end.
+/// The number of the row's cells, without the empty ones at its end.
 pub fn width(row: &Row) -> usize {
     row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count()
 }

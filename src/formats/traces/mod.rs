@@ -13,17 +13,17 @@ use spool::Spool;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 
 pub struct Trace {
-    /// Those that hold actions.
+    /// The files that hold actions.
     pub files: Vec<PathBuf>,
     pub actions: Spool,
-    /// About what it leaves out or cannot follow.
+    /// Warnings and notes about what a replay leaves out or cannot follow.
     pub warnings: Vec<Diagnostic>,
-    /// Whether it may have [`Action::Work`].
+    /// Whether the trace gives computations in seconds, as [`Action::Work`], and not in flops.
     pub counts_seconds: bool,
     pub has_synchronous_sends: bool,
 }
 
-/// Checks all of a trace, given as a file or a folder.
+/// Reads and checks all of a trace, given as a file or a folder.
 pub fn read(path: &Path) -> Outcome<Trace> {
     if recording::is_meant_by(path) { recording::read(path) } else { simgrid::read(path) }
 }
@@ -35,7 +35,7 @@ pub enum Action {
     Compute {
         flops: f64,
     },
-    /// CPU time on the host that recorded it.
+    /// A computation, as CPU time on the host that recorded it.
     Work {
         seconds: f64,
     },
@@ -48,13 +48,13 @@ pub enum Action {
         size: u64,
         request: Option<u64>,
     },
-    /// A send that needs a message besides its own.
+    /// A send that needs a control message besides its data.
     Handshake {
         to: u32,
         tag: u32,
         size: u64,
         request: Option<u64>,
-        /// It ends when the receiver's acknowledgement is back.
+        /// The send ends only when the receiver's acknowledgement is back, as `MPI_Ssend` does.
         is_synchronous: bool,
         /// Above the eager limit, the `Probe` gets only an envelope, and the data wait for the `Claim`.
         is_probed: bool,
@@ -70,12 +70,13 @@ pub enum Action {
         probe: u32,
         request: Option<u64>,
     },
-    /// As `Release`, for a send that the next `Flush` waits for.
+    /// Frees the request of a buffered send. The send goes on, and the next `Flush` waits for it.
     Buffer {
         request: u64,
     },
+    /// Waits for all buffered sends, as `MPI_Buffer_detach` does.
     Flush,
-    /// None is a wildcard.
+    /// A receive. A source or tag of `None` is a wildcard.
     Recv {
         from: Option<u32>,
         tag: Option<u32>,
@@ -84,7 +85,7 @@ pub enum Action {
     Wait {
         requests: Vec<u64>,
     },
-    /// The operation goes on, and its number is free again.
+    /// Frees a request's number while its operation goes on, as `MPI_Request_free` does.
     Release {
         request: u64,
     },
@@ -101,7 +102,7 @@ pub enum Action {
     Enter {
         group: u32,
     },
-    /// One that has no root has 0.
+    /// A collective operation. `root` is 0 for the kinds that have none.
     Collective {
         kind: Collective,
         root: u32,
@@ -110,11 +111,11 @@ pub enum Action {
     },
 }
 
-/// Of the items that a rank brings to a collective, or else of the one that it gets.
+/// The sizes of the items that a rank brings to a collective or, if it brings none, of the item that it gets.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Sizes {
     Same(u64),
-    /// By the rank that the item is for.
+    /// A size for each rank that gets an item.
     Each(Vec<u64>),
 }
 
@@ -138,7 +139,7 @@ impl Collective {
         [Barrier, Bcast, Reduce, Allreduce, Scan, Gather, Scatter, Allgather, Alltoall, ReduceScatter]
     };
 
-    /// As the library has it.
+    /// The name of the standard library's function for it.
     pub fn name(self) -> &'static str {
         match self {
             Collective::Barrier => "barrier",

@@ -17,7 +17,7 @@ use super::Action;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::source::Mark;
 
-/// For one block of every rank.
+/// The memory for the buffers of all ranks together, each of which holds one block.
 const BUFFER_BYTES: usize = 4 << 20;
 
 /// Where a block lies. A block starts with the link to the next, and no length means that there is none.
@@ -38,14 +38,17 @@ impl Link {
     }
 }
 
+/// The blocks of one rank.
 #[derive(Clone, Default)]
 struct Chain {
     first: Link,
+    /// The offset of the last block in the file, whose link is filled in when another follows.
     last: Option<u64>,
-    /// What follows the blocks.
+    /// The encoded actions after the last block, which are still in memory.
     rest: Vec<u8>,
 }
 
+/// A sequence of entries for each rank, each entry with its line in the trace.
 pub struct Spool<T = Action> {
     chains: Vec<Chain>,
     /// For each file of the trace, the highest line that has been pushed.
@@ -90,6 +93,7 @@ impl<T: Serialize> Spool<T> {
         if rest.len() < self.block_bytes - self.block_bytes / 8 { Ok(()) } else { self.flush(rank).map_err(failure) }
     }
 
+    /// Appends the rank's buffer to the file, as the next block of its chain.
     fn flush(&mut self, rank: u32) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
@@ -116,7 +120,7 @@ impl<T: Serialize> Spool<T> {
 struct Cursor<'s> {
     block: Cow<'s, [u8]>,
     read: usize,
-    /// None once `block` is the rest of the chain.
+    /// The link to the next block. `None` once `block` is the chain's `rest`.
     next: Option<Link>,
 }
 
@@ -134,6 +138,7 @@ impl<T> Clone for Cursors<'_, T> {
 }
 
 impl<T: DeserializeOwned> Cursors<'_, T> {
+    /// The rank's next entry with its line, or `None` at the end.
     pub fn advance(&mut self, rank: u32) -> Outcome<Option<(T, Mark)>> {
         let cursor = &mut self.cursors[rank as usize];
         while cursor.read == cursor.block.len() {

@@ -1,4 +1,4 @@
-//! The parts of a topology, added under the very names given. [`super::Builder`] and the readers of files use these.
+//! Adds hosts, links and zones to a topology, without looking names up. [`super::Builder`] and the file readers use it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -33,7 +33,7 @@ impl Topology {
             .help("add them to its file; `set`, `at` and `traffic` do work on it")
     }
 
-    /// For a reader that is about to declare all routes.
+    /// Fails unless the topology is empty, as it has to be for a reader that declares all routes.
     pub fn check_is_empty(&self) -> Outcome<()> {
         if self.nodes == 0 && self.links.len() == 0 { Ok(()) } else { Err(Topology::has_own_routes()) }
     }
@@ -58,14 +58,14 @@ impl Topology {
         Ok(self.add_links(Naming::single(name), 1, spec)?.start)
     }
 
-    /// Gives its node.
+    /// Adds a node that is no host, such as a router or switch, and gives its number.
     pub fn add_junction(&mut self, name: String, kind: NodeKind, zone: u32) -> u32 {
         self.junctions.push((self.nodes, Node { name, kind, zone }));
         self.nodes += 1;
         self.nodes - 1
     }
 
-    /// Their nodes are consecutive too.
+    /// Adds `count` hosts, and gives their numbers. Their nodes are consecutive too.
     pub fn add_hosts(
         &mut self,
         naming: Naming,
@@ -83,7 +83,7 @@ impl Topology {
         Ok(hosts)
     }
 
-    /// They join nothing until edges are added for them.
+    /// Adds `count` links, and gives their numbers. They join nothing until edges are added for them.
     pub fn add_links(&mut self, naming: Naming, count: u32, spec: LinkSpec) -> Outcome<Range<u32>> {
         let links = extended(self.links.len(), count, MAX_LINKS, "links")?;
         if count > 0 {

@@ -16,17 +16,18 @@ use crate::base::source::Span;
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub name: String,
-    /// That site's zone.
+    /// The zone of the site in which the name was written.
     pub zone: u32,
     pub span: Option<Span>,
 }
 
 impl Reference {
-    /// From outside all sources and sites.
+    /// A name from outside any source and site, such as one in an option.
     pub fn outer(name: &str) -> Reference {
         Reference { name: name.to_string(), zone: 0, span: None }
     }
 
+    /// Points the error at the name, if that stands in a source.
     pub fn blame(&self, error: Diagnostic) -> Diagnostic {
         self.span.into_iter().fold(error, |error, span| error.lead_with(span, "here"))
     }
@@ -39,11 +40,12 @@ pub struct ClusterSpec {
     pub fabric: Fabric,
 }
 
+/// How the hosts of a cluster are joined.
 pub enum Fabric {
     Switch,
     Bus,
     Queue(QueueSpec),
-    /// It has as many hosts as the cluster.
+    /// A torus, fat tree or dragonfly, with as many hosts as the cluster.
     Shaped(Arc<dyn Shape>),
 }
 
@@ -51,7 +53,7 @@ pub enum Fabric {
 pub struct Builder {
     pub topology: Topology,
     sites: FxHashMap<String, u32>,
-    /// Links may be declared before their ends.
+    /// The links whose ends `finish` has yet to look up, since a link may be declared before its ends.
     loose_links: Vec<(u32, [Reference; 2])>,
 }
 
@@ -165,7 +167,7 @@ impl Builder {
     }
 }
 
-/// Gives its switch and its link.
+/// Joins the `members` by one shared link. Gives the switch at which links from outside end, and that link.
 fn add_bus(
     topology: &mut Topology,
     name: &str,

@@ -18,14 +18,17 @@ use crate::base::arenas::NONE;
 const MOST_FLOYD_POINTS: usize = 1000;
 /// Bounds the parts of one route, which gateways could multiply at every level.
 const MOST_PARTS: u32 = 100_000;
+/// A domain's searches are forgotten when they hold more predecessors than this.
 const KEPT_PREDECESSORS: usize = 16_000_000;
 
+/// What a domain's routes join: one of its own nodes, or a domain inside it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Point {
     Node(u32),
     Domain(u32),
 }
 
+/// A route that a file declares between two points.
 #[derive(Clone)]
 pub struct Declared {
     /// The nodes at its two ends, each of which is its point or lies in it.
@@ -44,41 +47,48 @@ pub struct Spokes {
 }
 
 pub enum Kind {
-    /// Only the declared routes.
+    /// Only the declared routes exist.
     Unrouted,
-    /// The same, except that two nodes without one are joined by no link at all on the way to or from a gateway.
+    /// Only the declared routes exist, but a node without one reaches its gateway over no link at all.
     Full,
     /// Chains of declared routes with the fewest links. The two differ in how they break ties.
     Floyd,
     Dijkstra,
-    /// In order of their nodes.
+    /// All routes lead through one middle, as in SimGrid's Cluster routing. The spokes are in order of their nodes.
     Star(Vec<Spokes>),
+    /// The routes follow from the shape of a fabric.
     Wired(Wiring),
 }
 
 pub struct Domain {
-    /// `NONE` for the first, which holds all others.
+    /// The domain around this one. `NONE` for domain 0, which holds all others.
     pub parent: u32,
     pub kind: Kind,
     pub points: IndexSet<Point, FxBuildHasher>,
     pub routes: IndexMap<[Point; 2], Declared, FxBuildHasher>,
-    /// They come before all else, and may join domains further in.
+    /// Routes that take precedence over all others, and may join domains further in.
     pub bypasses: FxHashMap<[Point; 2], Declared>,
-    /// Its nodes, with the first of the links on which each reaches itself.
+    /// The nodes that each have a loopback link, and the first of those consecutive links.
     pub loopbacks: Option<(Range<u32>, u32)>,
 }
 
 impl Domain {
     pub fn new(parent: u32, kind: Kind) -> Domain {
-        let (points, routes, bypasses) = Default::default();
-        Domain { parent, kind, points, routes, bypasses, loopbacks: None }
+        Domain {
+            parent,
+            kind,
+            points: IndexSet::default(),
+            routes: IndexMap::default(),
+            bypasses: FxHashMap::default(),
+            loopbacks: None,
+        }
     }
 }
 
 #[derive(Default)]
 pub struct Domains {
     pub domains: Vec<Domain>,
-    /// By node.
+    /// For each node, the innermost domain that holds it.
     pub homes: Vec<u32>,
 }
 
@@ -93,13 +103,13 @@ impl Domains {
     }
 }
 
-/// The searches of one domain.
+/// The shortest chains of declared routes in one Floyd or Dijkstra domain, as far as they have been searched.
 #[derive(Clone)]
 struct Chains {
     points: IndexSet<Point, FxBuildHasher>,
-    /// By point: the points that it has routes to, with their numbers of links.
+    /// For each point, the points that it has routes to, with their numbers of links.
     onward: Vec<Vec<(u32, u32)>>,
-    /// By source: each point's predecessor.
+    /// For each source that has been searched from, each point's predecessor on its shortest chain.
     found: FxHashMap<u32, Vec<u32>>,
 }
 
@@ -134,7 +144,7 @@ impl Chains {
     }
 }
 
-/// Floyd and Warshall's algorithm.
+/// For each source, each point's predecessor, by Floyd and Warshall's algorithm.
 fn all_predecessors(onward: &[Vec<(u32, u32)>]) -> Vec<Vec<u32>> {
     const FAR: u32 = u32::MAX / 2;
     let mut ways = vec![vec![(FAR, NONE); onward.len()]; onward.len()];
@@ -153,7 +163,7 @@ fn all_predecessors(onward: &[Vec<(u32, u32)>]) -> Vec<Vec<u32>> {
     ways.into_iter().map(|row| row.into_iter().map(|(_, last)| last).collect()).collect()
 }
 
-/// Dijkstra's algorithm.
+/// Each point's predecessor on the way from `source`, by Dijkstra's algorithm.
 fn predecessors(onward: &[Vec<(u32, u32)>], source: u32) -> Vec<u32> {
     let (mut lengths, mut last) = (vec![u32::MAX; onward.len()], vec![NONE; onward.len()]);
     let mut frontier = BinaryHeap::from([Reverse((0, source))]);
@@ -173,10 +183,12 @@ fn predecessors(onward: &[Vec<(u32, u32)>], source: u32) -> Vec<u32> {
 #[derive(Clone, Default)]
 pub struct Finder {
     chains: FxHashMap<u32, Chains>,
+    /// How many parts the route that is being found has had so far.
     parts: u32,
 }
 
 impl Finder {
+    /// Adds the hops between two nodes to `route`, and says whether there is a way.
     pub fn find(&mut self, domains: &Domains, from: u32, to: u32, route: &mut Route) -> bool {
         self.parts = 0;
         self.add_route(domains, [from, to], route).is_some()
@@ -245,7 +257,7 @@ impl Finder {
     }
 }
 
-/// The one between the innermost of the points around the two nodes.
+/// The bypass route between the innermost of the points around the two nodes, if there is one.
 fn bypass<'d>(domain: &'d Domain, [from, to]: &[Vec<Point>; 2]) -> Option<&'d Declared> {
     if domain.bypasses.is_empty() {
         return None;
@@ -255,7 +267,8 @@ fn bypass<'d>(domain: &'d Domain, [from, to]: &[Vec<Point>; 2]) -> Option<&'d De
     levels.into_iter().find_map(|(a, b)| domain.bypasses.get(&[*from.get(a)?, *to.get(b)?]))
 }
 
-/// A link that both halves have, such as a backbone, is crossed once.
+/// Adds the hops up to a star's middle and down again. A link that both halves have, such as a backbone, is crossed
+/// once.
 fn add_through_star(spokes: &[Spokes], [from, to]: [u32; 2], route: &mut Route) {
     let start = route.len();
     for (node, is_up) in [(from, true), (to, false)] {

@@ -1,4 +1,4 @@
-//! The topology as a graph, for those who describe or draw it.
+//! The topology as nodes and edges, for the code that describes or draws it.
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ pub enum NodeKind {
 pub struct Node {
     pub name: String,
     pub kind: NodeKind,
-    /// The site or cluster right around it.
+    /// The innermost site or cluster around the node.
     pub zone: u32,
 }
 
@@ -44,7 +44,7 @@ impl Topology {
         self.junctions.iter().map(|(_, node)| node)
     }
 
-    /// The hosts of each statement.
+    /// The hosts, in the ranges in which they were declared.
     pub fn host_blocks(&self) -> impl Iterator<Item = Range<u32>> {
         self.host_blocks.iter().map(|block| block.first..block.first + block.count)
     }

@@ -32,20 +32,20 @@ use crate::base::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HostSpec {
-    /// Flops a core.
+    /// The flops of one core.
     pub speed: f64,
     pub cores: u32,
     pub load: f64,
     pub overhead: f64,
-    /// The bytes that each of its connections takes ahead of the network.
+    /// The send buffer of each of the host's connections, in bytes.
     pub buffer: f64,
-    /// The bytes that each of them may keep waiting at links, in the packet model.
+    /// The bytes that each connection may keep waiting in the queues of links, in the packet model.
     pub backlog: f64,
-    /// The bytes that each of them may have unacknowledged, in the packet model. Infinite unless it is given.
+    /// The bytes that each connection may have unacknowledged, in the packet model. Infinite unless it is given.
     pub largest_window: f64,
-    /// How many ranks it takes, if not one a core.
+    /// How many ranks the host takes, if not one for each core.
     pub ranks: Option<u32>,
-    /// When its ranks start.
+    /// The time at which the host's ranks start.
     pub startup: f64,
     pub tariff: Tariff,
 }
@@ -67,6 +67,7 @@ impl Default for HostSpec {
     }
 }
 
+/// Who shares a link's bandwidth: the transfers of one direction, those of both, or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Medium {
     Duplex,
@@ -84,7 +85,7 @@ pub struct LinkSpec {
     pub burst: f64,
     pub medium: Medium,
     pub one_way: bool,
-    /// Usd a byte.
+    /// The price of a byte, in usd.
     pub price: f64,
 }
 
@@ -108,6 +109,7 @@ impl LinkSpec {
     };
     pub const IN_CLUSTER: LinkSpec = LinkSpec { latency: 25e-6, ..LinkSpec::PLAIN };
 
+    /// The link's capacity: the bytes a second that its `load` leaves.
     #[inline]
     pub fn offered(&self) -> f64 {
         self.bandwidth * (1.0 - self.load)
@@ -120,8 +122,9 @@ pub const LOOPBACK_BANDWIDTH: f64 = 1e10;
 /// The properties of many hosts or links. Those declared together share theirs until one is changed.
 #[derive(Clone)]
 pub struct Specs<S> {
+    /// For each host or link, its entry in `specs`.
     index: Vec<u32>,
-    /// With whether it is shared.
+    /// The distinct properties, each with whether several hosts or links share it.
     specs: Vec<(S, bool)>,
 }
 
@@ -146,7 +149,7 @@ impl<S: Copy> Specs<S> {
         &self.specs[self.index[id as usize] as usize].0
     }
 
-    /// Those that are shared come once.
+    /// All properties, of which shared ones come only once.
     pub fn distinct(&self) -> impl Iterator<Item = &S> {
         self.specs.iter().map(|(spec, _)| spec)
     }
@@ -156,6 +159,7 @@ impl<S: Copy> Specs<S> {
         crate::base::arenas::prefetch::<1, _>(&self.index[id as usize]);
     }
 
+    /// The properties of one host or link, to be changed. Shared ones are copied first.
     pub fn edit(&mut self, id: u32) -> &mut S {
         let index = &mut self.index[id as usize];
         if let (spec, true) = self.specs[*index as usize] {
@@ -171,7 +175,7 @@ struct Block {
     naming: Naming,
     first: u32,
     count: u32,
-    /// The site or cluster right around its hosts.
+    /// The innermost site or cluster around the block's hosts.
     zone: u32,
     span: Option<Span>,
 }
@@ -182,7 +186,7 @@ fn block_of(blocks: &[Block], id: u32) -> &Block {
 
 /// A site or a cluster. Zone 0 is the whole network.
 pub struct Zone {
-    /// In full, such as `purdue.nodes`.
+    /// The full name, such as `purdue.nodes`.
     pub name: String,
     pub parent: u32,
     pub depth: u32,
@@ -203,24 +207,24 @@ pub struct Topology {
     pub queues: Vec<Queue>,
     pub schedules: Vec<Schedule>,
     pub tcp: TcpConstants,
-    /// What its user should know of how its files were read.
+    /// Notes for the user on how the topology's files were read.
     pub notes: Vec<String>,
-    /// The files of other tools that it was read from.
+    /// The files of other tools that the topology was read from.
     pub files: Vec<std::path::PathBuf>,
-    /// Whether its edges are a guess from its routes, and only for pictures.
+    /// Whether the edges are a guess from declared routes, and only for pictures.
     pub has_inferred_shape: bool,
-    /// If there are any, they give all routes.
+    /// The declared routes of a platform or table. If there are any, no route is searched for.
     pub domains: Option<std::sync::Arc<domains::Domains>>,
     /// The clusters with routes of their own, in order.
     wirings: Vec<wiring::Wiring>,
-    /// By host. Routers, switches and buses are nodes too.
+    /// Each host's node. The numbers differ, since routers, switches and buses are nodes too.
     host_nodes: Vec<u32>,
     nodes: u32,
     /// The nodes that are no hosts, in order.
     junctions: Vec<(u32, Node)>,
     edges: Vec<Edge>,
     host_blocks: Vec<Block>,
-    /// Those of them that number their hosts.
+    /// The indices of the host blocks whose hosts have numbered names.
     numbered_blocks: Vec<usize>,
     link_blocks: Vec<Block>,
     zones: Vec<Zone>,
@@ -232,10 +236,9 @@ pub struct Topology {
 impl Default for Topology {
     fn default() -> Self {
         let zones = vec![Zone { name: String::new(), parent: NONE, depth: 0, is_site: false }];
-        let (hosts, links, host_nodes, edges, host_blocks, link_blocks, names) = Default::default();
         Topology {
-            hosts,
-            links,
+            hosts: Specs::default(),
+            links: Specs::default(),
             queues: Vec::new(),
             schedules: Vec::new(),
             tcp: TcpConstants::LV08,
@@ -246,14 +249,14 @@ impl Default for Topology {
             domains: None,
             wirings: Vec::new(),
             numbered_blocks: Vec::new(),
-            host_nodes,
+            host_nodes: Vec::new(),
             nodes: 0,
             junctions: Vec::new(),
-            edges,
-            host_blocks,
-            link_blocks,
+            edges: Vec::new(),
+            host_blocks: Vec::new(),
+            link_blocks: Vec::new(),
             zones,
-            names,
+            names: names::Names::default(),
         }
     }
 }

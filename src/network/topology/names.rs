@@ -10,6 +10,7 @@ use super::{Block, Reference, Topology};
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::base::source::Span;
 
+/// What a name stands for.
 #[derive(Clone, Debug)]
 pub enum Target {
     Host(u32),
@@ -53,16 +54,17 @@ impl Naming {
 }
 
 impl Block {
+    /// The host or link of this block that has the name.
     fn member(&self, name: &str) -> Option<u32> {
         self.naming.offset_of(name).filter(|&offset| offset < self.count).map(|offset| self.first + offset)
     }
 }
 
-/// By full name, such as `purdue.nodes`.
+/// The declared names in full, such as `purdue.nodes`, each with its target and its place in the source.
 pub(super) type Names = IndexMap<String, (Target, Option<Span>), FxBuildHasher>;
 
 impl Topology {
-    /// Looks in the reference's own site first, then in those around it.
+    /// What the name stands for. Looks in the reference's own site first, then in those around it.
     pub fn resolve(&self, reference: &Reference) -> Outcome<Target> {
         let Reference { name, zone, .. } = reference;
         for zone in self.zones_outward(*zone) {
@@ -94,7 +96,8 @@ impl Topology {
         format!("links[{id}]")
     }
 
-    /// Also knows the members of numbered blocks, and `hosts[id]` for an id that is no identifier.
+    /// What a full name stands for. Also knows the members of numbered blocks, and `hosts[id]` for an id that is no
+    /// identifier.
     pub fn find_target(&self, name: &str) -> Option<Target> {
         let inside = |wrapper: &str| name.strip_prefix(wrapper).and_then(|rest| rest.strip_suffix(']')).unwrap_or(name);
         let known = [name, inside("hosts[")].into_iter().find_map(|name| self.declared(name));
@@ -106,7 +109,7 @@ impl Topology {
         })
     }
 
-    /// The host that reports call so.
+    /// The host that has this name in reports.
     pub fn host_named(&self, name: &str) -> Option<u32> {
         match self.find(name) {
             Some(Ok(Target::Host(host))) => Some(host),
@@ -139,10 +142,12 @@ impl Topology {
         self.names.keys().map(String::as_str)
     }
 
+    /// The full name of something that is called `name` inside the zone.
     pub fn qualify(&self, zone: u32, name: &str) -> String {
         if zone == 0 { name.to_string() } else { format!("{}.{name}", self.zones[zone as usize].name) }
     }
 
+    /// A declared name, or a cluster's `[i]`, `.link` or `[i].link`. A wrong index is an error.
     fn find(&self, name: &str) -> Option<Outcome<Target>> {
         if let Some((target, _)) = self.names.get(name) {
             return Some(Ok(target.clone()));

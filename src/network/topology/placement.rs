@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 
 #[derive(Default)]
 pub struct Placement {
-    /// By rank.
+    /// Each rank's host.
     pub hosts: Vec<u32>,
     pub hosts_used: u32,
     pub cores_used: u64,
@@ -30,7 +30,7 @@ pub enum Mapping {
 /// Hosts, each with a number of slots for ranks. A host may come more than once.
 pub type Slots = Vec<(u32, u32)>;
 
-/// By host, the most ranks that it may take, where it has such a limit.
+/// The most ranks that a host may take, for the hosts that have such a limit.
 pub type RankLimits = FxHashMap<u32, u32>;
 
 /// Repeats the `round` of hosts until there are `ranks`, without the hosts that have reached their limit.
@@ -47,6 +47,7 @@ fn in_rounds(mut round: Vec<u32>, mut room: RankLimits, ranks: usize) -> Outcome
     Ok(hosts)
 }
 
+/// The hosts of the first `count` ranks, if each host with a free slot takes one rank in turn.
 fn in_turns(slots: &Slots, count: usize) -> Vec<u32> {
     let mut left = IndexMap::<u32, u64>::new();
     slots.iter().for_each(|&(host, slots)| *left.entry(host).or_default() += u64::from(slots));
@@ -59,7 +60,7 @@ fn in_turns(slots: &Slots, count: usize) -> Vec<u32> {
     hosts
 }
 
-/// The first steps of a shuffle of all `total` slots, of which only the moved ones are kept.
+/// The hosts of `count` slots drawn from all `total`: a partial Fisher-Yates shuffle that stores only the moved slots.
 fn at_random(slots: &Slots, total: u64, count: usize, mut below: impl FnMut(u64) -> u64) -> Vec<u32> {
     let ends: Vec<u64> = slots
         .iter()
@@ -86,7 +87,8 @@ impl Placement {
         (0..topology.hosts.len()).map(|host| (host, slots(host))).collect()
     }
 
-    /// Takes the slots again if `ranks` asks for more. `below(n)` draws a number from 0 to `n - 1`.
+    /// Places the ranks, and goes round the slots again if there are more ranks than slots. `below(n)` draws a number
+    /// from 0 to `n - 1`.
     pub fn new(
         topology: &Topology,
         slots: &Slots,

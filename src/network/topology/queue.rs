@@ -5,7 +5,7 @@ use std::ops::Range;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct QueueSpec {
     pub request_latency: f64,
-    /// Bytes, above 0 and possibly infinite.
+    /// The most bytes in one piece of a message. Above 0, and possibly infinite.
     pub largest_message: f64,
     pub poll_interval: f64,
     /// Requests a second, above 0 and possibly infinite.
@@ -15,8 +15,9 @@ pub struct QueueSpec {
 
 #[derive(Clone, Debug)]
 pub struct Queue {
-    /// The cluster's hosts, and their nodes.
+    /// The cluster's hosts.
     pub hosts: Range<u32>,
+    /// The nodes of those hosts.
     pub members: Range<u32>,
     /// The node in the place of the cluster's switch.
     pub service: u32,
@@ -28,7 +29,7 @@ impl QueueSpec {
         (bytes / self.largest_message).ceil().max(1.0)
     }
 
-    /// What it adds to a small message on average: a put, half an interval, and a get.
+    /// The time that the queue adds to a small message on average: a put, half a poll interval, and a get.
     pub fn mean_delay(&self) -> f64 {
         2.0 * self.request_latency + self.poll_interval / 2.0
     }

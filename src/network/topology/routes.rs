@@ -55,7 +55,7 @@ pub fn total_latency<'l>(links: impl Iterator<Item = &'l LinkSpec>) -> f64 {
     links.fold(0.0, |latency, link| latency + link.latency)
 }
 
-/// A route without links stays inside a host.
+/// The bandwidth of the narrowest link. A route without links stays inside a host, and has the loopback's.
 pub fn least_bandwidth<'l>(links: impl Iterator<Item = &'l LinkSpec>) -> f64 {
     links.map(|link| link.bandwidth).reduce(f64::min).unwrap_or(LOOPBACK_BANDWIDTH)
 }
@@ -73,9 +73,11 @@ struct Branch {
     depth: u32,
 }
 
-/// Half femtoseconds, then half hops: whole numbers, so that sums which are equal on paper tie.
+/// A route's latency in half femtoseconds, then its length in half hops, since each edge of a bus is half a link. Whole
+/// numbers make sums tie that are equal on paper.
 type Distance = (u128, u32);
 
+/// Dijkstra's search from one node of the core, which can be resumed.
 #[derive(Clone, Default)]
 struct Search {
     /// The shortest way found to each node so far: its length, and its last step.
@@ -86,17 +88,21 @@ struct Search {
 /// The searches are forgotten when they have reached this many nodes in all.
 const KEPT_NODES: usize = 4_000_000;
 
+/// Finds the routes of one topology, and keeps its searches.
 #[derive(Clone)]
 pub struct Router {
+    /// For each node, its way towards the core.
     branches: Vec<Branch>,
+    /// The graph that is left when the trees have been peeled off.
     core: DiGraph<(), (Hop, Distance)>,
     core_nodes: FxHashMap<u32, NodeIndex>,
     searches: FxHashMap<NodeIndex, Search>,
     reached_nodes: usize,
     has_bus: bool,
     wirings: Vec<Wiring>,
+    /// The declared routes of a platform or table, and their finder.
     declared: Option<(Arc<Domains>, Finder)>,
-    /// Whether there is neither of those two.
+    /// Whether all routes are searched for, as there are neither `wirings` nor `declared` routes.
     searches_all: bool,
     /// The second half of the route being found, backwards.
     descent: Route,
@@ -163,6 +169,7 @@ impl Router {
         if self.searches_all { self.search(from, to, route) } else { self.find_beyond_searching(from, to, route) }
     }
 
+    /// As [`Router::find`], for a topology with declared routes or with fabrics that have routes of their own.
     fn find_beyond_searching(&mut self, from: u32, to: u32, route: &mut Route) -> bool {
         if let Some((domains, finder)) = &mut self.declared {
             return finder.find(domains, from, to, route);
@@ -182,7 +189,7 @@ impl Router {
         found
     }
 
-    /// Adds the hops to `route`.
+    /// Adds the hops through trees and core to `route`, and says whether there is a way.
     #[inline]
     fn search(&mut self, from: u32, to: u32, route: &mut Route) -> bool {
         let (up, down) = (self.branches[from as usize], self.branches[to as usize]);
@@ -208,6 +215,7 @@ impl Router {
         }
     }
 
+    /// Climbs from both nodes towards the core until they meet, or else crosses the core between them.
     fn climb(&mut self, mut from: u32, mut to: u32, route: &mut Route, descent: &mut Route) -> bool {
         while from != to {
             let (up, down) = (self.branches[from as usize], self.branches[to as usize]);
@@ -279,7 +287,8 @@ impl Search {
     }
 }
 
-/// Removes nodes that have one two-way edge until none is left. Also says which edges went with them.
+/// Peels off the trees, by removing nodes with a single two-way edge until none is left. Gives each node's branch, and
+/// for each edge whether it lies in a tree.
 fn peel(topology: &Topology, edges: &[Edge]) -> (Vec<Branch>, Vec<bool>) {
     // For each node, how many edges it has left, and the XOR of their numbers: with one left, that edge's number.
     let mut remaining = vec![(0u32, 0u32); topology.nodes as usize];

@@ -1,13 +1,14 @@
 //! Changes that a platform's file lays down in advance.
 
-/// Of anything that repeats. Shorter ones would use up a run's steps before its ranks get anywhere.
+/// The shortest period of anything that repeats. Shorter ones would use up a run's steps before its ranks get anywhere.
 pub const SHORTEST_PERIOD: f64 = 1e-9;
 
+/// The property of a host or link that a schedule changes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Varied {
-    /// Of a host, as a factor on its declared speed.
+    /// A host's speed, as a factor on the declared one.
     Speed,
-    /// 0 switches it off.
+    /// Whether a host is on. The value 0 switches it off.
     HostState,
     Bandwidth,
     Latency,
@@ -17,11 +18,11 @@ pub enum Varied {
 #[derive(Clone)]
 pub struct Schedule {
     pub varied: Varied,
-    /// The host or link.
+    /// The number of the host or link that changes.
     pub subject: u32,
     /// Times in rising order, each with the value from then on. There is at least one.
     pub points: std::sync::Arc<[(f64, f64)]>,
-    /// After which it starts again; above 0, and no less than the last time.
+    /// The time after which the schedule repeats: above 0, and no less than its last time.
     pub period: Option<f64>,
 }
 

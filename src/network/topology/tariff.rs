@@ -3,15 +3,15 @@
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tariff {
     pub rent: f64,
-    /// Rent is paid for whole multiples of these seconds, unless they are 0.
+    /// The billing period in seconds: rent is paid for whole ones. 0 bills the exact time.
     pub billing: f64,
     pub purchase: f64,
     pub lifetime: f64,
     pub maintenance: f64,
     pub staff: f64,
-    /// Paid only while the host is in use.
+    /// The cost of power, which is paid only while the host is in use.
     pub power: f64,
-    /// The part of its life in which it is in use. Above 0.
+    /// The part of its lifetime in which the host is in use. Above 0.
     pub utilization: f64,
 }
 
@@ -27,7 +27,7 @@ impl Tariff {
         utilization: 1.0,
     };
 
-    /// What it costs to own, in use or not.
+    /// What a second of owning the host costs, in use or not.
     pub fn upkeep(&self) -> f64 {
         self.purchase / self.lifetime + self.maintenance + self.staff
     }

@@ -8,7 +8,7 @@ pub struct TcpConstants {
     pub efficiency: f64,
     /// Each link adds the time that it takes for this many bytes to the inverse of a transfer's weight.
     pub weight_bytes: f64,
-    /// Above 0, and infinite where there is no window.
+    /// The TCP window, which caps a rate at this much in each round trip. Above 0, and infinite where there is no cap.
     pub window_bytes: f64,
     /// The part of its rate that a transfer takes from the reverse path.
     pub acknowledgements: f64,
@@ -23,7 +23,7 @@ impl TcpConstants {
         window_bytes: 4_194_304.0,
         acknowledgements: 0.05,
     };
-    /// Its predecessor, which has no correction factors.
+    /// SimGrid's older model, which has no correction factors.
     pub const CM02: TcpConstants =
         TcpConstants { latency_factor: 1.0, efficiency: 1.0, weight_bytes: 0.0, ..Self::LV08 };
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use super::shapes::Shape;
 use super::{Hop, Route};
 
-/// Its points are consecutive nodes, and its wires consecutive links.
+/// A fabric in a topology. The shape's points are consecutive nodes, and its wires consecutive links.
 #[derive(Clone)]
 pub struct Wiring {
     pub shape: Arc<dyn Shape>,
     pub nodes: Range<u32>,
     pub links: Range<u32>,
-    /// The first of one link for each point, which all that passes the point shares.
+    /// The first of the limiter links, if there are any. Each point has one, which all traffic through the point
+    /// shares.
     pub limiters: Option<u32>,
 }
 
@@ -48,7 +49,7 @@ impl Wiring {
     }
 }
 
-/// `wirings` are in order.
+/// The fabric that a host's node lies in. The `wirings` are in order of their nodes.
 pub fn wiring_of(wirings: &[Wiring], host_node: u32) -> Option<&Wiring> {
     wirings.get(wirings.partition_point(|wiring| wiring.nodes.end <= host_node)).filter(|it| it.has_host(host_node))
 }

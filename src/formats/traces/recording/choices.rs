@@ -6,7 +6,7 @@ use super::tally::{Tally, place};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Mark;
 
-/// Follows one rank's lines.
+/// Follows one rank's tests and probes, to tell polls that only wait from those that decide what happens next.
 pub struct Polls {
     /// Format 1 has no `choice` lines, and its `spin` lines are the only sign of a poll that found nothing.
     reads_spins: bool,
@@ -43,7 +43,8 @@ impl Polls {
     }
 }
 
-/// `race` is a receive or probe that could have matched another sender.
+/// The warning about decisions that depend on timing, if there are any. `race` is a receive or probe that could have
+/// matched another sender.
 pub fn warning(choices: &Tally, race: Option<Mark>, files: &[PathBuf]) -> Option<Diagnostic> {
     let names = [Vec::from_iter(race.map(|_| "MPI_ANY_SOURCE")), choices.names()].concat();
     let message = format!("the recorded run took decisions that depend on timing, in {}", names.join(", "));

@@ -5,16 +5,17 @@ use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Collective::{self, *};
 use crate::formats::traces::Sizes;
 
-/// What follows the communicator and any root.
+/// The sizes that a line gives after the communicator and any root.
 #[derive(Clone, Copy)]
 enum Amounts {
-    /// Nothing. The size is this.
+    /// The line gives no size, and this one holds.
     Implied(u64),
     One,
     ForEachRank,
     ForEachRankAtRoot,
 }
 
+/// How the line of one MPI call is laid out, and the collective that it is played as.
 #[derive(Clone, Copy)]
 pub struct Form {
     pub kind: Collective,
@@ -22,8 +23,9 @@ pub struct Form {
     pub has_request: bool,
 }
 
-/// Ranks agree on a new communicator's number, and for a split they first tell each other a colour and a key.
+/// Making a communicator is played as an allreduce, in which the ranks agree on its number.
 const AGREEMENT: (Collective, Amounts) = (Allreduce, Amounts::Implied(4));
+/// A split is played as an allgather, in which the ranks tell each other a colour and a key.
 const SPLIT: (Collective, Amounts) = (Allgather, Amounts::Implied(8));
 
 fn blocking(name: &str) -> Option<(Collective, Amounts)> {
@@ -65,7 +67,7 @@ impl Form {
         Some(Form { kind, amounts, has_request: immediate.is_some() })
     }
 
-    /// For a call that makes communicators, the number of the one whose ranks call it.
+    /// For a call that makes communicators, the number of the parent communicator.
     pub fn parent_in(self, mut line: Line) -> Option<u32> {
         if self.has_request {
             line.word();
@@ -82,7 +84,7 @@ impl Form {
         }
     }
 
-    /// The root and the sizes, on that `rank` of a communicator.
+    /// Reads the root and the sizes, for that `rank` of a communicator of `ranks`.
     pub fn arguments(self, line: &mut Line, rank: u32, ranks: u32) -> Outcome<(u32, Sizes)> {
         let root = if let Bcast | Reduce | Gather | Scatter = self.kind { line.rank(ranks)? } else { 0 };
         let sizes = match (self.amounts, rank == root) {

@@ -10,11 +10,12 @@ use super::line::Line;
 use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Action;
 
+/// A communicator as one of its ranks sees it.
 #[derive(Clone, Copy)]
 pub struct Communicator {
-    /// In this rank's file.
+    /// The communicator's number in this rank's file.
     pub number: u32,
-    /// The same on all of its ranks.
+    /// A number for the communicator that is the same on all of its ranks.
     pub identity: u32,
     pub rank: u32,
     pub ranks: u32,
@@ -23,7 +24,7 @@ pub struct Communicator {
 /// The identity of the parent, if it is known, and the members.
 type Lineage = (Option<u32>, Vec<u32>);
 
-/// Of all ranks, from 1. The world is 0.
+/// Numbers the communicators of all ranks from 1, by lineage and copy. `MPI_COMM_WORLD` is 0.
 #[derive(Default)]
 pub struct Identities(IndexSet<(Lineage, u32)>);
 
@@ -33,10 +34,11 @@ impl Identities {
     }
 }
 
-/// Of one rank.
+/// The communicators of one rank.
 pub struct Communicators {
-    /// By number.
+    /// The rank's communicators, by their numbers in its file.
     all: Vec<Communicator>,
+    /// How many communicators the rank has made of each lineage.
     copies: FxHashMap<Lineage, u32>,
     /// The members of the last `communicator` line, and this rank's place among them. The next line names the parent.
     declared: Option<(Vec<u32>, u32)>,
@@ -44,7 +46,7 @@ pub struct Communicators {
 }
 
 impl Communicators {
-    /// With the action that makes `MPI_COMM_SELF`.
+    /// The two communicators that a rank starts with, and the action that makes `MPI_COMM_SELF`.
     pub fn new(rank: u32, ranks: u32, identities: &mut Identities) -> (Communicators, Action) {
         let world = Communicator { number: 0, identity: 0, rank, ranks };
         let own = Communicator { number: 1, identity: identities.of((None, vec![rank]), 0), rank: 0, ranks: 1 };
@@ -81,7 +83,7 @@ impl Communicators {
         Ok(self.all[line.within(0..self.all.len(), "the number of a communicator")?])
     }
 
-    /// The action that makes it the current one, unless it is.
+    /// The action that makes the communicator the current one, unless it is already.
     pub fn enter(&mut self, Communicator { number, .. }: Communicator) -> Option<Action> {
         (std::mem::replace(&mut self.current, number) != number).then_some(Action::Enter { group: number })
     }

@@ -20,6 +20,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// Whether the file starts with the [`SIGNATURE`].
 fn is_signed(path: &Path) -> bool {
     let mut is_signed = false;
     let visit = |_, text: &str| {
@@ -38,18 +39,18 @@ fn first_file(folder: &Path) -> Option<PathBuf> {
     entries(folder).into_iter().filter(is_a_ranks).find(|path| is_signed(path))
 }
 
-/// The folders in it that the library has made, one for each job.
+/// The subfolders that the PMPI library has made, one for each MPI job.
 pub fn jobs_in(folder: &Path) -> Vec<PathBuf> {
     let is_a_jobs = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().contains("-ranks-"));
     entries(folder).into_iter().filter(|path| is_a_jobs(path) && path.is_dir()).collect()
 }
 
-/// Also for a part of a recording, and for a folder of them, which [`find`] explains.
+/// Whether the path is a recording, or else one rank's file or a folder of recordings, for which [`find`] has errors.
 pub fn is_meant_by(path: &Path) -> bool {
     is_signed(path) || first_file(path).is_some() || jobs_in(path).iter().any(|job| first_file(job).is_some())
 }
 
-/// The format, and the files by rank.
+/// The recording's format, and each rank's file.
 pub fn find(folder: &Path) -> Outcome<(u32, Vec<PathBuf>)> {
     let Some(first) = first_file(folder) else { return Err(no_recording(folder)) };
     let (format, _, ranks) = header(&first)?;

@@ -11,6 +11,7 @@ use crate::lang::user_files;
 
 pub const HEADER_LINES: u32 = 2;
 
+/// A cursor over the words of one line of a recording.
 #[derive(Clone)]
 pub struct Line<'l> {
     path: &'l Path,
@@ -18,8 +19,9 @@ pub struct Line<'l> {
     text: &'l str,
     /// The first word.
     pub name: &'l str,
-    /// The word that was taken last, and what follows it.
+    /// The word that was taken last.
     word: &'l str,
+    /// The text after that word.
     rest: &'l str,
 }
 
@@ -41,7 +43,7 @@ impl<'l> Line<'l> {
         line
     }
 
-    /// Empty at the end.
+    /// Takes the next word, which is empty at the end of the line.
     pub fn word(&mut self) -> &'l str {
         let rest = self.rest.trim_ascii_start();
         (self.word, self.rest) = rest.split_at(rest.find([' ', '\t']).unwrap_or(rest.len()));
@@ -67,13 +69,14 @@ impl<'l> Line<'l> {
         if self.word().is_empty() { Ok(()) } else { Err(self.fault("the line has to end before this")) }
     }
 
-    /// Points at the word that was taken last.
+    /// An error that points at the word that was taken last.
     pub fn fault(&self, message: impl Into<String>) -> Diagnostic {
         let offset = input::offset_of(self.word, self.text);
         let error = Diagnostic::error(message).help("the recording is damaged; correct the line, or record it again");
         input::locate(self.path, self.mark.line as usize, self.text, offset, error)
     }
 
+    /// Takes a number in the range. `what` names it in the error.
     pub fn within<T: std::str::FromStr + PartialOrd>(&mut self, range: Range<T>, what: &str) -> Outcome<T> {
         let number = self.word().parse().ok().filter(|number| range.contains(number));
         number.ok_or_else(|| self.fault(format!("`{}` needs {what} here", self.name)))

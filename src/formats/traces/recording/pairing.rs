@@ -3,7 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-/// The messages that MPI keeps in order. Ranks count as in the communicator, whose `identity` is given.
+/// The messages that MPI keeps in order: those with one communicator, source, destination and tag. `communicator` is an
+/// `identity`, and the ranks count as in that communicator.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Queue {
     pub communicator: u32,
@@ -12,6 +13,7 @@ pub struct Queue {
     pub tag: u32,
 }
 
+/// One message or collective, named by its position in its queue or communicator.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Exchange {
     Message { queue: Queue, position: u64 },
@@ -21,7 +23,8 @@ pub enum Exchange {
 /// How far one rank has come in each queue and communicator.
 #[derive(Default)]
 pub struct Positions {
-    /// That takes memory for each tag, so it is done only where probes or wildcards need it.
+    /// Whether messages are counted. That takes memory for each tag, so it is done only where probes or wildcards need
+    /// it.
     counts_messages: bool,
     sent: FxHashMap<Queue, u64>,
     received: FxHashMap<Queue, u64>,
@@ -53,14 +56,14 @@ impl Positions {
     }
 }
 
-/// What a rank's actions depend on, and only other ranks' files say.
+/// The facts that a rank's actions depend on, but that only other ranks' files give. They take a second pass.
 #[derive(Default)]
 pub struct Hindsight {
     /// Messages that a probe has found well before their receive.
     pub probed_early: FxHashSet<Exchange>,
     /// Collectives in which no bytes pass between ranks.
     pub empty: FxHashSet<Exchange>,
-    /// For those that may yet turn out to be empty, how many ranks have no bytes to pass.
+    /// For each collective that may yet turn out to be empty, how many ranks have no bytes to pass.
     idle_ranks: FxHashMap<Exchange, u32>,
 }
 

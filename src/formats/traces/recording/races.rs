@@ -16,14 +16,16 @@ use crate::base::diagnostic::Outcome;
 use crate::base::source::Mark;
 use crate::formats::traces::{Collective, Spool};
 
+/// What a rank does to the vector clocks.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 enum Event {
-    /// The rank adds what it knows to the exchange.
+    /// The rank merges its vector clock into that of the exchange: it sends, or enters a collective.
     Tell(Exchange),
     Learn(Lesson),
 }
 
-/// The rank waits until that many have told, and then knows what they knew.
+/// The end of a receive or collective. The rank waits until `tellers` ranks have told the exchange their vector clocks,
+/// and merges those into its own. The exchange is forgotten once `learners` ranks have done so.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Lesson {
     exchange: Exchange,
@@ -33,11 +35,14 @@ struct Lesson {
     rival: Option<(u32, u32)>,
 }
 
+/// A receive from `MPI_ANY_SOURCE`.
 #[derive(Clone)]
 struct Wildcard {
+    /// The rank that it matched.
     source: u32,
+    /// The line that posted it.
     began: u32,
-    /// `u32::MAX` while it is under way.
+    /// The line that completed it, or `u32::MAX` while it is under way.
     ended: Rc<Cell<u32>>,
 }
 
@@ -45,19 +50,22 @@ struct Wildcard {
 #[derive(Default)]
 struct Open {
     lesson: Option<Lesson>,
+    /// The earlier wildcard receives that this receive's message fits too.
     rivals: Vec<Wildcard>,
+    /// This receive itself, if it is a wildcard.
     own: Option<Wildcard>,
 }
 
 /// Takes the ranks' operations one rank after the other. An operation without a `request` ends at once.
 #[derive(Default)]
 pub struct Races {
-    /// None if the recording has no wildcard.
+    /// Each rank's events. `None` if the recording has no wildcard.
     events: Option<Spool<Event>>,
     /// The ranks that have a rival, each with its place in the vector clocks.
     suspects: FxHashMap<u32, usize>,
     /// The present rank's latest wildcard by communicator and tag, and the latest that matched another source.
     wildcards: FxHashMap<(u32, Option<u32>), [Option<Wildcard>; 2]>,
+    /// The present rank's operations under way, by request.
     open: FxHashMap<u64, Open>,
 }
 
@@ -150,7 +158,8 @@ impl Races {
         self.push(Event::Learn(Lesson { rival, ..lesson }), mark)
     }
 
-    /// Runs each rank until it has to wait, and stops at the first race.
+    /// The line of a wildcard receive that races, if one does. Runs each rank until it has to wait, and stops at the
+    /// first.
     pub fn find(&self) -> Outcome<Option<Mark>> {
         let Some(events) = self.events.as_ref().filter(|_| !self.suspects.is_empty()) else { return Ok(None) };
         let mut cursors = events.cursors();
@@ -199,8 +208,9 @@ impl Races {
 #[derive(Default)]
 struct Meeting {
     clock: Vec<u32>,
-    /// How many have to tell before the `waiting` ranks go on, each with the event at which it stands.
+    /// How many ranks have to tell before the waiting ones go on.
     tellers: u32,
+    /// The ranks that wait here, each with the event at which it stands.
     waiting: Vec<(u32, Option<(Event, Mark)>)>,
     told: u32,
     learnt: u32,

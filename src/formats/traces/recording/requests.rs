@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 use super::line::Line;
 use crate::base::diagnostic::Outcome;
 
+/// What a wait for a request has to wait for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pending {
-    /// It has no action, or one that nobody waits for.
+    /// Nothing: the request has no action, or one that nobody waits for.
     Done,
     Receive,
     Other,
@@ -17,10 +18,12 @@ pub enum Pending {
 
 #[derive(Default)]
 pub struct Requests {
+    /// The highest request number so far.
     last: u64,
     pending: FxHashMap<u64, Pending>,
-    /// Those of `pending` that are receives, and how many are `Other`.
+    /// The pending requests that are receives.
     receives: BTreeSet<u64>,
+    /// How many pending requests are [`Pending::Other`].
     others: usize,
 }
 
@@ -33,7 +36,7 @@ impl Requests {
         Ok(request)
     }
 
-    /// A blocking call has no `request`.
+    /// Notes that the request is under way. A blocking call has no `request`.
     pub fn start(&mut self, request: Option<u64>, pending: Pending) {
         let Some(request) = request else { return };
         self.pending.insert(request, pending);

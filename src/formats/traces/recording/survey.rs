@@ -1,4 +1,4 @@
-//! The first reading: whether a recording is whole, what it leaves out, and what became of its requests.
+//! The first pass: whether a recording is whole, what it leaves out, and what became of its requests.
 
 use std::path::{Path, PathBuf};
 
@@ -11,18 +11,19 @@ use crate::base::diagnostic::{Diagnostic, Outcome, on_ranks};
 use crate::base::units::{Dimension, show_rounded};
 use crate::network::topology::Placement;
 
+/// What a later line says of a non-blocking operation.
 #[derive(Clone, Copy)]
 pub enum Fate {
     Matched { source: u32, tag: u32 },
     Cancelled,
 }
 
-/// By request, for those that have one.
+/// The fates of one rank's requests, by request number. Most requests have none.
 pub type Fates = FxHashMap<u64, Fate>;
 
 #[derive(Default)]
 pub struct Survey {
-    /// By rank.
+    /// Each rank's file.
     pub files: Vec<PathBuf>,
     pub(super) format: u32,
     pub(super) fates: Vec<Fates>,
@@ -30,12 +31,15 @@ pub struct Survey {
     pub(super) has_probes: bool,
     /// Whether a call takes any source or any tag.
     pub(super) has_wildcards: bool,
-    /// Like the seconds, of all ranks together.
+    /// The number of MPI calls, of all ranks together.
     pub calls: usize,
+    /// The CPU time between calls, of all ranks together.
     pub cpu_seconds: f64,
+    /// The CPU time in polling loops, of all ranks together.
     pub spin_seconds: f64,
-    /// The most of each that one rank has.
+    /// The most CPU time between calls that one rank has.
     most_cpu_seconds: f64,
+    /// The most CPU time in polling loops that one rank has.
     most_spin_seconds: f64,
     unsupported: Tally,
 }
@@ -120,6 +124,7 @@ impl Survey {
     }
 }
 
+/// Takes a number of nanoseconds, and gives it in seconds.
 pub fn seconds(line: &mut Line) -> Outcome<f64> {
     Ok(line.amount("a number of nanoseconds")? as f64 / 1e9)
 }

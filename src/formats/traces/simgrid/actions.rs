@@ -1,4 +1,4 @@
-//! What each line means.
+//! Translates the lines of a SimGrid trace into actions.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Outcome, clipped};
 use crate::formats::input::LONGEST_WORD;
 use crate::formats::traces::Action;
 
-/// Those that are not collectives.
+/// The names of the actions that are not collectives.
 const NAMES: [&str; 18] = [
     "init",
     "finalize",
@@ -35,7 +35,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     NAMES.into_iter().chain(collectives::FORMS.map(|(name, ..)| name))
 }
 
-/// That of all requests in a trace without tags, where a `wait` or `test` means the newest.
+/// The envelope of all requests in a trace without tags, where a `wait` or `test` means the newest.
 const UNNAMED: Envelope = [None; 3];
 
 /// The number of a request that is waited for or released by the line that starts it.
@@ -47,16 +47,17 @@ enum Peer {
     Nobody,
 }
 
-/// What one rank's lines so far mean for its next.
+/// Translates the lines of one rank, in order.
 pub struct Rank {
     number: u32,
-    /// Whether its undefined sources are wildcards.
+    /// Whether a source of [`UNDEFINED_RANK`] means `MPI_ANY_SOURCE` on this rank, and not `MPI_PROC_NULL`.
     has_wildcards: bool,
     /// The bytes of an element whose type is left out.
     default_type: u64,
     /// The requests that it has not waited for, each with whether a wait for it can block. Of those with one
     /// envelope, the oldest comes first.
     pending: BTreeMap<(Envelope, u64), bool>,
+    /// How many requests the rank has started, which numbers the next.
     requests: u64,
     /// Takes the place of `pending` during a survey.
     polls: Option<Box<Polls>>,
@@ -66,8 +67,15 @@ pub struct Rank {
 
 impl Rank {
     pub fn new(number: u32, has_wildcards: bool) -> Rank {
-        let (pending, requests, polls, completing_tests) = Default::default();
-        Rank { number, has_wildcards, default_type: 1, pending, requests, polls, completing_tests }
+        Rank {
+            number,
+            has_wildcards,
+            default_type: 1,
+            pending: BTreeMap::new(),
+            requests: 0,
+            polls: None,
+            completing_tests: Vec::new(),
+        }
     }
 
     /// Starts a pass over the trace that only finds out which tests complete their request.
@@ -145,6 +153,7 @@ impl Rank {
         Ok(())
     }
 
+    /// Starts a request, and gives its number.
     fn start(&mut self, line: &Line, envelope: Envelope, can_block: bool) -> u64 {
         let envelope = if line.has_tags { envelope } else { UNNAMED };
         self.requests += 1;
@@ -181,7 +190,7 @@ impl Rank {
         Ok(to.and(source).map(|from| [[from, to, tag], [None, to, tag], [from, to, None], [None, to, None]]))
     }
 
-    /// Neither finds a request if a `waitall` has taken it.
+    /// Translates a `wait` or `test`. It has no effect if a `waitall` has already taken its request.
     fn wait_or_test(&mut self, line: &Line, is_test: bool, out: &mut Vec<Action>) -> Outcome<()> {
         let Some(envelopes) = self.envelopes(line)? else { return Ok(()) };
         if self.requests == 0 {
@@ -205,7 +214,7 @@ impl Rank {
         Ok(())
     }
 
-    /// The trace has no tags for it.
+    /// Translates a `sendrecv`, with tag 0, since the trace has no tags for it.
     fn send_and_receive(&mut self, line: &Line, out: &mut Vec<Action>) -> Outcome<()> {
         line.expect("send_count destination recv_count source [send_type] [recv_type]")?;
         line.skip(0..6)?;
@@ -218,7 +227,7 @@ impl Rank {
 }
 
 impl Peer {
-    /// What a receive from it matches, if anything.
+    /// The source pattern of a receive from this peer: a rank, or `Some(None)` for any. `None` for `MPI_PROC_NULL`.
     fn pattern(self) -> Option<Option<u32>> {
         match self {
             Peer::Rank(rank) => Some(Some(rank)),
@@ -228,7 +237,7 @@ impl Peer {
     }
 }
 
-/// None for `MPI_PROC_NULL`.
+/// The destination at that argument, or `None` for `MPI_PROC_NULL`.
 fn target(line: &Line, index: usize) -> Outcome<Option<u32>> {
     if let Some(UNDEFINED_RANK | NO_RANK) = line.integer(index) { Ok(None) } else { line.peer(index).map(Some) }
 }

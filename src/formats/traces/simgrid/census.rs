@@ -12,7 +12,7 @@ use crate::base::source::Mark;
 pub struct Census {
     /// Each rank's first line.
     starts: BTreeMap<u32, Mark>,
-    /// By rank: the messages to it, less its receives that name their source.
+    /// For each rank, the number of messages to it, less its receives that name their source.
     unclaimed: BTreeMap<i64, i64>,
     pub has_tests: bool,
 }
@@ -43,7 +43,7 @@ impl Census {
         Ok(())
     }
 
-    /// `listed` ranks are known to exist, even if they do nothing.
+    /// A translator for each rank. The `listed` ranks of an index file are known to exist, even if they do nothing.
     pub fn ranks(self, path: &Path, listed: u32) -> Outcome<Vec<Rank>> {
         let count = self.starts.last_key_value().map_or(0, |(last, _)| last + 1).max(listed);
         if self.starts.is_empty() {

@@ -5,7 +5,7 @@ use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Collective::{self, *};
 use crate::formats::traces::{Action, Sizes};
 
-/// The action, what runs it, and its arguments as [`Line::expect`] takes them.
+/// An action's name, the collective that it is played as, and its arguments as [`Line::expect`] takes them.
 pub type Form = (&'static str, Collective, &'static str);
 
 pub const FORMS: [Form; 15] = [

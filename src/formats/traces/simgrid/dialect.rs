@@ -8,21 +8,22 @@ use std::path::Path;
 use super::line::Line;
 use crate::base::diagnostic::Diagnostic;
 
-/// The numbers that those versions have for datatypes.
+/// The numbers that SimGrid up to 3.19 has for datatypes.
 const OLD_TYPES: std::ops::RangeInclusive<i64> = -1..=6;
 /// MPI promises no larger tag.
 const LARGEST_USUAL_TAG: i64 = 32767;
 
-/// What the lines so far show.
+/// The signs of either dialect in the lines so far.
 #[derive(Default)]
 pub struct Evidence {
     has_tags: bool,
     lacks_tags: bool,
     /// The largest second argument of the messages that fit both dialects.
     largest_tag: i64,
-    /// Whether that argument is ever 0, which is a common tag and a rare count.
+    /// Whether such a message has 0 as its second argument, which is a common tag and a rare count.
     has_tag_zero: bool,
-    /// Recorded traces have it, and only the old ones of them have messages with three arguments.
+    /// Whether there is an `init` line. Recorded traces have one, and only the old of those have messages with three
+    /// arguments.
     has_init: bool,
 }
 

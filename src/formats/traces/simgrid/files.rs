@@ -13,7 +13,7 @@ use crate::lang::user_files;
 /// How many lines are looked at to tell actions from other text.
 const SAMPLED_LINES: usize = 20;
 
-/// With them, how many ranks an index has listed.
+/// The trace's files, and how many ranks its index file lists, or 0 without one.
 pub fn find(path: &Path) -> Outcome<(Vec<PathBuf>, u32)> {
     let kind = path.metadata().map_err(|cause| user_files::unreadable(path, &cause))?;
     if kind.is_dir() {
@@ -44,7 +44,7 @@ fn has_actions(path: &Path) -> Outcome<bool> {
     Ok(found)
 }
 
-/// Other files, such as notes and the index, are passed over.
+/// The folder's files that hold actions. Others, such as notes and the index, are passed over.
 fn in_folder(folder: &Path) -> Outcome<Vec<PathBuf>> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = entries.map_err(|cause| user_files::unreadable(folder, &cause))?;
@@ -86,7 +86,8 @@ fn in_index(index: &Path) -> Outcome<(Vec<PathBuf>, u32)> {
     Ok((files.into_iter().collect(), listed))
 }
 
-/// As SimGrid has it, or else from the index's folder, without as much of its start as a move has made wrong.
+/// The file that an index names: from the working folder, as in SimGrid, or else from the index's folder, dropping
+/// leading folders until the file is found, since the trace may have been moved.
 fn resolve(entry: &str, folder: &Path) -> Option<PathBuf> {
     let portable = entry.replace('\\', "/");
     let tails = portable.match_indices('/').map(|(slash, _)| &portable[slash + 1..]);

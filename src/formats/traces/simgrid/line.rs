@@ -13,7 +13,7 @@ use crate::network::topology::Placement;
 
 /// SimGrid writes this for both `MPI_ANY_SOURCE` and `MPI_PROC_NULL`.
 pub const UNDEFINED_RANK: i64 = -333;
-/// Its own values for these, which a trace from elsewhere may have.
+/// SimGrid's internal values of `MPI_ANY_SOURCE` and `MPI_PROC_NULL`, which a trace from another tool may have.
 pub const ANY_SOURCE: i64 = -555;
 pub const NO_RANK: i64 = -666;
 const ANY_TAG: i64 = -444;
@@ -32,18 +32,18 @@ pub struct Line<'l> {
     /// The rank, the action, and its arguments.
     words: SmallVec<[&'l str; 8]>,
     pub ranks: u32,
-    /// False in a trace of SimGrid up to 3.19.
+    /// Whether messages have tags, which they lack in a trace of SimGrid up to 3.19.
     pub has_tags: bool,
 }
 
-/// Without any comment.
+/// The words of a line, up to any comment.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.trim_start_matches('\u{feff}').split_whitespace().take_while(|word| !word.starts_with('#'))
 }
 
-/// Indices count the arguments, from 0.
+/// An `index` counts the action's arguments, from 0.
 impl<'l> Line<'l> {
-    /// None if it is blank or a comment.
+    /// Splits a line into words. `None` if it is blank or a comment.
     pub fn new(path: &'l Path, mark: Mark, text: &'l str) -> Option<Self> {
         let words: SmallVec<_> = words(text).collect();
         (!words.is_empty()).then_some(Line { path, mark, text, words, ranks: Placement::MAX_RANKS, has_tags: true })
@@ -60,7 +60,7 @@ impl<'l> Line<'l> {
         })
     }
 
-    /// In lower case.
+    /// The action's name in lower case.
     pub fn action(&self) -> Cow<'l, str> {
         let word = self.words.get(1).copied().unwrap_or_default();
         if word.bytes().any(|byte| byte.is_ascii_uppercase()) { word.to_ascii_lowercase().into() } else { word.into() }
@@ -74,7 +74,7 @@ impl<'l> Line<'l> {
         self.words.get(word).map_or(String::new(), |word| clipped(word, LONGEST_WORD))
     }
 
-    /// Beyond the last word, it points at the end of that.
+    /// Points the error at the word of that number, or at the end of the last word if there are fewer.
     fn at_word(&self, word: usize, error: Diagnostic) -> Diagnostic {
         let last = self.words[self.words.len() - 1];
         let part = self.words.get(word).copied().unwrap_or(&last[last.len()..]);

@@ -15,15 +15,16 @@ struct Requests {
     pending: usize,
     /// The latest tests, at most one for each pending request.
     tests: VecDeque<u32>,
+    /// The tests that count as having completed a request.
     completing: Vec<u32>,
 }
 
-/// Of one rank.
+/// Follows the requests and tests of one rank.
 #[derive(Default)]
 pub struct Polls {
-    /// Since the last `waitall`.
+    /// The requests since the last `waitall`, by envelope.
     open: BTreeMap<Envelope, Requests>,
-    /// The completing tests before it.
+    /// The completing tests before the last `waitall`, by envelope.
     earlier: BTreeMap<Envelope, Vec<u32>>,
 }
 
@@ -36,7 +37,8 @@ impl Polls {
         }
     }
 
-    /// Those of the first of the envelopes that has a pending request, or else had one that counted as completed.
+    /// The requests of the first envelope that has one pending. Failing that, a request that counted as completed
+    /// becomes pending again.
     fn named(&mut self, envelopes: &[Envelope]) -> Option<&mut Requests> {
         if let Some(envelope) = envelopes.iter().find(|it| self.open.get(*it).is_some_and(|it| it.pending > 0)) {
             return self.open.get_mut(envelope);

@@ -18,7 +18,7 @@ pub struct Dragonfly {
     pub loses_chassis: bool,
 }
 
-/// A router.
+/// The coordinates of a router.
 #[derive(Clone, Copy, PartialEq)]
 struct Place {
     group: u32,
@@ -30,7 +30,7 @@ fn pairs(count: u32) -> u64 {
     u64::from(count) * u64::from(count - 1) / 2
 }
 
-/// In the order of `all_pairs`.
+/// The index of a pair in [`all_pairs`].
 fn pair_number(a: u32, b: u32) -> u32 {
     pairs(a.max(b)) as u32 + a.min(b)
 }
@@ -51,7 +51,7 @@ impl Dragonfly {
         total(self.wire_counts()).map(|_| self)
     }
 
-    /// Of hosts, within chassis, between chassis, and between groups.
+    /// The numbers of wires: to hosts, within chassis, between chassis, and between groups.
     fn wire_counts(&self) -> [u64; 4] {
         let [groups, chassis, routers] = [self.groups, self.chassis, self.routers].map(u64::from);
         [

@@ -20,9 +20,11 @@ pub struct Level {
 #[derive(Clone, Copy)]
 struct Tier {
     first_point: u32,
-    /// Of those that lead up from it.
+    /// The first of the wires that lead up from this tier.
     first_wire: u32,
+    /// How many hosts lie below each point of the tier.
     hosts_below: u32,
+    /// How many points of the tier lie above the same hosts.
     copies: u32,
 }
 
@@ -52,7 +54,7 @@ impl FatTree {
         Ok(FatTree { levels, tiers, hosts })
     }
 
-    /// Of the switch, or host, at that tier above `host`.
+    /// The position within its tier of that `copy` of the switch above `host`. In tier 0 it is the host's own.
     fn position(&self, tier: usize, host: u32, copy: u32) -> u32 {
         host / self.tiers[tier].hosts_below * self.tiers[tier].copies + copy
     }

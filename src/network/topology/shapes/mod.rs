@@ -17,7 +17,7 @@ pub const MAX_WIRES: u64 = 1 << 26;
 /// Two points, and how many times a link's bandwidth lies between them.
 pub type Wire = ([u32; 2], u32);
 
-/// Is told each step of a route: the wire, whether it is crossed from its second end, and the point reached.
+/// A callback for each step of a route: the wire, whether it is crossed from its second end, and the point reached.
 pub type Walker<'w> = &'w mut dyn FnMut(u32, bool, u32);
 
 pub trait Shape: Send + Sync {
@@ -30,7 +30,7 @@ pub trait Shape: Send + Sync {
     /// How many [`Shape::wires`] gives at most, without making them.
     fn most_wires(&self) -> u32;
 
-    /// From one host to another.
+    /// Walks the route from one host to another.
     fn route(&self, from: u32, to: u32, walker: Walker);
 
     /// The point at which links from outside end.
@@ -50,6 +50,7 @@ fn count(factors: impl IntoIterator<Item = u32>) -> Outcome<u32> {
     }
 }
 
+/// The sum, if it is a number of wires that a fabric may have.
 fn total(counts: impl IntoIterator<Item = u64>) -> Outcome<u32> {
     Some(counts.into_iter().fold(0, u64::saturating_add))
         .filter(|&sum| sum <= MAX_WIRES)

@@ -4,7 +4,7 @@ use super::{Shape, Walker, Wire, count};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 
 pub struct Torus {
-    /// Those above 1.
+    /// The size of each dimension, without those of size 1.
     sizes: Vec<u32>,
     hosts: u32,
 }
@@ -22,12 +22,13 @@ impl Torus {
         Ok(Torus { sizes, hosts })
     }
 
-    /// Each size, with the distance between neighbours' numbers.
+    /// Each dimension's size, and its stride: the difference between the numbers of neighbours in it.
     fn dimensions(&self) -> impl Iterator<Item = (u32, u32)> {
         self.sizes.iter().scan(1, |stride, &size| Some((size, std::mem::replace(stride, *stride * size))))
     }
 }
 
+/// The host that lies `steps` further round one dimension.
 fn moved(host: u32, (size, stride): (u32, u32), steps: u32) -> u32 {
     let place = host / stride % size;
     host - place * stride + (place + steps) % size * stride

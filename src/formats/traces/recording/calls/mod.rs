@@ -1,4 +1,4 @@
-//! What each line means.
+//! Translates a recording's lines into actions.
 
 mod transfers;
 
@@ -17,10 +17,11 @@ use super::tally::Tally;
 use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Action;
 
-/// What the translations of all ranks add to.
+/// The state that the translations of all ranks build up together.
 #[derive(Default)]
 pub struct Shared {
     identities: Identities,
+    /// What this pass has found that only a second pass can use.
     pub found: Hindsight,
     /// The waits and polls whose result depended on timing.
     pub choices: Tally,
@@ -34,21 +35,24 @@ impl Shared {
     }
 }
 
-/// What one rank's lines so far mean for its next.
+/// Translates the lines of one rank, in order.
 pub struct Rank<'r> {
-    /// Of the lines since they were last taken.
+    /// The actions that the caller has not taken yet.
     pub actions: Vec<Action>,
     format: u32,
     fates: &'r Fates,
+    /// What the first pass has found. It is empty during that pass.
     known: &'r Hindsight,
     shared: &'r mut Shared,
     communicators: Communicators,
     positions: Positions,
     requests: Requests,
+    /// The receives whose requests were freed. Those still waiting at the end are cancelled.
     freed_receives: Vec<u64>,
     polls: Polls,
-    /// Its seconds of work so far, and its calls other than probes.
+    /// The rank's seconds of CPU time so far.
     worked: f64,
+    /// The number of the rank's MPI calls so far, other than probes.
     calls: u64,
     /// The queues whose next message a probe has found.
     probed: FxHashMap<Queue, Probe>,
@@ -146,7 +150,7 @@ impl<'r> Rank<'r> {
         line.end()
     }
 
-    /// Also makes it the current one.
+    /// Reads the line's communicator, and makes it the current one.
     fn communicator(&mut self, line: &mut Line) -> Outcome<Communicator> {
         let communicator = self.communicators.named_in(line)?;
         self.actions.extend(self.communicators.enter(communicator));
@@ -157,7 +161,7 @@ impl<'r> Rank<'r> {
         has_one.then(|| self.requests.new_number(line)).transpose()
     }
 
-    /// Gives the number of receives that it has ended.
+    /// Waits for the requests in the rest of the line. Gives how many of them were receives.
     fn wait(&mut self, line: &mut Line) -> Outcome<usize> {
         let (mut requests, mut receives) = (Vec::new(), 0);
         while line.has_more() {
@@ -187,7 +191,7 @@ impl<'r> Rank<'r> {
         self.shared.races.collective(exchange, (form.kind, root), communicator, request, line.mark)
     }
 
-    /// A receive that nobody has waited for may have no message.
+    /// Ends the rank. Receives that nobody has waited for are cancelled, since they may have no message.
     fn finalize(&mut self) {
         self.claim_the_rest();
         let mut requests = std::mem::take(&mut self.freed_receives);

@@ -12,7 +12,7 @@ use super::Rank;
 use crate::base::diagnostic::Outcome;
 use crate::formats::traces::Action;
 
-/// For a send that its own line waits for or hands on. No recorded request has this number.
+/// The request of a send that its own line waits for or buffers. No recorded request has this number.
 pub const UNNUMBERED: u64 = 0;
 
 /// With no more work than this between them, and no call, a probe and a blocking receive are played as one receive.
@@ -24,11 +24,13 @@ pub struct Probe {
     number: u32,
     communicator: Communicator,
     message: Exchange,
-    /// The rank's, at the probe.
+    /// The rank's seconds of CPU time at the probe.
     worked: f64,
+    /// The number of the rank's MPI calls at the probe.
     calls: u64,
 }
 
+/// The queue from which a receive or probe took its message.
 #[derive(Clone, Copy)]
 struct Match {
     queue: Queue,
@@ -56,7 +58,7 @@ impl Rank<'_> {
         Ok(if is_buffered { Pending::Done } else { Pending::Other })
     }
 
-    /// None if the receive took no message, or nothing says which.
+    /// Reads a receive's source and tag. `None` if the receive took no message, or nothing says which.
     fn matched(&self, line: &mut Line, within: Communicator, request: Option<u64>) -> Outcome<Option<Match>> {
         let is_null = line.takes("null");
         let source = if is_null || line.takes("any") { None } else { Some(line.rank(within.ranks)?) };
@@ -114,6 +116,7 @@ impl Rank<'_> {
         Ok(())
     }
 
+    /// Translates `MPI_Mrecv` and `MPI_Imrecv`.
     pub(super) fn receive_matched(&mut self, line: &mut Line) -> Outcome<()> {
         let request = self.request_if(line.name == "MPI_Imrecv", line)?;
         let number = line.amount("the number of a matched probe")?;
@@ -123,6 +126,7 @@ impl Rank<'_> {
         Ok(())
     }
 
+    /// Receives the message that the probe has found.
     fn claim(&mut self, probe: Probe, request: Option<u64>) {
         if request.is_some() || self.calls > probe.calls || self.worked - probe.worked > SHORT_PAUSE_SECONDS {
             self.shared.found.probed_early.insert(probe.message);
