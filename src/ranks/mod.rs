@@ -232,7 +232,6 @@ impl<'r, W: World> Runtime<'r, W> {
             match self.world.startup(rank) {
                 0.0 => self.run_task(main)?,
                 startup => {
-                    self.tasks[main].thread().task.hold_at_start();
                     self.tasks[main].doing = Doing::Starting;
                     self.set_alarm(main, startup);
                 }

@@ -48,7 +48,7 @@ impl<W: World> Runtime<'_, W> {
             Request::EnterGroup { group, outside } => {
                 match scope.enter_group(task.operand_of(code, group).as_group("`within`")?, rank)? {
                     Some(inner) => *scope = inner,
-                    None => task.jump(outside),
+                    None => task.jump(code, outside),
                 }
             }
             Request::EnterIsolated => {

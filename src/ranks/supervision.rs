@@ -120,7 +120,7 @@ impl<W: World> Runtime<'_, W> {
         self.cancel(protocol);
         self.cancel(node);
         let thread = self.tasks[task].thread();
-        thread.task.unwind(checkpoint, exit);
+        thread.task.unwind(self.image.code, checkpoint, exit);
         thread.task.set(dst, result);
         self.wake(task);
     }

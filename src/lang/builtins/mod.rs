@@ -121,6 +121,11 @@ pub fn get(number: u32) -> &'static Builtin {
     &table[(number % SECTION_SIZE) as usize]
 }
 
+pub fn exists(number: u32) -> bool {
+    let table = SECTIONS.get((number / SECTION_SIZE) as usize).map_or(world::PRIVATE, |(_, table)| table);
+    number / SECTION_SIZE <= SECTIONS.len() as u32 && ((number % SECTION_SIZE) as usize) < table.len()
+}
+
 /// The number of a built-in that users' files cannot name.
 pub fn private(name: &str) -> Option<u32> {
     let place = world::PRIVATE.iter().position(|builtin| builtin.name() == name)?;

@@ -28,7 +28,7 @@ pub use loader::{MAX_FILE_BYTES, NetworkFormats, Origin, is_network_only};
 
 use crate::base::diagnostic::{Diagnostic, Findings};
 use crate::base::source::{MAX_RECORDED_LINES, Sources, Span};
-use crate::lang::ir::{Code, Literal, Native, Recording};
+use crate::lang::ir::{self, Bytecode, Code, Literal, Native, Recording};
 use crate::lang::library;
 use crate::lang::syntax::ast::{Declaration, Item, Kind};
 
@@ -46,7 +46,7 @@ pub fn compile(
     formats: NetworkFormats,
 ) -> Result<Code, Findings> {
     on_large_stack(|| compile_here(origin, topology_file, natives, formats))
-        .and_then(|code| check_network(code, topology_file))
+        .and_then(|bytecode| finish(bytecode, topology_file))
 }
 
 /// Compiles the program that replays `recording`. `driver` counts as one more file of the library, and so can use its
@@ -75,17 +75,22 @@ pub fn compile_driver(
             return Err(Findings { diagnostics: errors, sources });
         };
         modules[loader::LIBRARY].items = library::parse(&sources, &mut errors);
-        let code = compile_modules(&modules, [loader::LIBRARY, network], sources, errors, &[])?;
-        Ok(Code { recording: Some(recording.clone()), ..code })
+        let bytecode = compile_modules(&modules, [loader::LIBRARY, network], sources, errors, &[])?;
+        Ok(Bytecode { recording: Some(recording.clone()), ..bytecode })
     })
-    .and_then(|code| check_network(code, topology_file))
+    .and_then(|bytecode| finish(bytecode, topology_file))
 }
 
-fn check_network(code: Code, topology_file: Option<&Path>) -> Result<Code, Findings> {
-    match topology_file.filter(|_| code.topologies.is_empty()) {
-        Some(path) => Err(Findings { diagnostics: vec![lacks_topology(path)], sources: code.sources }),
-        None => Ok(code),
+fn finish(bytecode: Bytecode, topology_file: Option<&Path>) -> Result<Code, Findings> {
+    match topology_file.filter(|_| bytecode.topologies.is_empty()) {
+        Some(path) => Err(Findings { diagnostics: vec![lacks_topology(path)], sources: bytecode.sources }),
+        None => verified(bytecode),
     }
+}
+
+fn verified(bytecode: Bytecode) -> Result<Code, Findings> {
+    let sources = bytecode.sources.clone();
+    ir::verify(bytecode).map_err(|violation| Findings { diagnostics: vec![violation.into()], sources })
 }
 
 fn lacks_topology(file: &Path) -> Diagnostic {
@@ -107,7 +112,7 @@ fn compile_here(
     topology_file: Option<&Path>,
     natives: &[Native],
     formats: NetworkFormats,
-) -> Result<Code, Findings> {
+) -> Result<Bytecode, Findings> {
     let mut loader = Loader::new(formats);
     let root = loader.load(origin, None);
     let network = topology_file.map_or(root, |path| loader.load(Origin::File(path), None));
@@ -129,7 +134,7 @@ fn compile_modules(
     sources: Arc<Sources>,
     errors: Vec<Diagnostic>,
     natives: &[Native],
-) -> Result<Code, Findings> {
+) -> Result<Bytecode, Findings> {
     let mut unit = Unit::new(modules, sources, errors, natives);
     unit.compile_all(root, network);
     unit.check().map(|()| unit.code)
@@ -137,7 +142,7 @@ fn compile_modules(
 
 /// The state of one compilation.
 struct Unit<'t> {
-    code: Code,
+    code: Bytecode,
     globals: Globals<'t>,
     errors: Vec<Diagnostic>,
     /// The lines with syntax errors. A name on one may be declared there, so it is not called unknown.
@@ -162,10 +167,17 @@ impl<'t> Unit<'t> {
         let misparsed = errors.iter().filter_map(Diagnostic::span).map(|span| sources.file(span).lines_around(span));
         let misparsed: Vec<String> = misparsed.take(100).map(str::to_string).collect();
         let globals = Globals::collect(modules, &sources, &mut errors);
-        let code = Code { sources, natives: natives.to_vec(), ..Code::default() };
-        let (literals, jobs, metered, functions_may_set, references) = Default::default();
-        let mut unit =
-            Unit { code, globals, errors, misparsed, literals, jobs, metered, functions_may_set, references };
+        let mut unit = Unit {
+            code: Bytecode { sources, natives: natives.to_vec(), ..Bytecode::default() },
+            globals,
+            errors,
+            misparsed,
+            literals: FxHashMap::default(),
+            jobs: VecDeque::new(),
+            metered: false,
+            functions_may_set: false,
+            references: None,
+        };
         unit.survey(&modules[1..]);
         unit
     }

@@ -94,8 +94,9 @@ pub struct Native {
     pub body: NativeBody,
 }
 
+/// What the compiler emits. It can run once [`super::verify`] has turned it into [`super::Code`].
 #[derive(Default)]
-pub struct Code {
+pub struct Bytecode {
     pub sources: Arc<Sources>,
     pub instructions: Vec<Instruction>,
     /// One for each instruction.
@@ -120,7 +121,7 @@ pub struct Code {
     pub recording: Option<Arc<dyn Recording>>,
 }
 
-impl Code {
+impl Bytecode {
     /// Whether `-p` can set something of that name.
     pub fn has_param(&self, name: &str) -> bool {
         self.constants.iter().flat_map(|constant| &constant.option_names).any(|known| known == name)

@@ -8,16 +8,20 @@ pub mod listing;
 mod recording;
 mod request;
 mod signature;
+#[cfg(test)]
+mod tests;
+mod verifier;
 
-pub use code::{Code, Constant, Function, Literal, Native, Site};
+pub use code::{Bytecode, Constant, Function, Literal, Native, Site};
 pub use recording::{Feed, Recording};
 pub use request::{Change, Operation, PathTemplate, Place, Request, Root};
 pub use signature::Signature;
+pub use verifier::{Code, verify};
 
 use crate::lang::vocabulary::Operator;
 
 pub type Reg = u16;
-/// An index into [`Code::instructions`].
+/// An index into [`Bytecode::instructions`].
 pub type Address = u32;
 
 /// The outcomes of a comparison on which a jump is taken.
@@ -273,7 +277,7 @@ pub enum Instruction {
         list: Reg,
         value: Reg,
     },
-    /// Applies one of [`Code::changes`], for the writes that the two above do not cover.
+    /// Applies one of [`Bytecode::changes`], for the writes that the two above do not cover.
     Change {
         place: u32,
     },
@@ -311,7 +315,7 @@ pub enum Instruction {
     },
     /// Makes the `Call` or `CallValue` after it take over the running function's frame.
     Tail,
-    /// As `Call`, but the arguments are still to be bound; the last have the names in that [`Code::shapes`].
+    /// As `Call`, but the arguments are still to be bound; the last have the names in that [`Bytecode::shapes`].
     CallValue {
         callee: Reg,
         first: Reg,
@@ -339,7 +343,7 @@ pub enum Instruction {
     Charge {
         flops: u32,
     },
-    /// Hands one of [`Code::requests`] to whoever runs the task.
+    /// Hands one of [`Bytecode::requests`] to whoever runs the task.
     Request {
         request: u32,
     },

@@ -1,14 +1,15 @@
 //! The inner loop: the common cases of the common instructions.
 //!
 //! Whatever is unusual, and every error, is left untouched to [`Task::step`], which defines the instructions.
-//! Its unsafe code rests on two things that the compiler ensures: an instruction names
-//! only registers of its function's frame, and control never leaves a function except by a call or `Return`.
+//! Registers and instructions are read without bounds checks. That rests on the rules of `ir/verifier.rs`, and on the
+//! position invariant of [`Task`]. A call upholds the invariant by testing that the callee's frame fits, and
+//! [`Task::shrink`] by keeping every frame, whose size the sites give (`Rule::Frame`).
 
 #![allow(unsafe_code)]
 
 use std::rc::Rc;
 
-use super::{Caller, MAX_CALL_DEPTH, Pause, Task};
+use super::{Caller, MAX_CALL_DEPTH, Pause, Resumption, Task};
 use crate::lang::env::Env;
 use crate::lang::ir::{Change, Instruction, Outcomes, Place, Reg, Request, Root};
 use crate::lang::value::Value::{self, Float, Int};
@@ -21,7 +22,8 @@ struct Frame<'t>(&'t mut [Value]);
 impl Frame<'_> {
     #[inline(always)]
     fn get(&self, register: Reg) -> &Value {
-        // SAFETY: the register lies in the frame, and `Task::registers` reaches to the frame's end.
+        // SAFETY: the register is below the function's frame size (`Rule::Registers`, and `Rule::Frame` for those that
+        // `Return` touches), and the slice holds the whole frame (the position invariant).
         unsafe { self.0.get_unchecked(usize::from(register)) }
     }
 
@@ -168,9 +170,11 @@ impl Task {
         let image = env.image;
         let code = image.code;
         let instructions = code.instructions.as_ptr();
-        // SAFETY: `next`, jump targets and function starts are all addresses of instructions.
+        // SAFETY: every address is that of an instruction: `self.next` and those of callers (the position invariant),
+        // jump targets (`Rule::Jumps`), the one after the test of a `RepeatCompare` (`Rule::Operands` and `Rule::End`),
+        // and the starts of functions (`Rule::Layout`).
         let at = |address: u32| unsafe { instructions.add(address as usize) };
-        // SAFETY: `pointer` points into `instructions`, or just past them.
+        // SAFETY: `pointer` points at an instruction, as above, or just past the one that was fetched last.
         let address_of = |pointer: *const Instruction| unsafe { pointer.offset_from(instructions) as u32 };
         let mut next = at(self.next);
         let mut fuel = env.meter.fuel;
@@ -178,7 +182,9 @@ impl Task {
 
         let pause = 'run: loop {
             debug_assert!(code.instructions.as_ptr_range().contains(&next));
-            // SAFETY: every function ends with `Return`, so an instruction follows each one that falls through.
+            debug_assert!(usize::from(code.sites[address_of(next) as usize].frame) <= frame.0.len());
+            // SAFETY: `next` comes from `at`, or follows an instruction that fell through. That was no `Return`, and so
+            // not the last of its function (`Rule::End`).
             let instruction = unsafe { &*next };
             next = next.wrapping_add(1);
             macro_rules! arithmetic {
@@ -433,7 +439,11 @@ impl Task {
                         }
                     }
                     (1..size).for_each(|register| frame.slot(register).clear());
-                    let Some(caller) = self.callers.pop() else { break Some(Pause::Finished) };
+                    let Some(caller) = self.callers.pop() else {
+                        // Running a finished task must not go past the end of its function.
+                        self.resumption = Resumption::SameInstruction;
+                        break Some(Pause::Finished);
+                    };
                     self.base = caller.base;
                     frame = Frame(&mut self.registers[self.base as usize..]);
                     next = at(caller.resume);

@@ -12,7 +12,8 @@ use crate::lang::value::{Callee, Closure, Key, List, Map, Value, operators};
 use crate::lang::vocabulary::Operator;
 
 impl Task {
-    /// Runs the instruction before `next`, which the inner loop has declined.
+    /// Runs the current instruction. It defines them all, though a run hands it only those that the inner loop has
+    /// declined; the tests compare the two on the rest.
     #[inline(never)]
     pub(super) fn step<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Option<Pause<'c>>> {
         use Instruction::*;
@@ -21,11 +22,23 @@ impl Task {
         let literal = |literal: u32| &image.literals[literal as usize];
         let int = |int: i32| Value::Int(int.into());
         match code.instructions[self.address() as usize] {
-            Constant { slot, .. } => return Err(too_early(&code.constants[slot as usize].name)),
-            Variable { slot, .. } if env.group.is_some() => return Err(too_early(&code.variables[slot as usize])),
-            Variable { .. } => return Err(needs_rank("a `var`")),
-            Rank { .. } => return Err(needs_rank("`rank`")),
-            Ranks { .. } => return Err(needs_rank("`ranks`")),
+            Copy { dst, src } => self.set(dst, self.get(src).clone()),
+            Move { dst, src } => {
+                let value = self.slot(src).take();
+                self.set(dst, value);
+            }
+            Clear { first, count } => self.slots(first, count.into()).fill(Value::None),
+            Int { dst, value } => self.set(dst, int(value)),
+            Literal { dst, literal: number } => self.set(dst, literal(number).clone()),
+            Constant { dst, slot } => {
+                self.set(dst, global(&image.constants[slot as usize], &code.constants[slot as usize].name)?);
+            }
+            Variable { dst, slot } => {
+                let value = env.variables.get(slot as usize).ok_or_else(|| needs_rank("a `var`"))?;
+                self.set(dst, global(value, &code.variables[slot as usize])?);
+            }
+            Rank { dst } => self.set(dst, env.group.ok_or_else(|| needs_rank("`rank`"))?.1.into()),
+            Ranks { dst } => self.set(dst, env.group.ok_or_else(|| needs_rank("`ranks`"))?.0.len().into()),
 
             Add { dst, a, b } => self.on_registers(env, Operator::Add, dst, a, b)?,
             Subtract { dst, a, b } => self.on_registers(env, Operator::Subtract, dst, a, b)?,
@@ -43,14 +56,30 @@ impl Task {
             Negate { dst, src } => self.set(dst, operators::negate(self.get(src))?),
             Length { dst, src } => self.set(dst, self.get(src).length()?.into()),
 
-            JumpIf { condition, .. } => drop(self.get(condition).as_bool("a condition")?),
+            Jump { target } => self.next = target,
+            Repeat { target } | RepeatCompare { target, .. } => self.repeat(env, target),
+            JumpIf { when, condition, target } => {
+                self.jump_if(self.get(condition).as_bool("a condition")? == when, target);
+            }
+            JumpIfGiven { parameter, target } => self.jump_if(!matches!(self.get(parameter), Value::Absent), target),
             JumpCompare { on, a, b, target } => {
                 let b = if a == b { self.get(b).clone() } else { self.operand(env, b) };
                 self.compare(env, on, a, &b, target)?;
             }
             JumpCompareInt { on, a, b, target } => self.compare(env, on, a, &int(b), target)?,
             JumpCompareLiteral { on, a, literal: b, target } => self.compare(env, on, a, literal(b), target)?,
-            RangeStart { state, .. } => drop(operators::binary(Operator::Range, self.get(state), self.get(state + 1))?),
+            RangeStart { state, target } => match self.counted_range(state)?.next() {
+                Some(start) => self.set(state + 2, Value::Int(start)),
+                None => self.next = target,
+            },
+            RangeNext { state, target } => {
+                env.meter.fuel -= 1;
+                if let Some(counter) = self.counted_range(state)?.nth(1) {
+                    self.set(state, Value::Int(counter));
+                    self.set(state + 2, Value::Int(counter));
+                    self.next = target;
+                }
+            }
             EachStart { pairs, state, target } => {
                 let items = builtins::iterable(self.slot(state).take(), pairs, env)?;
                 self.set(state, items);
@@ -146,13 +175,35 @@ impl Task {
                     reason => format!("assertion failed: {}", reason.to_text()?),
                 }));
             }
-            // The inner loop declines these only when it has no fuel.
-            Repeat { .. } | RepeatCompare { .. } | RangeNext { .. } => {}
-            // It never declines these.
-            Copy { .. } | Move { .. } | Clear { .. } | Int { .. } | Literal { .. } => {}
-            Jump { .. } | JumpIfGiven { .. } | Return { .. } | Charge { .. } | Request { .. } => {}
+            Return { src, frame } => return Ok(self.leave_function(src, frame)),
+            Charge { flops } => self.flops += u64::from(flops),
+            Request { request } => return Ok(Some(Pause::Request(&code.requests[request as usize]))),
         }
         Ok(None)
+    }
+
+    fn jump_if(&mut self, condition: bool, target: Address) {
+        if condition {
+            self.next = target;
+        }
+    }
+
+    /// What is left of a `for` over a range, from its counter in `state` to its end in the register after that.
+    fn counted_range(&self, state: Reg) -> Outcome<std::ops::Range<i64>> {
+        Ok(self.get(state).as_int("a range")?..self.get(state + 1).as_int("a range")?)
+    }
+
+    #[cold]
+    fn leave_function(&mut self, result: Reg, frame: Reg) -> Option<Pause<'static>> {
+        let result = self.slot(result).take();
+        self.slots(0, frame.into()).fill(Value::None);
+        self.set(0, result);
+        let Some(caller) = self.callers.pop() else {
+            self.retry();
+            return Some(Pause::Finished);
+        };
+        (self.next, self.base) = (caller.resume, caller.base);
+        None
     }
 
     pub(super) fn operand(&mut self, env: &Env, register: Reg) -> Value {
@@ -192,9 +243,7 @@ impl Task {
             Some(Ordering::Greater) => Outcomes::GREATER,
             None => Outcomes::UNORDERED,
         };
-        if on.has(outcome) {
-            self.next = target;
-        }
+        self.jump_if(on.has(outcome), target);
         Ok(())
     }
 
@@ -360,6 +409,11 @@ fn suggest_function(error: Diagnostic, code: &Code, address: Address) -> Diagnos
     } else {
         error
     }
+}
+
+/// A copy of the global `name`, unless it is yet to get its value.
+fn global(value: &Value, name: &str) -> Outcome<Value> {
+    if let Value::Absent = value { Err(too_early(name)) } else { Ok(value.clone()) }
 }
 
 fn too_early(name: &str) -> Diagnostic {

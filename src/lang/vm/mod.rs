@@ -3,6 +3,8 @@
 mod change;
 mod fast;
 mod general;
+#[cfg(test)]
+mod tests;
 
 use crate::base::arenas::prefetch;
 use crate::base::diagnostic::{Diagnostic, Outcome};
@@ -41,19 +43,22 @@ struct Caller {
 enum Resumption {
     #[default]
     NextInstruction,
-    /// The instruction that paused it runs again.
+    /// The current instruction runs, for the first time or again.
     SameInstruction,
     /// The built-in that had to wait is asked again. Its call is not repeated, as that has used up its operands.
     Service { service: Service, first: Reg, count: u8 },
 }
 
-/// A call stack that can be resumed.
+/// A call stack that can be resumed. It must always be given the [`Code`] that it was made with.
+///
+/// The inner loop relies on the *position invariant*: the instruction at which the task goes on, and each at which a
+/// caller resumes, lies in a function whose whole frame, counted from that call's base, is inside `registers`.
 #[derive(Clone)]
 pub struct Task {
-    /// Always reaches to the end of the running function's frame.
+    /// The frames of all calls. A callee's frame overlaps the top of its caller's, where the arguments are.
     registers: Vec<Value>,
     callers: Vec<Caller>,
-    /// The next instruction.
+    /// The address after the *current* instruction, which is the one that paused the task, or else its first.
     next: Address,
     resumption: Resumption,
     /// Whether `registers` has grown since it was last shrunk.
@@ -82,8 +87,8 @@ impl Task {
         Task {
             registers,
             callers: Vec::new(),
-            next: function.start,
-            resumption: Resumption::NextInstruction,
+            next: function.start + 1,
+            resumption: Resumption::SameInstruction,
             has_grown: false,
             base: 0,
             flops: 0,
@@ -101,11 +106,6 @@ impl Task {
         signature.bind(N, &[])?;
         let omitted = std::iter::repeat_n(Value::Absent, signature.parameters.len() - N);
         Ok(Task::new(code, number, arguments.into_iter().chain(omitted).chain(captured.iter().cloned())))
-    }
-
-    /// Makes a task that has not started count as waiting at its first instruction.
-    pub fn hold_at_start(&mut self) {
-        (self.next, self.resumption) = (self.next + 1, Resumption::SameInstruction);
     }
 
     /// An error is to be passed through [`Task::blame`].
@@ -184,7 +184,11 @@ impl Task {
     }
 
     /// Goes on at a target of the running function.
-    pub fn jump(&mut self, target: Address) {
+    pub fn jump(&mut self, code: &Code, target: Address) {
+        // Upholds the position invariant for any target, also if `retry` steps back from it.
+        let [before, frame] = [target - 1, target].map(|address| code.sites[address as usize].frame);
+        let fits = self.base as usize + usize::from(frame) <= self.registers.len();
+        assert!(fits && before == frame, "the target {target} lies outside the running function");
         self.next = target;
     }
 
@@ -196,6 +200,8 @@ impl Task {
 
     /// Makes the task ask again for the built-in that has paused it, with the `count` arguments from `first`.
     pub fn retry_service(&mut self, service: Service, first: Reg, count: u8) {
+        // The current instruction of a new or finished task may be its function's last.
+        assert!(!matches!(self.resumption, Resumption::SameInstruction), "no built-in has paused the task");
         self.resumption = Resumption::Service { service, first, count };
     }
 
@@ -216,14 +222,15 @@ impl Task {
     }
 
     /// Abandons the calls made since `checkpoint`, and goes on at `target`, in the function that was running then.
-    pub fn unwind(&mut self, checkpoint: Checkpoint, target: Address) {
+    pub fn unwind(&mut self, code: &Code, checkpoint: Checkpoint, target: Address) {
         if self.callers.len() > checkpoint.depth as usize {
             let first_abandoned =
                 self.callers.get(checkpoint.depth as usize + 1).map_or(self.base, |caller| caller.base);
             self.registers[first_abandoned as usize..].fill(Value::None);
             self.callers.truncate(checkpoint.depth as usize);
         }
-        (self.base, self.next, self.resumption) = (checkpoint.base, target, Resumption::NextInstruction);
+        (self.base, self.resumption) = (checkpoint.base, Resumption::NextInstruction);
+        self.jump(code, target);
         self.flops = self.flops.min(checkpoint.flops);
     }
 

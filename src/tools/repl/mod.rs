@@ -130,7 +130,7 @@ impl Session {
         run.diagnostics.retain(|it| it.severity != Severity::Note || !self.notes.contains(&it.message));
         // The warnings of a run that has ended are about messages and receives that later inputs may yet match.
         if run.status != Status::Ok && !next.has_waiting_tasks {
-            let findings = Findings { diagnostics: run.diagnostics, sources: compiled.code.sources };
+            let findings = Findings { diagnostics: run.diagnostics, sources: compiled.code.sources.clone() };
             return Err(Refusal { findings, status: Some(run.status), output: answer.output });
         }
         let notes = run.topology.notes.into_iter().filter(|note| !self.notes.contains(note));
@@ -217,7 +217,7 @@ impl Session {
         let compiled = compile(&self.transcript, Purpose::List)?;
         let settings = Settings { keeps_history: true, ..self.settings_for(&compiled) };
         let run = sim::simulate(&compiled.code, &settings, progress).map_err(|error| located(error, &compiled))?;
-        let report = Report::new(run, compiled.code.sources);
+        let report = Report::new(run, compiled.code.sources.clone());
         match report.status() {
             Status::Ok | Status::Deadlock => Ok(report),
             status => Err(Refusal { status: Some(status), ..report.findings.into() }),
@@ -243,7 +243,7 @@ impl Session {
 
     /// The files that have been loaded, imported or read as data.
     pub fn files(&self) -> Result<Vec<PathBuf>, Refusal> {
-        let sources = compile(&self.transcript, Purpose::List)?.code.sources;
+        let sources = compile(&self.transcript, Purpose::List)?.code.sources.clone();
         let own = sources.files().iter().filter(|file| !file.is_library).map(|file| PathBuf::from(&file.name));
         Ok(own.chain(self.seen.files_read.iter().cloned()).collect())
     }

@@ -17,7 +17,7 @@ use super::emitter::Setting;
 use super::functions::Work;
 use super::globals::Global;
 use super::loader::{LIBRARY, Loader, Module, NetworkFormats, Origin};
-use super::{Unit, on_large_stack, topology};
+use super::{Unit, on_large_stack, topology, verified};
 use crate::base::diagnostic::{Cause, Findings};
 use crate::base::source::Span;
 use crate::lang::ir::{Code, Native};
@@ -143,7 +143,7 @@ fn compile_here(transcript: &Transcript, purpose: Purpose, formats: NetworkForma
         topology_names: offers.iter().filter_map(|offer| offer.name.clone()).collect(),
         topology_place: chosen.map(|offer| unit.code.sources.place(offer.span)),
         script,
-        code: unit.code,
+        code: verified(unit.code)?,
     })
 }
 
