@@ -24,6 +24,11 @@ impl Program {
     pub(crate) fn of(compiled: Result<Code, Findings>) -> Result<Program, Error> {
         compiled.map(|code| Program { code: Arc::new(code) }).map_err(Error)
     }
+
+    /// The error for a diagnostic that may point into this program's source.
+    pub(crate) fn error(&self, diagnostic: Diagnostic) -> Error {
+        Error::new(vec![diagnostic], self.code.sources.clone())
+    }
 }
 
 impl Compiler {

@@ -1,7 +1,7 @@
 use super::{Error, Program};
 use crate::network::Model;
 use crate::results::Report;
-use crate::worlds::sim::{ProgressHook, Settings};
+use crate::worlds::sim::{self, ProgressHook, Settings};
 
 /// A program with the options of `gcs run`.
 #[derive(Clone, Debug)]
@@ -87,15 +87,10 @@ impl Simulation {
         self.run_showing(None)
     }
 
+    /// As [`Simulation::run`], and calls `progress` now and then.
     pub(crate) fn run_showing(&self, progress: Option<ProgressHook>) -> Result<Report, Error> {
-        let sources = self.program.code.sources.clone();
-        match crate::tools::replay::simulate(&self.program.code, &self.settings, progress) {
-            Ok(mut run) => {
-                let recording = self.program.code.recording.as_deref();
-                let quoted = recording.map(|recording| crate::tools::replay::quote(recording, &mut run, &sources));
-                Ok(Report::new(run, quoted.map_or(sources, Into::into)))
-            }
-            Err(error) => Err(Error::new(vec![error], sources)),
-        }
+        let run =
+            sim::simulate(&self.program.code, &self.settings, progress).map_err(|error| self.program.error(error))?;
+        Ok(Report::new(run, self.program.code.sources.clone()))
     }
 }

@@ -73,7 +73,6 @@ pub fn run_together(
         return Ok(None);
     }
     let code = &simulation.program.code;
-    let run = mpi::run(transport, code, &simulation.settings)
-        .map_err(|error| Error::new(vec![error], code.sources.clone()))?;
+    let run = mpi::run(transport, code, &simulation.settings).map_err(|error| simulation.program.error(error))?;
     Ok(run.map(|run| Report::new(run, code.sources.clone())))
 }

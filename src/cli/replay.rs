@@ -7,7 +7,7 @@ use super::options::SimulationOptions;
 use super::run::ReportOptions;
 use super::{Exit, refuse};
 use crate::tools::replay::{Algorithms, Replay};
-use crate::{Error, Program, Simulation};
+use crate::{Error, Simulation};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,15 +24,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
-    match simulation(arguments) {
-        Ok(simulation) => arguments.report.run(simulation, out),
+    match prepare(arguments) {
+        Ok((replay, simulation)) => arguments.report.run(simulation, |it, progress| replay.run(it, progress), out),
         Err(error) => Ok(refuse(&error)),
     }
 }
 
-fn simulation(Arguments { path, using, options, .. }: &Arguments) -> Result<Simulation, Error> {
+fn prepare(Arguments { path, using, options, .. }: &Arguments) -> Result<(Replay, Simulation), Error> {
     let algorithms = Algorithms::choose(using)?;
     let replay = Replay::open(path)?;
-    let program = Program::of(replay.compile(&algorithms, options.network.topology_file(Path::new("")).as_deref()))?;
-    Ok(Simulation { program, settings: replay.fit(options.settings(Path::new("")))? })
+    let program = replay.compile(&algorithms, options.network.topology_file(Path::new("")).as_deref())?;
+    let settings = replay.fit(options.settings(Path::new("")))?;
+    Ok((replay, Simulation { program, settings }))
 }

@@ -9,6 +9,7 @@ use super::progress::ProgressLine;
 use super::{Exit, files, refuse, show, tell, unless_closed};
 use crate::base::diagnostic::Outcome;
 use crate::ranks::log::order::Holds;
+use crate::worlds::sim::ProgressHook;
 use crate::{Error, Report, Simulation, Status};
 
 /// What is made of a run.
@@ -60,7 +61,7 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
         return backend::run(file, options, out);
     }
     match options.simulation(file, Path::new("")) {
-        Ok(simulation) => options.report.run(simulation, out),
+        Ok(simulation) => options.report.run(simulation, Simulation::run_showing, out),
         Err(error) => Ok(refuse(&error)),
     }
 }
@@ -75,7 +76,13 @@ impl ReportOptions {
         self.explain || self.paths().next().is_some()
     }
 
-    pub fn run(&self, mut simulation: Simulation, out: &mut impl Write) -> std::io::Result<Exit> {
+    /// Checks the output files, has `simulate` run the simulation under a progress line, and delivers the report.
+    pub fn run(
+        &self,
+        mut simulation: Simulation,
+        simulate: impl FnOnce(&Simulation, Option<ProgressHook>) -> Result<Report, Error>,
+        out: &mut impl Write,
+    ) -> std::io::Result<Exit> {
         let inputs: Vec<&Path> =
             simulation.program.code.inputs().chain(simulation.settings.hostfile.as_deref()).collect();
         if let Err(error) = files::check_reports(self.paths(), &inputs) {
@@ -83,7 +90,7 @@ impl ReportOptions {
         }
         simulation.settings.keeps_history = self.needs_history();
         let line = ProgressLine::new();
-        let outcome = simulation.run_showing(Some(&|progress| line.update(&progress)));
+        let outcome = simulate(&simulation, Some(&|progress| line.update(&progress)));
         drop(line);
         outcome.map_or_else(|error| Ok(refuse(&error)), |report| self.deliver(&report, out))
     }

@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit>
 fn describe(Arguments { file, network, route, json, dot }: &Arguments) -> Result<String, Error> {
     let simulation = network.simulation(file, Path::new(""))?;
     let code = &simulation.program.code;
-    let located = |error| Error::new(vec![error], code.sources.clone());
+    let located = |error| simulation.program.error(error);
     let topology = sim::topology_of(code, &simulation.settings).map_err(located)?;
     tell(topology.notes.iter().map(Diagnostic::remark));
     let description = Description(&topology);

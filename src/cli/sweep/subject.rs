@@ -58,7 +58,7 @@ impl<'s> Subject<'s> {
         let axes = self.plan.axes.iter().zip(levels).filter(|(axis, _)| chooses_algorithm(axis));
         let choices: Vec<String> = axes.map(|(axis, &level)| format!("{}={}", axis.name, axis.values[level])).collect();
         let topology_file = options.network.topology_file(Path::new(""));
-        Program::of(replay.compile(&Algorithms::choose(&choices)?, topology_file.as_deref()))
+        replay.compile(&Algorithms::choose(&choices)?, topology_file.as_deref())
     }
 
     fn options(&self, levels: &[usize]) -> Outcome<SimulationOptions> {
@@ -153,7 +153,10 @@ impl<'s> Subject<'s> {
 impl Simulator for Subject<'_> {
     fn run(&self, run: usize) -> Row {
         let simulation = self.simulation(&self.plan.levels(self.plan.point_of(run)), self.plan.seed_of(run));
-        let outcome = simulation.and_then(|simulation| simulation.run());
+        let outcome = simulation.and_then(|simulation| match &self.replay {
+            Some(replay) => replay.run(&simulation, None),
+            None => simulation.run(),
+        });
         let data = outcome.iter().flat_map(|report| &report.run.journal.files_read).map(|path| {
             let outside = |_| std::path::absolute(path).unwrap_or_else(|_| path.clone());
             let path = path.strip_prefix(self.folder()).map_or_else(outside, Path::to_path_buf);

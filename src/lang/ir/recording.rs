@@ -8,7 +8,7 @@ use crate::base::source::Mark;
 use crate::lang::value::Value;
 
 /// A trace or schedule that has been checked in full. Any number of runs can read it side by side.
-pub trait Recording: std::any::Any + Send + Sync {
+pub trait Recording: Send + Sync {
     fn ranks(&self) -> u32;
 
     /// The files that a [`Mark`] numbers.

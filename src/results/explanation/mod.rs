@@ -10,10 +10,10 @@ use serde::Serialize;
 use super::Report;
 use super::path::{Parts, critical_path};
 use super::places::{Origin, Places};
-use crate::Status;
 use crate::network::topology::Topology;
 use crate::ranks::log::History;
 use crate::ranks::log::history::{Step, StepKind};
+use crate::worlds::sim::Status;
 
 /// The length of each ranking.
 const RANKED: usize = 10;

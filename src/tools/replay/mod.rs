@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use algorithms::Algorithms;
-pub use quotes::quote;
 
-use crate::base::diagnostic::{Diagnostic, Findings, Outcome, counted};
+use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::base::units::Dimension;
 use crate::formats::goal::Schedule;
 use crate::formats::{self, traces};
@@ -19,34 +18,23 @@ use crate::lang::compile;
 use crate::lang::ir::{Code, Recording};
 use crate::lang::literal::parse_amount;
 use crate::lang::value::Value;
-use crate::worlds::sim::{self, ProgressHook, Run, Settings};
+use crate::worlds::sim::{self, ProgressHook, Settings};
+use crate::{Error, Program, Report, Simulation};
 
+/// A recording that has been read and checked, and that any number of simulations can play.
 pub struct Replay {
     path: PathBuf,
     recording: Arc<dyn Recording>,
+    /// The recording itself, if it is a GOAL schedule.
+    schedule: Option<Arc<Schedule>>,
     /// The source of a `program` that plays it. It sees `next_action()`, `chosen_algorithms` and all of the library.
     driver: String,
-}
-
-/// As [`sim::simulate`], except that a schedule under LogGOPS goes without its driver, and that a trace adds
-/// its warnings.
-pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
-    let recording = code.recording.as_deref().map(|it| it as &dyn std::any::Any);
-    let mut run = match recording.and_then(|it| it.downcast_ref::<Schedule>()).zip(settings.loggops()) {
-        Some((schedule, parameters)) => sim::simulate_by(code, settings, |meter| {
-            goal::play(schedule, &code.sources, parameters, settings.keeps_history, meter, progress)
-        }),
-        None => sim::simulate(code, settings, progress),
-    }?;
-    run.diagnostics.extend(code.recording.as_deref().into_iter().flat_map(Recording::warnings).cloned());
-    run.diagnostics.extend(warning_of_idle_speed(code, settings));
-    Ok(run)
 }
 
 /// For a param that sets a speed, on which recorded seconds do not depend unless `recorded_speed` rates them.
 fn warning_of_idle_speed(code: &Code, settings: &Settings) -> Option<Diagnostic> {
     const RATING: &str = "recorded_speed";
-    if code.recording.is_none() || !code.has_param(RATING) || settings.params.iter().any(|(name, _)| name == RATING) {
+    if !code.has_param(RATING) || settings.params.iter().any(|(name, _)| name == RATING) {
         return None;
     }
     let is_speed = |value: &str| matches!(parse_amount(value), Some(Value::Quantity(Dimension::SPEED, _)));
@@ -63,20 +51,40 @@ impl Replay {
 
     /// Tells the format, and checks the whole recording.
     pub fn open(path: &Path) -> Outcome<Replay> {
-        let (recording, driver): (Arc<dyn Recording>, _) = match formats::goal::is_schedule(path) {
-            true => (Arc::new(formats::goal::read(path)?), goal::DRIVER.to_string()),
-            false => {
-                let trace = traces::read(path)?;
-                let driver = feed::driver(&trace);
-                (Arc::new(trace), driver)
-            }
+        let (recording, schedule, driver): (Arc<dyn Recording>, _, _) = if formats::goal::is_schedule(path) {
+            let schedule = Arc::new(formats::goal::read(path)?);
+            (schedule.clone(), Some(schedule), goal::DRIVER.to_string())
+        } else {
+            let trace = traces::read(path)?;
+            let driver = feed::driver(&trace);
+            (Arc::new(trace), None, driver)
         };
-        Ok(Replay { path: path.to_path_buf(), recording, driver })
+        Ok(Replay { path: path.to_path_buf(), recording, schedule, driver })
     }
 
-    pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Code, Findings> {
+    /// The driver as a program, which is to be run by [`Replay::run`].
+    pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Program, Error> {
         let driver = format!("{}{}", self.driver, algorithms.source());
-        compile::compile_driver(&driver, &self.recording, &self.path, topology_file, formats::NETWORK_FORMATS)
+        let code = compile::compile_driver(&driver, &self.recording, &self.path, topology_file, formats::NETWORK_FORMATS)
+            .map_err(Error)?;
+        Ok(Program { code: Arc::new(code) })
+    }
+
+    /// Runs a simulation of the compiled driver. The report has the recording's warnings, and quotes its lines.
+    /// A GOAL schedule under LogGOPS is played without the driver.
+    pub fn run(&self, simulation: &Simulation, progress: Option<ProgressHook>) -> Result<Report, Error> {
+        let Simulation { program, settings } = simulation;
+        let outcome = match self.schedule.as_deref().zip(settings.loggops()) {
+            Some((schedule, parameters)) => sim::simulate_by(&program.code, settings, |meter| {
+                goal::play(schedule, &program.code.sources, parameters, settings.keeps_history, meter, progress)
+            }),
+            None => sim::simulate(&program.code, settings, progress),
+        };
+        let mut run = outcome.map_err(|error| program.error(error))?;
+        run.diagnostics.extend_from_slice(self.recording.warnings());
+        run.diagnostics.extend(warning_of_idle_speed(&program.code, settings));
+        let sources = quotes::quote(&*self.recording, &mut run, &program.code.sources);
+        Ok(Report::new(run, sources.into()))
     }
 
     pub fn files(&self) -> &[PathBuf] {
