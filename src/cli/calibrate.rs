@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Exit, files, refuse, tell, unless_closed};
+use super::{Exit, refuse, tell, unless_closed};
 use crate::base::diagnostic::Outcome;
 use crate::tools::calibrate::{self, Calibration};
+use crate::tools::files;
 
 pub const HELP: &str = "Examples:
   mpirun --host a,b,c,d gcs calibrate -o network.gcs

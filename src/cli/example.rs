@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::{Exit, files, refuse, unless_closed};
+use super::{Exit, refuse, unless_closed};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::lang::examples::{self, Example, File};
+use crate::tools::files;
 
 pub const HELP: &str = "\
 It writes into the current folder, and never changes a file that is there.

@@ -6,7 +6,6 @@ mod completions;
 mod example;
 mod expectations;
 mod explore;
-mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod options;

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use super::backend::{self, Backend};
 use super::options::SimulationOptions;
 use super::progress::ProgressLine;
-use super::{Exit, files, refuse, show, tell, unless_closed};
+use super::{Exit, refuse, show, tell, unless_closed};
 use crate::base::diagnostic::Outcome;
 use crate::ranks::log::order::Holds;
+use crate::tools::files;
 use crate::worlds::sim::ProgressHook;
 use crate::{Error, Report, Simulation, Status};
 

@@ -1,7 +1,9 @@
 //! What the commands do beyond a single run. None of it reads arguments or writes to a terminal.
 
 pub mod calibrate;
+pub mod capture;
 pub mod explore;
+pub mod files;
 pub mod manual;
 pub mod repl;
 pub mod replay;

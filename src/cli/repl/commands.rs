@@ -7,11 +7,11 @@ use super::flags::missing_options;
 use super::{Repl, Reply};
 use crate::Report;
 use crate::base::diagnostic::Diagnostic;
-use crate::cli::files;
 use crate::cli::options::NetworkOptions;
 use crate::cli::progress::ProgressLine;
 use crate::network::topology::Placement;
 use crate::results::network::Description;
+use crate::tools::files;
 use crate::tools::manual::Manual;
 use crate::tools::repl::{Change, Refusal, Session};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::subject::Subject;
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::cli::files::{self, unwritable};
+use crate::tools::files::{self, unwritable};
 use crate::tools::sweep::row::Row;
 use crate::tools::sweep::store::{Results, write_line};
 

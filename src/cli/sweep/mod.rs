@@ -17,9 +17,10 @@ use subject::Subject;
 use swept::SweptOptions;
 
 use super::progress::ProgressLine;
-use super::{Exit, files, options, refuse, tell};
+use super::{Exit, options, refuse, tell};
 use crate::Error;
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::tools::files;
 use crate::tools::sweep::row::Rows;
 use crate::tools::sweep::runner::{Simulator, run_all};
 use crate::tools::sweep::shard::Shard;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
-use crate::cli::{Exit, files, options, tell, unless_closed};
+use crate::cli::{Exit, options, tell, unless_closed};
+use crate::tools::files;
 use crate::tools::sweep::store::Results;
 use crate::tools::sweep::{Goals, Summary};
 

@@ -1,4 +1,4 @@
-//! Builds the library of `src/tools/capture/pmpi` with the user's compiler, once for each version of both.
+//! Builds the library of `pmpi/` with the user's compiler, once for each version of both.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -8,10 +8,10 @@ use tempfile::TempDir;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::hashing::digest;
-use crate::cli::files::{self, unwritable};
+use crate::tools::files::{self, unwritable};
 
 macro_rules! embed {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../tools/capture/pmpi/", $name)))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("pmpi/", $name)))),*] };
 }
 
 const SOURCES: [(&str, &str); 16] = embed![
