@@ -3,12 +3,12 @@ import globals from "globals";
 
 const MARKUP_SINKS = ["innerHTML", "outerHTML", "insertAdjacentHTML"];
 
+// The patterns start at the top of the repository, where `npm run eslint` goes so that it reaches `src`.
 export default [
-  { ignores: ["target"] },
   js.configs.recommended,
   {
     rules: {
-      "eqeqeq": "error",
+      eqeqeq: "error",
       "prefer-const": "error",
       "no-restricted-properties": ["error", ...MARKUP_SINKS.map((property) => ({ property }))],
     },
