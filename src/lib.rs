@@ -26,25 +26,32 @@
 //! ```
 //!
 //! [`Status`], [`Line`] and [`Metric`] implement `Serialize` of serde 1, in the form that they have in `gcs run --json`.
+//!
+//! With `default-features = false`, the crate has the same API, and leaves out the `gcs` command and its dependencies.
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+// Each layer has items that only the command uses. The default build finds those that nothing uses.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;
 mod base;
+#[cfg(feature = "cli")]
 mod cli;
 mod formats;
 mod lang;
 mod network;
 mod ranks;
 mod results;
+#[cfg(feature = "cli")]
 mod tools;
 mod worlds;
 
 pub use api::{Compiler, Error, Program, Simulation, Value};
-#[cfg(fuzzing)]
+#[cfg(all(fuzzing, feature = "cli"))]
 pub use cli::fuzzing;
 /// The `gcs` command, for the binary alone. It is no part of the API.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 pub use network::Model;

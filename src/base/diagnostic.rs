@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use anstyle::{AnsiColor, Style};
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind, Source};
 
 use crate::base::source::{Sources, Span};
@@ -184,13 +185,13 @@ impl Diagnostic {
 
     pub fn render(&self, sources: &Sources, colored: bool) -> String {
         let title = self.severity.title();
-        let (color, escape) = match self.severity {
-            Severity::Note => (Color::Cyan, "\x1b[1;36m"),
-            Severity::Warning => (Color::Yellow, "\x1b[1;33m"),
-            Severity::Error | Severity::Limit => (Color::Red, "\x1b[1;31m"),
+        let (color, title_color) = match self.severity {
+            Severity::Note => (Color::Cyan, AnsiColor::Cyan),
+            Severity::Warning => (Color::Yellow, AnsiColor::Yellow),
+            Severity::Error | Severity::Limit => (Color::Red, AnsiColor::Red),
         };
-        let (on, off) = if colored { (escape, "\x1b[0m") } else { ("", "") };
-        let mut text = format!("{on}{title}{off}: {}\n", self.message);
+        let style = if colored { title_color.on_default().bold() } else { Style::new() };
+        let mut text = format!("{style}{title}{style:#}: {}\n", self.message);
         for (span, label) in &self.labels {
             text += &quote(sources, *span, label, colored.then_some(color));
         }

@@ -2,6 +2,7 @@
 
 pub mod arenas;
 pub mod diagnostic;
+pub mod embedded;
 pub mod hashing;
 pub mod source;
 pub mod text_file;

@@ -35,16 +35,16 @@ pub fn run(Arguments { name, all }: &Arguments, out: &mut impl Write) -> std::io
         Err(error) => return Ok(refuse(&error.into())),
     };
     for file in &missing {
-        if let Err(error) = files::write(Path::new(file.name), |out| out.write_all(file.text.as_bytes())) {
+        if let Err(error) = files::write(Path::new(&file.name), |out| out.write_all(file.text.as_bytes())) {
             refuse(&error.help("run this in a folder that you may write to").into());
             return Ok(Exit::Failed);
         }
     }
     let done = match missing.as_slice() {
         [] => "nothing to write".to_string(),
-        files => format!("wrote {}", files.iter().map(|file| file.name).collect::<Vec<_>>().join(", ")),
+        files => format!("wrote {}", files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", ")),
     };
-    let next = if let [only] = chosen { format!("; run it with: gcs run {}", only.file.name) } else { String::new() };
+    let next = if let [only] = chosen { format!("; run it with: gcs run {}", only.file().name) } else { String::new() };
     unless_closed(writeln!(out, "{done}{next}")).map(|()| Exit::Done)
 }
 
@@ -63,11 +63,11 @@ fn unknown(name: &str) -> Diagnostic {
 }
 
 /// Fails if something else has the name of a file that is needed.
-fn missing_files(chosen: &'static [Example]) -> Outcome<Vec<&'static File>> {
-    let (missing, present): (Vec<&File>, Vec<&File>) =
-        examples::files(chosen).into_iter().partition(|file| Path::new(file.name).symlink_metadata().is_err());
+fn missing_files(chosen: &[Example]) -> Outcome<Vec<File>> {
+    let (missing, present): (Vec<File>, Vec<File>) =
+        examples::files(chosen).into_iter().partition(|file| Path::new(&file.name).symlink_metadata().is_err());
     let is_same = |file: &File| {
-        Path::new(file.name).is_file() && std::fs::read(file.name).is_ok_and(|bytes| bytes == file.text.as_bytes())
+        Path::new(&file.name).is_file() && std::fs::read(&file.name).is_ok_and(|bytes| bytes == file.text.as_bytes())
     };
     match present.into_iter().find(|file| !is_same(file)) {
         Some(file) => Err(Diagnostic::error(format!("{} is here already, and differs from the example's", file.name))

@@ -25,7 +25,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
     let outcome = arguments.simulation.simulation(&arguments.file, Path::new("")).and_then(|simulation| {
         let line = ProgressLine::new();
-        explore(&simulation, arguments.runs, |runs| line.show(|| format!("run {runs} of at most {}", arguments.runs)))
+        explore(&simulation, arguments.runs, |runs| {
+            line.show(runs, || format!("run {runs} of at most {}", arguments.runs))
+        })
     });
     let found = match outcome {
         Ok(found) => found,

@@ -19,7 +19,7 @@ mod test;
 mod topology;
 mod usage;
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -227,8 +227,9 @@ fn show(findings: &Findings) {
     let _ = std::io::stderr().write_all(findings.render(takes_color(&std::io::stderr())).as_bytes());
 }
 
-fn takes_color(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+/// Whether the stream is a terminal with colours, and `NO_COLOR` or the like does not say otherwise.
+fn takes_color(stream: &impl anstream::stream::RawStream) -> bool {
+    anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never
 }
 
 #[cfg(test)]

@@ -1,47 +1,47 @@
 //! The line on a terminal that says how far a long run has got.
 
-use std::cell::Cell;
-use std::io::{IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::base::units::{Dimension, show_rounded};
 use crate::worlds::sim::Progress;
 
+/// Shorter runs show no line.
 const FIRST_AFTER: Duration = Duration::from_secs(1);
-const INTERVAL: Duration = Duration::from_millis(200);
-const ERASE_LINE: &str = "\r\x1b[K";
+const DRAWS_A_SECOND: u8 = 5;
 
-/// It is erased when dropped.
-pub struct ProgressLine {
-    /// None if standard error is no terminal.
-    next: Cell<Option<Instant>>,
-    is_shown: Cell<bool>,
-}
+/// A line on standard error, which is erased when dropped. Nothing is drawn unless that is a terminal.
+pub struct ProgressLine(ProgressBar);
 
 impl ProgressLine {
+    /// A line of text.
     pub fn new() -> Self {
-        let next = std::io::stderr().is_terminal().then(|| Instant::now() + FIRST_AFTER);
-        ProgressLine { next: Cell::new(next), is_shown: Cell::new(false) }
+        Self::with_template(None, "{msg}")
     }
 
+    /// A bar that is full at `total`, with the text after it.
+    pub fn with_bar(total: usize) -> Self {
+        Self::with_template(Some(total as u64), "[{bar:30}] {msg}")
+    }
+
+    fn with_template(total: Option<u64>, template: &str) -> Self {
+        let style = ProgressStyle::with_template(template).expect("the template is valid").progress_chars("# ");
+        let target = ProgressDrawTarget::stderr_with_hz(DRAWS_A_SECOND);
+        ProgressLine(ProgressBar::with_draw_target(total, target).with_style(style))
+    }
+
+    /// Shows how far a simulation has got.
     pub fn update(&self, Progress { time, ranks_ended, ranks, messages }: &Progress) {
         let time = || show_rounded(Dimension::TIME, *time, 4);
-        self.show(|| format!("at {}: {messages} messages, {ranks_ended} of {ranks} ranks ended", time()));
+        self.show(0, || format!("at {}: {messages} messages, {ranks_ended} of {ranks} ranks ended", time()));
     }
 
-    pub fn show(&self, text: impl FnOnce() -> String) {
-        if self.next.get().is_some_and(|next| next <= Instant::now()) {
-            self.next.set(Some(Instant::now() + INTERVAL));
-            self.is_shown.set(true);
-            let _ = write!(std::io::stderr(), "{ERASE_LINE}{}", text());
-        }
-    }
-}
-
-impl Drop for ProgressLine {
-    fn drop(&mut self) {
-        if self.is_shown.get() {
-            let _ = write!(std::io::stderr(), "{ERASE_LINE}");
+    /// Shows the text, and fills any bar up to `done`.
+    pub fn show(&self, done: u64, text: impl FnOnce() -> String) {
+        if !self.0.is_hidden() && self.0.elapsed() >= FIRST_AFTER {
+            self.0.set_message(text());
+            self.0.set_position(done);
         }
     }
 }

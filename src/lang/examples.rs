@@ -1,28 +1,34 @@
 //! The files of `programs/`, which the binary carries.
 
+use include_dir::{Dir, include_dir};
 use indexmap::IndexSet;
+
+use crate::base::embedded;
+
+static PROGRAMS: Dir = include_dir!("$CARGO_MANIFEST_DIR/programs");
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct File {
-    pub name: &'static str,
+    pub name: String,
     pub text: &'static str,
 }
 
+/// A program that `gcs example` lists.
 pub struct Example {
     pub name: &'static str,
     pub topic: &'static str,
-    pub file: File,
 }
 
-macro_rules! embed {
-    ($name:expr) => {
-        File { name: $name, text: include_str!(concat!("../../programs/", $name)) }
-    };
+impl Example {
+    pub fn file(&self) -> File {
+        let name = format!("{}.gcs", self.name);
+        File { text: embedded::text(&PROGRAMS, &name), name }
+    }
 }
 
 macro_rules! examples {
     ($($name:literal: $topic:literal,)*) => {
-        &[$(Example { name: $name, topic: $topic, file: embed!(concat!($name, ".gcs")) }),*]
+        &[$(Example { name: $name, topic: $topic }),*]
     };
 }
 
@@ -46,20 +52,19 @@ pub const ALL: &[Example] = examples![
     "video_stream": "video to viewers in several cities, by `multicast`",
 ];
 
-/// What examples import or read.
-const SHARED: &[File] = &[embed!("points.gcs"), embed!("sites.gcs")];
-
-/// `name` may have its `.gcs`.
+/// The example of that name, which may have its `.gcs`.
 pub fn find(name: &str) -> Option<&'static Example> {
-    ALL.iter().find(|example| example.name == name || example.file.name == name)
+    ALL.iter().find(|example| example.name == name.strip_suffix(".gcs").unwrap_or(name))
 }
 
-/// The examples' own files, and then all that those need: the files whose names they have in quotes.
-pub fn files(examples: &'static [Example]) -> IndexSet<&'static File> {
-    let mut files: IndexSet<&File> = examples.iter().map(|example| &example.file).collect();
+/// The examples' own files, and then all that those import: the files whose names they have in quotes.
+pub fn files(examples: &[Example]) -> IndexSet<File> {
+    let mut files: IndexSet<File> = examples.iter().map(Example::file).collect();
     let mut searched = 0;
-    while let Some(&File { text, .. }) = files.get_index(searched) {
-        files.extend(SHARED.iter().filter(|shared| text.contains(&format!("\"{}\"", shared.name))));
+    while let Some(&File { text: importer, .. }) = files.get_index(searched) {
+        let all = embedded::files(&PROGRAMS, &[".gcs"]).into_iter();
+        let imported = all.filter(|(name, _)| importer.contains(&format!("\"{name}\"")));
+        files.extend(imported.map(|(name, text)| File { name: name.into(), text }));
         searched += 1;
     }
     files

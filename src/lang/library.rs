@@ -4,63 +4,59 @@
 
 use std::sync::OnceLock;
 
+use include_dir::{Dir, include_dir};
+
 use crate::base::diagnostic::{Cause, Diagnostic, Outcome};
+use crate::base::embedded;
 use crate::base::source::{Sources, Span};
 use crate::lang::syntax::{
     self,
     ast::{Item, Name},
 };
 
-macro_rules! files {
-    ($($name:literal),*) => { &[$((concat!("std/", $name), include_str!(concat!("std/", $name)))),*] };
+static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/lang/std");
+static TOPOLOGIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/lang/std/topologies");
+
+/// The order in which the files are compiled and documented. Those that are not named here follow.
+const MODULE_ORDER: &[&str] = &[
+    "bcast",
+    "reduce",
+    "allreduce",
+    "gather",
+    "allgather",
+    "exchange",
+    "barrier",
+    "search",
+    "termination",
+    "farm",
+    "loads",
+    "lists",
+];
+const TOPOLOGY_ORDER: &[&str] =
+    &["shared_ethernet", "switched_ethernet", "infiniband", "owned_cluster", "campus_grid", "wide_area"];
+
+/// The stem and text of each source file in `folder`: first those that `order` names, then the rest by name.
+fn in_order(folder: &Dir<'static>, order: &[&str]) -> Vec<(&'static str, &'static str)> {
+    let files = embedded::files(folder, &[".gcs"]).into_iter();
+    let mut files: Vec<_> = files.map(|(name, text)| (name.trim_end_matches(".gcs"), text)).collect();
+    files.sort_by_key(|(stem, _)| order.iter().position(|named| named == stem).unwrap_or(order.len()));
+    files
 }
 
-const FILES: &[(&str, &str)] = files![
-    "bcast.gcs",
-    "reduce.gcs",
-    "allreduce.gcs",
-    "gather.gcs",
-    "allgather.gcs",
-    "exchange.gcs",
-    "barrier.gcs",
-    "search.gcs",
-    "termination.gcs",
-    "farm.gcs",
-    "loads.gcs",
-    "lists.gcs",
-    "adaptive.gcs",
-    "calls.gcs",
-    "costs.gcs",
-    "operations.gcs",
-    "parcels.gcs",
-    "trees.gcs"
-];
-
-macro_rules! topologies {
-    ($($name:literal),*) => { &[$((concat!("std:", $name), include_str!(concat!("std/topologies/", $name, ".gcs")))),*] };
+/// The name and source of each topology, which is imported like a user's file. It opens with a `##` line that describes it.
+pub fn topologies() -> impl Iterator<Item = (String, &'static str)> {
+    in_order(&TOPOLOGIES, TOPOLOGY_ORDER).into_iter().map(|(stem, text)| (format!("std:{stem}"), text))
 }
 
-/// Files that are imported like a user's, by these names. Each opens with a `##` line that describes it.
-pub const TOPOLOGIES: &[(&str, &str)] = topologies![
-    "shared_ethernet",
-    "switched_ethernet",
-    "infiniband",
-    "owned_cluster",
-    "campus_grid",
-    "wide_area",
-    "cloud",
-    "cloud_queue"
-];
-
-/// Whether `name` asks for one of [`TOPOLOGIES`], and not for a path.
+/// Whether `name` asks for one of the [`topologies`], and not for a path.
 pub fn names_topology(name: &str) -> bool {
     name.starts_with("std:")
 }
 
 pub fn topology(name: &str) -> Outcome<&'static str> {
-    TOPOLOGIES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text).ok_or_else(|| {
+    topologies().find(|(known, _)| known == name).map(|(_, text)| text).ok_or_else(|| {
         Diagnostic::error(format!("the library has no topology `{name}`"))
-            .suggest(name, TOPOLOGIES.iter().map(|it| it.0))
+            .suggest(name, topologies().map(|(known, _)| known))
     })
 }
 
@@ -95,8 +91,8 @@ pub fn syntax_served_by(function: &str) -> Option<&'static str> {
 }
 
 pub fn add_files(sources: &mut Sources) {
-    for (name, text) in FILES {
-        sources.add(name.to_string(), text.to_string(), true);
+    for (stem, text) in in_order(&MODULES, MODULE_ORDER) {
+        sources.add(format!("std/{stem}.gcs"), text.to_string(), true);
     }
 }
 
@@ -106,7 +102,7 @@ pub fn parse(sources: &Sources, errors: &mut Vec<Diagnostic>) -> Vec<Item> {
     // The embedded files come first and never change, and the fuzzer would spend most of its time on them.
     if cfg!(fuzzing) {
         static EMBEDDED: OnceLock<Vec<Item>> = OnceLock::new();
-        let embedded = Vec::from_iter(files.by_ref().take(FILES.len()));
+        let embedded = Vec::from_iter(files.by_ref().take(in_order(&MODULES, MODULE_ORDER).len()));
         let parse = || embedded.iter().flat_map(|file| syntax::parse_file(file, errors)).collect();
         items.clone_from(EMBEDDED.get_or_init(parse));
     }

@@ -2,15 +2,19 @@
 
 mod explanation;
 mod json;
+#[cfg(feature = "cli")]
 pub mod network;
+#[cfg(feature = "cli")]
 mod page;
 mod path;
 mod places;
 mod summary;
+#[cfg(feature = "cli")]
 mod trace;
 
 use std::sync::Arc;
 
+#[cfg(feature = "cli")]
 pub use page::Shell;
 
 use crate::base::diagnostic::Findings;

@@ -4,6 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 use std::ops::Range;
 
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 use crate::base::diagnostic::{Outcome, counted};
 use crate::base::units::{Dimension, show, show_rounded, show_time};
@@ -73,6 +74,14 @@ fn link_properties(link: &LinkSpec) -> String {
     properties.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
+/// Writes names and their properties, with the properties aligned as a terminal shows them.
+fn write_columns(out: &mut Formatter, indent: &str, rows: &[(String, String)]) -> Result {
+    let width = rows.iter().map(|(name, _)| name.width()).max().unwrap_or(0);
+    rows.iter().try_for_each(|(name, properties)| {
+        writeln!(out, "{indent}{name}{}  {properties}", " ".repeat(width - name.width()))
+    })
+}
+
 /// A row for each stretch of a statement's hosts or links that are alike.
 fn write_rows<S: PartialEq>(
     out: &mut Formatter,
@@ -92,8 +101,7 @@ fn write_rows<S: PartialEq>(
         if first == last { name(first) } else { format!("{} to {}", name(first), name(last)) }
     };
     let rows: Vec<_> = stretches.iter().take(SHOWN_ROWS).map(|stretch| (names(stretch), describe(stretch.0))).collect();
-    let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
-    rows.iter().try_for_each(|(name, properties)| writeln!(out, "  {name:width$}  {properties}"))?;
+    write_columns(out, "  ", &rows)?;
     match stretches.iter().skip(SHOWN_ROWS).map(|(first, last)| last - first + 1).sum() {
         0u32 => Ok(()),
         more => writeln!(out, "  and {more} more"),
@@ -136,10 +144,8 @@ impl Display for Description<'_> {
 
 impl Display for Way {
     fn fmt(&self, out: &mut Formatter) -> Result {
-        let width = self.links.iter().map(|leg| leg.name.chars().count()).max().unwrap_or(0);
-        for leg in &self.links {
-            writeln!(out, "{:width$}  {}, {}", leg.name, bandwidth(leg.bandwidth), show_time(leg.latency))?;
-        }
+        let row = |leg: &Leg| (leg.name.clone(), format!("{}, {}", bandwidth(leg.bandwidth), show_time(leg.latency)));
+        write_columns(out, "", &self.links.iter().map(row).collect::<Vec<_>>())?;
         let (links, latency) = (counted(self.links.len(), "link"), show_time(self.latency));
         writeln!(out, "{links}, with {latency} in all and {} at the narrowest", bandwidth(self.bandwidth))
     }

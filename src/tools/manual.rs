@@ -110,7 +110,7 @@ impl Manual {
         let mut text = INTRODUCTION.to_string();
         self.topics().for_each(|(topic, entry)| text.extend(["\n", &self.describe(topic, &entry)]));
         text += TOPOLOGIES;
-        for (name, source) in library::TOPOLOGIES {
+        for (name, source) in library::topologies() {
             let _ = writeln!(text, "| `{name}` | {} |", description(source));
         }
         text += BUILTINS;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
+use anstyle::{AnsiColor, Style};
 use etcetera::BaseStrategy;
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
@@ -118,14 +119,14 @@ impl Highlighter for Assistant {
         let command = || vec![(0..line.find(char::is_whitespace).unwrap_or(line.len()), Class::Keyword)];
         let (mut painted, mut done) = (String::new(), 0);
         for (range, class) in if is_command(line) { command() } else { classify(line) } {
-            let color = match class {
-                Class::Keyword => "\x1b[35m",
-                Class::Number => "\x1b[36m",
-                Class::Text => "\x1b[32m",
-                Class::Comment => "\x1b[2m",
-                Class::Invalid => "\x1b[31m",
+            let style = match class {
+                Class::Keyword => AnsiColor::Magenta.on_default(),
+                Class::Number => AnsiColor::Cyan.on_default(),
+                Class::Text => AnsiColor::Green.on_default(),
+                Class::Comment => Style::new().dimmed(),
+                Class::Invalid => AnsiColor::Red.on_default(),
             };
-            painted.extend([&line[done..range.start], color, &line[range.clone()], "\x1b[0m"]);
+            painted += &format!("{}{style}{}{style:#}", &line[done..range.start], &line[range.clone()]);
             done = range.end;
         }
         (painted + &line[done..]).into()

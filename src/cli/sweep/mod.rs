@@ -118,21 +118,18 @@ fn complete(
     }
     stop_on_interrupt();
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let line = ProgressLine::new();
+    let total = stored + runs.len();
+    let line = ProgressLine::with_bar(total);
     run_all(subject, &runs, jobs, &STOP, |row| {
         if let Some(row) = row {
             ledger.iter_mut().try_for_each(|ledger| ledger.append(&row))?;
             results.rows.insert(row.run, row);
         }
-        line.show(|| bar(results.rows.len(), stored + runs.len()));
+        let done = results.rows.len();
+        line.show(done as u64, || format!("{done} of {}", counted(total, "run")));
         Ok(())
     })?;
     ledger.map_or(Ok(()), |ledger| ledger.close(results))
-}
-
-fn bar(done: usize, all: usize) -> String {
-    const WIDTH: usize = 30;
-    format!("[{:<WIDTH$}] {done} of {}", "#".repeat(WIDTH * done / all.max(1)), counted(all, "run"))
 }
 
 impl Arguments {

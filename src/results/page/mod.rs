@@ -8,6 +8,7 @@ mod shell;
 mod timeline;
 mod trees;
 
+use include_dir::include_dir;
 use serde::Serialize;
 
 use super::Report;
@@ -25,25 +26,7 @@ const LONGEST_PRINT: usize = 500;
 const LONGEST_NAME: usize = 120;
 const LONGEST_REPORT: usize = 100_000;
 
-const SHELL: Shell = Shell {
-    body: include_str!("run/body.html"),
-    modules: &[
-        include_str!("run/data.js"),
-        include_str!("run/state.js"),
-        include_str!("run/arrange.js"),
-        include_str!("run/layout.js"),
-        include_str!("run/atlas.js"),
-        include_str!("run/network.js"),
-        include_str!("run/trees.js"),
-        include_str!("run/timeaxis.js"),
-        include_str!("run/timeline.js"),
-        include_str!("run/loads.js"),
-        include_str!("run/matrix.js"),
-        include_str!("run/details.js"),
-        include_str!("run/player.js"),
-        include_str!("run/main.js"),
-    ],
-};
+static SHELL: Shell = Shell(include_dir!("$CARGO_MANIFEST_DIR/src/results/page/run"));
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

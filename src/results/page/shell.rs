@@ -3,30 +3,30 @@
 use std::io::{Result, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use include_dir::{Dir, include_dir};
+use indexmap::IndexSet;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-const STYLE: &str = include_str!("shared/style.css");
-const SHARED_MODULES: [&str; 4] = [
-    include_str!("shared/dom.js"),
-    include_str!("shared/format.js"),
-    include_str!("shared/surface.js"),
-    include_str!("shared/axes.js"),
-];
+use crate::base::embedded;
 
-/// The fixed parts of a page. All that comes from a user reaches it as data.
-pub struct Shell {
-    pub body: &'static str,
-    /// Each after those that it imports. They are joined into one module, so their top-level names must differ, and
-    /// an `import` must stand on one line.
-    pub modules: &'static [&'static str],
-}
+static SHARED: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/results/page/shared");
+
+/// The fixed parts of a page: a folder with `body.html`, `main.js` and the modules that it imports. All that comes from a
+/// user reaches the page as data.
+///
+/// The modules are joined into one, so their top-level names must differ. An `import` stands on one line, names a file
+/// of the same folder or of `shared/`, and is part of no cycle.
+pub struct Shell(pub Dir<'static>);
 
 impl Shell {
+    /// Writes the whole page, with `data` as JSON for its script.
     pub fn write(&self, data: &impl Serialize, out: &mut dyn Write) -> Result<()> {
-        let script = joined(SHARED_MODULES.iter().chain(self.modules).flat_map(|module| module.lines()));
-        let style = joined(STYLE.lines());
-        let (script_hash, style_hash, body) = (hash(&script), hash(&style), self.body);
+        let mut modules = IndexSet::new();
+        add_module(&self.0, "main.js", &mut modules);
+        let script = joined(modules.iter().flat_map(|module| module.lines()));
+        let style = joined(embedded::text(&SHARED, "style.css").lines());
+        let (script_hash, style_hash, body) = (hash(&script), hash(&style), embedded::text(&self.0, "body.html"));
         // Without `<`, no text can end the element or open a comment in it.
         let data = serde_json::to_string(data)?.replace('<', "\\u003c");
         write!(
@@ -51,9 +51,26 @@ impl Shell {
     }
 }
 
-/// With the line ends that a browser hashes, whichever the files have.
+/// Adds the text of a module after the texts of all that it imports.
+fn add_module(folder: &Dir<'static>, name: &str, modules: &mut IndexSet<&'static str>) {
+    let text = embedded::text(folder, name);
+    if modules.contains(text) {
+        return;
+    }
+    let imports = text.lines().filter(|line| is_import(line));
+    for (parent, name) in imports.filter_map(|line| line.split('"').nth(1)?.rsplit_once('/')) {
+        add_module(if parent == "." { folder } else { &SHARED }, name, modules);
+    }
+    modules.insert(text);
+}
+
+fn is_import(line: &str) -> bool {
+    line.starts_with("import ")
+}
+
+/// Joins the lines other than imports. Each ends in a line feed, which is what a browser hashes.
 fn joined<'t>(lines: impl Iterator<Item = &'t str>) -> String {
-    lines.filter(|line| !line.starts_with("import ")).flat_map(|line| [line, "\n"]).collect()
+    lines.filter(|line| !is_import(line)).flat_map(|line| [line, "\n"]).collect()
 }
 
 fn hash(text: &str) -> String {

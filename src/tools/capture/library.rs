@@ -4,34 +4,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use etcetera::BaseStrategy;
+use include_dir::{Dir, include_dir};
 use tempfile::TempDir;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::embedded;
 use crate::base::hashing::digest;
 use crate::tools::files::{self, unwritable};
 
-macro_rules! embed {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("pmpi/", $name)))),*] };
-}
-
-const SOURCES: [(&str, &str); 16] = embed![
-    "forwarding.h",
-    "journal.h",
-    "recorder.h",
-    "collectives.c",
-    "communicators.c",
-    "forwarding.c",
-    "journal.c",
-    "large_counts.c",
-    "lifetime.c",
-    "point_to_point.c",
-    "polls.c",
-    "probes.c",
-    "requests.c",
-    "tables.c",
-    "transfers.c",
-    "unsupported.c"
-];
+static PMPI: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/tools/capture/pmpi");
 /// A forwarded call may have fewer arguments on the stack than a sibling call would write back.
 const FLAGS: [&str; 7] = ["-fno-optimize-sibling-calls", "-std=c11", "-O2", "-shared", "-fPIC", "-pthread", "-ldl"];
 
@@ -39,6 +20,11 @@ pub struct Library {
     pub path: PathBuf,
     /// Holds it where there is no cache.
     _scratch: TempDir,
+}
+
+/// The name and text of each C file and header.
+fn sources() -> Vec<(&'static str, &'static str)> {
+    embedded::files(&PMPI, &[".c", ".h"])
 }
 
 /// `LD_PRELOAD` has no way to quote its separators.
@@ -70,7 +56,7 @@ pub fn compiler_beside(launcher: &Path) -> Option<PathBuf> {
 impl Library {
     pub fn for_compiler(mpicc: &Path) -> Outcome<Library> {
         let identity = identity(mpicc)?;
-        let texts = SOURCES.iter().map(|(_, text)| *text).chain(FLAGS).map(str::as_bytes);
+        let texts = sources().into_iter().map(|(_, text)| text).chain(FLAGS).map(str::as_bytes);
         let name = format!("recorder-{}.so", digest(texts.chain([&identity[..]])));
         let scratch = tempfile::tempdir().map_err(|cause| unwritable(&std::env::temp_dir(), cause))?;
         let cached = cache().map(|folder| folder.join(&name));
@@ -92,7 +78,7 @@ impl Library {
 fn build(mpicc: &Path, folder: &Path, library: &Path) -> Outcome<()> {
     const SHOWN_LINES: usize = 20;
     let mut command = Command::new(mpicc);
-    for (name, text) in SOURCES {
+    for (name, text) in sources() {
         let path = folder.join(name);
         files::write(&path, |out| out.write_all(text.as_bytes()))?;
         command.args(name.ends_with(".c").then_some(path));

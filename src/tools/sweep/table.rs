@@ -2,6 +2,8 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use unicode_width::UnicodeWidthStr;
+
 use super::money::{BreakEven, Choice};
 use super::statistics::Estimate;
 use super::summary::{Point, Scaling, Summary, chosen_for};
@@ -166,11 +168,11 @@ impl Display for Summary<'_> {
     fn fmt(&self, formatter: &mut Formatter) -> Result {
         let Table { titles, rows, conclusions } = self.table();
         let width = |column: usize| {
-            rows.iter().chain([&titles]).filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+            rows.iter().chain([&titles]).filter_map(|row| row.get(column)).map(|cell| cell.width()).max()
         };
         let widths: Vec<usize> = (0..titles.len()).filter_map(width).collect();
         let aligned = |cells: &[String]| -> String {
-            let pad = |(cell, width): (&String, &usize)| " ".repeat(2 + width - cell.chars().count()) + cell;
+            let pad = |(cell, width): (&String, &usize)| " ".repeat(2 + width - cell.width()) + cell;
             cells.iter().zip(&widths).map(pad).collect()
         };
         writeln!(formatter, "{}", aligned(&titles))?;

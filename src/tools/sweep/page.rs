@@ -1,5 +1,6 @@
-//! The page of `gcs sweep --html`. `data.js` gives the types of its data.
+//! The page of `gcs sweep --html`. `page/data.js` gives the types of its data.
 
+use include_dir::include_dir;
 use indexmap::IndexSet;
 use serde::Serialize;
 
@@ -8,10 +9,7 @@ use super::summary::{Column, Point, Scaling, Summary};
 use super::table::Table;
 use crate::results::Shell;
 
-const SHELL: Shell = Shell {
-    body: include_str!("body.html"),
-    modules: &[include_str!("data.js"), include_str!("rulers.js"), include_str!("chart.js"), include_str!("main.js")],
-};
+static SHELL: Shell = Shell(include_dir!("$CARGO_MANIFEST_DIR/src/tools/sweep/page"));
 const FIGURES: [(&str, &str); 4] = [("time", "s"), ("cost", "usd"), ("messages", ""), ("sent", "B")];
 
 #[derive(Serialize)]
