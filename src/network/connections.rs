@@ -8,25 +8,30 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::{Deliveries, Event, Network, Phase, Refusal, Socket};
-use crate::base::arenas::Slab;
-use crate::network::MessageId;
+use super::models::Timing;
+use super::transfers::{Phase, TransferId};
+use super::{Deliveries, Event, MessageId, Network, Refusal, Socket};
+use crate::base::arenas::{Slab, id_type};
 
+id_type!(pub ConnectionId);
+
+/// A message in a connection.
 #[derive(Clone, Copy)]
 struct Written {
-    transfer: u32,
-    /// The number of the byte after its last.
+    transfer: TransferId,
+    /// The count of the connection's bytes up to the end of the message.
     end: f64,
-    /// Its bytes do not move before then.
+    /// The end of the model's start delay, before which the message's bytes do not move.
     ready_at: f64,
 }
 
 #[derive(Clone, Default)]
 struct Connection {
+    /// The sending and the receiving rank.
     key: [u32; 2],
     buffer: f64,
     messages: VecDeque<Written>,
-    /// How many of them have released their senders.
+    /// How many of the messages have released their senders.
     released: usize,
     /// Where the current stretch ends.
     stop: f64,
@@ -40,22 +45,22 @@ impl Connection {
 
 #[derive(Clone, Default)]
 pub(super) struct Connections {
-    /// Only those with a message that has not left.
-    open: Slab<Connection>,
-    by_key: FxHashMap<[u32; 2], u32>,
+    /// The connections with a message that has not left. The others are forgotten.
+    open: Slab<Connection, ConnectionId>,
+    by_key: FxHashMap<[u32; 2], ConnectionId>,
 }
 
 impl Connections {
     /// The bytes of the first message that follow its current stretch.
-    pub fn bytes_after_stretch(&self, id: u32) -> f64 {
+    pub fn bytes_after_stretch(&self, id: ConnectionId) -> f64 {
         self.open[id].messages[0].end - self.open[id].stop
     }
 }
 
 impl Network {
-    /// As [`Network::send`], through the connection of two ranks. It says whether the message fits at once.
+    /// As [`Network::send`], through a connection if the sender has a buffer. Says whether the sender may go on.
     #[cold]
-    pub fn send_buffered(
+    pub(super) fn send_buffered(
         &mut self,
         message: MessageId,
         ends: [Socket; 2],
@@ -63,23 +68,19 @@ impl Network {
         now: f64,
     ) -> Result<bool, Refusal> {
         let (key, [from, to], buffer) = (ends.map(|end| end.rank), ends.map(|end| end.node), ends[0].host.buffer);
-        if from == to || self.queue_between(from, to).is_some() {
+        if buffer == 0.0 || from == to || self.queue_between(from, to).is_some() {
             return self.send(message, from, to, bytes, now);
         }
-        let (route, latency, _) = self.paths.survey(from, to).ok_or(Refusal::NoRoute)?;
-        self.lanes.count(route, bytes, 1);
-        let transfer = self.add_transfer(message, [from, to], bytes, latency, now);
+        let path = self.paths.open([from, to]).ok_or(Refusal::NoRoute)?;
+        let latency = self.paths.latency(path);
+        let transfer = self.add_transfer(message, path, bytes, latency, now);
         let Connections { open, by_key } = &mut self.connections;
         let id = *by_key.entry(key).or_insert_with(|| open.insert(Connection { key, buffer, ..Connection::default() }));
         self.transfers[transfer].connection = id;
 
         let connection = &mut open[id];
         let end = connection.messages.back().map_or(0.0, |last| last.end) + bytes;
-        connection.messages.push_back(Written {
-            transfer,
-            end,
-            ready_at: now + self.model.slow_start(&self.paths.tcp, latency),
-        });
+        connection.messages.push_back(Written { transfer, end, ready_at: now + self.model.start_delay(latency) });
         let (first, stop) = (connection.messages[0].transfer, connection.stop);
         if connection.released + 1 < connection.messages.len() {
             return Ok(false);
@@ -96,24 +97,26 @@ impl Network {
         Ok(fits)
     }
 
-    fn bytes_left(&self, id: u32, now: f64) -> f64 {
+    fn bytes_left(&self, id: TransferId, now: f64) -> f64 {
         let transfer = &self.transfers[id];
         match transfer.phase {
-            Phase::Flowing => self.solver.work_left(id, now) * transfer.bytes_per_work,
+            Phase::Flowing => self.sharing.work_left(id, now) * transfer.bytes_per_work,
             _ => transfer.bytes,
         }
     }
 
-    fn shorten(&mut self, transfer: u32, bytes: f64, now: f64) {
+    fn shorten(&mut self, transfer: TransferId, bytes: f64, now: f64) {
+        let is_flowing = self.transfers[transfer].phase == Phase::Flowing;
+        if is_flowing {
+            self.stop(transfer, now);
+        }
         self.transfers[transfer].bytes = bytes;
-        if self.transfers[transfer].phase == Phase::Flowing {
-            self.solver.stop(transfer, now);
-            self.drop_cap(transfer);
+        if is_flowing {
             self.begin(transfer, now);
         }
     }
 
-    fn start_stretch(&mut self, id: u32, position: f64, now: f64) {
+    fn start_stretch(&mut self, id: ConnectionId, position: f64, now: f64) {
         let connection = &mut self.connections.open[id];
         let Written { transfer, end, ready_at } = connection.messages[0];
         connection.stop = end.min(connection.next_release());
@@ -129,7 +132,7 @@ impl Network {
 
     /// Releases the senders whose turn it is, and starts the next stretch. Says whether the message has left.
     #[cold]
-    pub(super) fn end_stretch(&mut self, id: u32, now: f64, deliveries: &mut Deliveries) -> bool {
+    pub(super) fn end_stretch(&mut self, id: ConnectionId, now: f64, deliveries: &mut Deliveries) -> bool {
         let connection = &mut self.connections.open[id];
         let position = connection.stop;
         while connection.next_release() <= position {

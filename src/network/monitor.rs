@@ -9,15 +9,16 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::model::Model;
+use super::connections::ConnectionId;
+use super::models::{AnyModel, Timing};
 use super::relay::is_piece;
-use super::{BACKGROUND, Network, Phase};
-use crate::base::arenas::NONE;
-use crate::network::MessageId;
-use crate::network::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, Specs, TcpConstants};
-use crate::ranks::log::history::{Loss, Passage, Traffic};
+use super::topology::{Hop, LinkSpec, Medium, Specs};
+use super::traffic::{Loss, Passage, Traffic};
+use super::transfers::{Phase, TransferId};
+use super::{BACKGROUND, MessageId, Network};
+use crate::base::arenas::Id;
 
-/// The looks at a transfer that each instant and each transfer pay for.
+/// What each instant and each transfer add to the budget, in looks at one transfer.
 const EARNED_LOOKS: usize = 64;
 /// Whatever the budget, no look covers more than this part of the time so far.
 const LONGEST_BLUR: f64 = 0.01;
@@ -27,7 +28,7 @@ enum Kind {
     #[default]
     Message,
     Background,
-    /// Of a message that goes through a queue.
+    /// A piece of a message that goes through a storage queue.
     Piece,
 }
 
@@ -35,20 +36,20 @@ enum Kind {
 struct Watched {
     kind: Kind,
     passage: usize,
-    /// At the last look.
+    /// The bytes that the transfer had left at the last look.
     bytes_left: f64,
     /// For how long each link, or something else, has been its bottleneck.
     held_by: SmallVec<[(Option<u32>, f64); 2]>,
-    /// Its latest among the traffic's.
+    /// The index of the transfer's latest [`Loss`].
     loss: Option<usize>,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Monitor {
     traffic: Traffic,
-    /// By kind.
+    /// The passages of each [`Kind`].
     passages: [Vec<Passage>; 3],
-    /// By transfer.
+    /// Indexed by [`TransferId`].
     watched: Vec<Watched>,
     last_look: f64,
     budget: usize,
@@ -59,14 +60,14 @@ pub(super) struct Monitor {
 
 impl Monitor {
     /// `transfer` is None for an empty message that has left at once.
-    pub fn note_send(&mut self, transfer: Option<u32>, message: MessageId, passage: Passage) {
+    pub fn note_send(&mut self, transfer: Option<TransferId>, message: MessageId, passage: Passage) {
         let kind = match message {
             BACKGROUND => Kind::Background,
             _ if is_piece(message) => Kind::Piece,
             _ => Kind::Message,
         };
         let passages = &mut self.passages[kind as usize];
-        if let Some(transfer) = transfer.map(|transfer| transfer as usize) {
+        if let Some(transfer) = transfer.map(TransferId::index) {
             self.watched.resize(self.watched.len().max(transfer + 1), Watched::default());
             let (passage, bytes_left) = (passages.len(), passage.bytes);
             self.watched[transfer] = Watched { kind, passage, bytes_left, ..Watched::default() };
@@ -80,8 +81,8 @@ impl Monitor {
     }
 
     /// Books the bytes that the transfer has moved since the last look, and gives its passage.
-    fn book(&mut self, transfer: u32, bytes_left: f64) -> &mut Passage {
-        let watched = &mut self.watched[transfer as usize];
+    fn book(&mut self, transfer: TransferId, bytes_left: f64) -> &mut Passage {
+        let watched = &mut self.watched[transfer.index()];
         let passage = &mut self.passages[watched.kind as usize][watched.passage];
         let moved = std::mem::replace(&mut watched.bytes_left, bytes_left) - bytes_left;
         // What rounding leaves of a finished transfer is no load.
@@ -94,8 +95,8 @@ impl Monitor {
     }
 
     /// Charges `link` with what a message has lost since the last look. It comes before the bytes are booked.
-    fn charge(&mut self, transfer: u32, bytes_left: f64, link: u32, end: f64, alone: impl Fn(&[Hop]) -> f64) {
-        let watched = &mut self.watched[transfer as usize];
+    fn charge(&mut self, transfer: TransferId, bytes_left: f64, link: u32, end: f64, alone: impl Fn(&[Hop]) -> f64) {
+        let watched = &mut self.watched[transfer.index()];
         let Kind::Message = watched.kind else { return };
         let passage = &self.passages[Kind::Message as usize][watched.passage];
         let (start, rate) = (self.last_look.max(passage.began), alone(&passage.route));
@@ -113,8 +114,8 @@ impl Monitor {
         }
     }
 
-    pub fn note_end(&mut self, transfer: u32, bytes_left: f64, now: f64) {
-        let held_by = &self.watched[transfer as usize].held_by;
+    pub fn note_end(&mut self, transfer: TransferId, bytes_left: f64, now: f64) {
+        let held_by = &self.watched[transfer.index()].held_by;
         let longest = held_by.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(link, _)| *link);
         let passage = self.book(transfer, bytes_left);
         (passage.began, passage.ended) = (passage.began.min(now), now);
@@ -155,22 +156,22 @@ impl Network {
         let (passed, cost) = (time - monitor.last_look, self.transfers.slots().len());
         monitor.budget += EARNED_LOOKS;
         // Packets arrive in lumps, which only a blur makes into rates.
-        let is_paid = cost <= monitor.budget && self.model != Model::Packet;
+        let is_paid = cost <= monitor.budget && self.model.packet_bytes().is_none();
         if passed > 0.0 && (is_last || is_paid || passed > time * LONGEST_BLUR) {
             monitor.budget = monitor.budget.saturating_sub(cost);
-            for id in 0..cost as u32 {
+            for id in (0..cost as u32).map(TransferId::from_number) {
                 let Some((bytes_left, bottleneck)) = self.progress_of(id, time) else { continue };
                 let bytes_left = match self.transfers[id].connection {
-                    connection if connection == NONE || self.model == Model::Packet => bytes_left,
+                    ConnectionId::NONE => bytes_left,
                     connection => bytes_left + self.connections.bytes_after_stretch(connection),
                 };
                 let alone = |route: &[Hop]| {
                     let links: SmallVec<[_; 8]> = route.iter().map(|hop| *self.paths.specs.get(hop.link())).collect();
-                    rate_alone(&links, self.model, &self.paths.tcp)
+                    self.model.rate_alone(&links)
                 };
                 bottleneck.into_iter().for_each(|link| monitor.charge(id, bytes_left, link, time, alone));
                 monitor.book(id, bytes_left);
-                let held_by = &mut monitor.watched[id as usize].held_by;
+                let held_by = &mut monitor.watched[id.index()].held_by;
                 match held_by.iter_mut().find(|(link, _)| *link == bottleneck) {
                     Some((_, seconds)) => *seconds += passed,
                     None => held_by.push((bottleneck, passed)),
@@ -182,26 +183,25 @@ impl Network {
     }
 
     /// The bytes that a flowing or stalled transfer has left at `time`, and the link that holds it back.
-    fn progress_of(&mut self, id: u32, time: f64) -> Option<(f64, Option<u32>)> {
+    fn progress_of(&mut self, id: TransferId, time: f64) -> Option<(f64, Option<u32>)> {
         let transfer = self.transfers[id];
         match transfer.phase {
             Phase::Free | Phase::Delayed => None,
-            Phase::InPackets => Some((transfer.bytes, self.bottleneck_of_packets(id))),
+            Phase::InPackets(stream) => Some((transfer.bytes, self.bottleneck_of_stream(stream))),
             Phase::Stalled => {
-                let dead = self.paths.dead_links(transfer.from, transfer.to, transfer.bytes > 0.0);
+                let dead = self.paths.dead_links(transfer.path, transfer.bytes > 0.0, &self.model);
                 Some((transfer.bytes, dead.first().copied()))
             }
             Phase::Flowing => {
-                let plan = self.paths.plan(transfer.from, transfer.to, true);
-                if let Some((bytes_left, lane)) = self.cohorts.progress_on(plan, &self.lanes, time) {
-                    return Some((bytes_left, Some(lane.link())));
+                let plan = self.paths.plan(transfer.path, true, &self.model);
+                if let Some((bytes_left, link)) = self.sharing.progress_in_cohort(plan, time) {
+                    return Some((bytes_left, Some(link)));
                 }
-                let (bytes_left, cap) = (self.solver.work_left(id, time) * transfer.bytes_per_work, plan.cap);
-                let link = self.lanes.owner(self.solver.bottleneck(id)).map(|lane| lane.link()).or_else(|| {
-                    let links: Vec<u32> =
-                        self.paths.route(transfer.from, transfer.to)?.iter().map(|it| it.link()).collect();
+                let (bytes_left, cap) = (self.sharing.work_left(id, time) * transfer.bytes_per_work, plan.cap);
+                let link = self.sharing.bottleneck(id).or_else(|| {
+                    let mut links = self.paths.route(transfer.path).iter().map(|hop| hop.link());
                     let caps = |spec: &LinkSpec| spec.medium == Medium::Unshared && spec.offered() <= cap;
-                    links.into_iter().find(|&link| caps(self.paths.specs.get(link)))
+                    links.find(|&link| caps(self.paths.specs.get(link)))
                 });
                 Some((bytes_left, link))
             }
@@ -211,16 +211,16 @@ impl Network {
     #[cold]
     pub(super) fn note_send(
         &mut self,
-        transfer: Option<u32>,
+        transfer: Option<TransferId>,
         message: MessageId,
         [from, to]: [u32; 2],
         bytes: f64,
         now: f64,
     ) {
-        let Some((route, latency, _)) = self.paths.survey(from, to) else { return };
+        let Some((route, latency, _)) = self.paths.survey([from, to]) else { return };
         let route: Box<[Hop]> = route.into();
-        let began = now + self.model.slow_start(&self.paths.tcp, latency);
-        // It stands unless a look finds another.
+        let began = now + self.model.start_delay(latency);
+        // The narrowest link counts as the bottleneck unless a look finds another.
         let offered = |link: &u32| self.paths.specs.get(*link).offered();
         let narrowest = route.iter().map(|hop| hop.link()).min_by(|a, b| offered(a).total_cmp(&offered(b)));
         let bottleneck = narrowest.filter(|_| bytes > 0.0);
@@ -239,14 +239,14 @@ impl Network {
         }
     }
 
-    /// For a run that ends at `now`, and whose links were `declared` so.
+    /// The traffic of a run that ends at `now`, if it was kept. `declared` has the links as they were at the start.
     pub fn take_traffic(&mut self, declared: &Specs<LinkSpec>, now: f64) -> Option<Traffic> {
         self.monitor.as_ref()?;
         self.settle(now);
         self.look(now, true);
         let mut monitor = self.monitor.take()?;
-        for (id, _) in (0..).zip(self.transfers.slots()).filter(|(_, transfer)| transfer.phase != Phase::Free) {
-            monitor.note_end(id, monitor.watched[id as usize].bytes_left, now);
+        for (id, _) in self.transfers.iter().filter(|(_, transfer)| transfer.phase != Phase::Free) {
+            monitor.note_end(id, monitor.watched[id.index()].bytes_left, now);
         }
         let [passages, background, _] = monitor.passages;
         let mut traffic = Traffic { passages, background, ..monitor.traffic };
@@ -255,7 +255,7 @@ impl Network {
         let mut changes = traffic.changes.clone();
         changes.values_mut().for_each(|changes| changes.dedup_by_key(|(_, spec)| (spec.bandwidth, spec.latency)));
         for passage in &mut traffic.passages {
-            passage.alone = seconds_alone(passage, self.model, &self.paths.tcp, declared, &changes);
+            passage.alone = seconds_alone(passage, &self.model, declared, &changes);
         }
         complete_losses(&mut traffic);
         Some(traffic)
@@ -274,21 +274,10 @@ fn complete_losses(Traffic { passages, losses, .. }: &mut Traffic) {
     losses.retain(|loss| loss.seconds > 0.0);
 }
 
-/// The bytes a second of a transfer that has these links to itself.
-fn rate_alone(links: &[LinkSpec], model: Model, tcp: &TcpConstants) -> f64 {
-    let is_tcp = model == Model::Tcp;
-    let own_load =
-        |link: &LinkSpec| 1.0 + if is_tcp && link.medium == Medium::Shared { tcp.acknowledgements } else { 0.0 };
-    let narrowest = links.iter().map(|link| link.bandwidth / own_load(link)).reduce(f64::min);
-    let latency: f64 = links.iter().map(|link| link.latency).sum();
-    let window = if is_tcp { tcp.window_bytes / (2.0 * latency) } else { f64::INFINITY };
-    narrowest.unwrap_or(LOOPBACK_BANDWIDTH).min(window) * model.efficiency(tcp)
-}
-
+/// The seconds that a passage would have needed with its links to itself, up to the seconds that it took.
 fn seconds_alone(
     passage: &Passage,
-    model: Model,
-    tcp: &TcpConstants,
+    model: &AnyModel,
     declared: &Specs<LinkSpec>,
     changes: &BTreeMap<u32, Vec<(f64, LinkSpec)>>,
 ) -> f64 {
@@ -301,7 +290,7 @@ fn seconds_alone(
             until = future.first().map_or(until, |(next, _)| next.min(until));
             past.last().map_or(*declared.get(hop.link()), |(_, spec)| *spec)
         };
-        let rate = rate_alone(&passage.route.iter().map(spec_now).collect::<SmallVec<[_; 8]>>(), model, tcp);
+        let rate = model.rate_alone(&passage.route.iter().map(spec_now).collect::<SmallVec<[_; 8]>>());
         if bytes_left < rate * (until - time) * (1.0 - 1e-9) {
             return time - passage.began + bytes_left / rate;
         }

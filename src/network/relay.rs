@@ -2,14 +2,16 @@
 //!
 //! Each piece is an ordinary transfer, whose number tells its relay and leg. A leg moves one piece at a time.
 
-use super::{Deliveries, Event, Network};
-use crate::base::arenas::{Id, Slab, end_of_instant};
-use crate::network::MessageId;
-use crate::network::topology::Queue;
+use super::models::Timing;
+use super::topology::Queue;
+use super::{Deliveries, Event, MessageId, Network};
+use crate::base::arenas::{Id, Slab, end_of_instant, id_type};
 
-/// Set in the numbers of pieces, and in none of the caller's messages.
+/// The bit that tells the id of a piece from that of a caller's message.
 const PIECE: u32 = 1 << 31;
 pub const MAX_PIECES: f64 = 1e6;
+
+id_type!(pub RelayId);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Leg {
@@ -41,7 +43,7 @@ struct Relay {
 #[derive(Clone)]
 struct Service {
     queue: Queue,
-    /// No request is taken before then.
+    /// The time at which the rate limit lets the service take its next request.
     free_at: f64,
     requests: u64,
 }
@@ -49,7 +51,7 @@ struct Service {
 #[derive(Clone)]
 pub(super) struct Relays {
     services: Vec<Service>,
-    relays: Slab<Relay>,
+    relays: Slab<Relay, RelayId>,
 }
 
 #[inline]
@@ -57,8 +59,8 @@ pub(super) fn is_piece(message: MessageId) -> bool {
     message.number() >= PIECE && message != super::BACKGROUND
 }
 
-fn relay_and_leg(piece: MessageId) -> (u32, Leg) {
-    ((piece.number() - PIECE) >> 1, if piece.number() & 1 == 0 { Leg::Put } else { Leg::Get })
+fn relay_and_leg(piece: MessageId) -> (RelayId, Leg) {
+    (RelayId::from_number((piece.number() - PIECE) >> 1), if piece.number() & 1 == 0 { Leg::Put } else { Leg::Get })
 }
 
 impl Relays {
@@ -103,12 +105,12 @@ impl Network {
         self.request(relay, Leg::Put, now);
     }
 
-    fn schedule_turn(&mut self, relay: u32, turn: Turn, time: f64) {
+    fn schedule_turn(&mut self, relay: RelayId, turn: Turn, time: f64) {
         self.moving += 1;
         self.agenda.schedule(time, Event::Relay { relay, turn });
     }
 
-    fn request(&mut self, id: u32, leg: Leg, now: f64) {
+    fn request(&mut self, id: RelayId, leg: Leg, now: f64) {
         let relay = &mut self.relays.relays[id];
         relay.requested[leg as usize] += 1;
         let service = &mut self.relays.services[relay.queue];
@@ -117,7 +119,7 @@ impl Network {
         self.schedule_turn(id, Turn::Move(leg), taken + spec.request_latency);
     }
 
-    pub(super) fn take_turn(&mut self, id: u32, turn: Turn, now: f64, deliveries: &mut Deliveries) {
+    pub(super) fn take_turn(&mut self, id: RelayId, turn: Turn, now: f64, deliveries: &mut Deliveries) {
         self.moving -= 1;
         let Turn::Move(leg) = turn else { return self.request(id, Leg::Get, now) };
         let Relay { queue, ends: [from, to], bytes, pieces, requested, .. } = self.relays.relays[id];
@@ -128,9 +130,9 @@ impl Network {
             _ => spec.largest_message,
         };
         let (from, to) = if leg == Leg::Put { (from, service) } else { (service, to) };
-        let piece = MessageId::from_number(PIECE | id << 1 | leg as u32);
+        let piece = MessageId::from_number(PIECE | id.number() << 1 | leg as u32);
         // The service lies on the message's own route, so each leg has one.
-        if let Ok(true) = self.start_transfer(piece, from, to, bytes, now) {
+        if let Ok(true) = { self.model }.start(self, piece, [from, to], bytes, now) {
             self.piece_departed(piece, now, deliveries);
         }
     }

@@ -8,8 +8,9 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::base::diagnostic::{Outcome, counted};
 use crate::base::units::{Dimension, show, show_rounded, show_time};
+use crate::network::Router;
 use crate::network::topology::{
-    HostSpec, LinkSpec, Medium, NodeKind, Queue, Reference, Router, Topology, least_bandwidth, no_route, total_latency,
+    HostSpec, LinkSpec, Medium, NodeKind, Queue, Reference, Topology, least_bandwidth, no_route, total_latency,
 };
 
 /// Of hosts and of links, at most this many rows are shown.

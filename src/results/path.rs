@@ -2,8 +2,9 @@
 
 use std::ops::AddAssign;
 
+use crate::network::traffic::Passage;
 use crate::ranks::log::History;
-use crate::ranks::log::history::{Passage, Step, StepKind};
+use crate::ranks::log::history::{Step, StepKind};
 
 /// Seconds, by what they went into.
 #[derive(Clone, Copy, Default, serde::Serialize)]

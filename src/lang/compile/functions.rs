@@ -55,16 +55,15 @@ impl<'t> Unit<'t> {
 pub fn emit_function<'t>(unit: &mut Unit<'t>, job: Job<'t>) -> Option<Operand> {
     let start = unit.code.instructions.len();
     let Job { function, module, setting, work, captured } = job;
-    let (locals, enclosures, assigned) = Default::default();
     let mut emitter = Emitter {
         unit,
         module,
         setting,
-        locals,
-        enclosures,
+        locals: Vec::new(),
+        enclosures: Vec::new(),
         top: 0,
         frame: 1,
-        assigned,
+        assigned: Default::default(),
         open_charge: None,
         last_use: None,
         tail: None,

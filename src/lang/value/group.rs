@@ -121,7 +121,7 @@ impl Members {
 }
 
 /// Members divided into parts, which are numbered in order of their first members.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Partition {
     /// By position among the members.
     part_of: Vec<u32>,
@@ -158,8 +158,7 @@ impl Partition {
             sorted[next[part as usize] as usize] = rank;
             next[part as usize] += 1;
         }
-        let (parts, leaders, latest) = Default::default();
-        Partition { part_of, sorted, starts, parts, leaders, latest }
+        Partition { part_of, sorted, starts, ..Partition::default() }
     }
 
     pub fn len(&self) -> usize {

@@ -6,23 +6,23 @@ mod assembly;
 mod builder;
 pub mod domains;
 mod graph;
+mod hops;
 mod names;
 mod placement;
 mod queue;
-mod routes;
 mod schedule;
 pub mod shapes;
 mod tariff;
 mod tcp;
-mod wiring;
+pub(super) mod wiring;
 
 pub use assembly::MAX_HOSTS;
 pub use builder::{Builder, ClusterSpec, Fabric, Reference};
 pub use graph::{Node, NodeKind};
+pub use hops::{Hop, Route, least_bandwidth, no_route, total_latency};
 pub use names::{Naming, Target};
 pub use placement::{Mapping, Placement, RankLimits, Slots};
 pub use queue::{Queue, QueueSpec};
-pub use routes::{Hop, Route, Router, least_bandwidth, no_route, total_latency};
 pub use schedule::{SHORTEST_PERIOD, Schedule, Varied};
 pub use tariff::Tariff;
 pub use tcp::TcpConstants;
@@ -216,13 +216,13 @@ pub struct Topology {
     /// The declared routes of a platform or table. If there are any, no route is searched for.
     pub domains: Option<std::sync::Arc<domains::Domains>>,
     /// The clusters with routes of their own, in order.
-    wirings: Vec<wiring::Wiring>,
+    pub(super) wirings: Vec<wiring::Wiring>,
     /// Each host's node. The numbers differ, since routers, switches and buses are nodes too.
     host_nodes: Vec<u32>,
-    nodes: u32,
+    pub(super) nodes: u32,
     /// The nodes that are no hosts, in order.
     junctions: Vec<(u32, Node)>,
-    edges: Vec<Edge>,
+    pub(super) edges: Vec<Edge>,
     host_blocks: Vec<Block>,
     /// The indices of the host blocks whose hosts have numbered names.
     numbered_blocks: Vec<usize>,

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::{distinct, rank_by};
 use crate::network::topology::{Medium, Topology};
+use crate::network::traffic::{Loss, Passage};
 use crate::ranks::log::History;
-use crate::ranks::log::history::{Loss, Passage};
 use crate::results::places::{Origin, Places};
 
 #[derive(Serialize)]

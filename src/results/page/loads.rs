@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::map::Map;
 use super::series::{Series, Sum, averaged};
 use crate::network::topology::{LinkSpec, Medium};
-use crate::ranks::log::history::Traffic;
+use crate::network::traffic::Traffic;
 use crate::worlds::sim::Run;
 
 /// Of all series together.

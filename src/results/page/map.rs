@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::LONGEST_NAME;
 use crate::base::diagnostic::clipped;
 use crate::network::topology::{Edge, NodeKind, Topology};
-use crate::ranks::log::history::Passage;
+use crate::network::traffic::Passage;
 use crate::results::network::INFERRED_SHAPE;
 use crate::worlds::sim::Run;
 

@@ -64,7 +64,7 @@ pub enum Change<'c> {
     Restart,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Session {
     transcript: Transcript,
     settings: Settings,
@@ -83,8 +83,7 @@ impl Session {
     /// Nothing is checked or run before the first change.
     pub fn new(mut settings: Settings, topology_file: Option<PathBuf>) -> Session {
         let transcript = Transcript { topology_file, topology_name: settings.topology.take(), ..Transcript::default() };
-        let (seen, names, topology_names, topology_place, notes) = Default::default();
-        Session { transcript, settings, seen, names, topology_names, topology_place, notes, has_waiting_tasks: false }
+        Session { transcript, settings, ..Session::default() }
     }
 
     /// Makes the change whole, or not at all.

@@ -65,8 +65,9 @@ impl Replay {
     /// The driver as a program, which is to be run by [`Replay::run`].
     pub fn compile(&self, algorithms: &Algorithms, topology_file: Option<&Path>) -> Result<Program, Error> {
         let driver = format!("{}{}", self.driver, algorithms.source());
-        let code = compile::compile_driver(&driver, &self.recording, &self.path, topology_file, formats::NETWORK_FORMATS)
-            .map_err(Error)?;
+        let code =
+            compile::compile_driver(&driver, &self.recording, &self.path, topology_file, formats::NETWORK_FORMATS)
+                .map_err(Error)?;
         Ok(Program { code: Arc::new(code) })
     }
 

@@ -101,9 +101,18 @@ struct Head(Unit, Need);
 
 impl<T: Copy> Processors<T> {
     pub fn new(parameters: Parameters, ranks: usize, cpus: usize, nics: usize) -> Self {
-        let (jobs, agenda, lines) = Default::default();
         let clocks = vec![Moment::default(); ranks * (cpus + 2 * nics)];
-        Processors { parameters, cpus, nics, clocks, jobs, agenda, lines, turns: 0, submissions: 0 }
+        Processors {
+            parameters,
+            cpus,
+            nics,
+            clocks,
+            jobs: Slab::default(),
+            agenda: Default::default(),
+            lines: Default::default(),
+            turns: 0,
+            submissions: 0,
+        }
     }
 
     fn clock(&self, Unit { rank, cpu, nic }: Unit, need: Need) -> usize {

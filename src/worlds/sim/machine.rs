@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::{Dimension, show_rounded};
 use crate::lang::value::group::Members;
 use crate::network::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
-use crate::network::{MAX_PIECES, MessageId, Model, Network, Refusal, Socket};
+use crate::network::{MAX_PIECES, MessageId, Network, Refusal, Socket};
 use crate::ranks::{Job, Layout, Runtime, Ticket, Work, World};
 use crate::worlds::loggops;
 
@@ -16,7 +16,7 @@ use crate::worlds::loggops;
 #[derive(Clone, Copy)]
 pub struct Seating<'m> {
     topology: &'m Topology,
-    /// By rank.
+    /// Each rank's host.
     hosts: &'m [u32],
 }
 
@@ -40,17 +40,17 @@ pub struct LogGops<'m> {
 #[derive(Clone)]
 pub struct Machine<'m> {
     pub now: f64,
-    /// As it was declared.
+    /// The hosts and links as they were declared. `network` and `cores` have them as they are now.
     pub topology: &'m Topology,
     pub network: Network,
     pub cores: Cores,
     pub loggops: Option<Box<LogGops<'m>>>,
-    /// False only if no host has or has had one.
+    /// False only if no host has an `overhead`, or has had one.
     has_overheads: bool,
     /// Whether any message goes through a connection between its ranks.
     has_connections: bool,
-    /// Under the packet model, the size above which messages are announced.
-    packet_eager_limit: Option<f64>,
+    /// The size above which a message is announced, and waits for its receive.
+    eager_bytes: f64,
     /// The hosts that have been switched off in this instant.
     pub switched_off: Vec<u32>,
     seating: Seating<'m>,
@@ -72,7 +72,8 @@ impl<'m> Machine<'m> {
         });
         let has_overheads =
             loggops.is_none() && (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0);
-        let has_packets = settings.model == Model::Packet;
+        let has_buffers = (0..topology.hosts.len()).any(|host| topology.hosts.get(host).buffer > 0.0);
+        let has_connections = network.connects_all_ranks() || has_buffers;
         Machine {
             now: 0.0,
             topology,
@@ -80,8 +81,8 @@ impl<'m> Machine<'m> {
             cores,
             loggops,
             has_overheads,
-            has_connections: has_packets || (0..topology.hosts.len()).any(|host| topology.hosts.get(host).buffer > 0.0),
-            packet_eager_limit: has_packets.then(|| settings.eager_bytes().unwrap_or(f64::INFINITY)),
+            has_connections,
+            eager_bytes: settings.eager_bytes().unwrap_or(f64::INFINITY),
             switched_off: Vec::new(),
             seating,
             progress,
@@ -141,7 +142,7 @@ impl<'m> Machine<'m> {
         self.network.set_link(subject, spec, self.now);
     }
 
-    /// For a run in which a connection's window grew beyond what real hosts allow.
+    /// The warning for a run in which a connection's window grew beyond what real hosts allow.
     pub fn warning_of_wide_window(&self) -> Option<Diagnostic> {
         let ([from, to], bytes) = self.network.widest_unlimited_window()?;
         let (from, to, bytes) = (self.host_name(from), self.host_name(to), show_rounded(Dimension::DATA, bytes, 3));
@@ -162,12 +163,8 @@ impl<'m> Machine<'m> {
 
     #[cold]
     fn send_through_connection(&mut self, message: MessageId, ranks: [u32; 2], bytes: f64) -> Result<bool, Refusal> {
-        let [from, to] = ranks.map(|rank| self.socket(rank));
-        match self.packet_eager_limit {
-            Some(limit) => self.network.send_packets(message, [from, to], bytes, bytes > limit, self.now),
-            None if from.host.buffer > 0.0 => self.network.send_buffered(message, [from, to], bytes, self.now),
-            None => self.network.send(message, from.node, to.node, bytes, self.now),
-        }
+        let ends = ranks.map(|rank| self.socket(rank));
+        self.network.send_between_ranks(message, ends, bytes, bytes > self.eager_bytes, self.now)
     }
 
     #[cold]
@@ -201,7 +198,7 @@ impl World for Machine<'_> {
     }
 
     fn announce(&mut self, message: MessageId, from: u32, to: u32, ready_at: f64) {
-        if self.packet_eager_limit.is_some() {
+        if self.has_connections {
             self.network.announce(message, [self.socket(from), self.socket(to)], ready_at, self.now);
         }
     }

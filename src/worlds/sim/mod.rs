@@ -26,8 +26,9 @@ use crate::lang::env::Stream;
 use crate::lang::env::{Image, Limits, Meter};
 use crate::lang::ir::Code;
 use crate::network::topology::{Mapping, Placement, RankLimits, Topology};
+use crate::network::traffic::{Passage, Traffic};
 use crate::network::{LinkUsage, Model};
-use crate::ranks::log::history::{Message, Passage, Traffic};
+use crate::ranks::log::history::Message;
 use crate::ranks::log::order::{Holds, Seen};
 use crate::ranks::log::{History, Journal};
 use crate::ranks::{Remains, Runtime, Totals};
@@ -51,7 +52,7 @@ pub struct Settings {
     pub limits: Limits,
     /// Whether the run is to leave a [`History`].
     pub keeps_history: bool,
-    /// With any, even none, the run also leaves its order.
+    /// The messages to hold back. If this is given, even empty, the run also records the order of its matches.
     pub holds: Option<Holds>,
 }
 
@@ -122,7 +123,7 @@ pub struct Run {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-// By hand, so that the public `Status` needs no default.
+// Written out, so that the public `Status` needs no default.
 impl Default for Run {
     fn default() -> Run {
         Run {
@@ -253,7 +254,7 @@ pub fn place(topology: &mut Topology, settings: &Settings) -> Outcome<Placement>
     Placement::new(topology, &slots, limits, settings.ranks, settings.mapping, |count| random.below(count))
 }
 
-/// For a lack of memory that shows before any rank has run.
+/// Rewords a lack of memory that shows before any rank has run.
 fn too_many_ranks(error: Diagnostic, ranks: u32) -> Diagnostic {
     error
         .prefix(&format!("with {}, ", counted(ranks as usize, "rank")))

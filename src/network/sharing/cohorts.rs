@@ -6,25 +6,32 @@
 //! anything else happens on one of its lanes.
 
 use super::lanes::{Lane, Lanes};
-use super::paths::{Plan, Use};
 use crate::base::arenas::{Agenda, Slab, prefetch};
+use crate::network::routing::{Plan, Use};
+use crate::network::transfers::TransferId;
 
 /// Rates within this fraction of each other count as equal.
 const TOLERANCE: f64 = 1e-14;
-/// A cohort's number is its slot in these low bits, and above them how often that slot has been used.
 const SLOT_BITS: u32 = 28;
 /// The hosts' lanes of a large cohort have left the cache by its launch, and are fetched ahead. Routes of most lengths
 /// divide this number of claims.
 const CLAIMS_AHEAD: usize = 48;
 
-fn slot_of(number: u64) -> u32 {
-    (number & ((1 << SLOT_BITS) - 1)) as u32
+/// A cohort's slot in the low [`SLOT_BITS`], and above them how often that slot has been used. So the id that a lane
+/// remembers never names a later cohort. The default names none.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct CohortId(u64);
+
+impl CohortId {
+    fn slot(self) -> u32 {
+        (self.0 & ((1 << SLOT_BITS) - 1)) as u32
+    }
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Cohort {
-    pub transfers: Vec<u32>,
-    /// Of each member.
+pub struct Cohort {
+    pub transfers: Vec<TransferId>,
+    /// The bytes that each member had to move at `since`.
     bytes: f64,
     weight: f64,
     since: f64,
@@ -40,22 +47,23 @@ impl Cohort {
 
 #[derive(Clone, Default)]
 pub(super) struct Cohorts {
-    /// The one that transfers may join until the links are next shared out, and its number, which is 0 while it is empty.
+    /// The cohort that transfers may join until the links are next shared out. It has no id while it is empty.
     forming: Cohort,
-    forming_number: u64,
-    /// Whether it has been dissolved, after which another try in this instant is unlikely to fare better.
+    forming_id: CohortId,
+    /// Whether a forming cohort was dissolved in this instant, after which another is unlikely to fare better.
     is_spoiled: bool,
-    /// The lanes of its members with their capacities, member after member, and where each member's end.
+    /// The lanes that the forming cohort's members use, with their capacities, member after member.
     claims: Vec<(Lane, f64)>,
+    /// For each member, the index in `claims` after its last.
     claim_ends: Vec<usize>,
-    /// Those that move, and a slot that is kept for the forming one.
+    /// The moving cohorts, and a slot that is kept for the forming one.
     moving: Slab<Cohort>,
-    /// By slot, the number of its live cohort, or else of its next.
-    numbers: Vec<u64>,
-    ends: Agenda<u64>,
+    /// For each slot, the id of its live cohort, or else the id that its next one will get.
+    ids: Vec<CohortId>,
+    ends: Agenda<CohortId>,
     // Buffers that are kept for their memory.
-    due: Vec<u64>,
-    spare: Vec<u32>,
+    due: Vec<CohortId>,
+    spare: Vec<TransferId>,
 }
 
 impl Cohorts {
@@ -64,37 +72,37 @@ impl Cohorts {
         self.moving.in_use() > 0
     }
 
-    /// Whether the cohort of that number still holds its lanes.
+    /// Whether the cohort still holds its lanes.
     #[inline]
-    pub fn is_live(&self, number: u64) -> bool {
-        self.numbers.get(slot_of(number) as usize) == Some(&number)
+    pub fn is_live(&self, id: CohortId) -> bool {
+        self.ids.get(id.slot() as usize) == Some(&id)
     }
 
-    /// Adds the transfer to the cohort that is forming, if it fits. `is_idle` says so of a solver's channel.
+    /// Adds the transfer to the cohort that is forming, if it fits. `is_idle` says whether a channel has no flows.
     #[inline]
     pub fn admit(
         &mut self,
-        transfer: u32,
+        transfer: TransferId,
         bytes: f64,
         plan: &Plan,
         lanes: &mut Lanes,
         is_idle: impl Fn(u32) -> bool,
     ) -> bool {
-        let (own, forming) = (self.forming_number, &self.forming);
+        let (own, forming) = (self.forming_id, &self.forming);
         let is_alike = forming.transfers.is_empty() || (forming.bytes == bytes && forming.weight == plan.weight);
         if self.is_spoiled || !is_alike || plan.cap.is_finite() {
             return false;
         }
         for used in &plan.uses {
             let lane = lanes.get(used.lane);
-            if (lane.cohort != own && self.is_live(lane.cohort)) || !lane.channel().is_none_or(&is_idle) {
+            if ({ lane.cohort } != own && self.is_live(lane.cohort)) || !lane.channel().is_none_or(&is_idle) {
                 return false;
             }
         }
-        let own = if own == 0 { self.start_forming() } else { own };
+        let own = if own == CohortId::default() { self.start_forming() } else { own };
         for used in &plan.uses {
             let lane = lanes.get_mut(used.lane);
-            lane.parts = if lane.cohort == own { lane.parts + used.part } else { used.part };
+            lane.parts = if { lane.cohort } == own { lane.parts + used.part } else { used.part };
             lane.cohort = own;
         }
         self.claims.extend(plan.uses.iter().map(|used| (used.lane, used.capacity)));
@@ -104,20 +112,20 @@ impl Cohorts {
         true
     }
 
-    fn start_forming(&mut self) -> u64 {
+    fn start_forming(&mut self) -> CohortId {
         let slot = self.moving.acquire();
-        if slot as usize == self.numbers.len() {
-            self.numbers.push(1 << SLOT_BITS | u64::from(slot));
+        if slot as usize == self.ids.len() {
+            self.ids.push(CohortId(1 << SLOT_BITS | u64::from(slot)));
         }
-        self.forming_number = self.numbers[slot as usize];
-        self.forming_number
+        self.forming_id = self.ids[slot as usize];
+        self.forming_id
     }
 
     /// Takes a live cohort out of its slot.
     #[inline]
-    fn remove(&mut self, number: u64) -> Cohort {
-        let slot = slot_of(number);
-        self.numbers[slot as usize] += 1 << SLOT_BITS;
+    fn remove(&mut self, id: CohortId) -> Cohort {
+        let slot = id.slot();
+        self.ids[slot as usize].0 += 1 << SLOT_BITS;
         self.moving.release(slot);
         std::mem::take(&mut self.moving[slot])
     }
@@ -130,12 +138,12 @@ impl Cohorts {
             return None;
         }
         let rate = self.common_rate(lanes);
-        let number = self.close_forming();
-        let Some(rate) = rate.map(|rate| rate * efficiency) else { return Some(self.remove(number)) };
-        let cohort = &mut self.moving[slot_of(number)];
+        let id = self.close_forming();
+        let Some(rate) = rate.map(|rate| rate * efficiency) else { return Some(self.remove(id)) };
+        let cohort = &mut self.moving[id.slot()];
         (cohort.since, cohort.rate) = (now, rate);
-        self.ends.schedule(now + cohort.bytes / rate, number);
-        self.ends.prune(self.moving.in_use(), |&number| self.numbers[slot_of(number) as usize] == number);
+        self.ends.schedule(now + cohort.bytes / rate, id);
+        self.ends.prune(self.moving.in_use(), |&id| self.ids[id.slot() as usize] == id);
         None
     }
 
@@ -157,32 +165,32 @@ impl Cohorts {
         (highest <= lowest * (1.0 + TOLERANCE)).then_some(lowest)
     }
 
-    /// Puts the forming cohort in its slot, and gives its number.
-    fn close_forming(&mut self) -> u64 {
+    /// Puts the forming cohort in its slot, and gives its id.
+    fn close_forming(&mut self) -> CohortId {
         self.claims.clear();
         self.claim_ends.clear();
         let next = Cohort { transfers: std::mem::take(&mut self.spare), ..Cohort::default() };
-        self.moving[slot_of(self.forming_number)] = std::mem::replace(&mut self.forming, next);
-        std::mem::take(&mut self.forming_number)
+        self.moving[self.forming_id.slot()] = std::mem::replace(&mut self.forming, next);
+        std::mem::take(&mut self.forming_id)
     }
 
-    /// The cohort of that number, if it is live. Its members are for the caller to carry on.
-    pub fn dissolve(&mut self, number: u64) -> Option<Cohort> {
-        if !self.is_live(number) {
+    /// Takes the cohort out, if it is live. The caller has to start its members as flows.
+    pub fn dissolve(&mut self, id: CohortId) -> Option<Cohort> {
+        if !self.is_live(id) {
             return None;
         }
-        if number == self.forming_number {
+        if id == self.forming_id {
             self.is_spoiled = true;
             self.close_forming();
         }
-        Some(self.remove(number))
+        Some(self.remove(id))
     }
 
     /// If a moving cohort holds the plan's lanes: the bytes that its members have left, and the plan's fullest lane.
     pub fn progress_on(&self, plan: &Plan, lanes: &Lanes, time: f64) -> Option<(f64, Lane)> {
         let even = |used: &&Use| used.capacity / lanes.get(used.lane).parts;
-        let number = lanes.get(plan.uses.first()?.lane).cohort;
-        let cohort = (number != self.forming_number && self.is_live(number)).then(|| &self.moving[slot_of(number)])?;
+        let id = lanes.get(plan.uses.first()?.lane).cohort;
+        let cohort = (id != self.forming_id && self.is_live(id)).then(|| &self.moving[id.slot()])?;
         Some((cohort.bytes_left(time), plan.uses.iter().min_by(|a, b| even(a).total_cmp(&even(b)))?.lane))
     }
 
@@ -200,11 +208,11 @@ impl Cohorts {
 
     /// Adds the transfers that end by `limit` to `ended`.
     #[inline]
-    pub fn take_ended(&mut self, limit: f64, ended: &mut Vec<u32>) {
+    pub fn take_ended(&mut self, limit: f64, ended: &mut Vec<TransferId>) {
         self.ends.take_due(limit, &mut self.due);
-        while let Some(number) = self.due.pop() {
-            if self.is_live(number) {
-                let cohort = self.remove(number);
+        while let Some(id) = self.due.pop() {
+            if self.is_live(id) {
+                let cohort = self.remove(id);
                 ended.extend_from_slice(&cohort.transfers);
                 self.recycle(cohort);
             }

@@ -1,6 +1,6 @@
 //! How many packets a stream may have unacknowledged.
 
-/// As RFC 6928 has it.
+/// The initial window of RFC 6928, in packets.
 const FIRST_SIZE: f64 = 10.0;
 /// A window stops doubling once so many of its packets wait at links, about where Linux ends its slow start.
 const QUICK_BACKLOG: f64 = 16.0;
@@ -12,7 +12,7 @@ pub(super) struct Window {
     size: f64,
     /// The host's limit, which holds whatever `size` is.
     largest: f64,
-    /// After a pause it doubles up to here too.
+    /// The slow-start threshold that a pause has left: below it, the window doubles in each round trip.
     remembered: f64,
     under_way: u32,
     most_under_way: u32,
@@ -20,7 +20,7 @@ pub(super) struct Window {
 }
 
 impl Window {
-    /// It lets at least one packet through.
+    /// A limit below one packet counts as one.
     pub fn new(largest: f64) -> Window {
         let largest = largest.max(1.0);
         Window { size: FIRST_SIZE, largest, remembered: 0.0, under_way: 0, most_under_way: 0, last_acknowledged: 0.0 }
@@ -39,7 +39,7 @@ impl Window {
         self.under_way == 0
     }
 
-    /// Counts one more as under way, if there is room.
+    /// Counts one more packet as under way, if there is room.
     pub fn admit_packet(&mut self) -> bool {
         let has_room = f64::from(self.under_way + 1) <= self.size.min(self.largest);
         self.under_way += u32::from(has_room);

@@ -1,9 +1,5 @@
-//! The packet model. A *stream* is one direction of a connection: it cuts what is written to it into packets, and keeps
-//! a window of them under way. Ranks keep their streams for the whole run; other transfers get one each.
-
-mod handshake;
-mod queues;
-mod window;
+//! A *stream* is one direction of a connection: it cuts what is written to it into packets, and keeps a window of them
+//! under way. Ranks keep their streams for the whole run; other transfers get one each.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
@@ -11,61 +7,54 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use queues::{Cargo, Packet, Queues};
-use window::Window;
-
-use super::relay::is_piece;
-use super::{BACKGROUND, Deliveries, Network, Phase, Refusal};
-use crate::base::arenas::Slab;
-use crate::network::MessageId;
+use super::queues::{Cargo, Packet, PacketId, Queues};
+use super::window::Window;
+use super::{PACKET_BYTES, handshake};
+use crate::base::arenas::{Slab, id_type};
+use crate::network::relay::is_piece;
 use crate::network::topology::{Hop, HostSpec};
+use crate::network::transfers::{Phase, Transfer, TransferId};
+use crate::network::{BACKGROUND, Deliveries, MessageId, Network, Refusal, Socket};
 
-/// What TCP carries in an Ethernet frame.
-pub(super) const PACKET_BYTES: f64 = 1448.0;
 /// The size of an acknowledgement, and what each message takes beyond its own bytes.
 const HEADER_BYTES: f64 = 64.0;
 /// The send buffer up to which Linux lets a connection grow, unless `tcp_wmem` is raised.
 const LINUX_WINDOW_BYTES: f64 = 4_194_304.0;
 const PACKETS_PER_ACKNOWLEDGEMENT: u32 = 2;
 
-/// One end of a connection.
-#[derive(Clone, Copy)]
-pub struct Socket<'s> {
-    pub rank: u32,
-    pub node: u32,
-    pub host: &'s HostSpec,
-}
+id_type!(pub StreamId);
 
 #[derive(Clone, Copy)]
-enum Content {
+pub(super) enum Content {
     Data {
-        transfer: u32,
+        transfer: TransferId,
     },
-    /// It asks for a rendezvous.
+    /// The request for a rendezvous.
     Request {
         message: MessageId,
     },
-    /// It answers that, and lets the transfer into its stream.
+    /// The answer to a request, which lets the transfer into its stream.
     Clearance {
-        transfer: u32,
+        transfer: TransferId,
     },
 }
 
 #[derive(Clone)]
-struct Stream {
+pub(super) struct Stream {
     route: Rc<[Hop]>,
     route_back: Rc<[Hop]>,
     buffer: f64,
     backlog: f64,
+    /// Whether the stream belongs to two ranks, and so outlives its transfers.
     is_kept: bool,
     is_background: bool,
     /// No packet leaves before then.
-    ready_at: f64,
-    /// Bytes since it was opened.
-    written: f64,
+    pub ready_at: f64,
+    /// Counts of bytes since the stream was opened.
+    pub written: f64,
     sent: f64,
     received: f64,
-    /// Each with the number of the byte after its last.
+    /// What has been written and has not arrived, each with the position in the stream at which it ends.
     undelivered: VecDeque<(f64, Content)>,
     /// Messages whose senders go on once that many bytes are sent.
     unreleased: VecDeque<(f64, MessageId)>,
@@ -74,16 +63,16 @@ struct Stream {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Packets {
-    streams: Slab<Stream>,
-    by_ranks: FxHashMap<[u32; 2], u32>,
-    requests: handshake::Requests,
-    queues: Queues,
+pub struct Packets {
+    pub(super) streams: Slab<Stream, StreamId>,
+    by_ranks: FxHashMap<[u32; 2], StreamId>,
+    pub(super) requests: handshake::Requests,
+    pub(super) queues: Queues,
 }
 
 impl Network {
     /// Where there is no route, as against a one-way link, packets arrive at once.
-    fn open_stream(&mut self, [from, to]: [u32; 2], host: &HostSpec, is_kept: bool) -> u32 {
+    fn open_stream(&mut self, [from, to]: [u32; 2], host: &HostSpec, is_kept: bool) -> StreamId {
         let [route, route_back] = [(from, to), (to, from)].map(|(a, b)| self.route(a, b).unwrap_or_default().into());
         self.packets.streams.insert(Stream {
             route,
@@ -103,7 +92,7 @@ impl Network {
         })
     }
 
-    fn stream_between(&mut self, from: Socket, to: Socket) -> u32 {
+    pub(super) fn stream_between(&mut self, from: Socket, to: Socket) -> StreamId {
         self.packets.by_ranks.get(&[from.rank, to.rank]).copied().unwrap_or_else(|| {
             let stream = self.open_stream([from.node, to.node], from.host, true);
             self.packets.by_ranks.insert([from.rank, to.rank], stream);
@@ -111,27 +100,29 @@ impl Network {
         })
     }
 
-    fn are_connected(&self, from: Socket, to: Socket) -> bool {
+    pub(super) fn are_connected(&self, from: Socket, to: Socket) -> bool {
         from.node != to.node && self.queue_between(from.node, to.node).is_none()
     }
 
+    /// Adds a transfer whose bytes go through the stream that `stream` opens or finds.
     fn add_packet_transfer(
         &mut self,
         message: MessageId,
         ends: [u32; 2],
         bytes: f64,
         now: f64,
-    ) -> Result<u32, Refusal> {
-        let (route, latency, _) = self.paths.survey(ends[0], ends[1]).ok_or(Refusal::NoRoute)?;
-        self.lanes.count(route, bytes, 1);
-        let transfer = self.add_transfer(message, ends, bytes, latency, now);
-        self.transfers[transfer].phase = Phase::InPackets;
-        Ok(transfer)
+        stream: impl FnOnce(&mut Network) -> StreamId,
+    ) -> Result<(TransferId, StreamId), Refusal> {
+        let path = self.paths.open(ends).ok_or(Refusal::NoRoute)?;
+        let transfer = self.add_transfer(message, path, bytes, self.paths.latency(path), now);
+        let stream = stream(self);
+        self.transfers[transfer].phase = Phase::InPackets(stream);
+        Ok((transfer, stream))
     }
 
     /// As [`Network::send`], for a message between ranks. One that was announced waits for its clearance.
     #[cold]
-    pub fn send_packets(
+    pub(super) fn send_packets(
         &mut self,
         message: MessageId,
         [from, to]: [Socket; 2],
@@ -142,9 +133,8 @@ impl Network {
         if !self.are_connected(from, to) {
             return self.send(message, from.node, to.node, bytes, now);
         }
-        let transfer = self.add_packet_transfer(message, [from.node, to.node], bytes, now)?;
-        let stream = self.stream_between(from, to);
-        self.transfers[transfer].connection = stream;
+        let stream = |network: &mut Network| network.stream_between(from, to);
+        let (transfer, _) = self.add_packet_transfer(message, [from.node, to.node], bytes, now, stream)?;
         if is_announced {
             let answers = self.stream_between(to, from);
             self.note_match(transfer, answers, now);
@@ -162,19 +152,20 @@ impl Network {
         bytes: f64,
         now: f64,
     ) -> Result<(), Refusal> {
-        let transfer = self.add_packet_transfer(message, ends, bytes, now)?;
-        let stream = self.open_stream(ends, &HostSpec::default(), false);
+        let stream = |network: &mut Network| network.open_stream(ends, &HostSpec::default(), false);
+        let (transfer, stream) = self.add_packet_transfer(message, ends, bytes, now, stream)?;
         self.packets.streams[stream].is_background = message == BACKGROUND;
-        self.transfers[transfer].connection = stream;
         self.write(stream, bytes, Content::Data { transfer }, now);
         Ok(())
     }
 
-    /// Says whether the sender may go on at once.
-    fn write_data(&mut self, transfer: u32, now: f64) -> bool {
-        let super::Transfer { message, connection, bytes, .. } = self.transfers[transfer];
-        self.write(connection, bytes, Content::Data { transfer }, now);
-        let stream = &mut self.packets.streams[connection];
+    /// Writes a transfer to its stream, and says whether its sender may go on at once.
+    fn write_data(&mut self, transfer: TransferId, now: f64) -> bool {
+        let Transfer { message, phase: Phase::InPackets(id), bytes, .. } = self.transfers[transfer] else {
+            unreachable!("only a transfer in packets is written to a stream")
+        };
+        self.write(id, bytes, Content::Data { transfer }, now);
+        let stream = &mut self.packets.streams[id];
         let release = stream.written - stream.buffer;
         if release > stream.sent {
             stream.unreleased.push_back((release, message));
@@ -182,7 +173,7 @@ impl Network {
         release <= stream.sent
     }
 
-    fn write(&mut self, id: u32, bytes: f64, content: Content, now: f64) {
+    pub(super) fn write(&mut self, id: StreamId, bytes: f64, content: Content, now: f64) {
         let round_trip = self.round_trip(&self.packets.streams[id]);
         let stream = &mut self.packets.streams[id];
         stream.window.end_pause(round_trip, now);
@@ -192,7 +183,7 @@ impl Network {
         self.fill_window(id, now);
     }
 
-    fn fill_window(&mut self, id: u32, now: f64) {
+    fn fill_window(&mut self, id: StreamId, now: f64) {
         while let stream = &mut self.packets.streams[id]
             && stream.sent < stream.written
             && stream.window.admit_packet()
@@ -209,7 +200,7 @@ impl Network {
     }
 
     #[cold]
-    pub(super) fn step_packet(&mut self, id: u32, now: f64, deliveries: &mut Deliveries) {
+    pub(in crate::network) fn step_packet(&mut self, id: PacketId, now: f64, deliveries: &mut Deliveries) {
         deliveries.packet_steps += 1;
         let Some(Packet { stream, cargo, bytes, .. }) = self.move_packet(id, now) else { return };
         match cargo {
@@ -218,7 +209,7 @@ impl Network {
         }
     }
 
-    fn receive_data(&mut self, id: u32, bytes: f64, is_last: bool, now: f64, deliveries: &mut Deliveries) {
+    fn receive_data(&mut self, id: StreamId, bytes: f64, is_last: bool, now: f64, deliveries: &mut Deliveries) {
         let stream = &mut self.packets.streams[id];
         (stream.received, stream.unacknowledged) = (stream.received + bytes, stream.unacknowledged + 1);
         let received = stream.received;
@@ -242,7 +233,7 @@ impl Network {
         }
     }
 
-    fn deliver(&mut self, transfer: u32, now: f64, deliveries: &mut Deliveries) {
+    fn deliver(&mut self, transfer: TransferId, now: f64, deliveries: &mut Deliveries) {
         let message = self.transfers[transfer].message;
         self.retire(transfer, now);
         if is_piece(message) {
@@ -251,7 +242,7 @@ impl Network {
         self.hand_in(message, now, deliveries);
     }
 
-    fn receive_acknowledgement(&mut self, id: u32, packets: u32, now: f64, deliveries: &mut Deliveries) {
+    fn receive_acknowledgement(&mut self, id: StreamId, packets: u32, now: f64, deliveries: &mut Deliveries) {
         let held = self.packets_in_round_trip(&self.packets.streams[id]);
         let stream = &mut self.packets.streams[id];
         stream.window.acknowledge(packets, held, stream.backlog / PACKET_BYTES, now);
@@ -270,7 +261,7 @@ impl Network {
         stream.route.iter().chain(&*stream.route_back).map(|hop| self.link(hop.link()).latency).sum()
     }
 
-    /// Those that keep the route busy without waiting anywhere.
+    /// The bandwidth-delay product: the packets that keep the route busy without waiting anywhere.
     fn packets_in_round_trip(&self, stream: &Stream) -> f64 {
         let narrowest = stream.route.iter().map(|hop| self.link(hop.link()).bandwidth).reduce(f64::min).unwrap_or(0.0);
         self.round_trip(stream) * narrowest / PACKET_BYTES
@@ -278,21 +269,20 @@ impl Network {
 
     /// The ranks whose window grew widest, with its bytes, if that is beyond Linux's and their host gives no limit.
     pub fn widest_unlimited_window(&self) -> Option<([u32; 2], f64)> {
-        let window = |stream: u32| self.packets.streams[stream].window.most_used_without_limit();
+        let window = |stream: StreamId| self.packets.streams[stream].window.most_used_without_limit();
         let windows =
             self.packets.by_ranks.iter().filter_map(|(&ranks, &stream)| Some((window(stream)?, Reverse(ranks))));
         let (packets, Reverse(ranks)) = windows.max()?;
         Some((ranks, f64::from(packets) * PACKET_BYTES)).filter(|&(_, bytes)| bytes > LINUX_WINDOW_BYTES)
     }
 
-    /// The link that holds up a transfer which is in packets.
-    pub(super) fn bottleneck_of_packets(&self, transfer: u32) -> Option<u32> {
-        let stream = self.transfers[transfer].connection;
+    /// The link that holds up the stream's packets longest.
+    pub(in crate::network) fn bottleneck_of_stream(&self, stream: StreamId) -> Option<u32> {
         self.slowest_queue(&self.packets.streams[stream].route, stream)
     }
 
     /// The first message of each stream that has a packet at a dead link, with those links.
-    pub(super) fn stalled_in_packets(&self) -> BTreeMap<MessageId, Vec<u32>> {
+    pub(in crate::network) fn stalled_in_packets(&self) -> BTreeMap<MessageId, Vec<u32>> {
         let mut stalled = BTreeMap::<MessageId, Vec<u32>>::new();
         for (stream, link) in self.stalled_streams() {
             let message = match self.packets.streams[stream].undelivered.front() {

@@ -120,7 +120,7 @@ impl Scenario {
                 return (ends, pooled);
             }
             let mut ended = Vec::new();
-            solver.take_ended(now, end_of_instant(now), &mut ended);
+            solver.take_ended(now, end_of_instant(now), |flow| ended.push(flow));
             ended.into_iter().for_each(|flow| ends[flow as usize] = now);
             while let Some((_, change)) = changes.next_if(|(time, _)| *time <= now) {
                 match *change {

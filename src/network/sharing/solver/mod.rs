@@ -235,9 +235,9 @@ impl Solver {
         self.agenda.next_time()
     }
 
-    /// Removes the flows that end by `limit`, which is in the same instant as `now`, and adds them to `ended`.
+    /// Removes the flows that end by `limit`, which is in the same instant as `now`, and passes each to `on_end`.
     #[inline]
-    pub fn take_ended(&mut self, now: f64, limit: f64, ended: &mut Vec<u32>) {
+    pub fn take_ended(&mut self, now: f64, limit: f64, mut on_end: impl FnMut(u32)) {
         if self.agenda.next_time() > limit {
             return;
         }
@@ -255,7 +255,7 @@ impl Solver {
                     break;
                 }
                 self.remove(flow);
-                ended.push(flow);
+                on_end(flow);
             }
         }
         self.due = due;

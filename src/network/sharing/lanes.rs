@@ -1,17 +1,19 @@
 //! What each link has carried, and who shares it now. A *lane* is one direction of a duplex link, or all of another.
 
+use super::CohortId;
 use super::solver::Solver;
 use crate::network::topology::{Hop, LinkSpec, Medium};
 
 /// The capacity of an unshared link's lane, which is there only to list the link's flows.
 const BOUNDLESS: f64 = 1e200;
 
-pub(super) fn capacity(spec: &LinkSpec) -> f64 {
+/// The bytes a second that the transfers on one lane of the link share.
+pub fn lane_capacity(spec: &LinkSpec) -> f64 {
     if spec.medium == Medium::Unshared { BOUNDLESS } else { spec.offered() }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Lane(u32);
+pub struct Lane(u32);
 
 impl Lane {
     #[inline]
@@ -33,8 +35,9 @@ impl Lane {
 pub(super) struct LaneState {
     /// The solver's channel plus 1, or 0 while it has none.
     channel: u32,
-    /// The cohort that claimed it last, or 0, with the parts of their rates that the members take of it.
-    pub cohort: u64,
+    /// The cohort that claimed the lane last.
+    pub cohort: CohortId,
+    /// The load that this cohort puts on the lane, in units of one member's rate.
     pub parts: f64,
 }
 
@@ -47,9 +50,9 @@ impl LaneState {
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub(super) struct LinkState {
+pub struct LinkState {
     lanes: [LaneState; 2],
-    /// By direction.
+    /// The bytes that the link has been given to carry, by direction.
     pub bytes: [f64; 2],
     pub messages: u64,
 }
@@ -57,7 +60,7 @@ pub(super) struct LinkState {
 #[derive(Clone)]
 pub(super) struct Lanes {
     pub links: Vec<LinkState>,
-    /// By channel: the lane that it stands for, if any.
+    /// For each of the solver's channels, the lane that it stands for. None for a transfer's cap.
     owners: Vec<Option<Lane>>,
 }
 

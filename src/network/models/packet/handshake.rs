@@ -2,28 +2,29 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Content, Socket};
-use crate::network::MessageId;
-use crate::network::Network;
+use super::StreamId;
+use super::streams::Content;
+use crate::network::transfers::TransferId;
+use crate::network::{MessageId, Network, Socket};
 
-/// A stream, and the number of the byte after a request's last.
-type Position = (u32, f64);
+/// A stream, and the count of its bytes up to the end of a request.
+type Position = (StreamId, f64);
 
 #[derive(Clone)]
 pub(super) struct Request {
-    /// The number of a cancelled message is used again, perhaps while its request is still on the way.
+    /// Tells this request from that of a cancelled message with the same id, which may still be on its way.
     position: Position,
-    /// The transfer, and the stream for its clearance.
-    matched: Option<(u32, u32)>,
+    /// Once a receive has matched: the transfer, and the stream that will carry its clearance.
+    matched: Option<(TransferId, StreamId)>,
 }
 
-/// Those that have not arrived, by message.
+/// The requests that have not arrived, by message.
 pub(super) type Requests = FxHashMap<MessageId, Request>;
 
 impl Network {
     /// Sends the request for a message that waits for its rendezvous, once its sender is ready.
     #[cold]
-    pub fn announce(&mut self, message: MessageId, [from, to]: [Socket; 2], ready_at: f64, now: f64) {
+    pub(super) fn send_request(&mut self, message: MessageId, [from, to]: [Socket; 2], ready_at: f64, now: f64) {
         if self.are_connected(from, to) {
             let stream = self.stream_between(from, to);
             self.packets.streams[stream].ready_at = ready_at;
@@ -33,7 +34,7 @@ impl Network {
         }
     }
 
-    pub(super) fn note_match(&mut self, transfer: u32, answers: u32, now: f64) {
+    pub(super) fn note_match(&mut self, transfer: TransferId, answers: StreamId, now: f64) {
         match self.packets.requests.get_mut(&self.transfers[transfer].message) {
             Some(request) => request.matched = Some((transfer, answers)),
             None => self.write(answers, 0.0, Content::Clearance { transfer }, now),

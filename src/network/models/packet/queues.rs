@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use crate::base::arenas::{NONE, Slab, end_of_instant};
-use crate::network::lanes::Lane;
+use super::StreamId;
+use crate::base::arenas::{Id, NONE, Slab, end_of_instant, id_type};
+use crate::network::sharing::Lane;
 use crate::network::topology::{Hop, LinkSpec, Medium};
 use crate::network::{Event, Network};
+
+id_type!(pub PacketId);
 
 #[derive(Clone, Copy)]
 pub(super) enum Cargo {
@@ -21,7 +24,7 @@ pub(super) enum Cargo {
 
 #[derive(Clone)]
 pub(super) struct Packet {
-    pub stream: u32,
+    pub stream: StreamId,
     pub cargo: Cargo,
     pub bytes: f64,
     pub route: Rc<[Hop]>,
@@ -34,14 +37,14 @@ struct Traveller {
     /// The number of links that it has left behind.
     hops: usize,
     is_queued: bool,
-    /// When it moves on. An event before then is stale.
+    /// When the packet takes its next step. An event before then is stale.
     due: f64,
 }
 
 #[derive(Clone)]
 struct Queue {
-    waiting: VecDeque<u32>,
-    /// The bytes that could have passed by `since`, and have not.
+    waiting: VecDeque<PacketId>,
+    /// The token bucket: the bytes that could have passed by `since`, and have not.
     credit: f64,
     since: f64,
 }
@@ -55,19 +58,19 @@ impl Queue {
     }
 }
 
-/// The lane, and on an unshared link the stream and its direction.
+/// Names a queue: its lane, and on an unshared link also the stream and direction that own it.
 type Key = (Lane, u32);
 
 #[derive(Clone, Default)]
 pub(super) struct Queues {
-    travellers: Slab<Traveller>,
+    travellers: Slab<Traveller, PacketId>,
     by_lane: BTreeMap<Key, Queue>,
 }
 
 impl Network {
-    fn queue_key(&self, hop: Hop, stream: u32) -> Key {
+    fn queue_key(&self, hop: Hop, stream: StreamId) -> Key {
         let spec = self.link(hop.link());
-        let owner = if spec.medium == Medium::Unshared { stream << 1 | hop.direction() as u32 } else { NONE };
+        let owner = if spec.medium == Medium::Unshared { stream.number() << 1 | hop.direction() as u32 } else { NONE };
         (Lane::of(hop, spec), owner)
     }
 
@@ -77,7 +80,7 @@ impl Network {
         self.agenda.schedule(start, Event::Packet { id });
     }
 
-    fn move_on_at(&mut self, id: u32, due: f64) {
+    fn move_on_at(&mut self, id: PacketId, due: f64) {
         self.packets.queues.travellers[id].due = due;
         if due.is_finite() {
             self.agenda.schedule(due, Event::Packet { id });
@@ -85,7 +88,7 @@ impl Network {
     }
 
     /// Takes the packet's next step if that is due, and gives it if that was its arrival.
-    pub(super) fn move_packet(&mut self, id: u32, now: f64) -> Option<Packet> {
+    pub(super) fn move_packet(&mut self, id: PacketId, now: f64) -> Option<Packet> {
         let traveller = &mut self.packets.queues.travellers[id];
         if traveller.due > end_of_instant(now) {
             return None;
@@ -127,7 +130,7 @@ impl Network {
         self.move_on_at(first, if rate > 0.0 { queue.since + lacking / rate } else { f64::INFINITY });
     }
 
-    /// The link has just ceased to be `old`.
+    /// Times the packets that wait at a link anew, after it has changed from `old`.
     pub(in crate::network) fn requeue(&mut self, link: u32, old: &LinkSpec, now: f64) {
         let ([forth, back], is_alive) = (Lane::both(link), self.link(link).offered() > 0.0);
         let Queues { travellers, by_lane } = &mut self.packets.queues;
@@ -144,14 +147,14 @@ impl Network {
     }
 
     /// The stream of each packet that waits for a dead link, with that link.
-    pub(super) fn stalled_streams(&self) -> impl Iterator<Item = (u32, u32)> {
+    pub(super) fn stalled_streams(&self) -> impl Iterator<Item = (StreamId, u32)> {
         let Queues { travellers, by_lane } = &self.packets.queues;
         let dead = by_lane.iter().filter(|((lane, _), _)| self.link(lane.link()).offered() == 0.0);
         dead.flat_map(|((lane, _), queue)| queue.waiting.iter().map(|&id| (travellers[id].packet.stream, lane.link())))
     }
 
     /// The link at which a packet of the stream would wait longest.
-    pub(super) fn slowest_queue(&self, route: &[Hop], stream: u32) -> Option<u32> {
+    pub(super) fn slowest_queue(&self, route: &[Hop], stream: StreamId) -> Option<u32> {
         let wait = |hop: &Hop| {
             let queue = self.packets.queues.by_lane.get(&self.queue_key(*hop, stream));
             (1 + queue.map_or(0, |queue| queue.waiting.len())) as f64 / self.link(hop.link()).offered()

@@ -12,58 +12,10 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
-use super::domains::{Domains, Finder};
-use super::wiring::{Wiring, wiring_of};
-use super::{Edge, LOOPBACK_BANDWIDTH, LinkSpec, Topology};
 use crate::base::arenas::{NONE, prefetch};
-use crate::base::diagnostic::Diagnostic;
-
-/// A link, crossed in one direction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hop(u32);
-
-impl Hop {
-    #[inline]
-    pub fn new(link: u32, is_reversed: bool) -> Hop {
-        Hop(link << 1 | u32::from(is_reversed))
-    }
-
-    fn leaving(edge: &Edge, node: u32) -> Hop {
-        Hop::new(edge.link, edge.ends[0] != node)
-    }
-
-    #[inline]
-    pub fn link(self) -> u32 {
-        self.0 >> 1
-    }
-
-    /// 0 from the link's first end, 1 from its second.
-    #[inline]
-    pub fn direction(self) -> usize {
-        self.0 as usize & 1
-    }
-
-    #[inline]
-    pub fn reversed(self) -> Hop {
-        Hop(self.0 ^ 1)
-    }
-}
-
-pub type Route = Vec<Hop>;
-
-pub fn total_latency<'l>(links: impl Iterator<Item = &'l LinkSpec>) -> f64 {
-    links.fold(0.0, |latency, link| latency + link.latency)
-}
-
-/// The bandwidth of the narrowest link. A route without links stays inside a host, and has the loopback's.
-pub fn least_bandwidth<'l>(links: impl Iterator<Item = &'l LinkSpec>) -> f64 {
-    links.map(|link| link.bandwidth).reduce(f64::min).unwrap_or(LOOPBACK_BANDWIDTH)
-}
-
-pub fn no_route(from: &str, to: &str) -> Diagnostic {
-    Diagnostic::error(format!("no route leads from `{from}` to `{to}`"))
-        .help("add a link; one with `->` carries nothing back")
-}
+use crate::network::topology::domains::{Domains, Finder};
+use crate::network::topology::wiring::{Wiring, wiring_of};
+use crate::network::topology::{Edge, Hop, Route, Topology};
 
 /// The way from a node towards the core. Nodes of the core, and the roots of free trees, have depth 0.
 #[derive(Clone, Copy)]
@@ -206,7 +158,7 @@ impl Router {
 
     /// Fills `back` with the route that is opposite to `route`, or empties it if there is none.
     #[inline]
-    pub fn find_reverse(&mut self, from: u32, to: u32, route: &Route, back: &mut Route) {
+    pub fn find_reverse(&mut self, from: u32, to: u32, route: &[Hop], back: &mut Route) {
         back.clear();
         if self.searches_all && self.core_nodes.is_empty() {
             back.extend(route.iter().rev().map(|hop| hop.reversed()));
@@ -246,7 +198,7 @@ impl Router {
             self.reached_nodes = 0;
         }
         let search = self.searches.entry(source).or_insert_with(|| {
-            let reached = FxHashMap::from_iter([(source, ((0, 0), source, Hop(NONE)))]);
+            let reached = FxHashMap::from_iter([(source, ((0, 0), source, Hop::NONE))]);
             Search { reached, frontier: [Reverse(((0, 0), source))].into() }
         });
         let before = search.reached.len();
@@ -276,7 +228,7 @@ impl Search {
                 let further = (distance.0 + length.0, distance.1 + length.1);
                 // Of parallel links that tie, the one declared first wins.
                 let improves = |&(best, via, old): &(Distance, NodeIndex, Hop)| {
-                    further < best || (further == best && via == node && hop.0 < old.0)
+                    further < best || (further == best && via == node && hop < old)
                 };
                 if self.reached.get(&edge.target()).is_none_or(improves) {
                     self.reached.insert(edge.target(), (further, node, hop));
@@ -299,7 +251,7 @@ fn peel(topology: &Topology, edges: &[Edge]) -> (Vec<Branch>, Vec<bool>) {
             *numbers ^= number;
         }
     }
-    let mut branches = vec![Branch { parent: NONE, hop: Hop(NONE), depth: 0 }; remaining.len()];
+    let mut branches = vec![Branch { parent: NONE, hop: Hop::NONE, depth: 0 }; remaining.len()];
     let mut in_tree = vec![false; edges.len()];
     let mut peeled: Vec<u32> = (0..topology.nodes).filter(|&node| remaining[node as usize].0 == 1).collect();
     let mut next = 0;

@@ -1,12 +1,29 @@
-//! L, o, g, G, O and S, and what they make a message cost.
+//! The LogGOPS model's parameters L, o, g, G, O and S, and what they make a message cost. Its times are in nanoseconds,
+//! in which the usual parameters are whole numbers, so that ties on paper are ties here.
 
-use super::{nanoseconds, seconds};
+use super::Timing;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
 use crate::lang::literal::parse_amount;
 use crate::lang::value::Value;
 
 const NAMES: [&str; 6] = ["L", "o", "g", "G", "O", "S"];
+
+/// Under LogGOPS, messages hold the ranks' processors and cross no link. Only background traffic flows.
+#[derive(Clone, Copy)]
+pub struct LogGops;
+
+impl Timing for LogGops {}
+
+pub fn seconds(nanoseconds: f64) -> f64 {
+    nanoseconds / 1e9
+}
+
+/// Rounds to a whole number where only floating-point error keeps the result from being one.
+pub fn nanoseconds(seconds: f64) -> f64 {
+    let (exact, whole) = (seconds * 1e9, (seconds * 1e9).round());
+    if (exact - whole).abs() <= whole * 1e-14 { whole } else { exact }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameters {
@@ -19,7 +36,7 @@ pub struct Parameters {
     pub eager_bytes: f64,
 }
 
-/// Those of LogGOPSim.
+/// LogGOPSim's defaults.
 impl Default for Parameters {
     fn default() -> Self {
         Parameters {
@@ -34,13 +51,13 @@ impl Default for Parameters {
 }
 
 impl Parameters {
-    /// In the order of [`NAMES`].
+    /// The parameters, in the order of [`NAMES`].
     fn fields(&mut self) -> [&mut f64; 6] {
         let Parameters { latency, overhead, gap, gap_a_byte, overhead_a_byte, eager_bytes } = self;
         [latency, overhead, gap, gap_a_byte, overhead_a_byte, eager_bytes]
     }
 
-    /// Those that `text` leaves out stay as they are.
+    /// Applies a list such as `L=5us,G=2ns`. Parameters that it leaves out stay as they are.
     pub fn with(self, text: &str) -> Outcome<Parameters> {
         let (mut parameters, mut given) = (self, [false; 6]);
         for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
@@ -102,7 +119,7 @@ fn amount(name: &str, text: &str) -> Outcome<f64> {
     }
 }
 
-/// As [`Parameters::with`] reads it.
+/// The list that [`Parameters::with`] reads.
 impl std::fmt::Display for Parameters {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let show = |(name, value): (&str, f64)| format!("{name}={value}{}", if name == "S" { "B" } else { "ns" });

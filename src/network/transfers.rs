@@ -1,0 +1,228 @@
+//! The life of a transfer whose bytes flow: it is added, begins to flow, departs with its last byte, and arrives.
+
+use super::connections::ConnectionId;
+use super::models::Timing;
+use super::models::packet::StreamId;
+use super::relay::is_piece;
+use super::routing::PathId;
+use super::sharing::{CapId, Cohort, CohortId};
+use super::topology::LOOPBACK_BANDWIDTH;
+use super::{BACKGROUND, Deliveries, Event, MessageId, Network, Refusal};
+use crate::base::arenas::{Id, id_type};
+
+id_type!(pub TransferId);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// The slot holds no transfer.
+    Free,
+    /// An event on the agenda will move the transfer on.
+    Delayed,
+    Flowing,
+    /// A link on its route has no capacity.
+    Stalled,
+    /// Under the packet model, its bytes go through this stream.
+    InPackets(StreamId),
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub message: MessageId,
+    pub path: PathId,
+    cap: CapId,
+    /// The sender's connection to the receiver. [`ConnectionId::NONE`] on hosts without a send buffer.
+    pub connection: ConnectionId,
+    /// The bytes that were left when the transfer last started to flow.
+    pub bytes: f64,
+    /// The bytes that one unit of the solver's work moves.
+    pub bytes_per_work: f64,
+    /// The route's latency at the start.
+    latency: f64,
+    /// A rate that the transfer never exceeds, whatever its links become.
+    ceiling: f64,
+    pub phase: Phase,
+}
+
+impl Network {
+    /// Starts a transfer whose bytes flow after the model's start delay.
+    #[inline]
+    pub(super) fn start_flowing(
+        &mut self,
+        message: MessageId,
+        ends: [u32; 2],
+        bytes: f64,
+        now: f64,
+    ) -> Result<(), Refusal> {
+        let path = self.paths.open(ends).ok_or(Refusal::NoRoute)?;
+        let latency = self.paths.latency(path);
+        let transfer = self.add_transfer(message, path, bytes, latency, now);
+        self.moving += usize::from(message != BACKGROUND);
+        match self.model.start_delay(latency) {
+            0.0 => self.begin(transfer, now),
+            delay => self.agenda.schedule(now + delay, Event::Begin { transfer }),
+        }
+        Ok(())
+    }
+
+    /// Books a transfer on its links. It takes over the caller's hold on `path`.
+    #[inline(always)]
+    pub(super) fn add_transfer(
+        &mut self,
+        message: MessageId,
+        path: PathId,
+        bytes: f64,
+        latency: f64,
+        now: f64,
+    ) -> TransferId {
+        self.sharing.count(self.paths.route(path), bytes, 1);
+        let transfer = self.transfers.insert(Transfer {
+            message,
+            path,
+            cap: CapId::NONE,
+            connection: ConnectionId::NONE,
+            bytes,
+            bytes_per_work: 0.0,
+            latency,
+            ceiling: if self.model.keeps_first_bottleneck() { self.narrowest(path) } else { f64::INFINITY },
+            phase: Phase::Delayed,
+        });
+        if self.monitor.is_some() {
+            self.note_send(Some(transfer), message, self.paths.ends(path), bytes, now);
+        }
+        transfer
+    }
+
+    /// The least bandwidth among the path's links that have any.
+    #[cold]
+    fn narrowest(&self, path: PathId) -> f64 {
+        self.paths.links(path).map(|link| link.bandwidth).filter(|it| *it > 0.0).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Lets the bytes that the transfer has left flow.
+    pub(super) fn begin(&mut self, id: TransferId, now: f64) {
+        let transfer = &mut self.transfers[id];
+        let plan = self.paths.plan(transfer.path, transfer.bytes > 0.0, &self.model);
+        if !plan.is_alive {
+            transfer.phase = Phase::Stalled;
+            self.moving -= usize::from(transfer.message != BACKGROUND);
+            return self.stalled.push(id);
+        }
+        if transfer.bytes == 0.0 || plan.uses.is_empty() {
+            transfer.phase = Phase::Delayed;
+            let duration = transfer.bytes / (self.model.efficiency() * LOOPBACK_BANDWIDTH);
+            return self.agenda.schedule(now + duration, Event::Depart { transfer: id });
+        }
+        transfer.phase = Phase::Flowing;
+        if transfer.message != BACKGROUND
+            && transfer.connection == ConnectionId::NONE
+            && !self.model.keeps_first_bottleneck()
+            && self.sharing.join_cohort(id, transfer.bytes, plan)
+        {
+            return;
+        }
+        if self.sharing.has_cohorts() {
+            self.sharing.cohorts_on(plan).into_iter().for_each(|cohort| self.dissolve(cohort, now));
+        }
+        self.start_flow(id, now);
+    }
+
+    /// Hands a transfer to the solver. No cohort may hold any of its lanes.
+    fn start_flow(&mut self, id: TransferId, now: f64) {
+        let transfer = &mut self.transfers[id];
+        let plan = self.paths.plan(transfer.path, true, &self.model);
+        transfer.bytes_per_work = plan.weight * self.model.efficiency();
+        let (work, cap) = (transfer.bytes / transfer.bytes_per_work, plan.cap.min(transfer.ceiling));
+        transfer.cap = self.sharing.start_flow(id, work, plan, cap, now);
+    }
+
+    /// Hands the members of a cohort to the solver, if it is still live.
+    pub(super) fn dissolve(&mut self, cohort: CohortId, now: f64) {
+        if let Some(cohort) = self.sharing.dissolve(cohort) {
+            self.start_members(cohort, now);
+        }
+    }
+
+    /// Hands the members of a dissolved cohort to the solver.
+    pub(super) fn start_members(&mut self, cohort: Cohort, now: f64) {
+        for &transfer in &cohort.transfers {
+            self.transfers[transfer].bytes = cohort.bytes_left(now);
+            self.start_flow(transfer, now);
+        }
+        self.sharing.recycle(cohort);
+    }
+
+    /// Takes a flow out of the solver, so that it can [begin](Network::begin) again with the bytes that it has left.
+    pub(super) fn stop(&mut self, id: TransferId, now: f64) {
+        let transfer = &mut self.transfers[id];
+        transfer.bytes = self.sharing.stop_flow(id, now) * transfer.bytes_per_work;
+        self.sharing.remove_cap(std::mem::take(&mut transfer.cap));
+    }
+
+    #[inline]
+    pub(super) fn finish_flows(&mut self, now: f64, limit: f64, deliveries: &mut Deliveries) {
+        self.sharing.take_ended_flows(now, limit, &mut self.ended);
+        for &flow in &self.ended {
+            self.sharing.remove_cap(std::mem::take(&mut self.transfers[flow].cap));
+        }
+        self.sharing.take_ended_cohorts(limit, &mut self.ended);
+        for index in 0..self.ended.len() {
+            self.depart(self.ended[index], now, deliveries);
+        }
+        self.ended.clear();
+        self.sharing.give_up_idle_channels();
+    }
+
+    /// The last of the bytes that were flowing has left.
+    #[inline(always)]
+    pub(super) fn depart(&mut self, transfer: TransferId, now: f64, deliveries: &mut Deliveries) {
+        let Transfer { message, path, connection, mut latency, .. } = self.transfers[transfer];
+        if connection != ConnectionId::NONE && !self.end_stretch(connection, now, deliveries) {
+            return;
+        }
+        if self.latencies_changed {
+            latency = self.paths.latency(path);
+        }
+        self.retire(transfer, now);
+        if message == BACKGROUND {
+            return;
+        }
+        if is_piece(message) {
+            self.piece_departed(message, now, deliveries);
+        } else if connection == ConnectionId::NONE {
+            deliveries.departed.push(message);
+        }
+        if self.model.arrives_on_departure() {
+            self.arrive(message, now, deliveries);
+        } else {
+            self.agenda.schedule(now + latency, Event::Arrive { message });
+        }
+    }
+
+    /// Frees the slot and the path of a transfer that has no bytes left.
+    #[inline(always)]
+    pub(super) fn retire(&mut self, id: TransferId, now: f64) {
+        let transfer = &mut self.transfers[id];
+        transfer.phase = Phase::Free;
+        self.paths.close(transfer.path);
+        self.transfers.release(id);
+        if let Some(monitor) = &mut self.monitor {
+            monitor.note_end(id, 0.0, now);
+        }
+    }
+
+    #[inline]
+    pub(super) fn arrive(&mut self, message: MessageId, now: f64, deliveries: &mut Deliveries) {
+        self.moving -= usize::from(message != BACKGROUND);
+        self.hand_in(message, now, deliveries);
+    }
+
+    /// Passes what has arrived to the caller, or to its relay if it is a piece.
+    #[inline]
+    pub(super) fn hand_in(&mut self, message: MessageId, now: f64, deliveries: &mut Deliveries) {
+        if is_piece(message) {
+            self.piece_arrived(message, now, deliveries);
+        } else if message != BACKGROUND {
+            deliveries.arrived.push(message);
+        }
+    }
+}
