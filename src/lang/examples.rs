@@ -1,4 +1,4 @@
-//! The files of `programs/`, which the binary carries.
+//! The example programs of `programs/`, embedded in the binary.
 
 use include_dir::{Dir, include_dir};
 use indexmap::IndexSet;
@@ -52,12 +52,12 @@ pub const ALL: &[Example] = examples![
     "video_stream": "video to viewers in several cities, by `multicast`",
 ];
 
-/// The example of that name, which may have its `.gcs`.
+/// The example called `name`, with or without `.gcs`.
 pub fn find(name: &str) -> Option<&'static Example> {
     ALL.iter().find(|example| example.name == name.strip_suffix(".gcs").unwrap_or(name))
 }
 
-/// The examples' own files, and then all that those import: the files whose names they have in quotes.
+/// The examples' own files, then their transitive imports, found as file names in quotes.
 pub fn files(examples: &[Example]) -> IndexSet<File> {
     let mut files: IndexSet<File> = examples.iter().map(Example::file).collect();
     let mut searched = 0;

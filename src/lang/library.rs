@@ -43,7 +43,7 @@ fn in_order(folder: &Dir<'static>, order: &[&str]) -> Vec<(&'static str, &'stati
     files
 }
 
-/// The name and source of each topology, which is imported like a user's file. It opens with a `##` line that describes it.
+/// The name and source of each `std:` topology. Each is imported like a user's file, and opens with a `##` summary.
 pub fn topologies() -> impl Iterator<Item = (String, &'static str)> {
     in_order(&TOPOLOGIES, TOPOLOGY_ORDER).into_iter().map(|(stem, text)| (format!("std:{stem}"), text))
 }
@@ -76,7 +76,7 @@ pub fn suggest_topology(error: Diagnostic, name: &str) -> Diagnostic {
 /// The `using` that leaves the choice of an algorithm to the library.
 pub const AUTO: &str = "auto";
 
-/// The functions that stand behind syntax. They are documented under its name, and have no public one.
+/// The library functions that implement keywords. They are documented under the keyword, and are not public.
 pub const BARRIER: &str = "run_barrier";
 pub const SEARCH: &str = "run_search";
 pub const UNTIL_TERMINATED: &str = "run_detector";

@@ -1,4 +1,4 @@
-//! Values that are spelt out, in source or in an option.
+//! Parses and evaluates literal values, in source or in a command-line option.
 
 use std::rc::Rc;
 
@@ -7,12 +7,12 @@ use crate::lang::syntax::ast::{Expr, Kind};
 use crate::lang::syntax::token::Token;
 use crate::lang::value::{Key, Map, Shape, Value, operators};
 
-/// The value that `text` spells, if that is all it does.
+/// The value of `text`, if the whole of it is one literal.
 pub fn parse_literal(text: &str) -> Option<Value> {
     literal_value(&syntax::parse_expression(text)?)
 }
 
-/// The same for a number or quantity, with its sign.
+/// The value of `text`, if the whole of it is one number or quantity, with an optional sign.
 pub fn parse_amount(text: &str) -> Option<Value> {
     let amount = match syntax::parse_number(text.strip_prefix(['-', '+']).unwrap_or(text))? {
         Token::Int(int) => Value::Int(int),
@@ -23,9 +23,9 @@ pub fn parse_amount(text: &str) -> Option<Value> {
     if text.starts_with('-') { operators::negate(&amount).ok() } else { Some(amount) }
 }
 
-/// The value of an expression that only spells one out.
+/// The value of `expr`, if it is a literal.
 pub fn literal_value(expr: &Expr) -> Option<Value> {
-    /// Leaves deeper ones to the virtual machine, which needs no recursion for them.
+    /// More deeply nested literals are left to the virtual machine, which builds them without recursion.
     const DEEPEST: u32 = 8;
     spelled(expr, DEEPEST)
 }

@@ -1,4 +1,4 @@
-//! The language, from source text to a task that runs until it needs the world.
+//! The language, from source text to a task that runs until it needs the runtime.
 
 pub mod builtins;
 pub mod compile;

@@ -9,17 +9,17 @@ use crate::lang::vocabulary::{Declaration, MEDIA};
 enum Allowed {
     /// Finite, and 0 or more.
     Amount(Dimension),
-    /// The same, above 0.
+    /// Finite, and above 0.
     Positive(Dimension),
     /// From 0 to 1.
     Fraction,
-    /// The same, above 0.
+    /// Above 0, and at most 1.
     Share,
-    /// A fraction, or a function that gives them.
+    /// A fraction from 0 to 1, or a load function that gives fractions over time.
     Load,
-    /// Per time or per data.
+    /// Money per time, or money per data.
     AnyPrice,
-    /// Whoever uses it checks it.
+    /// Not checked here, but by the code that reads the property.
     Anything,
     /// An int of at least this.
     Count(i64),
@@ -81,7 +81,7 @@ pub fn needs_queue(name: &str) -> bool {
     QUEUE.iter().any(|property| property.name == name)
 }
 
-/// Whether `set` can change it only before the run.
+/// Whether `set` can change the property only before the run starts.
 pub fn is_fixed(name: &str) -> bool {
     [BUFFER, BACKLOG, LARGEST_WINDOW, BURST, STARTUP, PRICE].iter().any(|property| property.name == name)
 }
@@ -115,7 +115,7 @@ pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
     })
 }
 
-/// The properties without which the statement means nothing.
+/// The statement's required properties, each with an example value.
 pub fn required(statement: Declaration) -> &'static [(&'static str, &'static str)] {
     match statement {
         Declaration::Cluster => &[("hosts", "4")],

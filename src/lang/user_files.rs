@@ -24,7 +24,7 @@ pub fn each_line(path: &Path, mut visit: impl FnMut(u32, &str) -> Outcome<Contro
 }
 
 fn open(path: &Path) -> Outcome<File> {
-    // The fuzzer's inputs name any path, and get only those in its working folder.
+    // Fuzzed inputs can name any path, so allow only those inside the working folder.
     if cfg!(fuzzing) && !path.components().all(|part| matches!(part, Component::CurDir | Component::Normal(_))) {
         return Err(unreadable(path, &ErrorKind::PermissionDenied.into()));
     }

@@ -35,7 +35,7 @@ impl Operator {
         SYMBOLS[self as usize]
     }
 
-    /// Whether `measure` charges a flop for it.
+    /// Whether `measure` charges a flop for this operator.
     pub fn is_arithmetic(self) -> bool {
         self as u8 <= Operator::Power as u8
     }

@@ -103,7 +103,7 @@ fn map_entries(container: &Value, role: &str, each: fn(Value, &Value) -> Value) 
     Ok(items.into())
 }
 
-/// The list or range that a `for` goes through. A map gives its keys, or if `pairs` its entries.
+/// The list or range that a `for` iterates over. A map gives its keys, or its entries if `pairs` is set.
 pub fn iterable(value: Value, pairs: bool, env: &mut Env) -> Outcome<Value> {
     let items = match &value {
         Value::List(_) | Value::Range(_) | Value::Groups(_) => return Ok(value),
@@ -130,7 +130,7 @@ fn get(call: &mut Call) -> Outcome<Value> {
     Ok(found.or(call.given(2)).cloned().unwrap_or_default())
 }
 
-/// A stable merge sort. The standard one cannot stop at a pair that has no order.
+/// A stable merge sort. `slice::sort_by` cannot stop with an error at a pair that has no order.
 fn sort(call: &mut Call) -> Outcome<Value> {
     let mut items = call.items(0)?.into_owned();
     let mut merged = Vec::with_capacity(items.len());

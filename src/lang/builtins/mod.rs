@@ -15,7 +15,7 @@ use crate::lang::ir::Signature;
 use crate::lang::value::{Value, check_items};
 
 pub struct Builtin {
-    /// How it is called, in backquotes: `?` marks an optional parameter, and `...` any number more.
+    /// The call's form, in backquotes: `?` marks an optional parameter, and `...` any number of further arguments.
     pub form: &'static str,
     pub cost: Cost,
     pub doc: &'static str,
@@ -65,7 +65,7 @@ impl Cost {
 
 /// A call in progress.
 pub struct Call<'a, 'e, 'c> {
-    /// Names the function in errors.
+    /// The function's name as error messages give it.
     pub role: &'static str,
     /// One for each parameter, with [`Value::Absent`] for those left out.
     pub arguments: &'a mut [Value],
@@ -77,7 +77,7 @@ impl Call<'_, '_, '_> {
         self.arguments.get(index).filter(|value| !matches!(value, Value::Absent))
     }
 
-    /// Refuses, before they are made, more short strings or lists than the memory holds.
+    /// Fails if `count` short strings or lists would exceed the memory limit. Called before they are allocated.
     fn afford_pieces(&self, count: usize) -> Outcome<()> {
         check_items(count)?;
         self.env.meter.afford(count * ITEMS_A_PIECE * size_of::<Value>())
@@ -112,7 +112,7 @@ pub const SECTIONS: [(&str, &[Builtin]); 6] = [
     ("Tasks, groups and protocols", world::COORDINATION),
 ];
 
-/// A built-in's number is its section's times this, plus its place there.
+/// A built-in's number is its section's index times `SECTION_SIZE`, plus its index in that section.
 const SECTION_SIZE: u32 = 256;
 
 #[inline]

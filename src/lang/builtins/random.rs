@@ -1,4 +1,4 @@
-//! Random draws. How each uses its stream never changes.
+//! Random draws. How each built-in consumes its stream never changes, so a seed gives the same run in every release.
 
 use super::{Builtin, Call, Cost, pure};
 use crate::base::diagnostic::{Diagnostic, Outcome};
@@ -61,7 +61,7 @@ pub const TABLE: &[Builtin] = &[
     }),
 ];
 
-/// Draws from the stream of the key, which is the last parameter, or without one from the caller's.
+/// Draws from the stream of `key`, the last parameter, or from the calling rank's stream if no key is given.
 fn draw<T>(call: &mut Call, from: impl FnOnce(&mut Stream) -> T) -> Outcome<T> {
     Ok(match call.given(call.arguments.len() - 1) {
         Some(key) => from(&mut Stream::for_key(call.env.image.seed, key.stable_hash()?)),

@@ -1,4 +1,4 @@
-//! The built-ins that the virtual machine hands to whoever runs the task.
+//! The built-ins that need simulation state: the virtual machine pauses the task, and its caller performs them.
 
 use super::{Action, Builtin, FREE};
 
@@ -35,7 +35,7 @@ pub enum Service {
 }
 
 impl Service {
-    /// Names it in errors.
+    /// The built-in's name as error messages give it.
     pub fn role(self) -> &'static str {
         let is_mine = |builtin: &&Builtin| matches!(builtin.action, Action::Service(service) if service == self);
         RUN.iter()
@@ -155,7 +155,7 @@ pub const COORDINATION: &[Builtin] = &[
     ),
 ];
 
-/// Only the library and the drivers of recordings see these.
+/// Built-ins that only the standard library and the replay drivers of recordings can call.
 pub const PRIVATE: &[Builtin] = &[
     service(
         "`next_action()`",

@@ -12,7 +12,7 @@ use crate::lang::ir::{Instruction, Reg, Request, Signature};
 use crate::lang::syntax::ast::{Argument, Expr, Kind};
 use crate::lang::value::{Callee, Value};
 
-/// A call whose operands are in a row of registers.
+/// A call whose operands have been evaluated into consecutive registers.
 #[derive(Clone, Copy)]
 pub struct Invocation {
     target: Target,
@@ -23,13 +23,13 @@ pub struct Invocation {
 enum Target {
     Script(u32),
     Builtin(u32),
-    /// The first operand is the function.
+    /// A call of a function value, which is the first operand.
     Value {
         names: u32,
     },
 }
 
-/// A value of the kind that the built-in always gives.
+/// A sample value of the kind that the built-in always returns, for static checks.
 fn result_sample(builtin: &str) -> Option<Value> {
     match builtin {
         "now" | "latency" => Some(Value::seconds(1.0)),
@@ -131,7 +131,7 @@ impl<'t> Emitter<'_, 't> {
         misplaced.is_none()
     }
 
-    /// The parameter of each argument. None after an error.
+    /// The index of the parameter that each argument binds to. `None` after reporting an error.
     pub fn bind_arguments(&mut self, signature: &Signature, arguments: &[Argument], span: Span) -> Option<Vec<usize>> {
         if !self.has_names_last(arguments) {
             return None;
@@ -140,7 +140,7 @@ impl<'t> Emitter<'_, 't> {
         signature.bind(arguments.len() - names.len(), &names).map_err(|error| self.report(error, span)).ok()
     }
 
-    /// Makes the call on the operands from `first`, and leaves its result there.
+    /// Emits the call, with its operands in the registers from `first`. The result goes to `first`.
     pub fn invoke(&mut self, Invocation { target, operands: count }: Invocation, first: Reg, span: Span) -> Operand {
         let mut sample = None;
         if self.tail == Some(span) && !matches!(target, Target::Builtin(_)) {
@@ -171,7 +171,7 @@ impl<'t> Emitter<'_, 't> {
         Operand::Register(self.result_register(first, None), None)
     }
 
-    /// The number of a function that the library defines for some syntax.
+    /// The function number of the library function that implements some syntax, such as `barrier`.
     pub fn library_function(&mut self, name: &str, span: Span) -> u32 {
         let definition = self.unit.globals.library_function(name);
         if definition.is_none() {

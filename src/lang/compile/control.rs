@@ -10,13 +10,13 @@ use crate::lang::value::Value;
 
 const NONE: Operand = Operand::Constant(Value::None);
 
-/// Whether it computes a value and does nothing else.
+/// Whether `expr` only computes a value, and so is useless as a statement.
 fn is_idle(expr: &Expr) -> bool {
     !expr.has_effects() || matches!(*expr.kind, Kind::Lambda(_) | Kind::Negate(_) | Kind::Not(_) | Kind::Binary(..))
 }
 
 impl<'t> Emitter<'_, 't> {
-    /// Compiles any expression or statement. Only a `let` leaves registers taken.
+    /// Compiles any expression or statement. Only a `let` leaves registers allocated.
     pub fn achieve(&mut self, expr: &'t Expr, goal: Goal) {
         let (base, span) = (self.top, expr.span);
         match &*expr.kind {
@@ -24,7 +24,7 @@ impl<'t> Emitter<'_, 't> {
             Kind::If { condition, then, otherwise } => {
                 return self.branch(condition, then, otherwise.as_ref(), goal, span);
             }
-            // No list is made only to be taken apart.
+            // `let [a, b] = [x, y]` binds the items directly, without building the list.
             Kind::Let(Pattern::List { parts, .. }, value)
                 if let Kind::List(items) = &*value.kind
                     && items.len() == parts.len()
@@ -70,7 +70,7 @@ impl<'t> Emitter<'_, 't> {
         if matches!(goal, Goal::Discard) && !measured && self.unit.misparsed.is_empty() {
             self.demand_effect(expr);
         }
-        // Library calls that a million ranks wait in should not keep frames that are done. Users' stay, for traces.
+        // Library tail calls free frames that a million waiting ranks would hold. Users' frames stay, for stack traces.
         let is_enclosed = self.enclosures.iter().any(|enclosure| !matches!(enclosure, Enclosure::Loop { .. }));
         if matches!(goal, Goal::Return) && self.module == super::loader::LIBRARY && !is_enclosed {
             self.tail = Some(expr.span);
@@ -110,7 +110,7 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// With `clears`, the block's variables are emptied at its end, so that they hold no list shared.
+    /// With `clears`, the block's registers are cleared at its end, so that no stale reference forces a list copy.
     fn block(&mut self, lines: &'t [Expr], goal: Goal, clears: bool, span: Span) {
         let (base, locals) = (self.top, self.locals.len());
         match lines.split_last() {
@@ -136,7 +136,7 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// Leaves the body's variables in scope, for the loop to clear once after its last turn.
+    /// Leaves the body's variables in scope, for the loop to clear once after its last iteration.
     fn loop_body(&mut self, body: &'t Expr) {
         match &*body.kind {
             Kind::Block(lines) => self.block(lines, Goal::Discard, false, body.span),
@@ -168,7 +168,7 @@ impl<'t> Emitter<'_, 't> {
         {
             let ((left, a), (right, b)) = (self.push(a), self.push(b));
             self.result_sample(*operator, &a, &b, condition.span);
-            // Named, the two sides outlast their comparison.
+            // Declared as a variable, the two sides are not temporaries, and so survive for `Fail` to show.
             let locals = self.locals.len();
             self.declare("", right, None);
             let holds = self.emit(Instruction::JumpCompare { on, a: left, b: right, target: 0 }, condition.span);
@@ -184,7 +184,7 @@ impl<'t> Emitter<'_, 't> {
         self.land(holds);
     }
 
-    /// Names the value in `register`, which is the highest taken, or its parts.
+    /// Binds `pattern` to the value in `register`, which is the highest allocated register.
     fn bind(&mut self, pattern: &'t Pattern, register: Reg, evident: Option<Evident>) {
         match pattern {
             Pattern::Name(name) => self.declare(&name.text, register, evident),
@@ -205,7 +205,7 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// Runs `body` as a loop's, and lands its `continue`s after it. Gives its `break`s.
+    /// Compiles a loop body and patches its `continue` jumps to its end. Returns its `break` jumps, still unpatched.
     fn turn(&mut self, body: &mut dyn FnMut(&mut Self)) -> Vec<u32> {
         self.enclosures.push(Enclosure::Loop { breaks: Vec::new(), continues: Vec::new() });
         body(self);
@@ -226,12 +226,12 @@ impl<'t> Emitter<'_, 't> {
         self.locals.truncate(locals);
     }
 
-    /// The last instruction of a loop whose test has just been emitted, from `test` on.
+    /// The backward jump that ends a loop whose condition has just been emitted, starting at address `test`.
     fn way_back(&mut self, test: Address) -> Instruction {
         use Instruction::{JumpCompare, Rank, Ranks, Repeat, RepeatCompare};
         match self.unit.code.instructions[test as usize..] {
             [JumpCompare { on, a, b, .. }] => RepeatCompare { on, a, b, target: test },
-            // The group is the same in each test, so its number is read once, and kept as a variable.
+            // The current group is the same at every test, so `rank` or `ranks` is read once and kept as a variable.
             [Rank { dst } | Ranks { dst }, JumpCompare { on, a, b, .. }] if dst == self.top => {
                 self.allocate();
                 self.declare("", dst, Some(Evident::Like(Value::Int(1))));
@@ -314,7 +314,7 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// Leaves the enclosures from `outermost` inward.
+    /// Emits the exit code of each enclosure that `word` jumps out of, from the innermost to index `outermost`.
     fn unwind_to(&mut self, outermost: usize, word: &str, span: Span) {
         for index in (outermost..self.enclosures.len()).rev() {
             match self.enclosures[index] {

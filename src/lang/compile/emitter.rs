@@ -13,7 +13,7 @@ use crate::lang::ir::{Address, Change, Instruction, Literal, Place, Reg, Request
 use crate::lang::syntax::ast::Expr;
 use crate::lang::value::Value;
 
-/// Leaves room above for the few registers that an instruction may name beyond those it was given.
+/// Below `Reg::MAX`, since an instruction may address a few registers past its operands.
 pub const MAX_REGISTERS: Reg = 60_000;
 
 /// Where code is known to run.
@@ -33,11 +33,11 @@ pub struct Local<'t> {
     pub captured: bool,
 }
 
-/// Where a value is.
+/// Where an expression's value is: known at compile time, or in a register.
 #[derive(Clone)]
 pub enum Operand {
     Constant(Value),
-    /// With a value of the same kind, if that is evident.
+    /// The register, and a sample value of the same kind if the kind is known at compile time.
     Register(Reg, Option<Value>),
 }
 
@@ -49,7 +49,7 @@ pub enum Goal {
     Return,
 }
 
-/// What `break`, `continue` and `return` have to get out of.
+/// A construct around the current code, which `break`, `continue` or `return` may have to exit.
 pub enum Enclosure {
     Loop {
         breaks: Vec<Address>,
@@ -75,18 +75,18 @@ pub struct Emitter<'u, 't> {
     /// The first free register.
     pub top: Reg,
     pub frame: Reg,
-    /// The names that the function assigns to anywhere. Of the others, what is evident stays so.
+    /// The names that the function assigns to anywhere. Other variables keep the value or kind known from their `let`.
     pub assigned: FxHashSet<&'t str>,
-    /// The `Charge` of the current straight run of instructions.
+    /// The `Charge` instruction of the current basic block, to which further flops are added.
     pub open_charge: Option<Address>,
-    /// The place of a variable's last use before it is overwritten, where it can be moved instead of copied.
+    /// The span of a variable's last use before it is overwritten, where it can be moved instead of copied.
     pub last_use: Option<Span>,
-    /// The place of a call whose result the function returns.
+    /// The span of the call in tail position, which may reuse the function's frame.
     pub tail: Option<Span>,
 }
 
 impl Operand {
-    /// A value of the same kind that no operator fails on for its size or sign.
+    /// A stand-in value of the operand's kind, for static checks. No operator fails on its magnitude or sign.
     pub fn sample(&self) -> Option<Value> {
         match self {
             Operand::Constant(Value::Int(_)) => Some(Value::Int(1)),
@@ -97,7 +97,7 @@ impl Operand {
         }
     }
 
-    /// What stays evident of the value under a name. A `none` there is a placeholder that code tests for.
+    /// What is statically known of a variable bound to this operand. Nothing for `none`, a common placeholder.
     pub fn evident(&self, exactly: bool) -> Option<Evident> {
         match self {
             Operand::Constant(Value::None) => None,
@@ -112,7 +112,7 @@ impl<'t> Emitter<'_, 't> {
         self.unit.errors.push(error.lead_with(span, "here"));
     }
 
-    /// Reports what `test` finds wrong with the operand's kind, if that is evident.
+    /// Runs `test` on a sample of the operand's kind, if that is statically known, and reports its error.
     pub fn check<T>(&mut self, operand: &Operand, span: Span, test: impl FnOnce(&Value) -> Outcome<T>) {
         if let Some(Err(error)) = operand.sample().map(|sample| test(&sample)) {
             self.report(error, span);
@@ -168,7 +168,7 @@ impl<'t> Emitter<'_, 't> {
         self.unit.code.sites.len() as Address - 1
     }
 
-    /// Gives the request's number.
+    /// Emits a `Request` instruction, and returns the request's index.
     pub fn emit_request(&mut self, request: Request, span: Span) -> usize {
         self.open_charge = None;
         self.unit.code.requests.push(request);
@@ -188,7 +188,7 @@ impl<'t> Emitter<'_, 't> {
         self.unit.code.instructions.len() as Address
     }
 
-    /// Makes the jumps lead to the next instruction.
+    /// Patches the jumps to target the next instruction.
     pub fn land(&mut self, jumps: impl IntoIterator<Item = Address>) {
         for jump in jumps {
             let here = self.label();
@@ -196,7 +196,7 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// Makes the request's own jump lead to the next instruction.
+    /// Patches the jump target inside a request to be the next instruction.
     pub fn land_request(&mut self, request: usize) {
         let here = self.label();
         if let Request::EnterGroup { outside: target, .. } | Request::EnterBody { exit: target, .. } =

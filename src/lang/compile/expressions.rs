@@ -11,10 +11,10 @@ use crate::lang::literal::literal_value;
 use crate::lang::syntax::ast::{Expr, Function, GlobalKind, Kind, MAX_NESTING, Name};
 use crate::lang::value::{Callee, Value};
 
-/// Stands for an expression that has been reported.
+/// The placeholder operand of an expression whose error has been reported.
 pub const UNKNOWN: Operand = Operand::Register(0, None);
 
-/// Whether it has no effects, so that nobody can tell when it is evaluated.
+/// Whether `expr` has no side effects, so that its order of evaluation does not matter.
 fn is_simple(expr: &Expr) -> bool {
     match &*expr.kind {
         Kind::Binary(_, a, b) => is_simple(a) && is_simple(b),
@@ -22,8 +22,8 @@ fn is_simple(expr: &Expr) -> bool {
     }
 }
 
-/// Visits the names in `code`. Of a function, it leaves out those that stand for its parameters: the body sees all of
-/// them, and a default those before it.
+/// Visits the names that a closure over `code` may capture. A lambda's parameters are skipped where they are in scope:
+/// all of them in its body, and the earlier ones in a default.
 fn for_each_outer_name<'t>(code: &'t Expr, visit: &mut dyn FnMut(&'t str)) {
     let mut names_in = |part: &'t Expr, hiding: &[(Name, Option<Expr>)]| {
         part.walk(&mut |inner| match &*inner.kind {
@@ -109,7 +109,7 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// The register of the variable that `expr` is the name of.
+    /// The register of the local variable that `expr` names, if it names one.
     pub fn register_of(&self, expr: &Expr) -> Option<Reg> {
         if let Kind::Name(name) = &*expr.kind { self.local(name).map(|local| local.register) } else { None }
     }
@@ -150,7 +150,7 @@ impl<'t> Emitter<'_, 't> {
         None
     }
 
-    /// If `expr` is `x.name` for a file imported as `x`, the global that it means, or None after reporting it.
+    /// Resolves `x.name` for a file imported as `x`. `None` for any other `expr`; `Some(None)` after an error.
     pub fn member(&mut self, expr: &Expr) -> Option<Option<Global>> {
         let Kind::Field(owner, field) = &*expr.kind else { return None };
         let Some(Global::Module(module)) = self.global_named(owner) else { return None };
@@ -219,7 +219,7 @@ impl<'t> Emitter<'_, 't> {
         Operand::Register(dst, sample)
     }
 
-    /// A function value that captures the variables that `code` names.
+    /// Emits a closure that captures, by value, the local variables that `code` mentions.
     pub fn closure(&mut self, name: &str, setting: Setting, work: Work<'t>, code: &'t Expr) -> Operand {
         let mut captured: Vec<super::emitter::Local> = Vec::new();
         for_each_outer_name(code, &mut |name| {

@@ -1,4 +1,4 @@
-//! The functions that wait to be compiled, and how each starts and ends.
+//! The queue of functions to compile, and each function's prologue and epilogue.
 
 use super::Unit;
 use super::calls::Invocation;
@@ -15,13 +15,13 @@ use crate::lang::value::Value;
 pub enum Work<'t> {
     Function(&'t Function),
     Value(&'t Expr),
-    /// A block whose value nobody wants.
+    /// A block whose value is discarded.
     Body(&'t Expr),
-    /// The same, after the `var`s have got their values.
+    /// The `program` block, which first initializes the `var`s.
     Program(&'t Expr),
     /// The call in `async f(x)`, whose operands are the parameters.
     Spawned(Invocation, Span),
-    /// The program that the inputs of a session add up to.
+    /// The program made of all inputs of a REPL session.
     Session(Vec<Step<'t>>),
 }
 
@@ -34,7 +34,7 @@ pub struct Job<'t> {
 }
 
 impl<'t> Unit<'t> {
-    /// Numbers a function, whose code is made later.
+    /// Queues a function for compilation, and returns its function number.
     pub fn enqueue(&mut self, name: &str, module: usize, setting: Setting, work: Work<'t>) -> u32 {
         let parameters = match &work {
             Work::Function(it) => {
@@ -51,7 +51,7 @@ impl<'t> Unit<'t> {
     }
 }
 
-/// Gives the operand that a [`Work::Value`] returns.
+/// Compiles a queued function. For a [`Work::Value`], returns the operand of its result.
 pub fn emit_function<'t>(unit: &mut Unit<'t>, job: Job<'t>) -> Option<Operand> {
     let start = unit.code.instructions.len();
     let Job { function, module, setting, work, captured } = job;
@@ -153,7 +153,7 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// Gives their values to the `var`s of the first so many modules.
+    /// Emits the initializers of the `var`s in the user's modules with an index below `modules`.
     pub fn initialize_variables(&mut self, modules: usize) {
         for definition in 0..self.unit.globals.definitions.len() {
             if (LIBRARY + 1..modules).contains(&self.unit.globals.definitions[definition].module) {
@@ -162,7 +162,7 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// Gives the definition its value, if it is a `var`.
+    /// Emits the definition's initializer, if it is a `var`.
     pub fn initialize(&mut self, definition: usize) {
         let super::globals::Definition { module, what, name, .. } = self.unit.globals.definitions[definition];
         let Defined::Global(GlobalKind::Var, value) = what else { return };

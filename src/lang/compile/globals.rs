@@ -25,20 +25,20 @@ pub struct Definition<'t> {
     pub name: &'t Name,
     pub module: usize,
     pub what: Defined<'t>,
-    /// Whether other files see it.
+    /// Whether files that import its module can use this definition.
     pub exported: bool,
-    /// Whether it repeats a function, for a later input of a session. If so, it is compiled only if it is used.
+    /// Whether this is a REPL's copy of an earlier function, rebound to newer definitions. Compiled only if used.
     pub is_copy: bool,
-    /// Its function number or slot, from when it is first used.
+    /// The function number or global slot, assigned on first use.
     pub number: Option<u32>,
-    /// What is evident of a constant's value.
+    /// What is known of a constant's value at compile time.
     pub evident: Option<Evident>,
 }
 
 #[derive(Clone)]
 pub enum Evident {
     Exactly(Value),
-    /// A value of the same kind.
+    /// Only the kind is known, and this is a sample of it.
     Like(Value),
 }
 
@@ -58,7 +58,7 @@ pub struct Globals<'t> {
     pub modules: &'t [Module],
     /// In the order in which constants are evaluated.
     pub definitions: Vec<Definition<'t>>,
-    /// By module.
+    /// The top-level names that each module defines, indexed by module.
     pub own: Vec<IndexMap<&'t str, Global, FxBuildHasher>>,
     builtins: IndexMap<&'static str, Global, FxBuildHasher>,
 }
@@ -114,7 +114,7 @@ impl<'t> Globals<'t> {
         globals
     }
 
-    /// What a module shows to those that import it.
+    /// The global that `module` exports under `name`.
     pub fn exported(&self, module: usize, name: &str) -> Option<Global> {
         self.own[module]
             .get(name)
@@ -136,7 +136,7 @@ impl<'t> Globals<'t> {
             .and_then(|global| if let Global::Definition(it) = global { Some(*it) } else { None })
     }
 
-    /// The topologies that a module offers, each as its module and item: its own, then those of its imports.
+    /// The name and (module, item) indices of each topology that `module` offers: its own, then its imports'.
     pub fn topologies(&self, module: usize) -> Vec<(Option<String>, (usize, usize))> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut pending = vec![(module, String::new())];
@@ -164,7 +164,7 @@ impl<'t> Globals<'t> {
     }
 }
 
-/// Checks the items that have no global name.
+/// Reports duplicate `program` and `topology` blocks, and statements at the top level.
 fn check_blocks(module: &Module, errors: &mut Vec<Diagnostic>) {
     let mut seen: IndexMap<String, Span> = IndexMap::new();
     let misparsed = !errors.is_empty();
@@ -229,7 +229,7 @@ impl<'t> Unit<'t> {
         }
     }
 
-    /// The function number or slot of a definition. The first call has it compiled.
+    /// The function number or slot of a definition. The first call assigns it, and queues the code for compilation.
     pub fn number(&mut self, definition: usize) -> u32 {
         let Definition { name, module, what, number, .. } = self.globals.definitions[definition];
         let number = number.unwrap_or_else(|| match what {
@@ -252,11 +252,11 @@ impl<'t> Unit<'t> {
         number
     }
 
-    /// Numbers all of the user's definitions. Constants are compiled at once, for what that shows of their values.
+    /// Numbers all of the user's definitions. Constants are compiled at once, so that later code can fold their values.
     pub fn compile_definitions(&mut self) {
         for definition in 0..self.globals.definitions.len() {
             let Definition { module, what, number, is_copy, .. } = self.globals.definitions[definition];
-            // A driver's params have to be numbered before `-p` gets their names.
+            // Library definitions wait until they are used, except a replay driver's params: `-p` needs their slots.
             if (module == LIBRARY && !matches!(what, Defined::Global(GlobalKind::Param, _))) || is_copy {
                 continue;
             }

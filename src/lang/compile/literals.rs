@@ -1,4 +1,4 @@
-//! Strings, lists, maps and records as they are written out.
+//! String, list, map and record literals.
 
 use std::rc::Rc;
 
@@ -18,7 +18,7 @@ impl<'t> Emitter<'_, 't> {
         let mut sample = Some(Vec::new().into());
         match &*expr.kind {
             Kind::List(items) => {
-                // Under `measure`, the operators in it have to be counted.
+                // Under `measure` the list is not folded, since its operators have to be charged.
                 let whole = literal_value(expr).filter(|list| !self.is_metered() && Literal::of(list).is_some());
                 if let Some(list) = whole {
                     return Operand::Constant(list);
@@ -58,7 +58,7 @@ impl<'t> Emitter<'_, 't> {
         Operand::Register(first, sample)
     }
 
-    /// Evaluates the items into a row of registers, and leaves what `build` makes of them in the first.
+    /// Evaluates the items into consecutive registers, and emits `build`, which leaves its result in the first.
     fn gather(&mut self, items: impl Iterator<Item = &'t Expr>, whole: &Expr, build: impl FnOnce(Reg) -> Instruction) {
         let first = self.top;
         items.for_each(|item| drop(self.push(item)));

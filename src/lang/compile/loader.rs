@@ -42,7 +42,7 @@ pub struct Module {
 /// The number of the module that holds the whole library.
 pub const LIBRARY: usize = 0;
 
-/// The path of the file that is called `name` in `folder`. A topology of the library has one name everywhere.
+/// The path that `import name` means in `folder`. A `std:` topology's name is the same in every folder.
 fn locate(folder: &Path, name: &str) -> PathBuf {
     if library::names_topology(name) { name.into() } else { folder.join(name) }
 }
@@ -52,7 +52,7 @@ pub fn is_network_only(path: &Path, formats: NetworkFormats) -> bool {
     path.to_str().is_some_and(library::names_topology) || (formats.module_source)(path).is_some()
 }
 
-/// Whether some line starts as a declaration of gcs does, so that syntax errors will make sense to the file's author.
+/// Whether some line starts like a gcs declaration, so that gcs syntax errors will make sense to the file's author.
 fn declares_something(text: &str) -> bool {
     let starts_declaration = |line: &str| match line.trim_start().split_once([' ', '\t', '{']) {
         Some(("program" | "topology" | "fn", _)) => line.contains('{'),
@@ -66,17 +66,17 @@ fn declares_something(text: &str) -> bool {
 pub struct Loader {
     formats: NetworkFormats,
     pub sources: Sources,
-    /// A module stands after those that it imports.
+    /// In dependency order: each module comes after its imports.
     pub modules: Vec<Module>,
     pub errors: Vec<Diagnostic>,
     /// Whether a file is missing, so that checking names would only mislead.
     pub unreadable: bool,
-    /// None while the file's imports are being loaded.
+    /// Each file's module index. `None` while its imports are being loaded, which detects import cycles.
     by_path: FxHashMap<PathBuf, Option<usize>>,
 }
 
 impl Loader {
-    /// The library's module is left empty.
+    /// The library's module starts empty; the caller parses the library if it is needed.
     pub fn new(formats: NetworkFormats) -> Loader {
         let mut sources = Sources::default();
         library::add_files(&mut sources);
@@ -84,7 +84,7 @@ impl Loader {
         Loader { formats, sources, modules, errors: Vec::new(), unreadable: false, by_path: FxHashMap::default() }
     }
 
-    /// `import` is where the file is asked for.
+    /// Loads a file with its imports, and returns its module index. Errors point at the span `import`, if given.
     pub fn load(&mut self, origin: Origin, import: Option<Span>) -> Option<usize> {
         let loaded = self.try_load(origin);
         self.unreadable |= loaded.is_err();

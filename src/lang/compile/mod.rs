@@ -121,7 +121,7 @@ fn compile_here(
     let (Some(root), Some(network), false) = (root, network, unreadable) else {
         return Err(Findings { diagnostics: errors, sources });
     };
-    // Parsing the library takes longer than many runs, and what compiles without it has not used it.
+    // Try without the library first: parsing it takes longer than many runs, and many programs do not use it.
     compile_modules(&modules, [root, network], sources.clone(), errors.clone(), natives).or_else(|_| {
         modules[loader::LIBRARY].items = library::parse(&sources, &mut errors);
         compile_modules(&modules, [root, network], sources, errors, natives)
@@ -148,12 +148,12 @@ struct Unit<'t> {
     /// The lines with syntax errors. A name on one may be declared there, so it is not called unknown.
     misparsed: Vec<String>,
     literals: FxHashMap<Literal, u32>,
-    /// Functions that have a number but no code yet. Of the library, only what is used gets here.
+    /// Functions that have a number but no code yet. Library functions are queued only when used.
     jobs: VecDeque<Job<'t>>,
     /// Whether there is a `measure`, without which nothing needs to count flops.
     metered: bool,
     functions_may_set: bool,
-    /// If they are wanted: the global that each name in the code has stood for, by module and place.
+    /// The global that each name resolved to, by module and span. Recorded only for saving a REPL session.
     references: Option<BTreeMap<(usize, Span), Global>>,
 }
 
@@ -182,7 +182,7 @@ impl<'t> Unit<'t> {
         unit
     }
 
-    /// Gives the errors, if there are any.
+    /// Fails with the errors reported so far, in source order and without duplicates.
     fn check(&mut self) -> Result<(), Findings> {
         let mut errors = std::mem::take(&mut self.errors);
         errors.sort_by_key(Diagnostic::span);

@@ -1,4 +1,4 @@
-//! Operators: folded where both operands are known, checked where their kinds are, and turned into jumps.
+//! Operators: constant folding, static checks of operand kinds, and conditions compiled to jumps.
 
 use super::emitter::{Emitter, Operand};
 use crate::base::source::Span;
@@ -46,7 +46,7 @@ impl<'t> Emitter<'_, 't> {
         if operator.is_arithmetic() {
             self.charge(span);
         }
-        // An error is left for when the line runs, unless the kinds alone cause it.
+        // Constant folding. If it fails, the error is left to run time, unless the operands' kinds alone cause it.
         if let (Operand::Constant(a), Operand::Constant(b)) = (&a, &b)
             && a.is_plain()
             && let Some(folded) = operators::binary(operator, a, b).ok().filter(Value::is_plain)
@@ -103,7 +103,7 @@ impl<'t> Emitter<'_, 't> {
         Operand::Register(dst, Some(Value::Bool(true)))
     }
 
-    /// Emits jumps that are taken if the condition has the value `when`, and gives them to be landed.
+    /// Emits jumps that are taken if the condition equals `when`, and returns them for the caller to patch.
     pub fn jump_when(&mut self, condition: &'t Expr, when: bool) -> Vec<Address> {
         let (base, span, target) = (self.top, condition.span, 0);
         let jump = match &*condition.kind {

@@ -10,7 +10,7 @@ use crate::lang::syntax::ast::{Argument, Expr, GlobalKind, Kind, Name, Operator}
 use crate::lang::value::Value;
 
 impl<'t> Emitter<'_, 't> {
-    /// Evaluates the keys of `target`. None after an error.
+    /// Evaluates the indices and field names of the assignment target into registers. `None` after an error.
     fn place(&mut self, target: &'t Expr, later_code_assigns: bool) -> Option<Place> {
         let (outer, key) = match &*target.kind {
             Kind::Name(name) => return self.root(name, target.span).map(|root| Place { root, keys: Vec::new() }),
@@ -72,7 +72,7 @@ impl<'t> Emitter<'_, 't> {
                 return self.put(&result, register, span);
             }
             (None, ..) => self.value(value, None),
-            // The old value is read first wherever that could be told from reading it last.
+            // In `x += value`, read the old `x` first if evaluating `value` might change it.
             (Some(operator), root, _)
                 if value.assigns || (matches!(root, Root::Variable(_)) && value.has_effects()) =>
             {
@@ -110,8 +110,8 @@ impl<'t> Emitter<'_, 't> {
         Operand::Register(dst, None)
     }
 
-    /// The `xs` in `xs = f(xs)`, which the callee can then change without copying it.
-    /// Not inside a body, which may be stopped before the variable has a value again.
+    /// The span of the argument `xs` in `xs = f(xs)`, which can be moved so that the callee changes it without a copy.
+    /// Not in a `search` or `until terminated` body, which may be stopped before `xs` is assigned again.
     fn only_use_as_argument(&self, target: &Expr, value: &Expr) -> Option<Span> {
         let (Kind::Name(name), Kind::Call(_, arguments)) = (&*target.kind, &*value.kind) else { return None };
         let is_use = |expr: &Expr| matches!(&*expr.kind, Kind::Name(other) if other == name);

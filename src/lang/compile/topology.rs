@@ -24,7 +24,7 @@ pub fn add_names<'t>(pattern: &'t Pattern, names: &mut FxHashSet<&'t str>) {
     }
 }
 
-/// Whether `index` has the same value now as whenever the event runs, in which the names `inner` are declared.
+/// Whether `index` has the same value now as when the event runs. `inner` holds the names declared in the event's body.
 fn is_fixed(index: &Expr, inner: &FxHashSet<&str>) -> bool {
     match &*index.kind {
         Kind::Int(_) | Kind::Text(_) => true,
@@ -94,7 +94,8 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// The paths that an event may `set`, with their indices evaluated into new registers as far as they are fixed.
+    /// The paths that an `at` or `every` body may `set`, or `None` if a call in it might set any. Their indices go into
+    /// new registers, with `any` for those not known yet.
     fn possible_sets(&mut self, body: &'t Expr) -> Option<Vec<PathTemplate>> {
         let (mut paths, mut inner, mut unseen) = (Vec::new(), FxHashSet::default(), false);
         body.walk(&mut |expr| match &*expr.kind {

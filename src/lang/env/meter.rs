@@ -8,13 +8,13 @@ use crate::lang::value::{Value, check_items};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Loop turns, calls and events.
+    /// Loop iterations, calls and events.
     pub steps: u64,
     /// Simulated seconds.
     pub time: f64,
     /// Bytes that become resident in the process after the run has started.
     pub memory: f64,
-    /// Whether other runs go on beside it, and what was resident at its start counts too.
+    /// Whether other runs share the process. If so, memory that was resident at the start counts against the limit too.
     pub shares_memory: bool,
     /// The run stops soon after this is set.
     pub interrupt: Option<&'static AtomicBool>,
@@ -28,7 +28,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The polls of all ranks in one instant, after which they are called a polling loop.
+    /// How many polls all ranks may make at one simulated instant before that is reported as a polling loop.
     pub fn polls(&self) -> u64 {
         self.steps.max(Limits::default().steps) / 200
     }
@@ -43,7 +43,7 @@ fn resident_bytes() -> usize {
     memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem)
 }
 
-/// What is resident before a run. Memory that earlier runs have freed goes back first, or this one would get it free.
+/// The resident bytes before a run. First releases what earlier runs freed, or this run would reuse it uncounted.
 fn resident_at_start() -> usize {
     let resident = resident_bytes();
     #[cfg(feature = "mimalloc")]
@@ -80,19 +80,19 @@ impl Meter {
         self.granted.saturating_add_signed(-self.fuel)
     }
 
-    /// Brings the next check nearer, so that few large allocations cannot outrun it.
+    /// Counts allocated bytes toward the next check, so that a few large allocations cannot pass the limit unseen.
     #[inline]
     pub fn note_allocation(&mut self, bytes: usize) {
         self.allocated += bytes;
     }
 
-    /// Refuses an allocation that is still to be made, if it is large and does not fit.
+    /// Fails if a planned allocation would exceed the memory limit. Small ones are not checked.
     #[inline]
     pub fn afford(&self, bytes: usize) -> Outcome<()> {
         if bytes > BYTES_BETWEEN_CHECKS { self.check_memory(bytes as f64) } else { Ok(()) }
     }
 
-    /// The same, for a list of so many items.
+    /// As [`Meter::afford`], for a list of `count` items.
     #[inline]
     pub fn afford_items(&self, count: usize) -> Outcome<()> {
         check_items(count)?;

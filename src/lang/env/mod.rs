@@ -1,4 +1,4 @@
-//! What running code can reach without the world: shared values, its limits and its random stream.
+//! What running code can use without pausing for the runtime: shared values, its limits and its random stream.
 
 mod meter;
 mod random;
@@ -34,7 +34,7 @@ impl<'c> Image<'c> {
 
 /// Lets an `await` of a finished send go on without pausing its task.
 pub trait TaskResults {
-    /// Whether the handle's task is done, and has given `none`.
+    /// Whether the handle's task has finished with the result `none`.
     fn is_none(&self, handle: &Handle) -> bool;
 }
 
@@ -53,7 +53,7 @@ pub struct Env<'e, 'c> {
     pub meter: &'e mut Meter,
     pub random: &'e mut dyn Streams,
     pub results: &'e dyn TaskResults,
-    /// Empty outside a rank.
+    /// The values of the rank's `var`s, by slot. Empty outside a rank.
     pub variables: &'e mut [Value],
     /// The current group, and this rank's number in it. None for constants and topologies.
     pub group: Option<(&'e Members, u32)>,

@@ -19,7 +19,7 @@ impl Streams for Stream {
     }
 }
 
-/// They are made when a rank first draws, since most programs never do.
+/// The ranks' random streams. They are created on the first draw, since most programs never draw.
 #[derive(Clone)]
 pub struct RankStreams {
     seed: u64,

@@ -13,9 +13,9 @@ use crate::lang::vocabulary::GlobalKind;
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
     pub span: Span,
-    /// Its operands from this register up are temporary.
+    /// The instruction's operands in this register and above are temporaries.
     pub temporaries: Reg,
-    /// The frame of its function.
+    /// The frame size of the instruction's function.
     pub frame: Reg,
 }
 
@@ -27,7 +27,7 @@ pub enum Literal {
     Any,
     Bool(bool),
     Int(i64),
-    /// The bits of the amount.
+    /// A float or quantity, with its amount as `f64` bits.
     Number(Dimension, u64),
     Text(String),
     Function(Callee),
@@ -69,7 +69,7 @@ pub struct Function {
     pub signature: Signature,
     pub start: Address,
     pub end: Address,
-    /// The registers it uses: parameters, then captured values, then the rest. At least 1.
+    /// The frame size in registers: parameters, then captured values, then the rest. At least 1.
     pub frame: Reg,
     pub captures: Reg,
 }
@@ -79,7 +79,7 @@ pub struct Function {
 pub struct Constant {
     pub name: String,
     pub kind: GlobalKind,
-    /// The names under which `-p` sets it.
+    /// The names under which `-p` sets this param.
     pub option_names: Vec<String>,
     pub initializer: u32,
     pub span: Span,
@@ -104,11 +104,11 @@ pub struct Bytecode {
     pub requests: Vec<Request>,
     pub changes: Vec<(Place, Change)>,
     pub literals: Vec<Literal>,
-    /// Lists of names, each a literal.
+    /// The field names of records and the names of named arguments, as indices into `literals`.
     pub shapes: Vec<Vec<u32>>,
     pub functions: Vec<Function>,
     pub natives: Vec<Native>,
-    /// By slot.
+    /// The `const`s and `param`s, by slot.
     pub constants: Vec<Constant>,
     /// The slots of `constants`, in the order in which they are evaluated.
     pub constant_order: Vec<u32>,
@@ -117,7 +117,7 @@ pub struct Bytecode {
     /// The function of each topology, the default first.
     pub topologies: Vec<(Option<String>, u32)>,
     pub program: Option<u32>,
-    /// What `program` replays, if it is a driver.
+    /// The recording that `program` replays, if it is a replay driver.
     pub recording: Option<Arc<dyn Recording>>,
 }
 
@@ -127,7 +127,7 @@ impl Bytecode {
         self.constants.iter().flat_map(|constant| &constant.option_names).any(|known| known == name)
     }
 
-    /// The files that it was made from.
+    /// The source and recording files that the program was compiled from.
     pub fn inputs(&self) -> impl Iterator<Item = &std::path::Path> {
         let recorded = self.recording.iter().flat_map(|recording| recording.files()).map(AsRef::as_ref);
         self.sources.files().iter().map(|file| file.name.as_ref()).chain(recorded)

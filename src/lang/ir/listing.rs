@@ -1,4 +1,4 @@
-//! The compiled program as text to read. It is no stable format.
+//! The disassembler. Its output is not a stable format.
 
 use std::fmt::Write;
 
@@ -21,7 +21,7 @@ pub fn list_function(code: &Code, function: &Function) -> String {
     format!("{}, {} registers\n{}", function.signature, function.frame, list_instructions(code, function, |_| true))
 }
 
-/// The function's instructions that come from the `wanted` files, each source line above its own.
+/// The function's instructions that come from the `wanted` files, each group under its source line.
 pub fn list_instructions(code: &Code, function: &Function, wanted: impl Fn(&SourceFile) -> bool) -> String {
     let (mut text, mut last_line) = (String::new(), None);
     for address in function.start..function.end {

@@ -49,7 +49,7 @@ impl Outcomes {
         Some(Outcomes(if when { holds } else { holds ^ 15 }))
     }
 
-    /// Whether it came from `==` or `!=`, which take values of any kinds.
+    /// Whether the comparison is `==` or `!=`, which accept operands of any kinds.
     pub fn tests_equality(self) -> bool {
         self.has(Self::LESS) == self.has(Self::GREATER)
     }
@@ -188,7 +188,7 @@ pub enum Instruction {
     Repeat {
         target: Address,
     },
-    /// As `Repeat`, where the target is a `JumpCompare` with these operands. It skips that if it would not jump.
+    /// As `Repeat`, where the target is a `JumpCompare` with these operands. Skips that test if it would fall through.
     RepeatCompare {
         on: Outcomes,
         a: Reg,
@@ -224,7 +224,7 @@ pub enum Instruction {
         parameter: Reg,
         target: Address,
     },
-    /// Checks the start in `state` and the end after it. Copies the start to `state + 2`, or jumps if none is left.
+    /// Starts a loop from `state` up to `state + 1`. Copies the start to `state + 2`, or jumps if the range is empty.
     RangeStart {
         state: Reg,
         target: Address,
@@ -234,7 +234,7 @@ pub enum Instruction {
         state: Reg,
         target: Address,
     },
-    /// Makes `state` a list or range, with maps as `[key, value]` if `pairs`; zeroes the index after it, and jumps.
+    /// Makes `state` a list or range (of a map's entries if `pairs`), zeroes the index in `state + 1`, and jumps.
     EachStart {
         pairs: bool,
         state: Reg,
@@ -246,7 +246,7 @@ pub enum Instruction {
         target: Address,
     },
 
-    /// `temporary` says so of `container`.
+    /// `dst = container[key]`. `temporary` says whether `container` is a temporary register.
     Index {
         temporary: bool,
         dst: Reg,
@@ -277,7 +277,7 @@ pub enum Instruction {
         list: Reg,
         value: Reg,
     },
-    /// Applies one of [`Bytecode::changes`], for the writes that the two above do not cover.
+    /// Applies one of [`Bytecode::changes`], for the writes that `SetIndex` and `Push` do not cover.
     Change {
         place: u32,
     },
@@ -308,14 +308,14 @@ pub enum Instruction {
         count: Reg,
     },
 
-    /// The callee's frame starts at `first`, with an argument for each parameter. The result replaces it.
+    /// The callee's frame starts at `first`, with an argument for each parameter. The result goes to `first`.
     Call {
         first: Reg,
         function: u32,
     },
     /// Makes the `Call` or `CallValue` after it take over the running function's frame.
     Tail,
-    /// As `Call`, but the arguments are still to be bound; the last have the names in that [`Bytecode::shapes`].
+    /// As `Call`, but binds the arguments at run time. `names` indexes [`Bytecode::shapes`], naming the last ones.
     CallValue {
         callee: Reg,
         first: Reg,
@@ -329,12 +329,12 @@ pub enum Instruction {
         count: Reg,
         builtin: u32,
     },
-    /// Drops the `frame` registers of the function.
+    /// Returns `src`, and clears the function's `frame` registers.
     Return {
         src: Reg,
         frame: Reg,
     },
-    /// A failed `assert`, with its reason or `none`; or, if it `compared`, with the two sides from `reason` on.
+    /// A failed `assert`. `reason` holds its message or `none`; if `compared`, it and the next hold the two sides.
     Fail {
         compared: bool,
         reason: Reg,

@@ -11,16 +11,16 @@ use crate::lang::value::Value;
 pub trait Recording: Send + Sync {
     fn ranks(&self) -> u32;
 
-    /// The files that a [`Mark`] numbers.
+    /// The recording's files, which a [`Mark`] refers to by index.
     fn files(&self) -> &[PathBuf];
 
     /// For each of the files, the last line that holds an action.
     fn last_lines(&self) -> Vec<u32>;
 
-    /// A feed at the first action of each rank.
+    /// A new feed, positioned at each rank's first action.
     fn open(&self) -> Box<dyn Feed<'_> + '_>;
 
-    /// The bytes of a recorded line that name its action.
+    /// The byte range of the action's name in a recorded line.
     fn action_in(&self, line: &str) -> Range<usize>;
 
     /// Warnings about the recorded calls that a replay leaves out.
@@ -31,10 +31,10 @@ pub trait Recording: Send + Sync {
 
 /// How far each rank of one run has read a recording.
 pub trait Feed<'r> {
-    /// A feed that goes on from the same actions.
+    /// An independent copy of the feed, at the same positions.
     fn duplicate(&self) -> Box<dyn Feed<'r> + 'r>;
 
-    /// What the driver's `next_action()` gives, and where it is written. None after the rank's last action.
+    /// The rank's next action as `next_action()` returns it, and its place in the recording. `None` after the last.
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>>;
 
     /// The driver has called `end_action(number)`, which may let the rank have further actions.

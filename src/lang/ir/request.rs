@@ -1,10 +1,10 @@
-//! The operands of the instructions that are too wide to hold their own.
+//! Operands that are too large for an instruction, and so live in side tables.
 
 use super::{Address, Reg};
 use crate::base::source::Span;
 use crate::lang::vocabulary::{Declaration, Operator, Supervision};
 
-/// What a task asks of the world around it. Results go to the instruction's `dst`.
+/// What a paused task asks of the runtime. Results go to `dst`.
 #[derive(Debug)]
 pub enum Request {
     /// Waits for the operation's result, or if `detached` gives a handle to it at once.
@@ -27,7 +27,7 @@ pub enum Request {
     MeasureStart {
         saved: Reg,
     },
-    /// Computes the work counted since `MeasureStart`.
+    /// Performs a `compute` of the work counted since `MeasureStart`.
     MeasureEnd {
         saved: Reg,
     },
@@ -37,9 +37,9 @@ pub enum Request {
         outside: Address,
     },
     EnterIsolated,
-    /// Undoes the latest of the two above.
+    /// Leaves the innermost `EnterGroup` or `EnterIsolated` block.
     Leave,
-    /// Enters a body, and starts `protocol(body, dst)` beside it. When that returns, the task goes on at `exit`.
+    /// Enters a supervised body and starts `protocol(body, dst)` beside it. Jumps to `exit` when that returns.
     EnterBody {
         dst: Reg,
         kind: Supervision,
@@ -64,7 +64,7 @@ pub enum Request {
         path: PathTemplate,
     },
     LeaveSite,
-    /// `read_network`, which is called as a built-in, and handed on as this. The registers hold its arguments.
+    /// A call of the built-in `read_network`, passed on as a request. The registers from `first` hold its arguments.
     ReadNetwork {
         first: Reg,
     },
@@ -113,7 +113,7 @@ pub struct PathTemplate {
 #[derive(Clone, Debug)]
 pub struct Place {
     pub root: Root,
-    /// The keys that lead inward. A field's key is its name.
+    /// The registers of the indices from `root` inward. A field's key is its name.
     pub keys: Vec<Reg>,
 }
 

@@ -7,12 +7,12 @@ pub struct Signature {
     pub name: String,
     /// Each name, and whether it may be left out.
     pub parameters: Vec<(String, bool)>,
-    /// Whether any number of arguments may follow those.
+    /// Whether any number of further arguments may follow the parameters.
     pub variadic: bool,
 }
 
 impl Signature {
-    /// The parameter of each argument: first `positional` ones, then those with `names`.
+    /// The parameter index of each argument: first the `positional` ones, then those with `names`.
     pub fn bind(&self, positional: usize, names: &[&str]) -> Outcome<Vec<usize>> {
         let name = &self.name;
         let fault = |message: String| Diagnostic::error(message).help(format!("it is called as `{self}`"));

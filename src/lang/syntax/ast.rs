@@ -53,13 +53,13 @@ pub struct Expr {
     pub kind: Box<Kind>,
     pub span: Span,
     depth: u32,
-    /// Whether evaluating it may change a variable of the enclosing function.
+    /// Whether evaluating this expression may change a variable of the enclosing function.
     pub assigns: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Kind {
-    /// What could not be parsed. It has been reported.
+    /// Code that could not be parsed. Its error has been reported.
     Invalid,
     TooDeep,
     None,
@@ -104,7 +104,7 @@ pub enum Kind {
         items: Expr,
         body: Expr,
     },
-    /// Without a condition, it is `loop`.
+    /// A `while`, or a `loop` if it has no condition.
     While {
         condition: Option<Expr>,
         body: Expr,
@@ -182,7 +182,7 @@ pub enum Pattern {
 pub const METHODS: [&str; 4] = ["push", "pop", "insert", "remove"];
 
 impl Item {
-    /// Visits every expression in it.
+    /// Visits every expression in the item.
     pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
         match self {
             Item::Function { function, .. } => function.code().for_each(|code| code.walk(visit)),
@@ -203,7 +203,7 @@ impl Function {
 impl Pattern {
     pub fn list(parts: Vec<Pattern>, span: Span) -> Pattern {
         let depth = 1 + parts.iter().map(Pattern::depth).max().unwrap_or(0);
-        // The statement around it sees the depth and is refused; the parts go now, while dropping them is safe.
+        // The enclosing statement is rejected for its depth. Drop the parts now, while that cannot overflow the stack.
         Pattern::List { parts: if depth > MAX_NESTING { Vec::new() } else { parts }, span, depth }
     }
 
@@ -247,7 +247,7 @@ impl Expr {
         }
     }
 
-    /// What this very assignment or method call changes.
+    /// The target of this expression, if it is itself an assignment or a mutating method call.
     pub fn changed_place(&self) -> Option<&Expr> {
         match &*self.kind {
             Kind::Assign { target, .. } => Some(target),
@@ -268,7 +268,7 @@ impl Expr {
         }
     }
 
-    /// Whether evaluating it may run statements or a function, or wait and so let other tasks run.
+    /// Whether evaluating this expression may run statements or a function, or wait and so let other tasks run.
     pub fn has_effects(&self) -> bool {
         use Kind::*;
         let mut acts = false;

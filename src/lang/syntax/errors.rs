@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceFile, Span};
 use crate::base::units;
 
-/// None for a mistake that the lexer has reported.
+/// The diagnostic for a parse error. `None` if the lexer has already reported the mistake.
 pub fn explain(
     error: &ParseError<usize, Token, Infallible>,
     tokens: &[Spanned],
@@ -49,7 +49,7 @@ fn early_end(tokens: &[Spanned], expected: &[String], unclosed: Option<Span>) ->
     Some(error.label(Span::new(*start, *end), "after this"))
 }
 
-/// Names whole classes of tokens, and leaves out the operators that could follow any operand.
+/// Describes the expected tokens by class, leaving out the operators that could follow any operand.
 fn summarize(expected: &[String]) -> String {
     let terminals: Vec<&str> = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
     let has = |terminal| terminals.contains(&terminal);
@@ -83,7 +83,7 @@ fn summarize(expected: &[String]) -> String {
     }
 }
 
-/// Adds the way forward for the slips that people commonly make.
+/// Adds help text for common mistakes.
 fn advise(error: Diagnostic, before: &[Spanned], found: &Token, wanted: &str) -> Diagnostic {
     use Token::{Fixed, Name};
     let line_start = before.iter().rposition(|(_, token, _)| matches!(token, Token::Newline | Fixed(";" | "{")));
@@ -142,7 +142,7 @@ fn advise(error: Diagnostic, before: &[Spanned], found: &Token, wanted: &str) ->
     error.help(help)
 }
 
-/// The way forward for what is right in another language. `line` is the statement before `found`.
+/// Help text for syntax from other languages. `line` holds the statement's tokens before `found`.
 fn foreign_habit(line: &[&Token], found: &Token, wanted: &str) -> Option<&'static str> {
     use Token::{Fixed, Name};
     let send_call = line.windows(2).any(|pair| pair[0].is("send") && pair[1].is("("));

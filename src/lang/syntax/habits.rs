@@ -1,6 +1,6 @@
 //! What to write for the words that people bring from other languages and from MPI.
 
-/// The way forward for a word that names nothing.
+/// Help text for an unknown name that is common in other languages or in MPI.
 pub fn advice(word: &str) -> Option<&'static str> {
     Some(match word {
         "range" => "a range is written `0..n`, which leaves out `n`",
@@ -14,7 +14,7 @@ pub fn advice(word: &str) -> Option<&'static str> {
     })
 }
 
-/// How a keyword is used that could be taken for a function.
+/// A usage example for a keyword that could be mistaken for a function.
 pub fn form(keyword: &str) -> Option<&'static str> {
     Some(match keyword {
         "send" => "write it as in `send value to 1`, or `send value to 1 tag 7 size 1MB`",

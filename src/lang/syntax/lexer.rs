@@ -14,7 +14,7 @@ struct Lexer<'s, 'e> {
     /// Added to every position, to make it one of [`crate::base::source::Sources`].
     offset: usize,
     tokens: Vec<Spanned<'s>>,
-    /// Open brackets and where they are; `"` stands for a splice.
+    /// The open brackets and their spans. `"` stands for the `{` of a string interpolation (a splice).
     open: Vec<(char, Span)>,
     errors: &'e mut Vec<Diagnostic>,
 }

@@ -38,7 +38,7 @@ pub fn parse_file(file: &SourceFile, errors: &mut Vec<Diagnostic>) -> Vec<ast::I
             break;
         };
         let statement = statement_around(&tokens, tokens.partition_point(|(at, _, _)| *at < start));
-        // A string that is never closed has been reported, and shows only at its end.
+        // The lexer has reported an unclosed string, but its `Invalid` token comes only at the string's end.
         let explained_until = if *found == Token::Quote { usize::MAX } else { start };
         if !tokens[statement.clone()].iter().any(|(at, token, _)| *token == Token::Invalid && *at <= explained_until) {
             errors.extend(errors::explain(&mistake, &tokens, unclosed, file));
@@ -49,9 +49,9 @@ pub fn parse_file(file: &SourceFile, errors: &mut Vec<Diagnostic>) -> Vec<ast::I
     Vec::new()
 }
 
-/// The innermost statement around the token at `position` that is more than one struck out already.
+/// The token range of the innermost statement around `position` that is not just one struck-out (`Invalid`) token.
 fn statement_around(tokens: &[lexer::Spanned], position: usize) -> std::ops::Range<usize> {
-    /// How many of the tokens go by before one ends a statement, outside any braces among them.
+    /// The number of tokens before the first statement boundary that is not inside nested braces.
     fn reach<'t>(tokens: impl Iterator<Item = &'t lexer::Spanned<'t>>, open: &str, close: &str) -> usize {
         let mut depth = 0;
         let goes_on = |(_, token, _): &&lexer::Spanned| {
@@ -64,7 +64,7 @@ fn statement_around(tokens: &[lexer::Spanned], position: usize) -> std::ops::Ran
     let statement = around(position);
     match &tokens[statement.clone()] {
         [] | [(_, Token::Invalid, _)] => {
-            // It lies between the braces of a record, or is a closing brace too many.
+            // The mistake is inside a record's braces, or is a surplus closing brace.
             let mut depth = 0;
             let opening = tokens[..statement.start].iter().rposition(|(_, token, _)| {
                 depth += i32::from(token.is("}")) - i32::from(token.is("{"));
@@ -83,7 +83,7 @@ pub fn parse_expression(text: &str) -> Option<ast::Expr> {
     grammar::ExprParser::new().parse(tokens).ok().filter(|_| errors.is_empty())
 }
 
-/// The number or quantity without a sign that `text` spells, if that is all it does.
+/// The token of `text`, if the whole of it is one unsigned number or quantity.
 pub fn parse_number(text: &str) -> Option<Token<'_>> {
     if !text.starts_with(|first: char| first.is_ascii_digit()) {
         return None;

@@ -10,7 +10,7 @@ use crate::base::units::Dimension;
 pub enum Token<'s> {
     #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
     Name(&'s str),
-    /// The digits alone: the lexer reads the unit, and makes one of the next three.
+    /// The digits alone: the lexer reads the unit, and turns both into an `Int`, `Float` or `Quantity`.
     #[regex(r"[0-9][0-9_]*(\.[0-9][0-9_]*)?([eE][+-]?[0-9]+)?|0x[0-9a-fA-F_]+")]
     Digits,
     Int(i64),

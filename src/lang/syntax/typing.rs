@@ -28,7 +28,7 @@ pub fn opened_brackets(line: &str) -> isize {
     lexer::tokenize(line, 0, &mut Vec::new()).0.iter().map(change).sum()
 }
 
-/// Whether an `else` in the next line would belong to it.
+/// Whether `text` ends in an `if` that an `else` on the next line would continue.
 pub fn may_take_else(text: &str) -> bool {
     let items = grammar::FileParser::new().parse(lexer::tokenize(text, 0, &mut Vec::new()).0).unwrap_or_default();
     let Some(Item::Stray(last) | Item::Global { value: last, .. }) = items.last() else { return false };
@@ -48,7 +48,7 @@ pub enum Class {
     Invalid,
 }
 
-/// The stretches of `text` that stand out from names and punctuation, in order.
+/// The byte ranges of `text` to highlight, in order. Names and punctuation are left out.
 pub fn classify(text: &str) -> Vec<(Range<usize>, Class)> {
     let (tokens, _) = lexer::tokenize(text, 0, &mut Vec::new());
     let (mut classes, mut done) = (Vec::new(), 0);

@@ -154,7 +154,7 @@ impl Drop for Map {
     }
 }
 
-/// Drops the containers among `values` level by level, so that no drop runs inside another's.
+/// Drops the containers among `values` iteratively, so that deep nesting cannot overflow the stack.
 #[inline]
 fn release<'v>(values: impl Iterator<Item = &'v mut Value>) {
     fn set_aside<'v>(values: impl Iterator<Item = &'v mut Value>, pending: &mut Vec<Value>) {
@@ -194,7 +194,7 @@ fn contents(value: &Value) -> Option<(&Cell<f64>, impl Iterator<Item = &Value>)>
     Some((size, items.iter().chain(map.into_iter().flatten())))
 }
 
-/// Measures what has changed inside a container, innermost first, and remembers the sizes.
+/// A container's message size. Recomputes and caches the sizes of the parts that have changed, innermost first.
 pub(super) fn size(container: &Value) -> f64 {
     let mut pending = Vec::new();
     let mut current = container;
@@ -246,7 +246,7 @@ impl Value {
         }
     }
 
-    /// The items of a list or range, which `role` needs.
+    /// The items of a list or range. For any other value, an error that names `role`.
     pub fn items(&self, role: &str) -> Outcome<Cow<'_, [Value]>> {
         if let Value::List(list) = self {
             return Ok(Cow::Borrowed(list));

@@ -10,8 +10,8 @@ use crate::base::hashing::{hash_text, mix};
 
 const MAX_DEPTH: u32 = 500;
 const MAX_ITEMS_IN_ALL: u32 = 500_000_000;
-/// A walk counts what lies ahead of it once the containers that it has entered hold this many items. It does not while
-/// they are few, since it may stop at the first item of a long list.
+/// A walk measures the whole value once it has entered more than `FEW_CONTAINERS` containers with this many items in
+/// all. Not sooner, since a comparison may stop at the first item of a long list.
 const VISITS_UNCOUNTED: u64 = 1_000_000;
 const FEW_CONTAINERS: u64 = 100;
 
@@ -29,7 +29,7 @@ impl<'w> Walk<'w> {
         Walk { whole, depth: 0, entered: 0, visits: 0, is_counted: false }
     }
 
-    /// Says whether the whole is too large.
+    /// Counts the whole value's items, and returns whether it exceeds the depth or item limit.
     #[cold]
     fn count_ahead(&mut self) -> bool {
         self.is_counted = true;
@@ -111,7 +111,7 @@ impl<'w> Walk<'w> {
         }
     }
 
-    /// The same on every machine and in every release, since keyed random draws depend on it.
+    /// The hash is the same on every machine and in every release, since keyed random draws depend on it.
     fn hash(&mut self, value: &Value) -> Outcome<u64> {
         Ok(match value {
             Value::None => 1,
@@ -141,7 +141,7 @@ impl<'w> Walk<'w> {
 
 const TWO_TO_63: f64 = (1u64 << 63) as f64;
 
-/// Exact even for ints that no float holds.
+/// Compares ints and floats exactly, even ints that no float can represent.
 fn number_order(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),

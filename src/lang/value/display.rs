@@ -34,7 +34,7 @@ impl Printer<'_> {
         })
     }
 
-    /// Writes strings in quotes.
+    /// Writes the value as a source literal, with strings in quotes.
     fn literal(&mut self, walk: &mut Walk, value: &Value) -> Outcome<()> {
         let _ = match value {
             Value::None | Value::Absent => write!(self.text, "none"),
@@ -44,7 +44,7 @@ impl Printer<'_> {
             Value::Float(float) => write!(self.text, "{float:?}"),
             Value::Quantity(dimension, amount) => write!(self.text, "{}", units::show(*dimension, *amount)),
             Value::Range(range) => write!(self.text, "{}..{}", range.start, range.end),
-            // What is cut off would only be refused, or cut from an excerpt.
+            // Escape only the first `longest` bytes: a longer text is refused or truncated anyway.
             Value::Text(text) => write!(self.text, "\"{}\"", escape(&text[..text.ceil_char_boundary(self.longest)])),
             Value::Function(_) | Value::Closure(_) => write!(self.text, "<function>"),
             Value::Body(..) => write!(self.text, "<body>"),
@@ -107,7 +107,7 @@ impl Value {
         if cut_short || text.len() > LONGEST { text.chars().take(LONGEST).chain("...".chars()).collect() } else { text }
     }
 
-    /// "a data size (5MB)"
+    /// The kind, and for a scalar or string its excerpt too, as in "a data size (5MB)".
     pub fn summary(&self) -> String {
         match self {
             Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Quantity(..) | Value::Text(_) => {

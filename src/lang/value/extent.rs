@@ -1,7 +1,7 @@
-//! How large a value is when all that it shares is written out.
+//! A value's item count with all sharing expanded.
 //!
-//! A list that holds one list twice, sixty times over, is built at once and stands for more items than anyone could
-//! wait for. Counting each shared part once finds that out in the time that it took to build.
+//! Nesting `[xs, xs]` sixty times takes no time, but gives 2^60 items to print or compare. Counting each shared
+//! container only once detects that as fast as the value was built.
 
 use std::rc::Rc;
 
@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use super::Value;
 
 struct Census {
-    /// By the address of each shared container.
+    /// The item count of each shared container seen so far, by address.
     known: FxHashMap<*const (), f64>,
-    /// What a string or range counts for, beyond the one item that it is.
+    /// The extra count for a value that is no container, such as a string's or range's length.
     weight: fn(&Value) -> usize,
 }
 

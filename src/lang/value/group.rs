@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::hashing::mix;
 
-/// Members together with a space of messages of their own.
+/// A set of ranks with a message context of its own, like an MPI communicator.
 #[derive(Debug)]
 pub struct Group {
     pub members: Rc<Members>,
@@ -18,7 +18,7 @@ pub struct Group {
 }
 
 impl Group {
-    /// A group made where `context` and `block` are current. Ranks that do this alike get the same group.
+    /// The group of `members` created under `context` and `block`. Ranks that pass equal arguments get the same group.
     pub fn derived(members: Rc<Members>, context: u64, block: u64) -> Rc<Group> {
         let context = mix(context, members.hash);
         let latest = members.latest.borrow().upgrade().filter(|group| group.context == context && group.block == block);
@@ -36,11 +36,11 @@ pub struct Members {
     layout: Layout,
     len: u32,
     pub hash: u64,
-    /// How the topology divides them, once someone has asked.
+    /// How the topology divides the members into parts, computed on first use.
     pub partition: OnceCell<Rc<Partition>>,
-    /// What `levels()` gives for them, likewise.
+    /// The result of `levels()` for these members, computed on first use.
     pub levels: OnceCell<super::Value>,
-    /// The group that was made of them last, which the next rank to make one most likely shares.
+    /// The last group made of these members, cached because the next rank most likely makes the same one.
     latest: RefCell<Weak<Group>>,
 }
 
@@ -123,15 +123,15 @@ impl Members {
 /// Members divided into parts, which are numbered in order of their first members.
 #[derive(Debug, Default)]
 pub struct Partition {
-    /// By position among the members.
+    /// Each member's part, by the member's position.
     part_of: Vec<u32>,
     /// World ranks, part after part.
     sorted: Vec<u32>,
     starts: Vec<u32>,
     parts: RefCell<FxHashMap<u32, Rc<Members>>>,
-    /// Groups of one member from each part, by the one member that is not its part's first.
+    /// A cache for [`Partition::leaders`], keyed by the rank that replaces its part's first member, if any.
     leaders: RefCell<FxHashMap<Option<u32>, Rc<Members>>>,
-    /// The list that was handed out last, which the next rank to ask most likely shares.
+    /// The last result of [`Partition::groups`], cached because the next rank most likely asks for the same.
     latest: RefCell<Weak<Groups>>,
 }
 
@@ -165,7 +165,7 @@ impl Partition {
         self.starts.len() - 1
     }
 
-    /// How many stretches of consecutive members lie in one part each.
+    /// The number of maximal runs of consecutive members that lie in the same part.
     pub fn stretches(&self) -> usize {
         self.part_of.chunk_by(u32::eq).count()
     }
@@ -189,7 +189,7 @@ impl Partition {
 
     /// The first member of each part, except that the world rank `chosen` stands for its own part `part`.
     pub fn leaders(&self, part: u32, chosen: u32) -> Rc<Members> {
-        /// Bounds the cache, in members.
+        /// The most members that the cache holds in all.
         const KEPT: usize = 4_000_000;
         let substitute = Some(chosen).filter(|&chosen| chosen != self.ranks(part as usize)[0]);
         let mut cache = self.leaders.borrow_mut();

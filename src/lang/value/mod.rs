@@ -22,7 +22,7 @@ use crate::base::units::Dimension;
 pub enum Value {
     #[default]
     None,
-    /// An argument that was not given, or a global before its turn. Scripts never hold one.
+    /// An omitted argument, or a global that is not initialized yet. Scripts never hold one.
     Absent,
     Any,
     Bool(bool),
@@ -31,7 +31,7 @@ pub enum Value {
     /// Never of [`Dimension::NUMBER`].
     Quantity(Dimension, f64),
     Function(Callee),
-    /// What a protocol watches: a slot, and the block's context to tell whether the slot is still its own.
+    /// The supervised body that a protocol watches: its slot, and the block's context to detect a reused slot.
     Body(u32, u64),
     Text(Rc<String>),
     List(Rc<List>),
@@ -186,7 +186,7 @@ impl Value {
         }
     }
 
-    /// The bytes of memory that copying its outermost level takes, roughly.
+    /// The approximate bytes of memory that a shallow copy of the value takes.
     pub fn shallow_memory(&self) -> usize {
         match self {
             Value::Text(text) => text.len(),
@@ -197,7 +197,7 @@ impl Value {
         }
     }
 
-    /// "an int"
+    /// The value's kind as error messages name it, such as "an int".
     pub fn kind(&self) -> String {
         let name = match self {
             Value::None | Value::Absent => "none",

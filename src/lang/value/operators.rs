@@ -50,7 +50,7 @@ pub fn negate(value: &Value) -> Outcome<Value> {
     }
 }
 
-/// `a += b`, which extends a string or list where it is. After an error, `a` holds what it held.
+/// `a += b`, which extends a string or list in place. After an error, `a` is unchanged.
 pub fn add_assign(a: &mut Value, b: &Value) -> Outcome<()> {
     match (&mut *a, b) {
         (Value::Text(text), Value::Text(more)) => {
@@ -122,7 +122,7 @@ fn arithmetic(operator: Operator, a: &Value, b: &Value) -> Outcome<Value> {
         return match operator {
             FloorDivide | Remainder if b == 0 => Err(zero_divisor()),
             ShiftLeft | ShiftRight if b < 0 => Err(Diagnostic::error(format!("cannot shift by {b} bits"))),
-            // Beyond 64, only whether the exponent is odd tells the results that fit apart.
+            // Past exponent 64, only the bases 0, 1 and -1 fit, and for them only the exponent's parity matters.
             Power => a.checked_pow(b.min(64 + b % 2) as u32).map(Value::Int).ok_or_else(overflow),
             _ => on_ints(operator, a, b).map(Value::Int).ok_or_else(overflow),
         };

@@ -58,7 +58,7 @@ fn note_copy(container: &Value, meter: &mut Meter) -> Outcome<()> {
 #[inline]
 fn note_contents(value: &Value, meter: &mut Meter) -> Outcome<()> {
     let bytes = match value {
-        // A longer one is refused for its length.
+        // A range longer than `MAX_ITEMS` fails the item limit instead.
         Value::Range(_) => value.sequence_length().filter(|it| *it <= MAX_ITEMS).unwrap_or(0) * size_of::<Value>(),
         _ => value.shallow_memory(),
     };
@@ -111,7 +111,7 @@ pub(super) fn extend(target: &mut Value, more: &Value, meter: &mut Meter) -> Out
     operators::add_assign(target, more)
 }
 
-/// Makes the change with the values of its operands, and gives what it takes out.
+/// Applies `change` to `target`. Returns the item that `pop` or `remove` takes out, or else `none`.
 pub(super) fn apply(
     target: &mut Value,
     change: Change,

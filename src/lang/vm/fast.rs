@@ -34,8 +34,8 @@ impl Frame<'_> {
     }
 }
 
-/// Assigns a value that is built right in its place. One that is built first and then moved is read back in
-/// other pieces than it was written in, which stalls the processor.
+/// Constructs a value directly in its slot. A value that is built elsewhere and then moved is loaded in other widths
+/// than it was stored in, which stalls store forwarding.
 macro_rules! set {
     ($slot:expr, $variant:path, $payload:expr $(; $more:ident)?) => {{
         let payload = $payload;
@@ -62,7 +62,7 @@ macro_rules! copy {
     };
 }
 
-/// An item of a list that nothing else refers to.
+/// A mutable item of `list`, if that is an unshared list and `index` is in range.
 #[inline(always)]
 fn unshared_item(list: &mut Value, index: i64) -> Option<&mut Value> {
     let Value::List(list) = list else { return None };
@@ -123,7 +123,7 @@ fn holds<T: PartialOrd>(on: Outcomes, a: T, b: T) -> bool {
     on.has(outcome)
 }
 
-/// Two ints are never unordered.
+/// [`holds`] without branches, since two ints are never unordered.
 #[inline(always)]
 fn holds_for_ints(on: Outcomes, a: i64, b: i64) -> bool {
     on.0 >> (u8::from(a >= b) + u8::from(a > b)) & 1 != 0
@@ -136,7 +136,7 @@ fn compare(on: Outcomes, a: &Value, b: &Value) -> Option<bool> {
         (Float(a), Float(b)) => return Some(holds(on, a, b)),
         _ => {}
     }
-    // It keeps the cases above from being merged into a jump table.
+    // `black_box` keeps the cases above from being merged into a jump table.
     match (std::hint::black_box(a), b) {
         (Value::None, Value::None) if on.tests_equality() => Some(on.has(Outcomes::EQUAL)),
         (Value::Quantity(of_a, a), Value::Quantity(of_b, b)) if of_a == of_b => Some(holds(on, a, b)),
@@ -156,7 +156,7 @@ fn on_floats(operator: Operator, a: f64, b: f64) -> Option<f64> {
     }
 }
 
-/// Whether it is a handle of this rank's whose work is done and had no result, as a send's.
+/// Whether `value` is a handle of this rank whose task has finished with `none`, as a send does.
 #[inline(always)]
 fn has_given_none(value: &Value, env: &Env) -> bool {
     let (Value::Handle(handle), Some((members, rank))) = (value, env.group) else { return false };
@@ -164,7 +164,7 @@ fn has_given_none(value: &Value, env: &Env) -> bool {
 }
 
 impl Task {
-    /// Gives None when the next instruction is for [`Task::step`].
+    /// Runs instructions until the task pauses. Returns `None` at an instruction that needs [`Task::step`].
     #[inline(never)]
     pub(super) fn run_fast<'c>(&mut self, env: &mut Env<'_, 'c>) -> Option<Pause<'c>> {
         let image = env.image;
@@ -455,7 +455,7 @@ impl Task {
                     }
                     request => break Some(Pause::Request(request)),
                 },
-                // Naming each of them spares the dispatch a range check.
+                // Listing these instead of using `_` spares the dispatch a range check.
                 Instruction::EachStart { .. }
                 | Instruction::List { .. }
                 | Instruction::Map { .. }

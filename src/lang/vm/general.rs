@@ -12,8 +12,8 @@ use crate::lang::value::{Callee, Closure, Key, List, Map, Value, operators};
 use crate::lang::vocabulary::Operator;
 
 impl Task {
-    /// Runs the current instruction. It defines them all, though a run hands it only those that the inner loop has
-    /// declined; the tests compare the two on the rest.
+    /// Runs the current instruction. This is the reference for every instruction, though a run calls it only for those
+    /// that the inner loop declines; the tests compare the two on the rest.
     #[inline(never)]
     pub(super) fn step<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Option<Pause<'c>>> {
         use Instruction::*;
@@ -263,7 +263,7 @@ impl Task {
         Ok(())
     }
 
-    /// Makes the registers reach to `end`.
+    /// Grows the register stack to at least `end` registers.
     fn reach(&mut self, end: usize, env: &mut Env) {
         if let Some(more @ 1..) = end.checked_sub(self.registers.len()) {
             self.registers.resize_with(end, Value::default);
@@ -287,7 +287,7 @@ impl Task {
         Ok(())
     }
 
-    /// Moves the frame of a function that has just been called down over its caller's.
+    /// Completes a tail call: moves the callee's frame down over its caller's.
     fn drop_caller(&mut self, frame: Reg) {
         let Some(Caller { base, .. }) = self.callers.pop() else { return };
         let both = &mut self.registers[base as usize..self.base as usize + usize::from(frame)];
@@ -330,7 +330,7 @@ impl Task {
         Ok(None)
     }
 
-    /// Puts the `count` arguments from `first` in the order of the parameters, and says how many there are then.
+    /// Reorders the `count` arguments from `first` to match the parameters. Returns their count, omitted ones included.
     fn arrange(
         &mut self,
         env: &mut Env,
@@ -391,7 +391,7 @@ fn index(env: &mut Env, container: &Value, key: &Value) -> Outcome<Value> {
     Ok(item)
 }
 
-/// Turns the failed `x.name` at `address` into `name(x)`, if it is being called and there is such a function.
+/// Adds help that suggests `name(x)`, if the failed `x.name` at `address` is being called and such a function exists.
 #[cold]
 fn suggest_function(error: Diagnostic, code: &Code, address: Address) -> Diagnostic {
     let span = code.span_at(address);
@@ -411,7 +411,7 @@ fn suggest_function(error: Diagnostic, code: &Code, address: Address) -> Diagnos
     }
 }
 
-/// A copy of the global `name`, unless it is yet to get its value.
+/// A copy of the value of the global `name`, or an error if it is not initialized yet.
 fn global(value: &Value, name: &str) -> Outcome<Value> {
     if let Value::Absent = value { Err(too_early(name)) } else { Ok(value.clone()) }
 }

@@ -1,4 +1,4 @@
-//! Runs one task until it needs the world or its fuel ends. It knows nothing of clocks or links.
+//! The virtual machine. Runs one task until it needs the runtime or its fuel ends, and knows no clocks or links.
 
 mod change;
 mod fast;
@@ -21,10 +21,10 @@ const SHRUNK_DEPTH: usize = 32;
 pub enum Pause<'c> {
     /// The task's function has returned, and [`Task::take_result`] has its value.
     Finished,
-    /// The [`Meter`] wants a look.
+    /// A check of the limits is due: see [`Meter`].
     Metered,
     Request(&'c Request),
-    /// A built-in that needs the world. Its `count` arguments start at `first`, where its result belongs.
+    /// A built-in that needs the runtime. Its `count` arguments start at `first`, where its result belongs.
     Service {
         service: Service,
         first: Reg,
@@ -45,7 +45,7 @@ enum Resumption {
     NextInstruction,
     /// The current instruction runs, for the first time or again.
     SameInstruction,
-    /// The built-in that had to wait is asked again. Its call is not repeated, as that has used up its operands.
+    /// Requests the blocked built-in again. The call instruction is not rerun, since it has consumed its operands.
     Service { service: Service, first: Reg, count: u8 },
 }
 
@@ -108,7 +108,7 @@ impl Task {
         Ok(Task::new(code, number, arguments.into_iter().chain(omitted).chain(captured.iter().cloned())))
     }
 
-    /// An error is to be passed through [`Task::blame`].
+    /// Runs the task until it pauses. Pass any error through [`Task::blame`] to locate it.
     #[inline(always)]
     pub fn run<'c>(&mut self, env: &mut Env<'_, 'c>) -> Outcome<Pause<'c>> {
         match std::mem::take(&mut self.resumption) {
@@ -133,7 +133,7 @@ impl Task {
         }
     }
 
-    /// Gives back the registers that only finished calls have needed.
+    /// Frees the registers above the live frames, which only finished calls needed.
     #[inline]
     pub fn shrink(&mut self, code: &Code) {
         if std::mem::take(&mut self.has_grown) && self.callers.len() < SHRUNK_DEPTH {
@@ -149,7 +149,7 @@ impl Task {
         }
     }
 
-    /// Asks for the memory that going on will need first.
+    /// Prefetches the running frame and the innermost caller into the CPU cache, before the task resumes.
     #[inline]
     pub fn prefetch(&self) {
         self.registers.get(self.base as usize).into_iter().for_each(prefetch::<3, _>);
@@ -183,7 +183,7 @@ impl Task {
         self.registers[0].take()
     }
 
-    /// Goes on at a target of the running function.
+    /// Makes the task resume at `target`, an address in the running function.
     pub fn jump(&mut self, code: &Code, target: Address) {
         // Upholds the position invariant for any target, also if `retry` steps back from it.
         let [before, frame] = [target - 1, target].map(|address| code.sites[address as usize].frame);
@@ -205,7 +205,7 @@ impl Task {
         self.resumption = Resumption::Service { service, first, count };
     }
 
-    /// For the current instruction.
+    /// Whether `register` is a temporary of the current instruction.
     #[inline]
     pub fn is_temporary(&self, code: &Code, register: Reg) -> bool {
         register >= code.sites[self.address() as usize].temporaries

@@ -18,7 +18,7 @@ const SHOWN_VALUES: usize = 16;
 /// The characters that all values shown may take together.
 const ROOM: usize = 1600;
 
-/// The run of the inputs so far.
+/// What the session has seen of the last run, to tell what the next input adds.
 #[derive(Clone, Default)]
 pub struct Seen {
     pub size: String,
@@ -28,23 +28,23 @@ pub struct Seen {
     bytes: f64,
 }
 
-/// It displays as the session shows it.
+/// The result of one input. Its `Display` is what the session prints.
 pub struct Answer {
     pub has_restarted: bool,
     pub output: Vec<Line>,
-    /// Notes and warnings, which are no part of its display.
+    /// Notes and warnings, which `Display` leaves out.
     pub remarks: Vec<Diagnostic>,
     size: String,
     ranks: usize,
-    /// Each with its ranks, by the lowest of those.
+    /// Each distinct value with the ranks that gave it, ordered by lowest rank.
     values: Vec<(String, Vec<u32>)>,
     seconds: f64,
     messages: u64,
     bytes: f64,
 }
 
-/// The lines that `old` lacks. An old one may have a new time or even text, if the new input has reached back in
-/// time; so for each of a rank's lines that is missing, its first unknown one is left out too.
+/// The output lines of `new` that `old` lacks. A new input can act in another rank's past, and so change an old line's
+/// time or text. So for each of a rank's old lines that is missing, its first unmatched new line is left out too.
 fn added(old: &[Line], new: &[Line]) -> Vec<Line> {
     let mut texts: FxHashMap<(Option<u32>, &str), usize> = FxHashMap::default();
     old.iter().for_each(|line| *texts.entry((line.rank, &line.text)).or_default() += 1);
@@ -78,7 +78,7 @@ impl Seen {
 }
 
 impl Answer {
-    /// Whether every rank has got through the input.
+    /// Whether every rank has finished the input.
     pub(super) fn is_complete(&self) -> bool {
         self.values.iter().map(|(_, ranks)| ranks.len()).sum::<usize>() == self.ranks
     }

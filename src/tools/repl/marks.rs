@@ -18,7 +18,7 @@ pub struct Outcomes {
     began: FxHashMap<u32, f64>,
     /// The most seconds that a rank has spent in the input.
     pub longest: f64,
-    /// The ranks that have got through it, by the start of their value and a hash of it all.
+    /// The ranks that have finished the input, keyed by their value's clipped text and a hash of its full text.
     pub values: IndexMap<(String, u64), Vec<u32>, FxBuildHasher>,
 }
 
@@ -26,7 +26,7 @@ pub struct Outcomes {
 pub struct Marks(Arc<Mutex<Outcomes>>);
 
 impl Marks {
-    /// For [`crate::lang::compile::repl::Purpose::Run`]. No script can spell its name.
+    /// The native function for [`crate::lang::compile::repl::Purpose::Run`]. No script can spell its name.
     pub fn function(&self) -> Native {
         let outcomes = self.0.clone();
         let body = move |arguments: &[Value]| {

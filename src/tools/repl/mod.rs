@@ -24,7 +24,7 @@ use crate::ranks::log::Line;
 use crate::worlds::sim::{self, ProgressHook, Settings};
 use crate::{Report, Status};
 
-/// Why the session has stayed as it was.
+/// Why a change was rejected. The session stays as it was.
 pub struct Refusal {
     pub findings: Findings,
     /// None if no rank has run.
@@ -57,7 +57,7 @@ fn located(error: Diagnostic, compiled: &Compiled) -> Findings {
 pub enum Change<'c> {
     Type(&'c str),
     Load(&'c Path),
-    /// None for one on each core.
+    /// Sets the number of ranks. `None` means one on each core.
     Ranks(Option<u32>),
     TopologyName(&'c str),
     TopologyFile(PathBuf),
@@ -69,11 +69,11 @@ pub struct Session {
     transcript: Transcript,
     settings: Settings,
     seen: Seen,
-    /// All that an input can name.
+    /// The names in scope for the next input.
     pub names: Vec<String>,
     pub topology_names: Vec<String>,
     topology_place: Option<String>,
-    /// The topologies' notes that have been given.
+    /// The topology notes that have been shown, so that none is repeated.
     notes: Vec<String>,
     /// Whether a task is waiting for something that only a later input can bring.
     pub has_waiting_tasks: bool,
@@ -86,7 +86,7 @@ impl Session {
         Session { transcript, settings, ..Session::default() }
     }
 
-    /// Makes the change whole, or not at all.
+    /// Applies the change atomically: after a refusal, the session is unchanged.
     pub fn apply(&mut self, change: Change, progress: Option<ProgressHook>) -> Result<Answer, Refusal> {
         let mut next = self.clone();
         let change = match change {
@@ -107,7 +107,7 @@ impl Session {
         if is_replaced {
             (next.transcript.topology_file, next.transcript.topology_name) = (None, None);
         }
-        // A program's variables from its last run might hide names that it uses.
+        // Reloading a program restarts, since variables from its last run might shadow names that it uses.
         let runs_again = is_reload && compiled.ends_with_program;
         let mut remarks =
             if is_input { next.pass_on(std::mem::take(&mut compiled.ends_with_params)) } else { Vec::new() };
@@ -127,7 +127,7 @@ impl Session {
         let mut answer = next.seen.advance(&mut run, marks.take());
         next.has_waiting_tasks = run.status == Status::Deadlock && answer.is_complete();
         run.diagnostics.retain(|it| it.severity != Severity::Note || !self.notes.contains(&it.message));
-        // The warnings of a run that has ended are about messages and receives that later inputs may yet match.
+        // A completed run's warnings are dropped: they are about messages and receives that later inputs may yet match.
         if run.status != Status::Ok && !next.has_waiting_tasks {
             let findings = Findings { diagnostics: run.diagnostics, sources: compiled.code.sources.clone() };
             return Err(Refusal { findings, status: Some(run.status), output: answer.output });
@@ -142,7 +142,7 @@ impl Session {
         Ok(answer)
     }
 
-    /// Gives files the new values of their params, as `-p` does, and warns of those that it cannot.
+    /// Passes typed params on to files' params of the same name, as `-p` does. Warns where a value is not a literal.
     fn pass_on(&mut self, params: Vec<(String, Option<String>)>) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         for (name, literal) in params {
@@ -184,7 +184,7 @@ impl Session {
         Ok(())
     }
 
-    /// `-p` may name a param that is yet to be defined.
+    /// The settings without the `-p` options whose params are not defined yet.
     fn settings_for(&self, compiled: &Compiled) -> Settings {
         let mut settings = self.settings.clone();
         settings.params.retain(|(name, _)| compiled.code.has_param(name));
@@ -200,7 +200,7 @@ impl Session {
         Ok(())
     }
 
-    /// "8 ranks on 2 hosts"
+    /// The run's size, such as "8 ranks on 2 hosts".
     pub fn size(&self) -> &str {
         &self.seen.size
     }
@@ -223,7 +223,7 @@ impl Session {
         }
     }
 
-    /// The instructions of the function that `code` names, or else of `code` as a next input; of all if it is empty.
+    /// Disassembles the function that `code` names, or else `code` as the next input, or everything if `code` is empty.
     pub fn listing(&self, code: &str) -> Result<String, Refusal> {
         const INPUT_NAME: &str = "<ir>";
         let mut transcript = self.transcript.clone();

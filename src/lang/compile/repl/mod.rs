@@ -34,7 +34,7 @@ pub struct Input {
 #[derive(Clone, Default)]
 pub struct Transcript {
     pub inputs: Vec<Arc<Input>>,
-    /// The ranks were last restarted after so many inputs, of which only the definitions still count.
+    /// The number of inputs before the last restart. Their definitions still count, but their statements do not run.
     pub restart: usize,
     pub topology_file: Option<PathBuf>,
     pub topology_name: Option<String>,
@@ -42,35 +42,35 @@ pub struct Transcript {
 
 #[derive(Clone, Copy)]
 pub enum Purpose<'p> {
-    /// Each rank calls the function with its number and time before the last input, and with the value too after it.
+    /// Each rank calls this native with its rank and time before the last input, and after it with the value too.
     Run(&'p Native),
     List,
     Save(&'p Saving<'p>),
 }
 
 pub struct Compiled {
-    /// Its only topology is the chosen one.
+    /// The compiled session, which holds only the chosen topology.
     pub code: Code,
-    /// All that a further input can name.
+    /// The names in scope for the next input.
     pub names: Vec<String>,
     pub topology_names: Vec<String>,
-    /// Where the chosen topology is written.
+    /// The source location of the chosen topology.
     pub topology_place: Option<String>,
-    /// Whether the last input has a topology, and a `program`.
+    /// Whether the last input has a `topology`; the next field says the same of a `program`.
     pub ends_with_topology: bool,
     pub ends_with_program: bool,
-    /// The params typed in the last input that a file has too, each with its value if that is a literal.
+    /// The params typed in the last input that a file also declares, each with its value's text if that is a literal.
     pub ends_with_params: Vec<(String, Option<String>)>,
-    /// Empty unless it was the purpose.
+    /// Empty except for [`Purpose::Save`].
     pub script: Script,
 }
 
 /// An input, parsed.
 struct Entry {
     contents: Module,
-    /// The module that stands for what it sees.
+    /// The module that holds the names in scope for this input.
     scope: usize,
-    /// The start of its text.
+    /// An empty span at the start of the input's text.
     span: Span,
     is_file: bool,
 }
@@ -147,7 +147,7 @@ fn compile_here(transcript: &Transcript, purpose: Purpose, formats: NetworkForma
     })
 }
 
-/// A variable seems global at the prompt, but is the program's.
+/// Adds help to unknown-name errors about a top-level `let`, which looks global at the prompt but is a local.
 fn advise_on_variables(unit: &mut Unit, steps: &[Step]) {
     let variables = steps::variables(steps);
     for error in unit.errors.iter_mut().filter(|error| error.cause == Some(Cause::UnknownName)) {

@@ -11,13 +11,13 @@ use crate::lang::syntax::ast::{Expr, Item};
 pub struct Offer<'t> {
     pub name: Option<String>,
     pub body: &'t Expr,
-    /// From its keyword to its end.
+    /// From the `topology` keyword to the end of the block.
     pub span: Span,
-    /// The module whose names it sees.
+    /// The module in which the body's names are resolved.
     pub scope: usize,
-    /// Unless it is an input's own: the file that brings it, and its position among that file's topologies.
+    /// The module of the file that offers this topology, and its index among that file's. `None` if an input has it.
     pub through: Option<(usize, usize)>,
-    /// Whether it has come since the last restart.
+    /// Whether the topology was entered since the last restart.
     is_new: bool,
 }
 
@@ -27,7 +27,7 @@ fn offer(item: &Item, scope: usize, is_new: bool) -> Option<Offer<'_>> {
     Some(Offer { name, body, span: keyword.to(body.span), scope, through: None, is_new })
 }
 
-/// The default is first: the topology file's, the inputs' from the newest, and then those of imports.
+/// The available topologies, the default first: the topology file's, the inputs' from the newest, then the imports'.
 pub fn offers<'t>(globals: &Globals<'t>, entries: &'t [Entry], file: Option<usize>, restart: usize) -> Vec<Offer<'t>> {
     let of_file = |file: usize, alias: Option<&'t str>| {
         globals.topologies(file).into_iter().enumerate().filter_map(move |(position, (name, (module, item)))| {
@@ -51,7 +51,7 @@ pub fn offers<'t>(globals: &Globals<'t>, entries: &'t [Entry], file: Option<usiz
     file.into_iter().flat_map(|file| of_file(file, None)).chain(own).chain(imported).collect()
 }
 
-/// Has the chosen one compiled, and the new ones too, for their errors.
+/// Picks the topology and queues it for compilation. Newly entered ones are queued too, to report their errors.
 pub fn choose<'o, 't>(unit: &mut Unit<'t>, offers: &'o [Offer<'t>], transcript: &Transcript) -> Option<&'o Offer<'t>> {
     let wanted = &transcript.topology_name;
     let chosen = offers.iter().position(|offer| wanted.is_none() || offer.name == *wanted);

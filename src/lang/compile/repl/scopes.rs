@@ -8,7 +8,7 @@ use crate::lang::compile::globals::{Defined, Definition, Global, Globals};
 use crate::lang::literal::literal_value;
 use crate::lang::syntax::ast::{Expr, GlobalKind, Item, Kind};
 
-/// Fills the entry's scope with the `previous` one's names and its own, and gives the latter.
+/// Fills the entry's scope with the names of the `previous` scope and its own. Returns the names that it defines.
 ///
 /// An older function that mentions a changed name is copied into the new scope. Earlier inputs keep the original.
 pub fn open<'t>(globals: &mut Globals<'t>, entry: &'t Entry, previous: Option<usize>) -> Vec<&'t str> {
@@ -70,7 +70,7 @@ pub fn open<'t>(globals: &mut Globals<'t>, entry: &'t Entry, previous: Option<us
     defined
 }
 
-/// The names in the code, those of its own variables included.
+/// Every name that the code mentions, local variables included.
 fn mentions<'t>(code: impl IntoIterator<Item = &'t Expr>) -> FxHashSet<&'t str> {
     let mut names = FxHashSet::default();
     for code in code {
@@ -83,7 +83,7 @@ fn mentions<'t>(code: impl IntoIterator<Item = &'t Expr>) -> FxHashSet<&'t str> 
     names
 }
 
-/// The names and values of the params in an input that is no file.
+/// The names and values of the params in a typed input. A loaded file gives none.
 fn typed_params(entry: &Entry) -> impl Iterator<Item = (&String, &Expr)> {
     entry.contents.items.iter().filter(|_| !entry.is_file).filter_map(|item| match item {
         Item::Global { kind: GlobalKind::Param, name, value } => Some((&name.text, value)),
@@ -91,7 +91,7 @@ fn typed_params(entry: &Entry) -> impl Iterator<Item = (&String, &Expr)> {
     })
 }
 
-/// The constants that are params of that name in imported files, or in the topology's.
+/// The constant slots of the params called `name` in imported files and in the topology file.
 fn params_in_files(unit: &Unit, entries: &[Entry], name: &str) -> Vec<usize> {
     let in_files = unit.globals.definitions.iter().filter(|it| it.module < entries[0].scope && it.name.text == name);
     let params = in_files.filter(|it| matches!(it.what, Defined::Global(GlobalKind::Param, _)));
@@ -106,8 +106,8 @@ pub fn params_shared_with_files(unit: &Unit, entries: &[Entry]) -> Vec<(String, 
     shared.map(|(name, value)| (name.clone(), literal(value))).collect()
 }
 
-/// `-p` reaches params as it does in a file, except that one that is typed hides no file's, and one that is typed anew
-/// has the value typed.
+/// Assigns `-p` names as for a file, with two exceptions: a typed param does not hide a file's param of that name, and
+/// a param that is redefined at the prompt keeps the typed value.
 pub fn name_options(unit: &mut Unit, entries: &[Entry], topology_file: Option<usize>) {
     let roots: Vec<usize> = entries.iter().map(|entry| entry.scope).chain(topology_file).collect();
     unit.name_options(&roots);

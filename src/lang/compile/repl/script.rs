@@ -18,7 +18,7 @@ use crate::lang::syntax::parse_expression;
 use crate::lang::value::Value;
 
 pub struct Saving<'s> {
-    /// Where the file goes, as a canonical path.
+    /// The folder that the script is saved in, as a canonical path.
     pub folder: &'s Path,
     pub ranks: Option<u32>,
     pub params: &'s [(String, String)],
@@ -27,7 +27,7 @@ pub struct Saving<'s> {
 #[derive(Default)]
 pub struct Script {
     pub text: String,
-    /// The arguments of `gcs run` for what the text cannot say.
+    /// The `gcs run` arguments for the settings that the script's text cannot express.
     pub options: Vec<String>,
 }
 
@@ -35,11 +35,11 @@ struct Writer<'w, 't> {
     unit: &'w Unit<'t>,
     entries: &'t [Entry],
     saving: &'w Saving<'w>,
-    /// The names given out, and those of variables.
+    /// The names in use: those assigned so far, and those of the session's `let` variables.
     taken: FxHashSet<String>,
-    /// By definition.
+    /// Each definition's name in the script, by definition index.
     names: FxHashMap<usize, String>,
-    /// By file, and by whether it was imported without one. All get an alias, so that none hides another's names.
+    /// Import aliases, by module and by whether `as` was absent. Every import gets one, so that none shadows another.
     aliases: IndexMap<(usize, bool), String>,
 }
 
@@ -85,7 +85,7 @@ pub(super) fn write<'t>(
     Script { text: parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"), options }
 }
 
-/// Whether the compiler might refuse it as a statement without effect.
+/// Whether the compiler might reject `expr` as a statement without effect.
 fn is_mere_value(expr: &Expr) -> bool {
     use Kind::*;
     match &*expr.kind {
@@ -122,7 +122,7 @@ impl<'t> Writer<'_, 't> {
         earlier.any(|entry| self.unit.code.sources.file(entry.span).text.contains(word))
     }
 
-    /// A name that nothing in the session has.
+    /// Reserves a fresh name based on `stem`, which occurs nowhere in the session.
     fn invent(&mut self, stem: &str) -> String {
         let mut candidates = [stem.to_string()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
         let name =
@@ -131,7 +131,7 @@ impl<'t> Writer<'_, 't> {
         name
     }
 
-    /// `name` itself, unless that would capture another's uses.
+    /// Reserves `name`, or a fresh variant if it is taken or would shadow a library or built-in name used earlier.
     fn claim(&mut self, name: &str, scope: usize) -> String {
         let hides = matches!(self.unit.resolve(LIBRARY, name), Ok(Some(_))) && self.is_written(name, scope);
         if !hides && self.taken.insert(name.to_string()) { name.to_string() } else { self.invent(name) }
@@ -143,7 +143,7 @@ impl<'t> Writer<'_, 't> {
             let name = self.claim(&name.text, scope);
             self.names.insert(number, name);
         }
-        // The first import's topology is the default.
+        // The chosen topology's file is imported first, since the first import's topology is the default.
         if let Some(file) = network {
             let alias = self.invent("network");
             self.aliases.insert((file, true), alias);
@@ -165,7 +165,7 @@ impl<'t> Writer<'_, 't> {
         Value::from(&*path.strip_prefix(self.saving.folder).unwrap_or(path).to_string_lossy()).to_literal()
     }
 
-    /// None for what the library has, or is built in.
+    /// The global's name in the script. `None` for library and built-in names, which stay as written.
     fn name_of(&self, global: Global) -> Option<String> {
         match global {
             Global::Module(file) => self.aliases.get(&(file, false)).cloned(),
@@ -177,7 +177,7 @@ impl<'t> Writer<'_, 't> {
         }
     }
 
-    /// The paths that are spelled out in calls of `read_csv`, as they are to be from the file's folder.
+    /// The literal paths in `read_csv` calls, rewritten to resolve from the script's folder.
     fn table_paths(&self, within: Span) -> BTreeMap<Span, String> {
         let file = self.unit.code.sources.file(within);
         let entry = self.entries.iter().filter(|entry| entry.span.start as usize == file.start);
@@ -197,7 +197,7 @@ impl<'t> Writer<'_, 't> {
         paths
     }
 
-    /// The source at `span`, with the names that it has stood for in `scope`.
+    /// The source text at `span`, with each global that it refers to in `scope` renamed for the script.
     fn code(&self, scope: usize, span: Span) -> String {
         let [from, to] = [span.start, span.end].map(|start| (scope, Span { start, end: 0 }));
         let references = self.unit.references.iter().flat_map(|references| references.range(from..to));
@@ -211,7 +211,7 @@ impl<'t> Writer<'_, 't> {
         text + sources.text(Span { start, ..span })
     }
 
-    /// A `var` that is initialized among the `late` steps gets its value there.
+    /// A definition's source text. A `var` initialized in the `late` steps is declared as `none`, and assigned there.
     fn definition(&self, number: usize, definition: &Definition, late: &[Step]) -> String {
         let name = &self.names[&number];
         let rest = |last: &Expr| self.code(definition.module, Span { start: definition.name.span.end, ..last.span });
@@ -232,19 +232,19 @@ impl<'t> Writer<'_, 't> {
         }
     }
 
-    /// `= value`
+    /// The text `= value` of a definition.
     fn value(&self, definition: &Definition, value: &Expr) -> String {
         format!("= {}", self.expression(definition.module, value))
     }
 
-    /// With the parentheses that its span leaves out, inside which lines do not end it.
+    /// The source text of `expr`, in parentheses if it needs them to span several lines.
     fn expression(&self, scope: usize, expr: &Expr) -> String {
         let code = self.code(scope, expr.span);
         let goes_on_bare = parse_expression(&code).is_some() || parse_expression(&format!("({code})")).is_none();
         if goes_on_bare { code } else { format!("({code})") }
     }
 
-    /// The `-p` that sets it.
+    /// The last `-p` option that sets `param`, as name and value.
     fn given(&self, param: &Definition) -> Option<&(String, String)> {
         let Defined::Global(GlobalKind::Param, _) = param.what else { return None };
         let names = &self.unit.code.constants[param.number? as usize].option_names;

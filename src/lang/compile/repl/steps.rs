@@ -15,13 +15,13 @@ use crate::lang::value::{Callee, Value};
 
 #[derive(Clone)]
 pub enum Step<'t> {
-    /// An input starts. What it defines hides the variables of those names.
+    /// The start of an input. The names in `defined` shadow earlier `let` variables.
     Enter {
         scope: usize,
         span: Span,
         defined: Vec<&'t str>,
     },
-    /// Gives a `var` its value. That it happens only now keeps it from changing what went before.
+    /// Initializes a `var` at its own input and not at program start, so that earlier inputs run as they did.
     Initialize(usize),
     Run(&'t Expr),
     /// The statement that gives the input its value.
@@ -39,7 +39,7 @@ fn outer_return(code: &Expr) -> Option<Span> {
     found
 }
 
-/// A `return` must not skip later inputs, so a `program` with one becomes the call of a function, with its span.
+/// A `return` must not skip later inputs, so a `program` that has one is wrapped in a call of a lambda with its span.
 pub fn confine_returns(items: &mut [Item], errors: &mut Vec<Diagnostic>) {
     for item in items {
         match item {
@@ -58,7 +58,7 @@ pub fn confine_returns(items: &mut [Item], errors: &mut Vec<Diagnostic>) {
     }
 }
 
-/// Unless it `runs`, only the input's definitions count.
+/// Appends one input's steps. If `runs` is false, its statements are skipped and only its definitions count.
 pub fn add<'t>(steps: &mut Vec<Step<'t>>, globals: &Globals<'t>, entry: &'t Entry, defined: Vec<&'t str>, runs: bool) {
     steps.push(Step::Enter { scope: entry.scope, span: entry.span, defined });
     let items = &entry.contents.items;
@@ -89,7 +89,7 @@ pub fn add<'t>(steps: &mut Vec<Step<'t>>, globals: &Globals<'t>, entry: &'t Entr
     steps.extend(shown);
 }
 
-/// The variables that outlast their input.
+/// The names of the top-level `let` variables, which later inputs can use.
 pub fn variables<'t>(steps: &[Step<'t>]) -> FxHashSet<&'t str> {
     let mut names = FxHashSet::default();
     for step in steps {
@@ -122,7 +122,7 @@ impl<'t> Emitter<'_, 't> {
                     }
                 }
                 Step::Initialize(definition) => {
-                    // A `var` outlasts a restart, so its value cannot come from variables, which do not.
+                    // Hide the `let` variables from the initializer: a `var` survives a restart, and they do not.
                     let names: Vec<&str> = self.locals.iter_mut().map(|it| std::mem::take(&mut it.name)).collect();
                     self.initialize(*definition);
                     self.locals.iter_mut().zip(names).for_each(|(local, name)| local.name = name);
