@@ -11,7 +11,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// With the defaults of `gcs run`.
+    /// A simulation of `program` with the defaults of `gcs run`.
     pub fn new(program: &Program) -> Self {
         Simulation { program: program.clone(), settings: Settings::default() }
     }
@@ -58,7 +58,7 @@ impl Simulation {
         self.with(|settings| settings.seed = seed)
     }
 
-    /// Makes larger messages wait for their receive; 0 makes every message wait.
+    /// Sets the eager limit: a send of more bytes waits for its receive (rendezvous). 0 makes every send wait.
     #[must_use]
     pub fn eager_limit(self, bytes: u64) -> Self {
         self.with(|settings| settings.eager_limit = Some(bytes as f64))
@@ -82,7 +82,8 @@ impl Simulation {
         self.with(|settings| settings.limits.memory = bytes as f64)
     }
 
-    /// An error means that no rank has run. A failure, deadlock or limit after that is the report's status.
+    /// Runs the simulation. `Err` means that no rank has run; a later failure, deadlock or limit is the report's
+    /// status.
     pub fn run(&self) -> Result<Report, Error> {
         self.run_showing(None)
     }

@@ -45,7 +45,8 @@ fn too_deep() -> Diagnostic {
 }
 
 impl Value {
-    /// It copies what the script's value shares, so it refuses one whose copy would be too large.
+    /// Deep-copies a script's value. Shared parts are copied each time, so a value that would grow too large is
+    /// refused.
     pub(super) fn from_argument(value: &script::Value) -> Outcome<Value> {
         let weight = |item: &script::Value| match item {
             script::Value::Text(text) => text.len() / size_of::<Value>(),

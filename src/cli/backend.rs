@@ -20,7 +20,7 @@ pub enum Backend {
     Mpi,
 }
 
-/// The refusal of what only a build with MPI can do.
+/// The error for a feature that needs a build with MPI.
 #[cfg(not(feature = "mpi"))]
 pub fn needs_mpi(what: &str) -> Diagnostic {
     Diagnostic::error(format!("this gcs was built without MPI, which {what} needs"))
@@ -33,7 +33,8 @@ pub fn run(_: &Path, _: &RunOptions, _: &mut impl Write) -> std::io::Result<Exit
     Ok(refuse(&needs_mpi("--backend mpi").into()))
 }
 
-/// Rank 0 prints and has the exit status. The others are silent, unless only they have met bad input.
+/// Runs this process's rank. Rank 0 prints the report and sets the exit status. Other ranks print only an input error
+/// that rank 0 did not get.
 #[cfg(feature = "mpi")]
 pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::Result<Exit> {
     let mut transport = match mpi::Transport::open() {
@@ -61,7 +62,7 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
     Ok(exit)
 }
 
-/// Every process calls this. It runs only if none brings an error, and only rank 0 gets the report.
+/// A collective call: runs the simulation unless any process passes an error. Only rank 0 gets the report.
 #[cfg(feature = "mpi")]
 pub fn run_together(
     transport: &mut mpi::Transport,

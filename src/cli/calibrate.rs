@@ -34,7 +34,7 @@ impl Arguments {
         self.output.iter().try_for_each(|path| files::check_writable(path, &self.table))
     }
 
-    /// A file that cannot be written is printed, so that no measurement is lost.
+    /// Writes out the calibrated topology. If the file cannot be written, prints it, so that no measurement is lost.
     fn deliver(&self, calibration: Outcome<Calibration>, out: &mut impl Write) -> std::io::Result<Exit> {
         let Calibration { source, warnings } = match calibration {
             Ok(calibration) => calibration,
@@ -59,7 +59,7 @@ fn measure(_: &Arguments, _: &mut impl Write) -> std::io::Result<Exit> {
     Ok(refuse(&error.into()))
 }
 
-/// Rank 0 writes the file and has the exit status.
+/// Measures the network over MPI. Rank 0 writes the file and sets the exit status.
 #[cfg(feature = "mpi")]
 fn measure(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
     use crate::tools::calibrate::survey;

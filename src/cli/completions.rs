@@ -16,7 +16,7 @@ Examples:
   source <(gcs completions zsh)     # in ~/.zshrc, after compinit
   gcs completions fish | source     # in ~/.config/fish/config.fish";
 
-/// Left alone, the generated function answers `gcs run <Tab>` with the options.
+/// Makes bash complete `gcs run <Tab>` with file names. The generated function alone would offer the options.
 const BASH_FILES_FIRST: &str = r#"
 _gcs_files_first() {
     _gcs "$@"
@@ -30,7 +30,7 @@ pub fn run(shell: Shell, commands: Command, out: &mut impl Write) -> std::io::Re
         let name = command.get_name().to_string();
         command.mut_args(|argument| with_choices(&name, argument))
     });
-    // The generator panics where it cannot write.
+    // `clap_complete` panics on a write error, so it writes to a buffer.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut commands, "gcs", &mut script);
     if shell == Shell::Bash {

@@ -62,7 +62,7 @@ fn unknown(name: &str) -> Diagnostic {
     error.suggest_near(&stem, names()).or_help("`gcs example` lists them")
 }
 
-/// Fails if something else has the name of a file that is needed.
+/// The examples' files that are not in the current folder yet. Fails if one is there with other contents.
 fn missing_files(chosen: &[Example]) -> Outcome<Vec<File>> {
     let (missing, present): (Vec<File>, Vec<File>) =
         examples::files(chosen).into_iter().partition(|file| Path::new(&file.name).symlink_metadata().is_err());

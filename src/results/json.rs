@@ -43,7 +43,7 @@ struct Finding<'r> {
     place: Option<String>,
 }
 
-/// Written as an integer where it is one.
+/// A byte count, serialized as an integer if it is whole.
 struct Bytes(f64);
 
 impl Serialize for Bytes {
@@ -65,7 +65,7 @@ struct Link {
     busier_direction: f64,
 }
 
-/// Written one by one, as there may be millions.
+/// The links' usage, serialized as a stream because there may be millions of links.
 struct Links<'r>(&'r Run);
 
 impl Serialize for Links<'_> {
@@ -81,7 +81,7 @@ impl Serialize for Links<'_> {
 }
 
 impl Report {
-    /// `brief` leaves out the lists that grow with the machine.
+    /// The report as JSON. `brief` leaves out `finish` and `links`, which grow with the machine.
     pub(crate) fn json(&self, brief: bool, explained: bool) -> Json<'_> {
         let run = &self.run;
         let mut algorithms: IndexMap<&str, IndexMap<&str, u64>> = IndexMap::new();

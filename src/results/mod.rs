@@ -28,7 +28,7 @@ pub struct Report {
     pub(crate) findings: Findings,
 }
 
-/// The seconds of all ranks together, each from the start to its own end.
+/// Seconds spent by activity, summed over all ranks, each from time 0 to its own end.
 #[derive(serde::Serialize)]
 struct Spent {
     compute: f64,

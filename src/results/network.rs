@@ -16,7 +16,7 @@ use crate::network::topology::{
 /// Of hosts and of links, at most this many rows are shown.
 const SHOWN_ROWS: usize = 40;
 
-/// What every picture of such a network says.
+/// The caveat on every drawing of a network whose shape is inferred.
 pub const INFERRED_SHAPE: &str =
     "The shape is inferred from the routes, as the platform does not say where its links end.";
 
@@ -35,7 +35,7 @@ pub struct Counts {
     pub route: Option<Way>,
 }
 
-/// A route, as declared.
+/// A route, with the declared latency and bandwidth of its links.
 #[derive(Serialize)]
 pub struct Way {
     latency: f64,
@@ -83,7 +83,7 @@ fn write_columns(out: &mut Formatter, indent: &str, rows: &[(String, String)]) -
     })
 }
 
-/// A row for each stretch of a statement's hosts or links that are alike.
+/// Writes one row for each run of consecutive hosts or links that one statement declared with equal properties.
 fn write_rows<S: PartialEq>(
     out: &mut Formatter,
     blocks: impl Iterator<Item = Range<u32>>,
@@ -173,7 +173,7 @@ impl Description<'_> {
         }
     }
 
-    /// Between two hosts, clusters or routers.
+    /// The route between two named hosts, clusters or routers.
     pub fn way(&self, from: &str, to: &str) -> Outcome<Way> {
         let (topology, mut route) = (self.0, Vec::new());
         let node = |name: &str| topology.node(&Reference::outer(name));
@@ -198,7 +198,7 @@ fn quoted(text: &str) -> String {
 }
 
 impl Dot<'_> {
-    /// `members` has the nodes and the zones right inside each zone.
+    /// Writes a zone's nodes, and its child zones as subgraphs. `members` has each zone's own nodes and children.
     fn write_zone(&self, out: &mut Formatter, zone: usize, members: &[(Vec<u32>, Vec<usize>)]) -> Result {
         let (indent, (nodes, inner)) = (2 * self.0.zones()[zone].depth as usize + 2, &members[zone]);
         for &number in nodes {
@@ -233,7 +233,7 @@ impl Display for Dot<'_> {
         writeln!(out, "graph network {{")?;
         self.write_zone(out, 0, &members)?;
         if topology.has_inferred_shape {
-            // After the zones, which would inherit it.
+            // The graph's label comes after the subgraphs, which would otherwise inherit it.
             writeln!(out, "  label={}", quoted(INFERRED_SHAPE))?;
         }
         for edge in topology.edges().iter().filter(|edge| edge.ends[0] != edge.ends[1]) {

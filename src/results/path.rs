@@ -6,19 +6,19 @@ use crate::network::traffic::Passage;
 use crate::ranks::log::History;
 use crate::ranks::log::history::{Step, StepKind};
 
-/// Seconds, by what they went into.
+/// A duration in seconds, broken down by cause.
 #[derive(Clone, Copy, Default, serde::Serialize)]
 pub struct Parts {
     pub compute: f64,
     pub latency: f64,
-    /// What the bytes would have needed alone.
+    /// The time that the bytes would have needed without competing traffic.
     pub transfer: f64,
-    /// What they needed beyond that.
+    /// The extra time that the bytes needed because of competing traffic.
     pub contention: f64,
     pub overhead: f64,
     /// `sleep`s and timeouts.
     pub sleep: f64,
-    /// The whole way of messages through a storage queue.
+    /// The whole travel time of messages that went through a storage queue.
     pub queue: f64,
     pub startup: f64,
 }
@@ -53,7 +53,8 @@ impl Parts {
         }
     }
 
-    /// A buffer ends the sending while bytes still move, so both steps have their share of the passage.
+    /// Splits a step of a buffered send. The send returns while bytes still move, so the `Sending` and the `Arriving`
+    /// step each get their share of the transfer and contention.
     fn of_buffered(step: &Step, passage: &Passage) -> Parts {
         let moving = (step.end.min(passage.ended) - step.start.max(passage.began)).max(0.0);
         let contention =
@@ -61,7 +62,7 @@ impl Parts {
         Parts { latency: step.end - step.start - moving, transfer: moving - contention, contention, ..Parts::default() }
     }
 
-    /// Each with its name for people.
+    /// Each part with its label in reports.
     pub fn named(&self) -> [(&'static str, f64); 8] {
         [
             ("computing", self.compute),
@@ -93,7 +94,7 @@ impl AddAssign for Parts {
     }
 }
 
-/// From time 0 on, without gaps.
+/// The steps of the critical path, in order from time 0 and without gaps.
 pub fn critical_path(history: &History) -> Vec<&Step> {
     let step = |number: Option<u32>| number.map(|number| &history.steps[number as usize]);
     let mut path: Vec<&Step> = std::iter::successors(step(history.last_step), |last| step(last.cause)).collect();

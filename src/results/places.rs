@@ -19,12 +19,12 @@ pub struct Place {
     text: String,
 }
 
-/// Where a figure comes from.
+/// The source line that a figure in a report is attributed to.
 #[derive(Default, Serialize)]
 pub struct Origin {
     /// `file:line`, or None for what no line has caused.
     pub place: Option<String>,
-    /// In a replay, the figure is of all lines with this action, and `place` is the first of them.
+    /// In a replay, the figure covers all lines with this action, and `place` is the first of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<String>,
 }
@@ -54,12 +54,12 @@ impl<'s> Places<'s> {
         Places { sources, numbers: FxHashMap::default(), lines: IndexMap::default(), by_action: false }
     }
 
-    /// A line of a recording runs only once, so here all its lines with one action count as one.
+    /// Like [`Places::new`], but groups a recording's lines by action, since each of those lines runs only once.
     pub fn by_action(sources: &'s Sources) -> Self {
         Places { by_action: true, ..Places::new(sources) }
     }
 
-    /// That of the line on which the span starts.
+    /// The number given to the line on which the span starts.
     pub fn number(&mut self, span: Option<Span>) -> Option<u32> {
         let span = span?;
         Some(*self.numbers.entry(span).or_insert_with(|| {

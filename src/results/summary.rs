@@ -14,7 +14,7 @@ fn amount(dimension: Dimension, amount: f64) -> String {
     show_rounded(dimension, amount, 6)
 }
 
-/// As `gcs run` prints it, with its time and rank.
+/// A printed line as `gcs run` shows it, with its time and rank.
 impl Display for Line {
     fn fmt(&self, formatter: &mut Formatter) -> Result {
         let speaker = self.rank.map_or("setup".to_string(), |rank| format!("rank {rank}"));

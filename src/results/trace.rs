@@ -24,7 +24,7 @@ struct Slice {
     name: &'static str,
     rank: u32,
     place: Option<Span>,
-    /// In nanoseconds, the finest that readers keep.
+    /// Start and end in whole nanoseconds, the finest resolution that trace viewers keep.
     times: [f64; 2],
     arrow: Option<Arrow>,
 }
@@ -62,12 +62,12 @@ fn slices(history: &History, run_end: f64) -> Vec<Slice> {
     slices
 }
 
-/// For each thread of a rank, from when on it is free.
+/// A rank's trace threads: the free ones, and a min-heap of the busy ones by the time at which they become free.
 #[derive(Clone, Default)]
 struct Threads(std::collections::BTreeSet<usize>, std::collections::BinaryHeap<std::cmp::Reverse<(u64, usize)>>);
 
 impl Threads {
-    /// The first thread that is free. A slice without length keeps its nanosecond, so that arrows find it.
+    /// Assigns a slice to the lowest free thread. An empty slice holds it for 1ns, so that arrows can bind to it.
     fn take(&mut self, [start, end]: [f64; 2]) -> usize {
         let Threads(free, busy) = self;
         while let Some(&std::cmp::Reverse((_, thread))) = busy.peek().filter(|first| first.0.0 <= start as u64) {
@@ -92,8 +92,8 @@ impl Report {
         writeln!(out, "\n]}}")
     }
 
-    /// Readers take process and thread 0 for the idle one, so both count from 1. Some bind an arrow
-    /// only to slices of its own category, so there is just one.
+    /// Emits the ranks' slices, message arrows and prints. Viewers take id 0 for the idle process or thread, so ids
+    /// count from 1. Some bind an arrow only to slices of its own category, so all events share one category.
     fn emit_ranks(&self, history: &History, emit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
         let (run, mut places) = (&self.run, Places::new(&self.findings.sources));
         for (pid, &host) in (1..).zip(&run.placement.hosts) {

@@ -1,4 +1,4 @@
-//! Events by time: a radix heap, which takes out all events of one instant in one pass.
+//! The event queue: a radix heap, which takes out all events of one instant in one pass.
 
 /// Times that differ by less than this fraction are one instant. Sums that are equal on paper differ by rounding.
 const RESOLUTION: f64 = 1e-13;
@@ -9,7 +9,7 @@ pub fn end_of_instant(time: f64) -> f64 {
     time * (1.0 + RESOLUTION)
 }
 
-/// The least of some times. None is NaN, which spares the care of `f64::min`.
+/// The minimum of `times`. No time may be NaN, which allows a cheaper comparison than `f64::min`.
 #[inline(always)]
 pub fn earliest<const N: usize>(times: [f64; N]) -> f64 {
     times.into_iter().reduce(|a, b| if b < a { b } else { a }).unwrap_or(f64::INFINITY)
@@ -18,14 +18,14 @@ pub fn earliest<const N: usize>(times: [f64; N]) -> f64 {
 /// Emptied buckets keep buffers up to this many events.
 const KEPT_CAPACITY: usize = 1 << 14;
 
-/// Times are never negative, so their bits sort as they do. An event lies in the bucket numbered by the highest
-/// bit in which its time differs from `floor`.
+/// A priority queue of events by time. Times are never negative, so their bits sort as they do. An event lies in the
+/// bucket numbered by the highest bit in which its time differs from `floor`.
 #[derive(Clone)]
 pub struct Agenda<T> {
     buckets: [Vec<(u64, T)>; 64],
     earliest: [u64; 64],
     occupied: u64,
-    /// The time last taken out. Events scheduled before it happen at it.
+    /// The bits of the time last taken out. An event scheduled for an earlier time happens at this one.
     floor: u64,
     len: usize,
 }
@@ -51,7 +51,7 @@ impl<T: Copy> Agenda<T> {
         self.occupied |= 1 << bucket;
     }
 
-    /// Infinite if there is no event.
+    /// The time of the earliest event, or infinity if there is none.
     #[inline]
     pub fn next_time(&self) -> f64 {
         self.earliest.get(self.occupied.trailing_zeros() as usize).map_or(f64::INFINITY, |&key| f64::from_bits(key))

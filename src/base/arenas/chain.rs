@@ -53,7 +53,7 @@ impl<I: Id> Chain<I> {
         self.first.some()
     }
 
-    /// The item of a chain that has just one.
+    /// The chain's only item. `None` if it has none, or several.
     #[inline]
     pub fn only(self) -> Option<I> {
         self.first().filter(|&first| first == self.last)

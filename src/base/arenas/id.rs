@@ -14,14 +14,14 @@ pub trait Id: Copy + Eq {
         self.number() as usize
     }
 
-    /// None for [`Id::NONE`].
+    /// The id as an `Option`: `None` for [`Id::NONE`].
     #[inline(always)]
     fn some(self) -> Option<Self> {
         (self != Self::NONE).then_some(self)
     }
 }
 
-/// For a table whose numbers never leave the type that owns it.
+/// Plain `u32` ids, for a table that is private to the type that owns it.
 impl Id for u32 {
     const NONE: u32 = super::NONE;
 

@@ -15,5 +15,5 @@ pub use on_demand::OnDemand;
 pub use prefetch::prefetch;
 pub use slab::Slab;
 
-/// The id of nothing.
+/// The sentinel for a missing id.
 pub const NONE: u32 = u32::MAX;

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::Id;
 
-/// Every id has an item, which starts as the default.
+/// A table indexed by id that grows on access. Every item starts as the default.
 #[derive(Clone)]
 pub struct OnDemand<T, I = u32>(Vec<T>, PhantomData<I>);
 
@@ -28,7 +28,7 @@ impl<T: Default, I: Id> OnDemand<T, I> {
         self.0.get(id.index())
     }
 
-    /// The items up to that id.
+    /// The items up to the highest id that [`OnDemand::at`] has been given.
     pub fn iter(&self) -> impl Iterator<Item = (I, &T)> {
         (0..).map(I::from_number).zip(&self.0)
     }

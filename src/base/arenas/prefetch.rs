@@ -1,4 +1,4 @@
-//! Asking for memory ahead of its use.
+//! Cache prefetching.
 
 /// Starts to load the item's first `LINES` cache lines. It changes nothing that a program can observe.
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::Id;
 
-/// A released slot keeps its contents, so that the next user finds its buffers and counters.
+/// A slab allocator. A released slot keeps its contents, so that the next user can reuse its buffers and counters.
 #[derive(Clone)]
 pub struct Slab<T, I = u32> {
     slots: Vec<T>,
@@ -24,7 +24,7 @@ impl<T, I> Default for Slab<T, I> {
 }
 
 impl<T, I: Id> Slab<T, I> {
-    /// The slot that was released last, with its old contents.
+    /// Takes the most recently released slot, with its old contents. `None` if no slot is free.
     #[inline]
     pub fn reuse(&mut self) -> Option<I> {
         let id = self.free.pop()?;

@@ -13,29 +13,29 @@ use crate::results::places::{Origin, Places};
 #[derive(Serialize)]
 pub struct Hotspot {
     pub link: String,
-    /// Those that it held back, and the seconds that they lost together.
+    /// How many messages contention on this link delayed. `seconds_lost` is their total delay.
     pub messages: usize,
     pub seconds_lost: f64,
-    /// When it first and last held one back, and for how much of the time between it did.
+    /// When contention on the link began and ended. `seconds_contended` is how much of that span was contended.
     pub start: f64,
     pub end: f64,
     pub seconds_contended: f64,
-    /// The greatest `load` that it had then.
+    /// The link's greatest background `load` while it was contended.
     pub load: f64,
     pub causes: Vec<Cause>,
 }
 
-/// What one source line sent over the link in that time.
+/// The traffic that one source line sent over the link while it was contended.
 #[derive(Default, Serialize)]
 pub struct Cause {
-    /// Without a place for background traffic.
+    /// The sending line. Background traffic has no place.
     #[serde(flatten)]
     pub origin: Origin,
     pub ranks: Vec<u32>,
     pub bytes: f64,
 }
 
-/// The times at which any of the losses went on, in order.
+/// The intervals in which any of the losses went on, merged and sorted.
 fn episodes(losses: &[&Loss]) -> Vec<(f64, f64)> {
     let mut spans: Vec<(f64, f64)> = losses.iter().map(|loss| (loss.start, loss.end)).collect();
     spans.sort_by(|a, b| a.0.total_cmp(&b.0));

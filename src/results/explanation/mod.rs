@@ -15,13 +15,13 @@ use crate::ranks::log::History;
 use crate::ranks::log::history::{Step, StepKind};
 use crate::worlds::sim::Status;
 
-/// The length of each ranking.
+/// The most entries that a ranking keeps.
 const RANKED: usize = 10;
 
 #[derive(Serialize)]
 pub struct Explanation {
     parts: Parts,
-    /// In the order in which the path first meets them.
+    /// The source lines on the critical path, in order of first appearance.
     path: Vec<PathLine>,
     waited_for: Vec<waiting::Awaited>,
     hotspots: Vec<hotspots::Hotspot>,
@@ -39,11 +39,11 @@ struct PathLine {
     parts: Parts,
     ranks: Vec<u32>,
     messages: usize,
-    /// The longest first.
+    /// The links that limited this line's messages, by transfer time, longest first.
     bottlenecks: Vec<Bottleneck>,
 }
 
-/// The messages of a line that had one bottleneck.
+/// The messages of one source line that had the same bottleneck link.
 #[derive(Serialize)]
 struct Bottleneck {
     link: String,
@@ -59,7 +59,7 @@ fn distinct(ranks: &mut Vec<u32>) {
     ranks.dedup();
 }
 
-/// The greatest first. Of equal ones, the earlier stays ahead.
+/// Keeps the [`RANKED`] items with the greatest `amount`, greatest first. Ties keep their order.
 fn rank_by<T>(items: &mut Vec<T>, amount: impl Fn(&T) -> f64) {
     items.sort_by(|a, b| amount(b).total_cmp(&amount(a)));
     items.truncate(RANKED);
@@ -95,7 +95,7 @@ impl PathLine {
 }
 
 impl Report {
-    /// None unless the run has kept its history.
+    /// Explains the run's duration. `None` unless the run has kept its history.
     pub(crate) fn explanation(&self) -> Option<Explanation> {
         let (history, topology) = (self.run.history.as_ref()?, &self.run.topology);
         let mut places = Places::by_action(&self.findings.sources);

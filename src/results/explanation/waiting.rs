@@ -15,9 +15,9 @@ use crate::results::places::{Origin, Places};
 #[derive(Serialize)]
 pub struct Awaited {
     pub rank: u32,
-    /// Summed over all tasks that waited.
+    /// The time spent waiting for this rank, summed over all tasks that waited.
     pub seconds: f64,
-    /// Where the rank was for most of that.
+    /// The source line at which this rank caused the most waiting.
     #[serde(flatten)]
     pub origin: Origin,
 }
@@ -25,7 +25,7 @@ pub struct Awaited {
 /// Skew-binary jump pointers, which find a step's earlier cause in logarithmic time.
 struct Chains<'s> {
     steps: &'s [Step],
-    /// Each step's depth, and an earlier cause of it, or itself if it has none.
+    /// For each step: its depth in its chain of causes, and the ancestor to jump to (itself, if it has no cause).
     jumps: Vec<(u32, u32)>,
 }
 
@@ -42,7 +42,7 @@ impl<'s> Chains<'s> {
         Chains { steps, jumps }
     }
 
-    /// The latest step of the chain that ends with `last` which had started by `time`.
+    /// Follows the causes of `last` back to the latest step that had started by `time`.
     fn under_way_at(&self, mut last: u32, time: f64) -> u32 {
         let is_later = |step: u32| self.steps[step as usize].start > time;
         while let Some(cause) = self.steps[last as usize].cause.filter(|_| is_later(last)) {
@@ -52,7 +52,7 @@ impl<'s> Chains<'s> {
     }
 }
 
-/// By step, the seconds for which tasks of other ranks waited through it.
+/// For each step, the total seconds that tasks of other ranks spent waiting on it.
 fn seconds_waited(history: &History) -> Vec<f64> {
     let (steps, chains) = (&history.steps, Chains::new(&history.steps));
     let (mut waiters, mut seconds) = (vec![0i64; steps.len()], vec![0.0; steps.len()]);

@@ -1,4 +1,4 @@
-//! What each bundle of links carried over time, and what it offered. Both are in bytes a second.
+//! The throughput and the capacity of each bundle of links over time, in bytes a second.
 
 use serde::Serialize;
 
@@ -8,7 +8,7 @@ use crate::network::topology::{LinkSpec, Medium};
 use crate::network::traffic::Traffic;
 use crate::worlds::sim::Run;
 
-/// Of all series together.
+/// The most points in all series together.
 const MOST_POINTS: usize = 120_000;
 
 #[derive(Serialize)]
@@ -16,7 +16,8 @@ const MOST_POINTS: usize = 120_000;
 struct Load {
     is_shared: bool,
     is_unshared: bool,
-    /// From the bundle's first end, and from its second. A shared medium has both in the first.
+    /// Throughput in each direction: from the bundle's first end, then from its second. A shared medium has the sum of
+    /// both in the first series.
     rates: [Vec<(f64, f32)>; 2],
     capacity: Vec<(f64, f32)>,
 }
@@ -62,7 +63,7 @@ impl Loads {
     }
 }
 
-/// The greatest length to which the series can be cut so that all fit.
+/// The greatest length to which the series can be cut so that together they fit in [`MOST_POINTS`].
 fn fair_length(mut lengths: Vec<usize>) -> usize {
     lengths.sort_unstable();
     let mut left = MOST_POINTS;

@@ -32,14 +32,14 @@ pub struct Node {
     pub zone: u32,
     hosts: u32,
     pub ranks: u32,
-    /// The lowest of those ranks.
+    /// The lowest rank placed on this node.
     rank: Option<u32>,
 }
 
-/// One link, or all between the same two nodes if one of those is folded.
+/// A drawn link: one link, or all links between the same two nodes if either node is folded.
 #[derive(Serialize)]
 pub struct Bundle {
-    /// Of its first link.
+    /// The name of the bundle's first link.
     name: String,
     count: u32,
     ends: [u32; 2],
@@ -48,18 +48,18 @@ pub struct Bundle {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Map {
-    /// Each after its parent.
+    /// The drawn zones, each listed after its parent.
     zones: Vec<Zone>,
     pub nodes: Vec<Node>,
     pub bundles: Vec<Bundle>,
-    /// Two nodes and a bundle.
+    /// Each edge as `[node, node, bundle]`.
     edges: Vec<[u32; 3]>,
     is_folded: bool,
     caveat: Option<&'static str>,
-    /// By node of the topology.
+    /// For each node of the topology, the map node that it is drawn as.
     #[serde(skip)]
     drawn_as: Vec<u32>,
-    /// By link: its first edge, and its bundle.
+    /// For each link of the topology, its first edge and its bundle.
     #[serde(skip)]
     links: Vec<Option<(Edge, u32)>>,
 }
@@ -73,7 +73,7 @@ enum Fold {
     Run,
 }
 
-/// Those of `hosts` that have no rank and only one link, each with the node at its other end. None if they are few.
+/// Maps each of `hosts` that has no rank and only one link to its neighbour. Empty if they are too few to fold.
 fn unused(run: &Run, hosts: impl Iterator<Item = u32>) -> FxHashMap<u32, u32> {
     let mut neighbours = vec![(0, 0); run.topology.node_count() as usize];
     for (node, other) in run.topology.edges().iter().flat_map(|&Edge { ends: [a, b], .. }| [(a, b), (b, a)]) {
@@ -85,7 +85,7 @@ fn unused(run: &Run, hosts: impl Iterator<Item = u32>) -> FxHashMap<u32, u32> {
     if unused.len() > MOST_UNUSED_HOSTS { unused } else { FxHashMap::default() }
 }
 
-/// For each node of the topology, the number of its fold. And the folds, each with the zone that it lies in.
+/// Groups the topology's nodes into folds. Returns each node's fold number, and the folds with their zones.
 fn fold(run: &Run) -> (Vec<u32>, Vec<(Fold, u32)>) {
     let (topology, zones) = (&run.topology, run.topology.zones());
     let in_cluster = |zone: u32| zone > 0 && !zones[zone as usize].is_site;
@@ -214,7 +214,7 @@ impl Map {
         self.drawn_as[run.topology.host_node(run.placement.hosts[rank as usize]) as usize]
     }
 
-    /// The link's bundle, and which of that one's directions is the link's first.
+    /// The link's bundle, and the bundle direction (0 or 1) that matches the link's direction 0.
     pub fn bundle_of(&self, link: u32) -> Option<(usize, usize)> {
         let (edge, bundle) = self.links[link as usize]?;
         let is_reversed = self.bundles[bundle as usize].ends[0] != self.drawn_as[edge.ends[0] as usize];

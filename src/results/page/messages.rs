@@ -1,4 +1,4 @@
-//! The messages that a page shows one by one, and the matrix, which counts all.
+//! The sample of messages that a page shows one by one, and the communication matrix, which counts all messages.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +16,7 @@ use crate::results::places::Places;
 use crate::worlds::sim::Run;
 
 const MOST_MESSAGES: usize = 12_000;
-/// In the routes of the messages that are shown.
+/// The budget of hops for the routes of all shown messages together.
 const MOST_HOPS: usize = 150_000;
 
 #[derive(Serialize)]
@@ -30,12 +30,12 @@ struct Shown {
     started: f64,
     departed: Option<f64>,
     arrived: Option<f64>,
-    /// Seconds for which its bytes moved, and how many of those it lost to other traffic.
+    /// The seconds for which the message's bytes moved. `lost` is the part of that due to contention.
     moving: f32,
     lost: f32,
-    /// Nodes of the map.
+    /// The map nodes that the message passes.
     way: Vec<u32>,
-    /// These three are numbers of `names`.
+    /// `hosts`, `route` and `bottleneck` hold indices into [`Sample::names`].
     hosts: [usize; 2],
     route: Vec<usize>,
     bottleneck: Option<usize>,
@@ -98,11 +98,11 @@ impl Sample {
     }
 }
 
-/// The senders' row, the receivers' row, messages and bytes.
+/// A cell of the communication matrix: the senders' row, the receivers' row, the message count and the bytes.
 #[derive(Serialize)]
 pub struct Cell(usize, usize, u64, f64);
 
-/// The cells that are not empty.
+/// The non-empty cells of the communication matrix.
 pub fn matrix(history: &History, rows: &Rows) -> Vec<Cell> {
     let side = rows.count();
     let mut cells: Vec<Cell> = (0..side * side).map(|cell| Cell(cell / side, cell % side, 0, 0.0)).collect();

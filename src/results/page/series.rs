@@ -1,6 +1,6 @@
-//! Amounts that change over time, and ways to say them in fewer numbers.
+//! Time series, and their downsampling.
 
-/// Each time at which an amount changes, with its new value. It is 0 before the first.
+/// A step function: each time at which the value changes, with the new value. The value starts at 0.
 pub type Series = Vec<(f64, f64)>;
 
 /// The averages of a sum of pulses over equal spans of time. Adding a pulse takes constant time.
@@ -68,7 +68,7 @@ pub fn averaged(series: &Series, count: usize, duration: f64) -> Series {
     settled((0..).map(|bin| f64::from(bin) * bins.width).zip(bins.averages()))
 }
 
-/// Without what rounding leaves of a sum that is 0, and without points that change nothing.
+/// Cleans up a series: rounding residue becomes 0, and points that repeat the previous value are dropped.
 fn settled(points: impl Iterator<Item = (f64, f64)>) -> Series {
     let mut peak = 0.0f64;
     let mut series: Series = points

@@ -27,7 +27,7 @@ impl Shell {
         let script = joined(modules.iter().flat_map(|module| module.lines()));
         let style = joined(embedded::text(&SHARED, "style.css").lines());
         let (script_hash, style_hash, body) = (hash(&script), hash(&style), embedded::text(&self.0, "body.html"));
-        // Without `<`, no text can end the element or open a comment in it.
+        // Escaping `<` keeps the data from closing its `<script>` element or opening an HTML comment.
         let data = serde_json::to_string(data)?.replace('<', "\\u003c");
         write!(
             out,

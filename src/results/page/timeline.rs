@@ -1,4 +1,4 @@
-//! What the ranks did when: each step and wait if they are few, and else the shares of equal spans of time.
+//! The ranks' timeline: a bar for each step and wait if they are few, or else each activity's share of equal time bins.
 
 use std::collections::BTreeMap;
 
@@ -16,14 +16,14 @@ use crate::worlds::sim::{Run, Status};
 
 const MOST_ROWS: usize = 300;
 const MOST_BARS: usize = 40_000;
-/// Of all rows together, and of one.
+/// The most time bins in all rows together, and in one row.
 const MOST_BINS: usize = 100_000;
 const MOST_BINS_A_ROW: usize = 4000;
 const MOST_PATH_STEPS: usize = 5000;
 const MOST_STUCK: usize = 2000;
 
-/// At most `room` of the numbers below `count`, in order, one from each of equal stretches. Their places within the
-/// stretches follow the golden ratio, so that they do not fall in step with a program's rounds.
+/// Samples at most `room` of the indices below `count`, in order, one from each of equal strata. The offsets within the
+/// strata follow the golden ratio, so that the sample does not alias with a program's rounds.
 pub fn spread(count: usize, room: usize) -> impl Iterator<Item = usize> {
     let taken = count.min(room);
     (0..taken).map(move |index| {
@@ -36,7 +36,7 @@ pub fn spread(count: usize, room: usize) -> impl Iterator<Item = usize> {
 #[derive(Serialize)]
 pub struct Rows {
     size: usize,
-    /// That of each row's first rank.
+    /// The site of each row's first rank.
     sites: Vec<String>,
 }
 
@@ -92,7 +92,7 @@ impl Doing {
         }
     }
 
-    /// Its place among a row's shares.
+    /// The activity's index in a row of [`Timeline::shares`].
     fn share(self) -> usize {
         match self {
             Doing::Compute => 0,
@@ -118,7 +118,7 @@ pub struct Timeline {
     /// Waits that never ended.
     stuck: Vec<Bar>,
     stuck_count: usize,
-    /// The critical path's corners, each a time and a rank.
+    /// The critical path as a polyline of (time, rank) points.
     path: Vec<(f64, u32)>,
     is_path_thinned: bool,
     parts: Vec<(&'static str, f64)>,
@@ -160,7 +160,8 @@ impl Timeline {
     }
 }
 
-/// A message is one straight stretch from its start to its arrival. Also says whether corners were left out.
+/// The critical path as a polyline, in which a message is one segment from its start to its arrival. Also returns
+/// whether points were left out.
 fn corners(history: &History, path: &[&Step]) -> (Vec<(f64, u32)>, bool) {
     let mut corners = Vec::new();
     for (index, step) in path.iter().enumerate() {

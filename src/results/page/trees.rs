@@ -16,7 +16,7 @@ use crate::worlds::sim::Run;
 
 const MOST_COLLECTIVES: usize = 200;
 const MOST_LINES: usize = 200;
-/// Of all trees together, and of one.
+/// The most arrows in all trees together, and in one tree.
 const MOST_ARROWS: usize = 120_000;
 const MOST_ARROWS_A_TREE: usize = 5000;
 
@@ -28,7 +28,7 @@ enum Subject {
     Line { place: u32 },
 }
 
-/// From and to which node of the map, how many messages, and how many of those between sites.
+/// The source and target nodes on the map, the message count, and how many of the messages crossed between sites.
 #[derive(Serialize)]
 struct Arrow(u32, u32, u64, u64);
 
@@ -40,7 +40,7 @@ struct Tree {
     start: f64,
     end: f64,
     arrows: Vec<Arrow>,
-    /// Whether one node stands for its neighbours too.
+    /// Whether neighbouring nodes were merged to limit the number of arrows.
     is_coarse: bool,
 }
 
@@ -107,7 +107,7 @@ fn varied(history: &History, numbers: impl Iterator<Item = u32>) -> Vec<u32> {
     chosen
 }
 
-/// By rank: its node of the map, and a number for its site.
+/// For each rank: its node on the map, and a number for its site.
 fn homes(run: &Run, map: &Map) -> Vec<(u32, usize)> {
     let mut sites = IndexSet::<String, FxBuildHasher>::default();
     let home = |(rank, &host)| (map.node_of_rank(run, rank), sites.insert_full(run.topology.site_name(host)).0);
@@ -123,7 +123,7 @@ fn merged(arrows: impl Iterator<Item = Arrow>) -> Vec<Arrow> {
     sums.into_values().collect()
 }
 
-/// Lets ever longer runs of nodes act as their first. Runs stay inside a zone for as long as that can help.
+/// Merges neighbouring nodes pairwise until at most `room` arrows remain. Merges within zones first, then across.
 fn coarsened(mut arrows: Vec<Arrow>, map: &Map, room: usize) -> Vec<Arrow> {
     let mut leaders: Vec<u32> = (0..).zip(&map.nodes).filter(|(_, it)| it.ranks > 0).map(|(node, _)| node).collect();
     let same_zone = |a: &u32, b: &u32| map.nodes[*a as usize].zone == map.nodes[*b as usize].zone;

@@ -1,8 +1,8 @@
-//! Each rank's processors and interfaces, and the jobs that wait for them.
+//! Each rank's processors and network interfaces, and the jobs that wait for them.
 //!
-//! A job starts when it is ready and what it needs is free. Of those that could start together, the one with the
-//! earliest [`Turn`] goes first. Jobs that wait for the same things stand in a line, of which only the head is
-//! looked at again, so that a long line is not searched for each job that leaves it.
+//! A job starts when it is ready and its resources are free. Among jobs that could start together, the earliest
+//! [`Turn`] goes first. Jobs that wait for the same resources queue in a [`Line`]. Only its head is in the agenda, so a
+//! long line is not searched each time a job leaves it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -30,7 +30,7 @@ pub enum Work {
         to: u32,
         bytes: f64,
     },
-    /// A message that a send has made arrive. `number` is its place in the history.
+    /// Taking in a message that has arrived. `number` is the message's index in the history.
     Take {
         from: u32,
         bytes: f64,
@@ -45,7 +45,7 @@ pub enum Work {
 
 #[derive(Clone, Copy)]
 pub struct Job<T> {
-    /// What the caller knows it by. A send passes it on to its `Take`.
+    /// The caller's id for the job. A send passes its id on to the resulting `Take`.
     pub name: T,
     pub unit: Unit,
     pub work: Work,
@@ -56,11 +56,11 @@ pub struct Job<T> {
 pub struct Started<T> {
     pub job: Job<T>,
     pub start: Moment,
-    /// When it lets go of its processor.
+    /// When the job releases its processor.
     pub end: Moment,
 }
 
-/// A place in the order of jobs. Those that share one go as they were submitted.
+/// A job's priority among jobs that could start together, lowest first. Equal turns go in order of submission.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Turn(u64);
 
@@ -71,13 +71,13 @@ enum Need {
     Receiver,
 }
 
-/// A job's turn, the count of submissions before it, and its slot.
+/// A job's turn, its submission number, and its slot in `jobs`.
 type Entry = (Turn, u64, u32);
 
 #[derive(Clone, Default)]
 struct Line {
     entries: BinaryHeap<Reverse<Entry>>,
-    /// The time for which its head is in the agenda.
+    /// The time at which the line's head is scheduled in the agenda.
     due: f64,
 }
 
@@ -86,10 +86,11 @@ pub struct Processors<T> {
     pub parameters: Parameters,
     cpus: usize,
     nics: usize,
-    /// From when each is free: for each rank its processors, its sending sides, and its receiving sides.
+    /// When each resource becomes free. For each rank: its processors, then its interfaces' sending sides, then their
+    /// receiving sides.
     clocks: Vec<Moment>,
     jobs: Slab<Job<T>>,
-    /// By the bits of their times. An entry that stands for the head of a line names the line.
+    /// Jobs to try, earliest first, keyed by the time's `f64` bits. `Head` names the line that a job heads, if any.
     agenda: BinaryHeap<Reverse<(u64, Entry, Option<Head>)>>,
     lines: FxHashMap<(Unit, Need), Line>,
     turns: u64,
@@ -154,7 +155,7 @@ impl<T: Copy> Processors<T> {
         }
     }
 
-    /// It comes after all that have been given out.
+    /// A new turn, later than all that have been given out.
     pub fn next_turn(&mut self) -> Turn {
         self.turns += 1;
         Turn(self.turns)
@@ -256,8 +257,8 @@ impl<T: Copy> Processors<T> {
         end
     }
 
-    /// Makes the first byte reach the processor and interface of the same numbers at the other end, and
-    /// gives the moment at which it leaves.
+    /// Schedules the message's `Take` on the receiver's processor and interface with the same numbers as the sender's.
+    /// Returns the moment at which the first byte leaves.
     fn dispatch(&mut self, job: Job<T>, to: u32, bytes: f64, start: Moment, steps: &mut Steps) -> Moment {
         let (from, left, mut number) = (job.unit.rank, start.time + self.parameters.overhead, 0);
         if let Some(history) = &mut steps.history {

@@ -1,4 +1,4 @@
-//! Times that know what led to them, so that the critical path has no gaps.
+//! Times linked to the step that caused them, so that the critical path has no gaps.
 
 use super::seconds;
 use crate::base::source::Span;
@@ -8,7 +8,7 @@ use crate::ranks::log::history::{Step, StepKind};
 #[derive(Clone, Copy, Default)]
 pub struct Moment {
     pub time: f64,
-    /// The step that ends at it, if a history is kept.
+    /// The history step that ends at this time. `None` if no history is kept.
     pub step: Option<u32>,
 }
 
@@ -18,7 +18,7 @@ impl Moment {
     }
 }
 
-/// Writes the steps of one job.
+/// Records the steps of one job in the history.
 pub(super) struct Steps<'h> {
     pub history: Option<&'h mut History>,
     pub rank: u32,
@@ -26,7 +26,7 @@ pub(super) struct Steps<'h> {
 }
 
 impl Steps<'_> {
-    /// Gives the step's end.
+    /// Records a step from `start` to `end`, and returns the moment of its end.
     pub fn add(&mut self, kind: StepKind, start: Moment, end: f64) -> Moment {
         let Some(history) = &mut self.history else { return Moment { time: end, step: None } };
         if end == start.time && !matches!(kind, StepKind::Sending(_)) {

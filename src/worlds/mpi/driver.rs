@@ -10,10 +10,10 @@ use crate::base::diagnostic::Outcome;
 use crate::ranks::{Claim, Runtime, Ticket, World};
 use crate::worlds::sim::Status;
 
-/// For so many seconds after anything has happened, the loop only yields. Then it naps between polls.
+/// For this many seconds after any activity, the loop busy-polls and only yields. Then it sleeps between polls.
 const EAGER_SECONDS: f64 = 2e-3;
 const NAP: Duration = Duration::from_micros(50);
-/// A rank that has been idle for so long tells rank 0.
+/// A rank that has been idle for this many seconds reports that to rank 0.
 const IDLE_SECONDS: f64 = 0.2;
 const MOST_CLAIMS: usize = 1000;
 
@@ -38,7 +38,7 @@ impl<'d> Driver<'d> {
         Driver { runtime, rank, standing, told, claims, leaving: 0, last_active: 0.0, overseer, tickets }
     }
 
-    /// Runs until some rank stops all, and gives the status that it names. An error is this rank's own.
+    /// Runs until some rank broadcasts a stop, and returns the stop's status. An `Err` is this rank's own failure.
     pub fn run(&mut self, program: u32) -> Outcome<Status> {
         self.runtime.start_alone(program, self.rank)?;
         loop {
@@ -48,7 +48,7 @@ impl<'d> Driver<'d> {
                 self.runtime.forget_export(message);
                 (self.leaving, is_active) = (self.leaving - 1, true);
             }
-            // Rank 0 may ask for this rank's part before the stop of a rank that has failed is here.
+            // Rank 0's request for this rank's part of the report may overtake the stop from a rank that has failed.
             let is_for_run = |received: &mut Received| received.tag != Channel::Part as i32;
             while let Some(Received { from, tag, bytes }) = self.runtime.world.received.pop_front_if(is_for_run) {
                 match tag {
@@ -108,7 +108,7 @@ impl<'d> Driver<'d> {
         self.runtime.next_alarm().min(self.runtime.world.declared.cores.next_time())
     }
 
-    /// Tells rank 0 what it has to know, and gives the processor away if there is nothing to do.
+    /// Updates this rank's standing, reports it to rank 0 when due, and yields or sleeps if there is nothing to do.
     fn review(&mut self, is_active: bool) {
         let (now, runtime) = (self.runtime.world.now(), &mut self.runtime);
         let is_waiting = runtime.has_alarms() || runtime.world.declared.cores.is_working() || self.leaving > 0;

@@ -29,17 +29,17 @@ use crate::worlds::sim::{self, Machine, Run, Settings, Stage, Status};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Channel {
     Message,
-    /// To rank 0, and its request for another.
+    /// A rank's [`overseer::Bulletin`] to rank 0. `Question` is rank 0's request for a fresh one.
     Bulletin,
     Question,
     Stop,
-    /// To rank 0, when it asks for it after the stop.
+    /// After the stop: rank 0's request for a rank's part of the report, and the reply.
     Part,
-    /// From rank 0, once it has all parts.
+    /// Rank 0's permission to exit, sent once it has all parts of the report.
     Leave,
 }
 
-/// To all ranks, this one included.
+/// Broadcasts `status` on `channel` to all ranks, this one included.
 fn announce(transport: &mut Transport, channel: Channel, status: Status) {
     (0..transport.ranks).for_each(|rank| transport.send(rank, channel as i32, wire::encode(&status), None));
 }
@@ -119,8 +119,8 @@ fn own_part(
     }
 }
 
-/// Goes on receiving, and drops all but what comes on `channel`, until `count` of those have come and all of this
-/// rank's own messages have left. Gives them by sender.
+/// Polls until `count` messages have come on `channel` and all of this rank's sends have completed. Returns those
+/// messages in order of sender, and drops all others.
 fn collect(transport: &mut Transport, channel: Channel, count: u32, received: &mut VecDeque<Received>) -> Vec<Vec<u8>> {
     let mut found = Vec::new();
     while found.len() < count as usize || transport.is_sending() {
@@ -132,7 +132,7 @@ fn collect(transport: &mut Transport, channel: Channel, count: u32, received: &m
     found.into_iter().map(|it| it.bytes).collect()
 }
 
-/// Gives rank 0 all parts. No rank leaves while another still needs it to receive.
+/// Gathers every rank's part of the report on rank 0. No rank exits while another still needs it to receive.
 fn gather(transport: &mut Transport, own: &Part, mut unread: VecDeque<Received>) -> Outcome<Option<Vec<Part>>> {
     if transport.rank > 0 {
         collect(transport, Channel::Part, 1, &mut unread);

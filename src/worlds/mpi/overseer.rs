@@ -1,7 +1,8 @@
-//! What rank 0 learns from the others' standings: that the run is over, is stuck, or that ranks disagree.
+//! Termination and deadlock detection on rank 0, which also checks that ranks agree on their collectives.
 //!
-//! A rank tells its standing when it has ended or has been idle for a while, so a busy run is not disturbed. If all
-//! are idle, as many messages have been received as sent, and asking each again shows no change, none can ever go on.
+//! A rank reports its [`Standing`] only when it has ended or has been idle for a while, so a busy run is not disturbed.
+//! The run is deadlocked if all ranks are idle, as many messages have been received as sent, and asking each rank again
+//! shows no change.
 
 use std::collections::hash_map::Entry;
 
@@ -17,7 +18,7 @@ use crate::ranks::agreements::{AGREEMENT_HELP, different_collectives, different_
 pub struct Standing {
     pub sent: u64,
     pub received: u64,
-    /// Nothing but a message can make it go on.
+    /// Whether only an incoming message can make the rank go on.
     pub is_idle: bool,
     pub has_ended: bool,
 }
@@ -37,9 +38,9 @@ pub enum Verdict {
 
 pub struct Overseer {
     standings: Vec<Standing>,
-    /// While a question is out: the answers that are still due, and whether no standing has changed since.
+    /// During a deadlock check: how many answers are outstanding, and whether all standings are still unchanged.
     question: Option<(usize, bool)>,
-    /// By block: its first claim, and how many there have been.
+    /// For each collective block, by context: the first rank's claim, and how many ranks have made theirs.
     claims: FxHashMap<u64, (Claim, u32)>,
 }
 

@@ -16,7 +16,7 @@ pub struct Part {
     /// Not `Ok` only on a rank that has failed itself, or is stuck.
     pub status: Status,
     pub diagnostics: Vec<Diagnostic>,
-    /// When it ended, or else when it was stopped.
+    /// When the rank ended, or else when it was stopped.
     pub time: f64,
     pub has_ended: bool,
     pub totals: Totals,
@@ -25,7 +25,8 @@ pub struct Part {
     pub algorithms: Vec<((String, String), u64)>,
 }
 
-/// Each rank knows only its own waits. Of those at one line, the first stands for all.
+/// Merges the ranks' own deadlock reports. For each source line it shows the first rank's wait, and lists the other
+/// ranks that wait there.
 fn deadlock(parts: &[Part]) -> Diagnostic {
     let mut lines = IndexMap::<Span, (&str, Vec<u32>)>::new();
     let reports = || (0..).zip(parts).flat_map(|(rank, part)| part.diagnostics.iter().map(move |it| (rank, it)));
@@ -44,7 +45,7 @@ fn deadlock(parts: &[Part]) -> Diagnostic {
     reports().filter_map(|(_, it)| it.help.as_ref()).take(1).fold(report, Diagnostic::help)
 }
 
-/// `run` has what was known before the ranks started. `parts` are by rank.
+/// Completes `run`, which has what was known before the ranks started, with `parts`, which are in rank order.
 pub fn merge(mut run: Run, parts: Vec<Part>) -> Run {
     let has_failed = |part: &&Part| matches!(part.status, Status::Failed | Status::Limit);
     let failure = parts.iter().filter(has_failed).min_by(|a, b| a.time.total_cmp(&b.time));

@@ -16,7 +16,7 @@ use crate::network::MessageId;
 /// MPI counts bytes in an int.
 pub const MAX_BYTES: usize = c_int::MAX as usize;
 
-/// MPI owns the bytes until the request has completed.
+/// A nonblocking send or receive in progress. MPI owns `bytes` until the request has completed.
 struct Pending<T> {
     request: ffi::MPI_Request,
     bytes: Vec<u8>,
@@ -38,19 +38,19 @@ pub struct Received {
     pub bytes: Vec<u8>,
 }
 
-/// MPI ends the process on any error, so no call here returns one.
+/// This process's connection to MPI. MPI aborts the process on any error, so sends and receives return none.
 pub struct Transport {
     pub rank: u32,
     pub ranks: u32,
     sending: Vec<Pending<Option<MessageId>>>,
-    /// By sender, with their tags.
+    /// The receives in progress: a queue for each sender, labelled with their MPI tags.
     receiving: Vec<(u32, VecDeque<Pending<i32>>)>,
-    /// It is dropped first, which ends MPI while the bytes above still exist.
+    /// Dropped first, so that MPI is finalized while the buffers above still exist.
     universe: Option<Universe>,
 }
 
 impl Transport {
-    /// A process can do this only once.
+    /// Initializes MPI, which a process can do only once.
     pub fn open() -> Outcome<Transport> {
         let universe =
             mpi::initialize().ok_or_else(|| Diagnostic::error("MPI has been started in this process before"))?;
@@ -69,7 +69,7 @@ impl Transport {
         mpi::environment::processor_name().unwrap_or_default()
     }
 
-    /// There are at most [`MAX_BYTES`]. [`Transport::poll`] gives the `label` back once they have left.
+    /// Starts a nonblocking send of at most [`MAX_BYTES`]. [`Transport::poll`] returns `label` once it completes.
     pub fn send(&mut self, to: u32, tag: i32, bytes: Vec<u8>, label: Option<MessageId>) {
         let mut request = MaybeUninit::uninit();
         // SAFETY: the bytes stay where they are, untouched, until the request has completed. The call sets the request.
@@ -116,7 +116,7 @@ impl Transport {
         }
     }
 
-    /// Moves all transfers on, and adds those that have ended to the two lists.
+    /// Makes progress on all transfers. Adds completed sends to `departed`, and completed receives to `received`.
     pub fn poll(&mut self, departed: &mut Vec<MessageId>, received: &mut VecDeque<Received>) {
         self.sending.retain_mut(|pending| {
             let is_done = pending.is_done();

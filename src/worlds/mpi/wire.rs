@@ -26,7 +26,7 @@ enum Wire {
     Range(i64, i64),
     List(Vec<Wire>),
     Record(Vec<String>, Vec<Wire>),
-    /// Each key, then its value.
+    /// Keys and values, alternating.
     Map(Vec<Wire>),
     Closure(u32, Vec<Wire>),
     Group {
@@ -34,7 +34,7 @@ enum Wire {
         context: u64,
         block: u64,
     },
-    /// Of that rank, to which alone it means anything.
+    /// A task handle, reduced to the rank that owns it. No other rank can use it.
     Handle(u32),
 }
 
@@ -43,7 +43,8 @@ fn too_large(what: &str) -> Diagnostic {
 }
 
 impl Wire {
-    /// `budget` counts the values down, since a small value can hold one list many times over.
+    /// Converts a value for sending. `budget` counts down the values that may still be copied, since a small value can
+    /// hold one shared list many times over.
     fn of(value: &Value, depth: u32, budget: &mut usize) -> Outcome<Wire> {
         if depth > MAX_DEPTH {
             return Err(too_large(&format!("nest at most {MAX_DEPTH} deep")));
@@ -115,7 +116,7 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("these types have lengths that are known in advance")
 }
 
-/// Any padding after it is ignored.
+/// Deserializes a value, and ignores any padding after it.
 pub fn decode<T: for<'b> Deserialize<'b>>(bytes: &[u8]) -> Outcome<T> {
     postcard::from_bytes(bytes).map_err(|cause| {
         Diagnostic::error(format!("another process has sent what this one cannot read: {cause}"))
@@ -123,7 +124,7 @@ pub fn decode<T: for<'b> Deserialize<'b>>(bytes: &[u8]) -> Outcome<T> {
     })
 }
 
-/// It is padded to the message's size.
+/// Serializes a message, padded with zeros to its declared size.
 pub fn pack(Parcel { envelope, value, tag }: Parcel) -> Outcome<Vec<u8>> {
     let (size, mut budget) = (envelope.size.ceil() as usize, MAX_ITEMS);
     let contents = encode(&(envelope, Wire::of(&value, 0, &mut budget)?, Wire::of(&tag, 0, &mut budget)?));

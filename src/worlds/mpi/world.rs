@@ -13,7 +13,7 @@ use crate::worlds::sim::Machine;
 
 pub struct RealWorld<'w> {
     pub transport: &'w mut Transport,
-    /// Its cores time this rank's computations.
+    /// The machine that the topology declares. Its simulated cores time this rank's computations.
     pub declared: Machine<'w>,
     pub start: Instant,
     /// The messages that have been transmitted, with their receivers, until the driver takes them.

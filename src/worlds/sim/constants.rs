@@ -11,7 +11,7 @@ use crate::lang::vm::Task;
 use crate::lang::vocabulary::GlobalKind;
 use crate::ranks::log::Journal;
 
-/// `params` are names and values as `-p` gives them. Of two for one name, the later counts.
+/// Evaluates all constants. `params` are names and values as `-p` gives them; the last value for a name wins.
 pub fn evaluate<'c>(
     code: &'c Code,
     seed: u64,
@@ -48,7 +48,7 @@ pub fn evaluate<'c>(
     Ok(image)
 }
 
-/// The value that `text` spells, which has to be of the default's kind.
+/// Parses the `-p` value `text`, which must be of the same kind as the param's default.
 fn overridden(param: &Constant, default: &Value, text: &str) -> Outcome<Value> {
     let spelled = parse_literal(text);
     match (default, spelled) {

@@ -15,13 +15,13 @@ use crate::lang::vocabulary::Declaration;
 use crate::network::topology::{Builder, ClusterSpec, Fabric, HostSpec, LinkSpec, MAX_HOSTS, Reference, Topology};
 
 const DEFAULT_HOSTS: u32 = 4;
-/// The memory that each takes at least: a host or switch, a link as it is declared, and what a run adds to that.
+/// Lower bounds on memory: for a host or switch, for a declared link, and for a link's state during a run.
 const BYTES_A_NODE: usize = 32;
 const BYTES_A_LINK: usize = 32;
 const BYTES_A_RUNNING_LINK: usize = 64;
 const SMALLER_NETWORK: &str = "declare a smaller network, or raise --max-memory";
 
-/// The topology of that name, or the first; without any, one cluster with a host for each rank.
+/// Builds the topology called `name`, or else the first. If none is declared: one cluster with a host for each rank.
 pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Outcome<(Topology, Timeline)> {
     let code = script.image.code;
     let chosen = code.topologies.iter().find(|(own, _)| name.is_none() || own.as_deref() == name);
@@ -132,7 +132,7 @@ fn declare(builder: &mut Builder, statement: &Statement, seed: u64, meter: &mut 
             let (hosts, fabric) = statement.hosts_and_fabric()?;
             let (spec, variation) = (ClusterSpec { hosts, host, link, fabric }, statement.amount("variation"));
             let variation = variation.filter(|variation| *variation > 0.0);
-            // More hosts are refused for their number.
+            // Above `MAX_HOSTS`, `builder.cluster` reports the host count, which is a clearer error than memory.
             if first.saturating_add(hosts) <= MAX_HOSTS {
                 let own = bytes_of(&spec, variation.is_some());
                 let pending = builder.topology.links.len() as usize * BYTES_A_RUNNING_LINK;
@@ -141,7 +141,7 @@ fn declare(builder: &mut Builder, statement: &Statement, seed: u64, meter: &mut 
             }
             builder.cluster(name, spec)?;
             if let Some(variation) = variation {
-                // A stream of its own, so that more hosts or clusters leave the others' speeds alone.
+                // Each cluster has its own random stream, so adding hosts or clusters leaves the other speeds alone.
                 let mut random = Stream::for_key(seed, hash_text(&name.name) ^ u64::from(name.zone));
                 (first..first + hosts).for_each(|host| {
                     builder.topology.hosts.edit(host).speed *= 1.0 + variation * (1.0 - 2.0 * random.unit())

@@ -1,6 +1,6 @@
-//! The computations on each host, which share its cores equally.
+//! The computations on each host, which share its cores equally (processor sharing).
 //!
-//! A busy host has a clock that counts the flops which each of its computations has got.
+//! A busy host has a virtual clock, which counts the flops that each of its computations has been served.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -18,25 +18,25 @@ struct Busy {
     clock: f64,
     since: f64,
     rate: f64,
-    /// The usd a second that its computing cores are worth.
+    /// The price of the cores that are computing, in usd a second.
     earning: f64,
-    /// The time of its one valid event, which is never after its next computation ends.
+    /// The time of the host's one valid event in the agenda. Never later than the end of its next computation.
     due: f64,
-    /// The bits of the clock's reading at which each computation ends.
+    /// A min-heap of the computations, keyed by the `clock` value (as `f64` bits) at which each ends.
     ends: BinaryHeap<Reverse<(u64, Ticket)>>,
 }
 
 #[derive(Clone, Default)]
 pub struct Cores {
     specs: Specs<HostSpec>,
-    /// By host.
+    /// Each host's slot in `busy`, or `NONE` if the host is idle.
     slots: Vec<u32>,
     busy: Slab<Busy>,
-    /// Computations that are still in a heap, and are to be skipped there.
+    /// Cancelled computations that are still in a host's `ends`, and are skipped there.
     abandoned: FxHashSet<Ticket>,
-    /// How many busy hosts have any speed.
+    /// How many busy hosts are making progress, at a rate above 0.
     working: usize,
-    /// Usd, until each busy host was last planned.
+    /// The usd paid for computing cores, counted up to each busy host's last `replan`.
     earned: f64,
     agenda: Agenda<(u32, f64)>,
     due: Vec<(u32, f64)>,
@@ -148,7 +148,7 @@ impl Cores {
         self.working > 0
     }
 
-    /// Counts one core of the host as having computed for so long.
+    /// Adds the price of `seconds` of computing on one core of the host to [`Cores::earned`].
     pub fn credit(&mut self, host: u32, seconds: f64) {
         let spec = self.specs.get(host);
         self.earned += spec.tariff.rate() / f64::from(spec.cores) * seconds;

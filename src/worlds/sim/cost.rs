@@ -11,7 +11,7 @@ pub struct Cost {
     pub power: f64,
     pub data: f64,
     pub requests: f64,
-    /// The part of the first three that paid for cores which did not compute.
+    /// The part of `rent`, `ownership` and `power` that paid for idle cores.
     #[serde(skip)]
     pub idle: f64,
     /// What `ownership` would be for hosts that are always in use.
@@ -20,7 +20,7 @@ pub struct Cost {
 }
 
 impl Cost {
-    /// Of a run that has ended. A host is paid for if it holds ranks, or is declared to hold none.
+    /// The cost of a run that has ended. A host is paid for if it holds ranks, or is declared with `ranks: 0`.
     pub(super) fn of(machine: &Machine, placement: &Placement) -> Cost {
         let (topology, time, mut cost) = (machine.topology, machine.now, Cost::default());
         let mut has_ranks = vec![false; topology.hosts.len() as usize];

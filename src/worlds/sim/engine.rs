@@ -15,7 +15,7 @@ use crate::network::{Deliveries, MessageId};
 use crate::ranks::deadlock::Circumstances;
 use crate::ranks::{FEW_IDLE_ROUNDS, Runtime, Ticket};
 
-/// Instants in which only the topology acts, while all ranks wait for it to revive a link or host.
+/// The most instants in a row in which only the topology acts, while all ranks wait for a dead link or host.
 const MAX_STALLED_INSTANTS: u32 = 5_000_000;
 
 pub enum Ending {
@@ -23,13 +23,13 @@ pub enum Ending {
     Deadlock(Diagnostic),
 }
 
-/// A simulation in mid-run. A clone goes on by itself.
+/// A simulation in mid-run. A clone continues independently of the original.
 #[derive(Clone)]
 pub struct Engine<'e> {
     pub runtime: Runtime<'e, Machine<'e>>,
     image: &'e Image<'e>,
     timeline: Timeline,
-    /// The topology's stream.
+    /// The random stream of the topology's events.
     random: Stream,
     deliveries: Deliveries,
     /// A buffer for the computations and alarms that end in one round.
@@ -46,7 +46,7 @@ impl<'e> Engine<'e> {
         Engine { runtime, image, timeline, random, deliveries, tickets, idle_rounds: 0, stalled_instants: 0 }
     }
 
-    /// Gives each rank its first turn at `program`.
+    /// Applies the topology's changes at time 0, and starts `program` on every rank.
     pub fn start(&mut self, program: u32) -> Outcome<()> {
         self.change_topology(0.0)?;
         self.runtime.start(program)
@@ -61,7 +61,8 @@ impl<'e> Engine<'e> {
         }
     }
 
-    /// Runs one round, in this instant if anything is left of it, or else in the next. None if the run goes on.
+    /// Runs one round of events, first advancing the clock if the current instant has none left. Returns `None` while
+    /// the run goes on.
     #[inline]
     pub fn step(&mut self) -> Outcome<Option<Ending>> {
         if self.runtime.all_ended() {
@@ -75,7 +76,7 @@ impl<'e> Engine<'e> {
         self.round().map(|()| None)
     }
 
-    /// No alarm of a task rings, and no job of LogGOPS starts or ends, before this time.
+    /// A lower bound on when the next sleep or timeout expires, or the next LogGOPS job starts or ends.
     #[inline]
     fn next_alarm(&self) -> f64 {
         earliest([self.runtime.next_alarm(), self.runtime.world.next_job_time()])
@@ -116,7 +117,7 @@ impl<'e> Engine<'e> {
         Ok(None)
     }
 
-    /// Topology changes, then completions and arrivals, then timeouts, then the ready tasks.
+    /// Handles one round of events: topology changes, then completions and arrivals, then timeouts, then ready tasks.
     #[inline]
     fn round(&mut self) -> Outcome<()> {
         let now = self.runtime.world.now;
@@ -183,10 +184,11 @@ impl<'e> Engine<'e> {
         Ok(())
     }
 
-    /// Nothing is under way. That is a deadlock, unless an event may revive what something is stalled on.
+    /// Called when nothing is in progress. Reports a deadlock, unless a future topology event may revive a dead link or
+    /// host that stalls the run.
     #[cold]
     fn find_deadlock(&mut self) -> Outcome<Option<Diagnostic>> {
-        // Looking again is of use only once events have run out, so it is done less and less often.
+        // The verdict changes only as events run out, so after 1000 instants only every 1000th is checked.
         self.stalled_instants += 1;
         let count = self.stalled_instants;
         if count > 1000 && !count.is_multiple_of(1000) && self.timeline.next_time().is_finite() {

@@ -18,7 +18,7 @@ fn counts(value: &Value) -> Outcome<Vec<u32>> {
     value.items("a fabric's `shape`")?.iter().map(count).collect()
 }
 
-/// The record's fields of these names. The first `required` have to be there.
+/// Looks up `names` in the record `shape`. The first `required` of them must be present.
 fn fields<'v, const N: usize>(shape: &'v Value, names: [&str; N], required: usize) -> Outcome<[Option<&'v Value>; N]> {
     let Value::Record(record) = shape else { return Err(shape.is_not("this fabric's `shape`", "a record")) };
     if let Some((unknown, _)) = record.fields().find(|(name, _)| !names.contains(&name.as_str())) {
@@ -52,7 +52,7 @@ fn dragonfly(shape: &Value) -> Outcome<Dragonfly> {
         .checked()
 }
 
-/// None for a fabric that has no shape.
+/// A sample `shape` for the fabric, for error messages. `None` for a fabric that takes no shape.
 pub fn example(fabric: &str) -> Option<&'static str> {
     match fabric {
         "torus" => Some("[4, 4, 2]"),
@@ -62,7 +62,7 @@ pub fn example(fabric: &str) -> Option<&'static str> {
     }
 }
 
-/// `fabric` has an [`example`].
+/// Builds a torus, fat tree or dragonfly from its `shape`. `fabric` must be one that has an [`example`].
 pub fn shaped(fabric: &str, shape: &Value) -> Outcome<Arc<dyn Shape>> {
     Ok(match fabric {
         "torus" => Arc::new(Torus::new(counts(shape)?)?),

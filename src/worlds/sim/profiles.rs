@@ -1,4 +1,4 @@
-//! Loads that a function gives step by step: `f(step)` is `[load, duration]`, and a duration of `none` lasts for good.
+//! Load profiles given by a function: `f(step)` returns `[load, duration]`, and a duration of `none` means forever.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::network::topology::{HostSpec, LinkSpec};
 
 #[derive(Clone)]
 pub struct Profile {
-    /// The hosts and the links whose load it is.
+    /// The hosts and the links whose load this profile sets.
     pub targets: [Range<u32>; 2],
     function: Value,
     pub span: Span,
@@ -26,7 +26,7 @@ impl Profile {
         Profile { targets, function: function.clone(), span, step: 0 }
     }
 
-    /// Sets the next load, and gives the seconds for which it holds, unless that is for good.
+    /// Applies the next step's load, and returns its duration in seconds. `None` means forever.
     pub fn advance(&mut self, script: &mut Script, machine: &mut Machine) -> Outcome<Option<f64>> {
         let located = |error: Diagnostic| if error.span().is_some() { error } else { error.at(self.span) };
         let task = Task::calling(script.image.code, &self.function, [Value::Int(self.step)]).map_err(located)?;

@@ -23,7 +23,7 @@ pub struct Script<'s> {
     pub meter: &'s mut Meter,
     pub journal: &'s mut Journal,
     pub random: &'s mut Stream,
-    /// None before the run starts.
+    /// The simulated time. `None` before the run starts.
     pub now: Option<f64>,
 }
 
@@ -31,7 +31,7 @@ fn calling_file<'c>(task: &Task, code: &'c Code) -> &'c Path {
     Path::new(task.user_span(code).map_or("", |span| &code.sources.file(span).name))
 }
 
-/// The file that the task's running line means by `name`.
+/// Resolves the path `name` relative to the source file that the task is running.
 pub fn beside_caller(task: &Task, code: &Code, name: &str) -> PathBuf {
     calling_file(task, code).parent().unwrap_or(Path::new("")).join(name)
 }
@@ -42,11 +42,11 @@ impl Script<'_> {
         self.run_for(task, None, declare)
     }
 
-    /// The same, for a task that the user's code at `origin` has started.
+    /// Like [`Script::run`], for a task that the user's code at `origin` has started. Errors can point there.
     pub fn run_for(&mut self, mut task: Task, origin: Option<Span>, declare: Declarer) -> Outcome<Value> {
         match self.drive(&mut task, declare) {
             Ok(()) => Ok(task.take_result()),
-            // An imported network's own errors say where they are, and its stand-in source is not the user's.
+            // Errors of an imported network file have their own place, and its generated source is not the user's.
             Err(error)
                 if error.span().is_some() || formats::module_source(calling_file(&task, self.image.code)).is_some() =>
             {

@@ -10,14 +10,14 @@ use crate::lang::vm::Task;
 use crate::lang::vocabulary::Declaration;
 use crate::network::topology::{Fabric, HostSpec, LinkSpec, Medium, QueueSpec, Reference, Target, Tariff};
 
-/// Stands in a name for an index that may be anything.
+/// The wildcard index in a name, which matches any index.
 pub const ANY_INDEX: &str = "[*]";
 
 /// Takes a statement's operands out of their row of registers.
 pub struct Operands<'t> {
     pub task: &'t mut Task,
     pub next: Reg,
-    /// The site that the statement stands in.
+    /// The zone of the site that encloses the statement.
     pub zone: u32,
 }
 
@@ -60,7 +60,7 @@ impl Operands<'_> {
     }
 }
 
-/// Its properties have been checked.
+/// An evaluated topology statement, whose properties have been validated.
 #[derive(Clone)]
 pub struct Statement {
     pub kind: Declaration,
@@ -109,7 +109,7 @@ impl Statement {
         }
     }
 
-    /// Of a cluster.
+    /// A cluster's number of hosts, and its fabric.
     pub fn hosts_and_fabric(&self) -> Outcome<(u32, Fabric)> {
         let (word, hosts) = (self.word("fabric").unwrap_or("switch"), self.count("hosts"));
         let Some(example) = fabrics::example(word) else {
@@ -143,7 +143,7 @@ impl Statement {
         }
     }
 
-    /// Its `load`, if that is a function.
+    /// The statement's `load`, if it is a function (a load profile) instead of a number.
     pub fn profile(&self) -> Option<(&Value, Span)> {
         let (_, load, span) = self.properties.iter().find(|(name, ..)| name == "load")?;
         load.numeric().is_none().then_some((load, *span))

@@ -19,7 +19,7 @@ use crate::lang::vocabulary::Declaration;
 use crate::network::BACKGROUND;
 use crate::network::topology::{Reference, SHORTEST_PERIOD, Schedule, Target, Topology, Varied, no_route};
 
-/// Events of one instant, beyond one for each that was planned before it.
+/// How many events may run in one instant, beyond those already scheduled, before that counts as an endless loop.
 const MAX_REPEATS: usize = 1_000_000;
 
 fn repeats_for_ever(now: f64) -> Diagnostic {
@@ -32,12 +32,12 @@ struct Event {
     action: Value,
     span: Span,
     zone: u32,
-    /// What it may `set`; None for anything.
+    /// The hosts and links that the event may `set`. `None` if it may set anything.
     sets: Option<Vec<Reference>>,
     repetition: Option<Repetition>,
 }
 
-/// Times are multiples of the period, so that rounding does not add up.
+/// The state of an `every`. Its times are `start + period * count`, so that rounding errors do not accumulate.
 #[derive(Clone, Copy)]
 struct Repetition {
     start: f64,
@@ -53,14 +53,14 @@ pub enum Part {
 
 #[derive(Clone, Default)]
 pub struct Timeline {
-    /// By the bits of their next time, then in order of scheduling.
+    /// Pending events, keyed by their next time (as `f64` bits), then by the order of scheduling.
     events: BTreeMap<(u64, u64), Event>,
-    /// In the same order.
+    /// Load profiles, keyed like `events`.
     profiles: BTreeMap<(u64, u64), Profile>,
-    /// The same, each with the number of its next change.
+    /// Schedules of changes to hosts and links, keyed like `events`, each with the index of its next change.
     schedules: BTreeMap<(u64, u64), (Schedule, u64)>,
     scheduled: u64,
-    /// `traffic` outside any event.
+    /// The `traffic` statements outside any event, which start at time 0.
     initial: Vec<Statement>,
 }
 
@@ -89,7 +89,7 @@ impl Timeline {
         self.profiles.insert((time.to_bits(), self.scheduled), profile);
     }
 
-    /// A `load` that is set takes the place of the function that gave it so far.
+    /// Updates the load profiles for a `set`: a new `load` replaces the profiles whose targets it covers.
     pub fn note_set(&mut self, set: &Statement, targets: [Range<u32>; 2], now: f64) {
         if set.has("load") {
             let covers =
@@ -130,7 +130,7 @@ impl Timeline {
         Ok(())
     }
 
-    /// Refuses, before the run, an event that sets a name which the topology lacks whatever its indices.
+    /// Checks before the run that each name which an event sets exists in the topology, ignoring indices.
     pub fn check_names(&self, topology: &Topology) -> Outcome<()> {
         let mut known: Option<rustc_hash::FxHashSet<String>> = None;
         for reference in self.events.values().flat_map(|event| event.sets.iter().flatten()) {

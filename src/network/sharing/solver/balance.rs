@@ -1,4 +1,4 @@
-//! Restoring the condition of one channel at a time.
+//! Balancing: restores max-min fairness one channel at a time.
 
 use std::cmp::Reverse;
 
@@ -7,8 +7,8 @@ use crate::base::arenas::NONE;
 
 const CROWDED: usize = if cfg!(test) { 5 } else { 12 };
 
-/// The level at which the channel is full, if its own sharers all take it and the others take it at most.
-/// None if it has no sharer of its own and fits the others as they are.
+/// The level that saturates the channel, if the sharers bottlenecked here all take that level and the others are capped
+/// at it. `None` if the channel is no sharer's bottleneck and is not overloaded.
 #[inline]
 fn fill_level(entries: &[Entry], capacity: f64, tolerance: f64) -> Option<f64> {
     let (mut own, mut shares, mut load, mut highest) = (0.0, 0.0, 0.0, 0.0);
@@ -27,7 +27,7 @@ fn fill_level(entries: &[Entry], capacity: f64, tolerance: f64) -> Option<f64> {
     if own > 0.0 && (capacity - load) * (1.0 - tolerance) > highest * own {
         return Some((capacity - load) / own);
     }
-    // From an equal split upward: whoever is held lower elsewhere leaves the rest to the others.
+    // Water-filling from an equal split: sharers with a lower bottleneck elsewhere leave the rest to the others.
     let mut level = capacity / shares;
     loop {
         let (mut open, mut held) = (0.0, 0.0);
@@ -72,7 +72,7 @@ impl Solver {
             } else {
                 level = channel.capacity / chosen.share;
             }
-            // Alone on its bottleneck, it fills it, and there is nothing to balance.
+            // A flow that is alone on its bottleneck saturates it, so that channel needs no balancing.
             let was_marked = std::mem::replace(&mut channel.is_marked, true);
             channel.level = level;
             self.set_level(Sharer::Flow(flow), level);
@@ -96,7 +96,8 @@ impl Solver {
         }
     }
 
-    /// Levels depend only on lower ones, so taking the lowest first saves turns. That pays where a turn is long.
+    /// The next channel to balance. Levels depend only on lower levels, so going lowest first saves repeated balancing.
+    /// Only crowded channels, which are costly to balance, are worth sorting that way.
     #[inline]
     fn next_marked(&mut self) -> Option<u32> {
         while let Some(id) = self.marked.pop_front() {
@@ -115,7 +116,7 @@ impl Solver {
             self.wake_entries(channel);
         }
         let state = &mut self.channels[channel];
-        // Where traffic is symmetric, new flows have been guessed right: the channel is full, and all levels tie.
+        // Fast path for symmetric traffic: the guessed levels of both sharers tie, and saturate the channel.
         let is_near = |a: f64, b: f64| (a - b).abs() <= b * tolerance / 4.0;
         if let [a, b] = state.entries[..]
             && (a.is_own || b.is_own)

@@ -23,7 +23,7 @@ use crate::base::arenas::{Agenda, NONE, Slab};
 /// Levels and loads within this fraction of each other count as equal.
 const TOLERANCE: f64 = 1e-13;
 
-/// With more channels than this, unused ones are worth giving up.
+/// With more channels than this, idle ones are offered for removal by [`Solver::next_unused_channel`].
 const MANY_CHANNELS: usize = if cfg!(test) { 4 } else { 20_000 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,14 +32,14 @@ enum Sharer {
     Pool(u32),
 }
 
-/// A sharer's presence on a channel.
+/// The record that a channel keeps of one sharer: a flow or a pool that crosses it.
 #[derive(Clone, Copy)]
 struct Entry {
     share: f64,
     /// The sharer's level; for a dormant entry, the level that it may reach without telling the channel.
     level: f64,
     sharer: Sharer,
-    /// For a flow, the index in its `uses`; for a pool, the cell.
+    /// For a flow, this channel's index in the flow's `uses`; for a pool, the id of its cell on this channel.
     slot: u32,
     /// Whether this channel is the sharer's bottleneck.
     is_own: bool,
@@ -51,24 +51,25 @@ struct Channel {
     capacity: f64,
     load: f64,
     shares: f64,
-    /// The level of the sharers whose bottleneck it is, or 0 if there are none.
+    /// The level of the sharers that are bottlenecked on this channel, or 0 if there are none.
     level: f64,
     entries: Vec<Entry>,
-    /// The work that balancing has spent here since its sharers were last merged.
+    /// The balancing work spent on this channel since its sharers were last merged into a pool.
     rent: u32,
     is_marked: bool,
     /// False only if no entry is dormant.
     has_dormant: bool,
 }
 
-/// How a sharer advances. Its clock runs at its level, and a flow ends when the clock reaches its tag.
+/// A sharer's progress, in virtual time: `clock` runs at the rate `level`, and a flow ends when the clock reaches the
+/// flow's `tag`.
 #[derive(Clone, Copy)]
 struct Pace {
     level: f64,
     clock: f64,
     /// When `clock` was last brought up to date.
     since: f64,
-    /// The time of its one valid event, which is never after its next flow ends.
+    /// The time of the sharer's one valid event in the agenda. Never later than the end of its next flow.
     due: f64,
     bottleneck: u32,
     is_touched: bool,
@@ -104,14 +105,15 @@ struct Use {
 
 #[derive(Clone, Default)]
 struct Flow {
-    /// Unused while it is in a pool.
+    /// Unused while the flow is in a pool, whose pace counts instead.
     pace: Pace,
     tag: f64,
     pool: u32,
     uses: Vec<Use>,
 }
 
-/// The caller numbers the flows, densely. All times given to it are the current one, and never go back.
+/// The incremental max-min fairness solver. The caller numbers the flows densely, and always passes the current time,
+/// which never goes back.
 #[derive(Clone, Default)]
 pub struct Solver {
     channels: Slab<Channel>,
@@ -122,11 +124,11 @@ pub struct Solver {
     /// Flows that have no bottleneck yet.
     fresh: Vec<u32>,
     marked: VecDeque<u32>,
-    /// Marked channels with many entries, by the bits of their level.
+    /// Marked channels with many entries, lowest level first. The key is the level's `f64` bits.
     crowded: BinaryHeap<Reverse<(u64, u32)>>,
     /// Channels that have lost their last flow.
     emptied: Vec<u32>,
-    /// Sharers whose event may have to move.
+    /// Sharers whose completion event may need rescheduling.
     touched: Vec<Sharer>,
     agenda: Agenda<(Sharer, f64)>,
     due: Vec<(Sharer, f64)>,
@@ -142,7 +144,7 @@ impl Solver {
         channel
     }
 
-    /// No flow uses it any more.
+    /// Frees a channel. No flow may still be using it.
     #[inline]
     pub fn remove_channel(&mut self, channel: u32) {
         self.channels.release(channel);
@@ -229,7 +231,7 @@ impl Solver {
         })
     }
 
-    /// No flow ends before this time, though none may end at it. It holds only after [`Solver::settle`].
+    /// A lower bound on when the next flow ends. Valid only after [`Solver::settle`].
     #[inline]
     pub fn next_time(&self) -> f64 {
         self.agenda.next_time()
@@ -275,7 +277,7 @@ impl Solver {
     fn reschedule(&mut self) {
         while let Some(sharer) = self.touched.pop() {
             self.pace(sharer).is_touched = false;
-            // An event that comes too early is left to find that out, since the end may well move again.
+            // An event that is now too early stays, and is rescheduled when it fires: the end may well move again.
             if let Some((_, end)) = self.next_end(sharer)
                 && end < self.pace(sharer).due
             {
@@ -283,7 +285,7 @@ impl Solver {
                 self.agenda.schedule(end, (sharer, end));
             }
         }
-        // A flow that starts again may end when it would have before. Only one of its equal events is kept.
+        // A restarted flow may get the same end time as before, so duplicate events are dropped with stale ones.
         self.agenda.prune(self.active_flows, |&(sharer, time)| {
             let pace = match sharer {
                 Sharer::Flow(flow) => &mut self.flows[flow as usize].pace,
@@ -371,7 +373,7 @@ impl Solver {
         self.review(channel);
     }
 
-    /// Marks a channel whose load or capacity has changed, unless it has room to spare and holds nobody back.
+    /// Marks a channel for balancing after its load or capacity has changed, if it is a bottleneck or overloaded.
     #[inline]
     fn review(&mut self, channel: u32) {
         self.channels[channel].review(channel, &mut self.marked);

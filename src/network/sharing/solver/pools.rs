@@ -1,11 +1,11 @@
 //! Pools: flows with one bottleneck, merged so that a change of level costs the same however many they are.
 //!
-//! A pool has one clock, a heap of its members' tags, and one *cell* on each channel that any member crosses.
-//! When another channel takes some of its members, those form a pool of their own. Pools so come to hold flows that
-//! move together, and then change bottlenecks as a whole.
+//! A pool has one clock, a heap of its members' tags, and one *cell* on each channel that any member crosses. When
+//! another channel takes some of its members, those form a pool of their own. Pools so come to hold flows that move
+//! together, and then change bottlenecks as a whole.
 //!
-//! A cell on a channel with room to spare falls *dormant*: it books a level well above the pool's, and hears
-//! nothing of changes below that. So a pool's many lightly used channels cost nothing.
+//! A cell on a channel with room to spare falls *dormant*: it reserves (*books*) a level well above the pool's, and is
+//! not updated while the pool stays below that. So a pool's many lightly used channels cost nothing.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -16,11 +16,12 @@ use smallvec::SmallVec;
 use super::{Entry, Pace, Sharer, Solver, Use};
 use crate::base::arenas::{NONE, Slab};
 
-/// Fewer flows than this are cheaper one by one.
+/// The fewest flows that are worth merging into a pool.
 const SMALLEST_POOL: usize = if cfg!(test) { 2 } else { 8 };
 /// What moving a flow into a pool costs, in changes of one flow's level.
 const COST_OF_JOINING: usize = if cfg!(test) { 1 } else { 5 };
-/// A cell falls dormant if it can book this many times the level, and wakes once it has booked less than the next.
+/// Hysteresis: a cell falls dormant if it can book `DORMANT_ABOVE` times the pool's level, and wakes once its booking
+/// is under `AWAKE_BELOW` times that level.
 const DORMANT_ABOVE: f64 = 1.5;
 const AWAKE_BELOW: f64 = 1.25;
 
@@ -28,11 +29,11 @@ const AWAKE_BELOW: f64 = 1.25;
 struct Pool {
     pace: Pace,
     size: usize,
-    /// Tags as bits, with their flows. Those of flows that have left are skipped.
+    /// A min-heap of the members' finish tags (as `f64` bits) and flow ids. Entries of former members are skipped.
     tags: BinaryHeap<Reverse<(u64, u32)>>,
     /// The cells that are awake, and those that are dormant.
     cells: [Vec<u32>; 2],
-    /// No dormant cell has booked less.
+    /// A lower bound on the dormant cells' booked levels. Up to this level, no cell needs waking.
     ceiling: f64,
 }
 
@@ -44,9 +45,9 @@ struct Cell {
     position: u32,
     /// The index in the pool's list of cells.
     listed_at: u32,
-    /// Each flow, and the index of this channel in its uses.
+    /// The pool's flows that cross this channel, each with the channel's index in the flow's `uses`.
     members: SmallVec<[(u32, u32); 2]>,
-    /// The largest share since it was last summed afresh, which bounds its rounding error.
+    /// The cell's largest share since the share was last summed from scratch, which bounds its rounding error.
     peak: f64,
 }
 
@@ -54,7 +55,7 @@ struct Cell {
 pub(super) struct Pools {
     pools: Slab<Pool>,
     cells: Slab<Cell>,
-    /// By pool and channel.
+    /// The cell of each (pool, channel) pair.
     cell_ids: FxHashMap<(u32, u32), u32>,
 }
 
@@ -129,7 +130,7 @@ impl Solver {
             let channel = &mut self.channels[id];
             channel.book(position, level);
             channel.review(id, &mut self.marked);
-            // It claims no more than an equal part of what is spare.
+            // A dormant cell books no more than an equal part of the channel's spare capacity.
             let (spare, claims) = (channel.capacity - channel.load, channel.entries.len() as f64);
             let share = channel.entries[position as usize].share;
             if !channel.is_marked && spare >= (DORMANT_ABOVE - 1.0) * level * share * claims {
@@ -192,7 +193,8 @@ impl Solver {
         }
     }
 
-    /// Merges the channel's `own` sharers once keeping them apart has cost as much as merging would.
+    /// Merges the `own` sharers that are bottlenecked on the channel into one pool, once balancing them separately has
+    /// cost as much as merging would (the ski-rental rule).
     pub(super) fn charge_rent(&mut self, channel: u32, own: usize) {
         let state = &mut self.channels[channel];
         state.rent = state.rent.saturating_add(own as u32 - 1);
@@ -238,7 +240,7 @@ impl Solver {
         pool
     }
 
-    /// The flow is outside any pool, with this one's bottleneck and level.
+    /// Moves a flow into `pool`. The flow must be in no pool, and have this pool's bottleneck and level.
     fn join_pool(&mut self, flow: u32, pool: u32) {
         self.touch(Sharer::Pool(pool));
         let left = self.work_left(flow, self.now);
@@ -284,7 +286,7 @@ impl Solver {
         entry.share = sum;
     }
 
-    /// Gives the flow entries of its own again, at the pool's level.
+    /// Takes a flow out of its pool, and gives it its own channel entries again, at the pool's level.
     fn leave_pool(&mut self, flow: u32) {
         let pace = *self.pools.pace(self.flows[flow as usize].pool);
         let mut uses = self.flows[flow as usize].uses.clone();
@@ -304,7 +306,7 @@ impl Solver {
             channel.load += used.share * pace.level;
             channel.shares += used.share;
         }
-        // Removing a cell may move the new entry, so the flow has to know its entries by then.
+        // Removing a cell may move a new entry and update the flow's `uses`, so those are replaced first.
         let cells = std::mem::replace(&mut self.flows[flow as usize].uses, uses);
         self.leave_cells(flow, &cells);
         self.flows[flow as usize].pace = Pace { due: f64::INFINITY, is_touched: false, ..pace };

@@ -1,4 +1,4 @@
-//! Holds the solver to plain progressive filling, which is done afresh after every change.
+//! Checks the solver against plain progressive filling, recomputed from scratch after every change.
 
 use super::Solver;
 use crate::base::arenas::end_of_instant;
@@ -106,7 +106,7 @@ impl Scenario {
         ends
     }
 
-    /// The same from the solver, and whether it ever made a pool.
+    /// When each flow ends according to the solver, and whether the solver ever made a pool.
     fn solver_ends(&self) -> (Vec<f64>, bool) {
         let mut solver = Solver::default();
         for &capacity in &self.capacities {

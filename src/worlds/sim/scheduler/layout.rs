@@ -22,7 +22,7 @@ impl Layout for EvenLayout<'_> {
         self.seating.site_name(rank)
     }
 
-    /// The interfaces of the two ranks are all that a message shares with others, so they stand for its links.
+    /// A route is the sender's and the receiver's interface, the only resources that messages share under LogGOPS.
     fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
         let (bandwidth, latency) = (self.parameters.bandwidth(), seconds(self.parameters.latency) / 2.0);
         let spec = LinkSpec { bandwidth, latency, ..LinkSpec::PLAIN };

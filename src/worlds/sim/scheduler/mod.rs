@@ -1,8 +1,8 @@
 //! Scripts under LogGOPS, where sends, arrivals and computations queue for their rank's processor.
 //!
 //! Jobs that could start together go in the order of their *turns*. In a GOAL schedule an operation takes its turn when
-//! the one before it starts, but a task goes on only when that has ended. So each job reserves a turn as it starts, for
-//! whatever its end lets the rank do.
+//! its predecessor starts, but a script's task continues only when the predecessor has ended. To get the same order,
+//! each job reserves a turn as it starts, for the jobs that the rank issues at its end.
 
 mod layout;
 mod progress;
@@ -20,7 +20,7 @@ use crate::worlds::loggops::{Job, Moment, Parameters, Processors, Turn, Unit, Wo
 
 type Runtime<'r, 'm> = ranks::Runtime<'r, Machine<'m>>;
 
-/// Whose job it is.
+/// The activity and the message that a job belongs to.
 #[derive(Clone, Copy)]
 struct Owner {
     ticket: Ticket,
@@ -28,12 +28,12 @@ struct Owner {
     message: MessageId,
 }
 
-/// What a rank has issued after a receive, and so waits until that receive has had its turn.
+/// Work that a rank has issued after a receive, held back until the receive's `Post` job has run.
 #[derive(Clone)]
 enum Held {
     Job(Job<Owner>),
-    /// The sender of a large message that the receive has matched. The serial number tells whether that message still has
-    /// its slot.
+    /// The sender of a rendezvous message that the receive has matched. `serial` tells whether the message's slot has
+    /// been reused since.
     Sender {
         owner: Owner,
         from: u32,
@@ -47,10 +47,10 @@ struct RankQueue {
     /// The turn of the jobs that the rank issues at `turn_time`.
     turn: Turn,
     turn_time: f64,
-    /// The rank's latest receive, while that or an earlier one has yet to have its turn.
+    /// The rank's latest receive, while its `Post` job or an earlier one has yet to run.
     posting: Option<ActivityId>,
     held: VecDeque<Held>,
-    /// The computation on its processor, with its start.
+    /// The computation that is running on the rank's processor, and when it started.
     computing: Option<(Ticket, Moment)>,
 }
 
@@ -61,19 +61,19 @@ struct End {
     rank: u32,
     work: Work,
     moment: Moment,
-    /// The turn that the job has reserved.
+    /// The turn reserved for the jobs that the rank issues at this moment.
     turn: Turn,
 }
 
 #[derive(Clone)]
 pub struct Scheduler {
     processors: Processors<Owner>,
-    /// By rank.
+    /// Each rank's job order, indexed by rank.
     queues: Vec<RankQueue>,
     ends: Agenda<End>,
-    /// How many of the ends are not those of cancelled computations.
+    /// How many jobs are running: the entries of `ends`, without those of cancelled computations.
     under_way: usize,
-    /// The latest start or end, in nanoseconds.
+    /// The time of the latest job start or end, in nanoseconds.
     latest: f64,
     /// For each message, whether its sender's processor is done with it.
     has_left: OnDemand<bool, MessageId>,
@@ -143,14 +143,15 @@ fn scheduler<'s>(runtime: &'s mut Runtime) -> &'s mut Scheduler {
     &mut runtime.world.loggops.as_mut().expect("the model is LogGOPS").scheduler
 }
 
-/// Now, in nanoseconds, with the step that has led to it.
+/// The current time in nanoseconds, with the history step that led to it.
 fn this_moment(runtime: &mut Runtime) -> Moment {
     let (now, latest) = (runtime.world.now, scheduler(runtime).latest);
     let time = if now <= end_of_instant(seconds(latest)) { latest } else { nanoseconds(now) };
     Moment { time, step: runtime.chronicler().and_then(|chronicler| chronicler.current) }
 }
 
-/// [`World::take_over`]. It leaves only a computation on a host without speed to the runtime, where that stalls.
+/// Implements [`World::take_over`]. Returns false only for a computation on a host without speed, which is left to
+/// stall in the runtime.
 #[inline(never)]
 pub fn take_over(runtime: &mut Runtime, job: ranks::Job) -> bool {
     match job {
@@ -187,13 +188,13 @@ fn submit(runtime: &mut Runtime, activity: ActivityId, message: MessageId, work:
     if is_held { queue.held.push_back(Held::Job(job)) } else { scheduler(runtime).enqueue(job) }
 }
 
-/// A receive has matched the message, which its sender may have been waiting for.
+/// Handles a receive matching the message, which releases a sender that waits in a rendezvous.
 fn note_match(runtime: &mut Runtime, receiver: ActivityId, id: MessageId) {
     let message = runtime.message(id);
     let (has_sender, from, to) = (message.sender.some().is_some(), message.from, message.to);
     let (serial, stage) = (message.serial, message.stage);
     if scheduler(runtime).queue(to).posting == Some(receiver) {
-        // The sender goes on in the receive's turn, and the message may be gone by then.
+        // The sender resumes only when the receive's `Post` job runs, and the message may be freed by then.
         let sender = runtime.detach_sender(id).map(|ticket| Owner { ticket, message: id });
         scheduler(runtime).queue(to).held.extend(sender.map(|owner| Held::Sender { owner, from, serial }));
     } else if has_sender {

@@ -28,7 +28,8 @@ pub fn end_jobs(runtime: &mut Runtime, limit: f64) -> Outcome<bool> {
                 let is_available = awaits_match(runtime, message);
                 runtime.arrive(message, is_available)?;
             }
-            // An earlier end of this instant has cancelled the computation, which has counted it as ended.
+            // A job that ended earlier in this instant cancelled this computation, and `interrupt` has already taken it
+            // off `under_way`.
             _ if !runtime.is_current(ticket) => scheduler(runtime).under_way += 1,
             _ => {
                 end_computing(runtime, rank, moment.time);
@@ -39,8 +40,8 @@ pub fn end_jobs(runtime: &mut Runtime, limit: f64) -> Outcome<bool> {
     Ok(ends.iter().any(|end| matches!(end.work, Work::Take { .. })))
 }
 
-/// Starts the jobs that are due by `limit`, until a task's turn or a job's end has to come first. Says whether a rank
-/// has begun to take a message in.
+/// Starts the jobs that are due by `limit`, but stops when a ready task or a job's end has to be handled first. Returns
+/// whether a rank has begun to take in a message.
 pub fn start_jobs(runtime: &mut Runtime, limit: f64) -> Outcome<bool> {
     let mut has_moved = false;
     while !runtime.has_ready_tasks()
@@ -85,7 +86,7 @@ fn begin_job(runtime: &mut Runtime, Started { job, start, end }: Started<Owner>)
             if awaits_match(runtime, owner.message) {
                 runtime.make_available(owner.message)?;
             }
-            // Of two ranks that go on together, the lower has the earlier turn.
+            // When sender and receiver resume together, the lower rank gets the earlier turn.
             if from < rank {
                 turn = scheduler(runtime).processors.next_turn();
             }
@@ -97,7 +98,7 @@ fn begin_job(runtime: &mut Runtime, Started { job, start, end }: Started<Owner>)
     Ok(())
 }
 
-/// A receive of the rank has had its turn. Lets what was held behind it go on, up to the rank's next receive.
+/// Called when a receive's `Post` job has run. Releases the work held behind it, up to the rank's next receive.
 fn let_through(runtime: &mut Runtime, rank: u32, now: Moment) {
     scheduler(runtime).grant_next(rank, now.time);
     while let Some(held) = scheduler(runtime).queue(rank).held.pop_front() {
@@ -125,7 +126,7 @@ fn let_through(runtime: &mut Runtime, rank: u32, now: Moment) {
     scheduler(runtime).queue(rank).posting = None;
 }
 
-/// Whether the message is above S, so that its sender waits for a receive, and none has matched it yet.
+/// Whether the message is above the eager limit S and still unmatched, so that its sender waits for a receive.
 fn awaits_match(runtime: &mut Runtime, id: MessageId) -> bool {
     let eager_bytes = scheduler(runtime).parameters().eager_bytes;
     runtime.message(id).size > eager_bytes && runtime.message(id).fate == Fate::Unmatched
