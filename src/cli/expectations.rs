@@ -41,10 +41,10 @@ pub struct Case<'t> {
     marks: Vec<(usize, &'static str, &'t str)>,
 }
 
-/// What a run has given.
+/// The results of a run, to be checked against a [`Case`].
 pub struct Observed<'o> {
     pub exit: Exit,
-    /// Null if no rank ran.
+    /// The JSON report. Null if no rank ran.
     pub report: Json,
     pub findings: &'o Findings,
     pub journal: &'o Journal,
@@ -56,8 +56,8 @@ impl Case<'_> {
     }
 }
 
-/// The cases of a file; at least one. What stands before the first `# run:` holds for all. They are made
-/// one by one, since a few lines can stand for more than the memory holds.
+/// The test cases of a file; at least one. Expectations before the first `# run:` apply to all. Cases are generated
+/// lazily, since a few lines can expand to more than fit in memory.
 pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, String> {
     let (mut common, mut written) = (Case::default(), Vec::<(Variants, Case)>::new());
     for (number, line) in (1..).zip(text.lines()) {
@@ -92,7 +92,8 @@ pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, Strin
     }))
 }
 
-/// The key that a comment is one slip away from. Prose starts with words like the short keys too, but not numbers.
+/// The expectation key within one typo of `key`, if any. Prose can resemble the short keys, so those match only if
+/// `value` is a number.
 fn misspelt_key(key: &str, value: &str) -> Option<&'static str> {
     let first = key.split('.').next()?.trim();
     let is_near = |known: &&str| strsim::osa_distance(first, known) <= 1;
@@ -101,7 +102,7 @@ fn misspelt_key(key: &str, value: &str) -> Option<&'static str> {
     ["output", "stderr", "status", "expect error", "expect warning"].into_iter().find(is_near).or_else(by_number)
 }
 
-/// `-n {2,3}` stands for `-n 2` and `-n 3`.
+/// The brace expansion of a `# run:` line: `-n {2,3}` stands for `-n 2` and `-n 3`.
 #[derive(Clone)]
 struct Variants<'t> {
     /// The choices for each piece of the options.
@@ -125,7 +126,7 @@ impl<'t> Variants<'t> {
         }
     }
 
-    /// The last choice changes fastest.
+    /// The options of variant `number`. The last braces vary fastest.
     fn options(&self, number: usize) -> String {
         let mut stride = self.count;
         let choose = |choices: &Vec<&'t str>| {
@@ -141,7 +142,7 @@ impl Case<'_> {
         self.wanted.iter().filter(move |(own, _)| *own == key).map(|(_, value)| *value)
     }
 
-    /// Says what is wrong, if anything.
+    /// Checks the run against this case. The error describes the first unmet expectation.
     pub fn judge(&self, observed: &Observed) -> Result<(), String> {
         let (stderr, exit) = (observed.findings.render(false), observed.exit as u8);
         let expects_error = self.marks.iter().any(|(_, severity, _)| *severity == "error");
@@ -213,7 +214,7 @@ fn look_up<'j>(json: &'j Json, path: &str) -> Option<&'j Json> {
     })
 }
 
-/// Of a number at this path of the report.
+/// The dimension of the number at this path of the JSON report.
 fn dimension_at(path: &str, journal: &Journal) -> Dimension {
     let steps: Vec<&str> = path.split('.').collect();
     match steps[..] {
@@ -230,7 +231,7 @@ fn dimension_at(path: &str, journal: &Journal) -> Dimension {
     }
 }
 
-/// A plain number counts in the base unit of `dimension`, as in the JSON.
+/// Whether `actual` meets `wanted`. A number without a unit is in the base unit of `dimension`, as in the JSON.
 fn holds(actual: &Json, wanted: &str, dimension: Dimension) -> Result<bool, String> {
     let actual = match actual {
         Json::String(text) => return Ok(text == wanted),

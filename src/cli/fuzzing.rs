@@ -10,12 +10,12 @@ use super::CommandLine;
 pub struct Command(super::Command);
 
 impl Command {
-    /// Takes the words after `gcs`.
+    /// Parses the words after `gcs`.
     pub fn new(words: &str) -> Command {
         Command(CommandLine::parse_from(["gcs"].into_iter().chain(words.split_whitespace())).command)
     }
 
-    /// The exit status and the standard output.
+    /// Runs the command, and returns its exit status and standard output.
     pub fn run(&self) -> std::io::Result<(ExitCode, Vec<u8>)> {
         let mut out = Vec::new();
         Ok((self.0.perform(&mut out)?, out))

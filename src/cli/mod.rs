@@ -135,7 +135,7 @@ enum Command {
     },
 }
 
-/// Ends the process after a mistake, `--help` or `--version`.
+/// Parses the command line. Exits the process on a usage error, `--help` or `--version`.
 fn parse_arguments() -> Command {
     let mut commands = usage::with_signed_values(CommandLine::command());
     let matches = commands.try_get_matches_from_mut(std::env::args_os());
@@ -184,7 +184,7 @@ impl Command {
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
+/// Ignores a broken pipe: a reader that stops early, such as `head`, is no failure.
 fn unless_closed(written: std::io::Result<()>) -> std::io::Result<()> {
     written.or_else(|cause| if cause.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) })
 }

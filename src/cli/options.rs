@@ -120,7 +120,7 @@ fn seed(text: &str) -> Result<u64, String> {
     whole(text, 0..=u64::MAX)
 }
 
-/// `T` has to refuse a sign.
+/// Parses a whole number of 1 or more. `T` must be unsigned.
 pub fn count<T: FromStr>(text: &str) -> Result<T, String> {
     let number = text.parse().ok().filter(|_| text.parse() != Ok(0_u8));
     number.ok_or_else(|| "it needs a whole number of 1 or more".to_string())
@@ -143,7 +143,7 @@ fn loggp(text: &str) -> Result<String, String> {
     plainly(Parameters::default().with(text)).map(|_| text.to_string())
 }
 
-/// A plain number counts in the dimension's base unit.
+/// Parses a quantity of `dimension`. A number without a unit is in the dimension's base unit.
 pub fn amount(text: &str, dimension: Dimension) -> Result<f64, String> {
     let value = parse_amount(text).ok_or_else(|| format!("it needs {}", dimension.describe_with_example()))?;
     plainly(value.as_amount(if let Value::Quantity(..) = value { dimension } else { Dimension::NUMBER }, "it"))
@@ -206,7 +206,7 @@ impl SimulationOptions {
         settings
     }
 
-    /// As [`NetworkOptions::simulation`].
+    /// Like [`NetworkOptions::simulation`], with the remaining settings applied too.
     pub fn simulation(&self, file: &Path, folder: &Path) -> Result<Simulation, Error> {
         Ok(Simulation { settings: self.settings(folder), ..self.network.simulation(file, folder)? })
     }

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use crate::base::units::{Dimension, show_rounded};
 use crate::worlds::sim::Progress;
 
-/// Shorter runs show no line.
+/// The delay before the progress line appears, so that short runs show none.
 const FIRST_AFTER: Duration = Duration::from_secs(1);
 const DRAWS_A_SECOND: u8 = 5;
 
@@ -15,7 +15,7 @@ const DRAWS_A_SECOND: u8 = 5;
 pub struct ProgressLine(ProgressBar);
 
 impl ProgressLine {
-    /// A line of text.
+    /// A progress line with text only, and no bar.
     pub fn new() -> Self {
         Self::with_template(None, "{msg}")
     }

@@ -24,7 +24,7 @@ pub struct Arguments {
     command: Vec<OsString>,
 }
 
-/// The command's own status, unless it has succeeded and the recording has not.
+/// Records the command, and returns its exit status, or a failure if it succeeded but the recording did not.
 pub fn run(arguments: &Arguments) -> ExitCode {
     let is_new = !arguments.output.exists();
     let code = match launch(arguments) {
@@ -35,7 +35,7 @@ pub fn run(arguments: &Arguments) -> ExitCode {
         },
     };
     if is_new {
-        // This fails unless it is empty.
+        // Removes the new folder only if nothing was recorded: `remove_dir` fails on a folder that is not empty.
         let _ = std::fs::remove_dir(&arguments.output);
     }
     code.into()
@@ -48,7 +48,7 @@ fn launch(Arguments { output, mpicc, command }: &Arguments) -> Outcome<ExitStatu
     capture.launch()
 }
 
-/// As a shell gives it.
+/// The exit code as a shell reports it: 128 plus the signal's number for a killed process.
 fn code_of(status: ExitStatus) -> u8 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
@@ -57,7 +57,7 @@ fn code_of(status: ExitStatus) -> u8 {
     status.code().map_or(Exit::Failed as u8, |code| code as u8)
 }
 
-/// Whether all of it is whole.
+/// Prints a summary of each recording in `folder`, and returns whether all of them are complete.
 fn report(folder: &Path) -> bool {
     let summaries = capture::gather_recordings(folder).into_iter().map(|recording| summarise(&recording?));
     let errors: Vec<Diagnostic> = summaries.filter_map(Result::err).collect();

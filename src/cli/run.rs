@@ -49,7 +49,7 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// As [`SimulationOptions::simulation`].
+    /// Like [`SimulationOptions::simulation`], with `--hold` applied too.
     pub fn simulation(&self, file: &Path, folder: &Path) -> Result<Simulation, Error> {
         let mut simulation = self.simulation.simulation(file, folder)?;
         simulation.settings.holds = self.hold.clone();
@@ -121,7 +121,7 @@ impl ReportOptions {
     }
 
     fn write_files(&self, report: &Report) -> Outcome<()> {
-        // Only the run can tell which data files it reads.
+        // Checked again, because the data files that the program reads are known only after the run.
         files::check_reports(self.paths(), &Vec::from_iter(&report.run.journal.files_read))?;
         self.html.iter().try_for_each(|path| files::write(path, |out| report.write_page(out)))?;
         self.trace.iter().try_for_each(|path| files::write(path, |out| report.write_trace(out)))

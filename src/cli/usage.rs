@@ -1,9 +1,9 @@
-//! Better words than clap's own, for common slips on the command line.
+//! Better error messages than clap's own, for common mistakes on the command line.
 
 use clap::Command;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
-/// The names of the values that are numbers.
+/// The `value_name`s of the options that take a number.
 const NUMBERS: [&str; 6] = ["N", "S", "SIZE", "TIME", "MONEY", "I/N|auto"];
 
 /// Makes `--seed -1` and `--max-time -5ms` bad values, and not unknown options.
@@ -14,7 +14,7 @@ pub fn with_signed_values(command: Command) -> Command {
     })
 }
 
-/// Adds a tip for a file in the place of a command, another command's option, or a param in the place of an option.
+/// Adds a tip to clap's error for a file given as the command, another command's option, or a param typed as an option.
 pub fn advise(mut error: clap::Error, all: &Command, given: Option<&Command>) -> clap::Error {
     let word = |kind| error.get(kind).map(ContextValue::to_string).unwrap_or_default();
     let (subcommand, argument) = (word(ContextKind::InvalidSubcommand), word(ContextKind::InvalidArg));

@@ -10,8 +10,8 @@ pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot write {}: {cause}", path.display())).help("choose another place for it")
 }
 
-/// As [`check_writable`], for pages, traces and tables. They must not replace each other, or a program that was named
-/// by a slip.
+/// Like [`check_writable`], for pages, traces and tables. Also refuses two outputs with the same path, and an output
+/// that would overwrite a source file.
 pub fn check_reports<'o>(outputs: impl IntoIterator<Item = &'o Path>, inputs: &[impl AsRef<Path>]) -> Outcome<()> {
     let mut taken = Vec::new();
     for path in outputs {
@@ -42,7 +42,7 @@ pub fn check_writable(path: &Path, inputs: &[impl AsRef<Path>]) -> Outcome<()> {
     }
 }
 
-/// The file appears whole or not at all. A pipe or device is written directly.
+/// Writes a file atomically, by renaming a temporary file. A pipe or device is written directly.
 pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Outcome<()> {
     let fill = |file: &std::fs::File| {
         let mut out = BufWriter::new(file);
@@ -54,7 +54,7 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<(
             return fill(&std::fs::File::create(path)?);
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
-        // The default would make it private to its owner.
+        // Uses `make_in`, because tempfile's default permissions would make the file private to its owner.
         let draft = tempfile::Builder::new()
             .prefix(".gcs")
             .make_in(folder_of(&target), |path| std::fs::File::create_new(path))?;

@@ -16,7 +16,7 @@ use crate::lang::syntax::token::{DECLARATION_WORDS, RESERVED_WORDS};
 struct Entry<'l> {
     name: &'l str,
     name_span: Span,
-    /// From its keyword to its end.
+    /// The whole definition, from its `fn` or `const` keyword to its end.
     span: Span,
     code: Vec<&'l Expr>,
 }
@@ -121,8 +121,8 @@ impl Manual {
         text
     }
 
-    /// The code of a library function and of all the private ones that it needs, ready to be copied into a file.
-    /// Of a topology, its file.
+    /// The code of a library function and of all the private ones that it needs, ready to be copied into a file. For a
+    /// library topology, its whole file.
     pub fn source(&self, name: &str) -> Outcome<String> {
         if library::names_topology(name) {
             return library::topology(name).map(str::to_string);

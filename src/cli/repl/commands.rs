@@ -15,7 +15,7 @@ use crate::tools::files;
 use crate::tools::manual::Manual;
 use crate::tools::repl::{Change, Refusal, Session};
 
-/// Each with its argument and what it does.
+/// The REPL's commands: name, argument and description.
 pub const COMMANDS: [(&str, &str, &str); 10] = [
     (":help", "[NAME]", "show this, or describe a built-in or library function"),
     (":load", "FILE", "take a file's definitions, and run its program"),
@@ -39,13 +39,13 @@ fn fitting(start: &str) -> impl Iterator<Item = &'static str> {
     COMMANDS.iter().map(|(name, ..)| *name).filter(move |name| name.starts_with(start))
 }
 
-/// A start that only one command has is enough.
+/// The command that `typed` names or is an unambiguous prefix of.
 pub fn full_name(typed: &str) -> Option<&'static str> {
     let mut fitting = fitting(typed);
     fitting.next().filter(|_| fitting.next().is_none())
 }
 
-/// Quotes and backslashes work as in a shell, but spaces need neither.
+/// Parses a path argument, and expands `~`. Quotes and backslashes work as in a shell, but spaces need neither.
 fn path(argument: &str) -> PathBuf {
     let words = shlex::split(argument).filter(|words| words.len() == 1 && !cfg!(windows));
     let path = PathBuf::from(words.map_or(argument.to_string(), |words| words.concat()));
@@ -65,7 +65,7 @@ fn open_in_browser(page: &Path) {
     };
     let mut command = Command::new(opener);
     command.arg(page).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // Without a browser, the path that is shown has to do.
+    // A failure to open a browser is ignored, since the page's path is printed anyway.
     std::thread::spawn(move || command.status());
 }
 
@@ -121,7 +121,7 @@ impl Repl {
     fn reset(&mut self) -> Reply {
         let mut settings = self.settings.clone();
         let file = self.network.topology_file(Path::new(""));
-        // A topology's name has gone with its definition.
+        // A reset forgets all definitions, so a named topology no longer exists.
         settings.topology = None;
         let mut session = Session::new(settings, file);
         session.apply(Change::Restart, None)?;

@@ -9,13 +9,14 @@ use crate::lang::env::Limits;
 use crate::network::topology::Mapping;
 use crate::worlds::sim::Settings;
 
-/// A path to the same file that holds in `folder` too.
+/// `path`, made absolute unless it names the same file when resolved from `folder`.
 fn also_from(folder: &Path, path: &Path) -> PathBuf {
     let whole = path.canonicalize().ok();
     whole.filter(|whole| folder.join(path).canonicalize().ok().as_ref() != Some(whole)).unwrap_or(path.to_path_buf())
 }
 
-/// Those that a file in `folder` needs beside the `given` ones, which are for its params and topology.
+/// The `gcs run` options that a file saved in `folder` needs to reproduce `settings`, beyond the `given` options for
+/// its params and topology.
 pub fn missing_options(settings: &Settings, folder: &Path, given: &[String]) -> Vec<String> {
     // No `..`, so that a new setting cannot be forgotten here. The REPL takes no `--hold`.
     let Settings {

@@ -30,14 +30,14 @@ pub struct Arguments {
 
 struct Repl {
     session: Session,
-    /// What `:reset` starts from.
+    /// The initial settings, which `:reset` restores.
     settings: Settings,
     network: NetworkOptions,
     on_terminal: bool,
     has_quit: bool,
 }
 
-/// The text to show.
+/// The text to print for an input, or why the input was refused.
 type Reply = Result<String, Refusal>;
 
 pub fn run(Arguments { file, options }: &Arguments, out: &mut impl Write) -> std::io::Result<Exit> {
@@ -59,7 +59,7 @@ pub fn run(Arguments { file, options }: &Arguments, out: &mut impl Write) -> std
     }
 }
 
-/// Gives the status that `gcs run` would end with.
+/// Prints the reply, and returns the exit status that `gcs run` would have had.
 fn present(reply: Reply, out: &mut impl Write) -> std::io::Result<Exit> {
     match reply {
         Ok(text) => out.write_all(text.as_bytes()).and_then(|()| out.flush()).map(|()| Exit::Done),

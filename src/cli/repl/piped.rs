@@ -9,10 +9,10 @@ use crate::cli::refuse;
 use crate::lang::compile::MAX_FILE_BYTES;
 use crate::lang::syntax::typing::{may_take_else, opened_brackets};
 
-/// A longer input is not parsed again for each line, but only once its brackets are closed.
+/// Above this many bytes, an unfinished input is reparsed only once its brackets close, not after each line.
 const LONGEST_REPARSED: usize = 4000;
 
-/// Goes on after a refused input, and gives the status of the first.
+/// Answers all of standard input. Goes on after a refused input, and returns the status of the first refusal.
 pub fn converse(repl: &mut Repl, out: &mut impl Write) -> std::io::Result<Exit> {
     let (mut lines, mut fault) = (Lines::new(std::io::stdin().lock(), Path::new("standard input")), None);
     let read = std::iter::from_fn(|| match lines.read() {

@@ -15,7 +15,7 @@ pub struct Ledger {
     file: File,
 }
 
-/// The bytes of a results file, or of another only as many as show that it is none.
+/// Reads a results file. Stops after one byte if that is not `{`, since the file is then something else.
 pub fn read(path: &Path, mut file: &File) -> Outcome<Vec<u8>> {
     let (mut bytes, failed) = (Vec::new(), |cause| crate::lang::user_files::unreadable(path, &cause));
     file.take(1).read_to_end(&mut bytes).map_err(failed)?;
@@ -26,7 +26,8 @@ pub fn read(path: &Path, mut file: &File) -> Outcome<Vec<u8>> {
 }
 
 impl Ledger {
-    /// Adds to `results` the rows that the file already holds. A file of anything else is left as it is.
+    /// Opens or creates the results file, and loads its stored rows into `results`. Any other file, including another
+    /// sweep's, is refused and left untouched.
     pub fn open(path: &Path, results: &mut Results, subject: &Subject) -> Outcome<Ledger> {
         let (name, failed) = (path.display().to_string(), |cause| unwritable(path, cause));
         if path.metadata().is_ok_and(|found| !found.is_file()) {
@@ -53,7 +54,7 @@ impl Ledger {
         if !bytes[..whole].ends_with(b"\n") {
             file.write_all(b"\n").map_err(failed)?;
         }
-        // A run that never started may have lacked a file that is there now.
+        // Runs that never started are retried: they may have lacked a file that exists now.
         results.rows = stored.rows.into_iter().filter(|(_, row)| row.ranks > 0).collect();
         Ok(Ledger { path: path.into(), file })
     }
@@ -62,7 +63,7 @@ impl Ledger {
         write_line(row, &mut self.file).map_err(|cause| unwritable(&self.path, cause))
     }
 
-    /// Puts the rows in order, so that the file does not show which thread was first.
+    /// Rewrites the file with the rows in run order, so that it does not depend on thread timing.
     pub fn close(self, results: &Results) -> Outcome<()> {
         files::write(&self.path, |out| results.write(out))
     }

@@ -33,7 +33,7 @@ Example:
   gcs sweep broadcast.gcs -n 2..8*2 -p bytes=1kB,1MB --model flow,tcp --csv times.csv";
 const AUTO: &str = "auto";
 
-/// Ends the runs under way.
+/// Set by Ctrl-C or a failure, to abort the runs in progress.
 static STOP: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit>
     sweep(arguments, out).unwrap_or_else(|error| Ok(refuse(&error)))
 }
 
-/// The outer error means that nothing has run.
+/// Runs the sweep. The outer `Err` is bad input, found before any run; the inner one is a failure to print.
 fn sweep(arguments: &Arguments, out: &mut impl Write) -> Result<std::io::Result<Exit>, Error> {
     let plan = arguments.swept.plan(&arguments.zip, arguments.seeds)?;
     let subject = Subject::compile(&arguments.file, &plan)?;
@@ -96,7 +96,7 @@ fn is_stopped() -> bool {
     STOP.load(Ordering::Relaxed)
 }
 
-/// A second Ctrl-C does not wait for the runs under way.
+/// Makes Ctrl-C set [`STOP`]. A second Ctrl-C exits at once, without waiting for the runs in progress.
 fn stop_on_interrupt() {
     let _ = ctrlc::set_handler(|| {
         if STOP.swap(true, Ordering::Relaxed) {
@@ -143,12 +143,12 @@ impl Arguments {
         }
     }
 
-    /// In the current folder, named after the program.
+    /// A results file in the current folder, named after the program: `PROGRAM.SUFFIX.jsonl`.
     fn default_path(&self, suffix: &str) -> PathBuf {
         Path::new(self.file.file_name().unwrap_or_default()).with_extension(format!("{suffix}.jsonl"))
     }
 
-    /// Shards that were all given the same name still get a file each.
+    /// The results file, if any. With `--shard auto` all shards get the same `--results`, so each adds its own suffix.
     fn results_path(&self, shard: Shard) -> Option<PathBuf> {
         let suffix = format!("{}-of-{}", shard.index, shard.count);
         match (&self.results, self.shard.as_deref()) {
@@ -194,7 +194,7 @@ impl Arguments {
         Ok(Exit::Interrupted)
     }
 
-    /// Stores results that have no file in a new one, and says which option resumes from it.
+    /// Saves an interrupted sweep that has no `--results` to a new file, and returns the option that resumes from it.
     fn rescue(&self, results: &Results) -> Outcome<String> {
         if results.rows.is_empty() {
             return Ok(String::new());

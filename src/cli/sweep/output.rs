@@ -1,4 +1,4 @@
-//! What is made of a sweep's results.
+//! The output options of `gcs sweep` and `gcs merge`.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ impl OutputOptions {
         files::check_reports(self.paths().chain(results), inputs)
     }
 
-    /// The `data` files that the runs read, which only they can tell, are not written over.
+    /// Prints the summary and writes the output files, but never over the `data` files that the runs have read.
     pub fn present(&self, results: &Results, data: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
         let summary = Summary::new(results, Goals { deadline: self.deadline, budget: self.budget });
         let printed = match self.json {

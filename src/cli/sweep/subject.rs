@@ -23,12 +23,12 @@ use crate::{Error, Program, Simulation, Status};
 pub struct Subject<'s> {
     file: &'s Path,
     plan: &'s Plan,
-    /// If the file is no program.
+    /// The recording, if `file` is one instead of a program.
     replay: Option<Replay>,
-    /// By the file that `--topology` names.
+    /// The compiled program for each file that `--topology` names. The key `None` is for no such file.
     programs: indexmap::IndexMap<Option<PathBuf>, Program>,
     parser: Mutex<PointParser>,
-    /// Of the data files that have been read, by their paths from the program's folder.
+    /// Cached digests of the data files that runs have read, by their paths from the program's folder.
     digests: Mutex<BTreeMap<String, String>>,
 }
 
@@ -76,16 +76,17 @@ impl<'s> Subject<'s> {
         if let Some(replay) = &self.replay {
             settings = replay.fit(settings)?;
         }
-        // A param applies where the files have it. One that none has stays, to be refused.
+        // Drops params that only another topology file declares. A param that none declares stays, and is refused.
         let is_known = |name: &str| self.programs.values().any(|program| program.code.has_param(name));
         settings.params.retain(|(name, _)| program.code.has_param(name) || !is_known(name));
         (settings.limits.interrupt, settings.limits.shares_memory) = (Some(&STOP), true);
-        // The other models of a sweep go without them.
+        // In a sweep over several models, the `--loggp` parameters apply only to the LogGP runs.
         settings.loggp = settings.loggp.filter(|_| settings.model == crate::Model::LogGp);
         Ok(Simulation { program, settings }.seed(seed))
     }
 
-    /// The first point, and its neighbours with each other name and each other kind of amount.
+    /// The points to check before the sweep: the first point, and its variations along one axis with each non-numeric
+    /// value and one value of each kind of quantity.
     fn samples(&self) -> BTreeSet<Vec<usize>> {
         let first = self.plan.levels(0);
         let mut samples = BTreeSet::from([first.clone()]);
@@ -128,7 +129,7 @@ impl<'s> Subject<'s> {
         self.programs.values().flat_map(|program| program.code.inputs()).map(Path::to_path_buf).collect()
     }
 
-    /// Of the sources and any recording.
+    /// A digest of the source files and of any recording.
     pub fn digest(&self) -> Outcome<String> {
         let recorded = self.replay.iter().flat_map(Replay::files);
         let recorded = recorded.map(|path| digest_of_file(path).map_err(|cause| user_files::unreadable(path, &cause)));
@@ -141,7 +142,7 @@ impl<'s> Subject<'s> {
         self.file.parent().unwrap_or(Path::new(""))
     }
 
-    /// Of a data file as it was when this sweep first asked.
+    /// The digest of a data file, computed on first use and then cached.
     pub fn digest_of(&self, name: &str) -> String {
         // A pipe cannot be read again.
         let path = Some(self.folder().join(name)).filter(|path| path.is_file());
@@ -166,7 +167,7 @@ impl Simulator for Subject<'_> {
         Row { data_digests: data.collect(), ..Row::of(run, &outcome) }
     }
 
-    /// In a process of its own, which gets this one's arguments.
+    /// Does the run in a child process, which gets this process's arguments plus `--only-run`.
     fn run_apart(&self, run: usize) -> Row {
         let output = std::env::current_exe().and_then(|gcs| {
             let mut command = std::process::Command::new(gcs);

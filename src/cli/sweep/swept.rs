@@ -23,7 +23,7 @@ fn definitions() -> Command {
         .arg(using.help("For a trace: run a collective with this algorithm of the library; may be repeated"))
 }
 
-/// The axis of a `--using` is named after its collective.
+/// Whether the axis comes from `--using`. Such an axis is named after its collective.
 pub fn chooses_algorithm(axis: &Axis) -> bool {
     !axis.is_param && Algorithms::is_collective(&axis.name)
 }
@@ -84,7 +84,7 @@ impl FromArgMatches for SweptOptions {
 }
 
 impl SweptOptions {
-    /// `repeats` counts seeds on from that of `--seed`.
+    /// The sweep's plan. `zips` are the `--zip` lists, and `repeats` is `--seeds`: how many seeds, from `--seed` on.
     pub fn plan(&self, zips: &[String], repeats: Option<u32>) -> Outcome<Plan> {
         let (mut axes, mut seeds) = (Vec::<Axis>::new(), vec![0]);
         for (option, text) in &self.0 {

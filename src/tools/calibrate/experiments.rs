@@ -10,11 +10,12 @@ use crate::base::units::Dimension;
 
 /// Experiments whose times differ by more than this factor get a warning.
 const NOTICEABLE: f64 = 1.2;
-/// From this factor on they are refused, unless most of them agree.
+/// Experiments that differ by more than this factor are refused, unless most of them agree.
 const UNLIKE: f64 = 1.5;
 const MOST_SHOWN: usize = 6;
 
-/// Each table is one. Where sizes come again within a table, their second rows are a second one, and so on.
+/// Splits samples into experiments, one for each table. If a table repeats sizes, the second row of each size belongs
+/// to a second experiment, and so on.
 fn split(samples: &[Sample]) -> Vec<Vec<Sample>> {
     let (mut rows_so_far, mut experiments) = (BTreeMap::new(), BTreeMap::<_, Vec<Sample>>::new());
     for sample in samples {
@@ -36,7 +37,7 @@ fn deviation(experiment: &[Sample], usual: &BTreeMap<u64, f64>) -> Option<f64> {
     ends.into_iter().map(|ratio| ratio.max(1.0 / ratio)).reduce(f64::max)
 }
 
-/// Fails or warns if the samples come from experiments that disagree. `files` is by table.
+/// Fails or warns if the samples come from experiments that disagree. `files` has the file of each table.
 pub fn compare(
     samples: &[Sample],
     files: &[PathBuf],
@@ -44,7 +45,7 @@ pub fn compare(
 ) -> Outcome<Option<Diagnostic>> {
     let mut sorted = samples.to_vec();
     sorted.sort_by(|a, b| a.bytes.total_cmp(&b.bytes).then(a.seconds.total_cmp(&b.seconds)));
-    // The lower median is a time that was measured, where the middle of two would be near both.
+    // Takes the lower median, a time that was really measured. The midpoint of two experiments would be near both.
     let repeated = sorted.chunk_by(|a, b| a.bytes == b.bytes).filter(|same| same.len() > 1);
     let usual = repeated.map(|same| (same[0].bytes.to_bits(), same[(same.len() - 1) / 2].seconds)).collect();
     let compared = split(samples).into_iter().filter_map(|rows| Some((deviation(&rows, &usual)?, rows)));

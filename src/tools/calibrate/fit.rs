@@ -8,7 +8,7 @@ use super::{Calibration, FIRST_LINE, median, show};
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::base::units::Dimension;
 
-/// A size whose time the fit misses by more than this part gets a warning.
+/// A size whose time the fit misses by more than this relative error gets a warning.
 const LARGE_MISS: f64 = 0.25;
 
 /// The median time of each size, in rising order of size.
@@ -18,19 +18,20 @@ fn by_size(mut samples: Vec<Sample>) -> Vec<Sample> {
     samples.chunk_by(|a, b| a.bytes == b.bytes).map(merged).collect()
 }
 
-/// Those within a factor of 8 of the largest, and at least two if there are.
+/// The samples within a factor of 8 of the largest size, but at least the last two. `samples` is sorted by size.
 fn largest(samples: &[Sample]) -> &[Sample] {
     let most = samples.last().map_or(0.0, |last| last.bytes);
     &samples[samples.partition_point(|it| it.bytes < most / 8.0).min(samples.len().saturating_sub(2))..]
 }
 
-/// The median slope between large messages, which neither a handshake nor one stray row moves.
+/// The bandwidth from the median slope of time over size among large messages, which is robust to a handshake or one
+/// outlier.
 fn slope_bandwidth(single: &[Sample]) -> Outcome<f64> {
     let large = largest(single);
     let slopes = large.iter().zip(&large[large.len().div_ceil(2)..]).chain(large.first().zip(large.last()));
     let slope = median(slopes.map(|(a, b)| (b.seconds - a.seconds) / (b.bytes - a.bytes)));
     let last = single[single.len() - 1];
-    // Bytes have to account for half of the longest time.
+    // The slope is trusted only if transfer accounts for at least half of the largest message's time.
     if slope * last.bytes >= last.seconds / 2.0 {
         return Ok(1.0 / slope);
     }
@@ -57,7 +58,7 @@ pub fn fit_tables(paths: &[PathBuf]) -> Outcome<Calibration> {
     warnings.extend(experiments::compare(&samples.streamed, &samples.tables, |it| stream_bandwidth(&by_size(it)))?);
     let (single, streamed) = (by_size(samples.single), by_size(samples.streamed));
     let bandwidth = stream_bandwidth(&streamed).map_or_else(|| slope_bandwidth(&single), Ok)?;
-    // Where a stream is far below the bandwidth, the hosts set its pace.
+    // If a stream of the smallest messages is far below the bandwidth, per-message overhead limits its rate.
     let gap = streamed.first().filter(|first| rate(first) < bandwidth / 2.0).map_or(0.0, |first| first.seconds);
     let small = single.iter().take((single.len() / 2).clamp(1, 3));
     let delay = (!single.is_empty()).then(|| median(small.map(|it| it.seconds - it.bytes / bandwidth)).max(0.0));

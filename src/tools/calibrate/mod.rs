@@ -21,12 +21,12 @@ pub struct Calibration {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// No measurement here is good for more than four digits.
+/// Formats an amount to four significant digits, since no measurement here is more exact.
 fn show(dimension: Dimension, amount: f64) -> String {
     units::show_rounded(dimension, amount, 4)
 }
 
-/// Of at least one value.
+/// The median of `values`, which must not be empty.
 fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);

@@ -12,13 +12,13 @@ use crate::{Compiler, Error, Program, Report, Value};
 
 /// Simultaneous streams are timed less exactly than one message, so they count only if they beat it by this factor.
 const CLEAR_GAIN: f64 = 1.1;
-/// A smaller buffer is noise.
+/// A measured send buffer of fewer bytes is taken for noise.
 const LEAST_BUFFER: f64 = 4096.0;
 const PACKET_BYTES: f64 = 1448.0;
-/// Latencies between sites are whole multiples of it.
+/// Latencies between sites are rounded to multiples of this many seconds.
 const TICK: f64 = 1e-7;
 
-/// `real_host` names the machine of the rank that calls it.
+/// Compiles the probe program. `real_host` gives the host name of the rank that calls it.
 pub fn probe(compiler: Compiler, real_host: impl Fn(i64) -> String + Send + Sync + 'static) -> Result<Program, Error> {
     let compiler = compiler.function("real_host", move |arguments| match arguments {
         [Value::Int(rank)] => Ok(Value::Text(real_host(*rank))),
@@ -30,11 +30,11 @@ pub fn probe(compiler: Compiler, real_host: impl Fn(i64) -> String + Send + Sync
 struct Survey<'r> {
     report: &'r Report,
     hosts: usize,
-    /// Their hosts.
+    /// The hosts of each site.
     sites: Vec<Vec<usize>>,
 }
 
-/// `report` is that of a probe that has ended well.
+/// Writes a topology from the `report` of a successful probe.
 pub fn describe(report: &Report) -> Outcome<Calibration> {
     let hosts = report.output().len();
     if hosts < 2 {
@@ -49,7 +49,8 @@ pub fn describe(report: &Report) -> Outcome<Calibration> {
     Ok(Calibration { source, warnings: Vec::new() })
 }
 
-/// A property of the packet model, after a comma. One that the probe has not clearly seen keeps its default.
+/// Formats `, name: bytes` for a property of the packet model. Empty if the probe saw less than one packet, so that the
+/// default applies.
 fn if_seen(name: &str, bytes: f64) -> String {
     if bytes < PACKET_BYTES { String::new() } else { format!(", {name}: {}", show(Dimension::DATA, bytes)) }
 }
@@ -79,7 +80,8 @@ impl Survey<'_> {
         (self.between("delay", a, b) - self.get("overhead", a) - self.get("overhead", b)).max(0.0)
     }
 
-    /// The bandwidth and latency. A host that is alone in its site cannot be told from its uplink.
+    /// The bandwidth and latency of the host's access link. For a site's only host, that link cannot be told from the
+    /// site's uplink.
     fn own_link(&self, host: usize) -> (f64, f64) {
         let site = self.site_of(host);
         let peers = || self.sites[site].iter().copied().filter(|&peer| peer != host);
@@ -96,7 +98,7 @@ impl Survey<'_> {
         )
     }
 
-    /// Each link is taken to have that of the routes which cross it.
+    /// A link's burst size: the median over the pairs of hosts whose route `crosses` the link.
     fn burst(&self, crosses: impl Fn(usize, usize) -> bool) -> f64 {
         let pairs = (0..self.hosts).flat_map(|a| (0..self.hosts).map(move |b| (a, b)));
         median(pairs.filter(|&(a, b)| a != b && crosses(a, b)).map(|(a, b)| self.between("burst", a, b)))
@@ -111,7 +113,8 @@ impl Survey<'_> {
         joint_or_single(self.get("uplink", site), trunks.fold(0.0, f64::max))
     }
 
-    /// By pair of sites. Routes follow the least latency, so no trunk is left as slow as a detour.
+    /// The trunk latency for each pair of sites. Routes follow the least latency, so each trunk is made faster than any
+    /// detour (Floyd-Warshall).
     fn trunk_latencies(&self) -> Vec<Vec<f64>> {
         let own: Vec<f64> = (0..self.hosts).map(|host| self.own_link(host).1).collect();
         let sites = || 0..self.sites.len();
@@ -124,7 +127,7 @@ impl Survey<'_> {
         ticks.iter().map(|row| row.iter().map(|ticks| (ticks + 1.0) * TICK).collect()).collect()
     }
 
-    /// They stand in the order of their ranks, so a site may be opened more than once.
+    /// Writes the hosts in rank order, so a site's block may be opened more than once.
     fn write_hosts(&self, out: &mut String) -> std::fmt::Result {
         let hosts: Vec<usize> = (0..self.hosts).collect();
         let mut names = Vec::new();

@@ -15,9 +15,9 @@ const HEADER_HELP: &str = "a line names the columns, as in `size (B),time (us)` 
 pub struct Sample {
     pub bytes: f64,
     pub seconds: f64,
-    /// The number of its table, among those of all files.
+    /// The index of the sample's table in [`Samples::tables`].
     pub table: usize,
-    /// Of its row, in the table's file.
+    /// The line of the sample's row in its file.
     pub line: usize,
 }
 
@@ -29,7 +29,7 @@ pub struct Samples {
     pub streamed: Vec<Sample>,
     /// The file of each table.
     pub tables: Vec<PathBuf>,
-    /// Which columns were read, for each table that has others too.
+    /// Notes on which columns were read, for the tables that also have unused columns.
     pub remarks: Vec<String>,
 }
 
@@ -54,11 +54,11 @@ impl Role {
 struct Column<'n> {
     name: &'n str,
     role: Role,
-    /// In base units, if its name gives one.
+    /// The column's unit as a multiple of the base unit, if the column's name gives one.
     unit: Option<f64>,
 }
 
-/// Takes the usual spellings beside gcs's own.
+/// The dimension and scale of a unit, in gcs's spelling or another common one.
 fn unit_named(word: &str) -> Option<(Dimension, f64)> {
     let is_bytes = ["byte", "bytes"].iter().any(|it| it.eq_ignore_ascii_case(word));
     (unit_words::time(word).map(|seconds| (Dimension::TIME, seconds)))
@@ -67,7 +67,7 @@ fn unit_named(word: &str) -> Option<(Dimension, f64)> {
 }
 
 impl<'n> Column<'n> {
-    /// From a name such as `Avg Latency(us)`, `time_ms` or `bytes`.
+    /// Infers a column's role and unit from a heading such as `Avg Latency(us)`, `time_ms` or `bytes`.
     fn named(name: &'n str) -> Option<Self> {
         let words = || name.split(|it: char| !it.is_alphanumeric() && it != '/').filter(|word| !word.is_empty());
         let says = |wanted: &[&str]| words().any(|word| wanted.iter().any(|it| it.eq_ignore_ascii_case(word)));
@@ -86,7 +86,7 @@ impl<'n> Column<'n> {
         Some(Column { name, role, unit })
     }
 
-    /// In base units.
+    /// Parses a cell of this column, into base units.
     fn amount(&self, cell: &str, notation: &Notation) -> Outcome<f64> {
         let (name, wanted, (number, unit)) = (self.name, self.role.dimension(), numbers::split(cell));
         let unit =
@@ -108,7 +108,7 @@ impl<'n> Column<'n> {
             return Err(Diagnostic::error(format!("`{name}` cannot be {}", units::show(wanted, amount)))
                 .help("remove the row, or print the table with more digits"));
         }
-        // A size such as `1.024` has its digits in groups, whatever the other numbers show.
+        // A fractional size such as `1.024` must use a thousands separator, whatever the other numbers suggest.
         if self.role == Role::Size
             && unit == Some(1.0)
             && amount.fract() != 0.0
@@ -122,7 +122,7 @@ impl<'n> Column<'n> {
 }
 
 impl Samples {
-    /// From a row of the latest table: the `cells` of its size and of what was measured.
+    /// Adds a sample from a row of the latest table. `cells` are the row's size and its measurement.
     fn add(&mut self, columns: [&Column; 2], cells: [&str; 2], notation: &Notation, line: usize) -> Outcome<()> {
         let (bytes, role) = (columns[0].amount(cells[0], notation)?, columns[1].role);
         if role == Role::Rate && bytes == 0.0 {
@@ -144,7 +144,7 @@ impl Samples {
     }
 }
 
-/// Adds at least one sample.
+/// Adds the samples of an OSU or CSV file. Fails if the file has none.
 pub fn read(path: &Path, samples: &mut Samples) -> Outcome<()> {
     let (input, before) = (Input::read(path)?, samples.len());
     if input.text.lines().any(|line| osu_heading(line).is_some()) {
@@ -165,7 +165,7 @@ fn osu_heading(line: &str) -> Option<&str> {
     (!rest.contains([',', ';'])).then(|| rest.split_inclusive(')').next().unwrap_or(rest).trim())
 }
 
-/// A job's log may hold several tables, and other lines between them.
+/// Reads the output of osu_latency or osu_bw. A job's log may hold several tables, with other lines between them.
 fn read_osu(input: &Input, samples: &mut Samples) -> Outcome<()> {
     let size = Column { name: "Size", role: Role::Size, unit: Some(1.0) };
     let mut column = None;
@@ -209,7 +209,7 @@ fn is_header(row: &Row) -> bool {
     !row.iter().any(is_amount) && roles().any(|role| role == Role::Size) && roles().any(|role| role != Role::Size)
 }
 
-/// A file may hold several tables, each below its own titles and header.
+/// Reads a CSV file, which may hold several tables, each below its own titles and header.
 fn read_csv(input: &Input, samples: &mut Samples) -> Outcome<()> {
     let sheets = sheet::separators(&input.text).into_iter().map(|separator| Sheet::new(&input.text, separator));
     let mut sheets = sheets.peekable();
@@ -250,7 +250,7 @@ fn read_table(input: &Input, sheet: &Sheet, header: &Row, rows: &[Row], samples:
         }
         Ok(found.first().copied())
     };
-    // A bandwidth beside a time is only derived from it.
+    // Prefers a time column: a bandwidth column beside it is only derived from it.
     let measured =
         find(&[Role::OneWay, Role::RoundTrip])?.map_or_else(|| find(&[Role::Rate]), |time| Ok(Some(time)))?;
     let (Some((size_at, size)), Some((measured_at, measured))) = (find(&[Role::Size])?, measured) else {

@@ -1,4 +1,4 @@
-//! Builds the library of `pmpi/` with the user's compiler, once for each version of both.
+//! Builds the PMPI library in `pmpi/` with the user's compiler, cached for each version of the sources and compiler.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,12 +13,13 @@ use crate::base::hashing::digest;
 use crate::tools::files::{self, unwritable};
 
 static PMPI: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/tools/capture/pmpi");
-/// A forwarded call may have fewer arguments on the stack than a sibling call would write back.
+/// The compiler flags. Sibling-call optimization is off, because a forwarded call may have fewer arguments on the stack
+/// than a sibling call would write back.
 const FLAGS: [&str; 7] = ["-fno-optimize-sibling-calls", "-std=c11", "-O2", "-shared", "-fPIC", "-pthread", "-ldl"];
 
 pub struct Library {
     pub path: PathBuf,
-    /// Holds it where there is no cache.
+    /// The build folder, kept alive because the library stays there if it cannot be cached.
     _scratch: TempDir,
 }
 
@@ -27,7 +28,7 @@ fn sources() -> Vec<(&'static str, &'static str)> {
     embedded::files(&PMPI, &[".c", ".h"])
 }
 
-/// `LD_PRELOAD` has no way to quote its separators.
+/// Whether `LD_PRELOAD` can name the path. Spaces and colons separate its entries, and cannot be quoted.
 fn can_preload(path: &Path) -> bool {
     path.is_absolute() && !path.to_string_lossy().contains([' ', ':'])
 }

@@ -18,7 +18,7 @@ const LONGEST_QUEUE: usize = 50_000;
 #[derive(PartialEq, Eq, Hash)]
 struct Race {
     held: Option<Span>,
-    /// The line of the event that it is held for. `None` holds it to the last.
+    /// The source line of the event that the message is held for. `None` if it is held until nothing else can happen.
     until: Option<Option<Span>>,
     is_unbuffered: bool,
 }
@@ -31,7 +31,8 @@ pub struct Frontier {
     pub has_overflowed: bool,
 }
 
-/// A receive from `any` takes one sender's messages in the order of sending, whatever their order of arrival.
+/// Whether swapping two events can matter. A receive from `any` takes one sender's messages in the order of sending,
+/// whatever their order of arrival.
 fn may_swap(first: &Seen, second: &Seen) -> bool {
     match (first.what, second.what) {
         (Happening::Mail { from, .. }, Happening::Mail { from: other, .. }) => from != other || first.context.is_none(),
@@ -40,7 +41,8 @@ fn may_swap(first: &Seen, second: &Seen) -> bool {
 }
 
 impl Frontier {
-    /// `order` is by rank and context, and then as it happened.
+    /// Queues the swaps that a run made with `choices` suggests. `order` has the run's events, sorted by rank, then
+    /// context, then time.
     pub fn add_swaps(&mut self, choices: &Choices, order: &[Seen]) {
         let choices = Rc::new(choices.clone());
         for events in order.chunk_by(|a, b| (a.what.rank(), a.context) == (b.what.rank(), b.context)) {
@@ -50,7 +52,8 @@ impl Frontier {
                 let undoes =
                     |next: &Seen| choices.holds.0.contains(&Hold { message: next.what, until: Some(seen.what) });
                 let next = events.get(index + 1).filter(|next| may_swap(seen, next) && !undoes(next));
-                // Holding it to the last reaches far at once, and lets timeouts run out that this run has not seen.
+                // Holding a message until nothing else can happen moves it past many events at once, and lets timeouts
+                // expire that this run has not seen.
                 let to_the_last = seen.context.is_none() || index + 2 < events.len();
                 for until in next.map(Some).into_iter().chain(to_the_last.then_some(None)) {
                     let race = Race {

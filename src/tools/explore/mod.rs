@@ -1,6 +1,6 @@
 //! Reruns a program under other orders of events, to find what one timing hides.
 //!
-//! Each run shows what happened to the ranks that can tell orders apart. Holding a message until the event after it
+//! Each run logs the events at those ranks that can observe their order. Holding a message until the event after it
 //! swaps the two, and such swaps lead from any order to any other. Only a run with an order that is new gives further
 //! swaps, so a small space is soon exhausted.
 
@@ -31,7 +31,7 @@ pub struct Fault {
 pub struct Difference {
     pub choices: Choices,
     pub rank: u32,
-    /// In the plain run, and in the other.
+    /// The first line that differs, in the plain run and in the other. `None` if that run printed no more.
     pub lines: [Option<String>; 2],
 }
 
@@ -57,7 +57,7 @@ fn run(simulation: &Simulation, choices: &Choices) -> Result<Report, Error> {
     simulation.run()
 }
 
-/// Takes out the choices without which `matters` still holds of the run.
+/// Minimizes `choices`: drops one choice after another, as long as the rerun still satisfies `matters`.
 fn shrink(
     simulation: &Simulation,
     mut choices: Choices,
@@ -79,7 +79,7 @@ fn shrink(
     }
 }
 
-/// The lowest rank that has printed something else, with its first such line in each.
+/// The lowest rank whose output differs between the two reports, with its first differing line in each.
 fn first_difference(reports: [&Report; 2]) -> Option<(u32, [Option<String>; 2])> {
     let [first, second] = reports.map(|report| {
         let mut lines = vec![Vec::new(); report.finish().len()];

@@ -10,7 +10,7 @@ use crate::base::diagnostic::counted;
 use crate::ranks::log::order::{Happening, Hold};
 
 impl Choices {
-    /// For `gcs run`.
+    /// The options that make `gcs run` repeat these choices.
     fn options(&self) -> String {
         let holds = (!self.holds.0.is_empty()).then(|| format!("--hold {}", self.holds));
         let unbuffered = self.is_unbuffered.then(|| "--eager-limit 0".to_string());

@@ -8,10 +8,10 @@ use crate::formats::traces::Collective;
 use crate::lang::library;
 use crate::lang::syntax::ast::{Item, Kind};
 
-/// By collective.
+/// The chosen algorithm for each collective.
 pub struct Algorithms(IndexMap<&'static str, String>);
 
-/// The keys of the library's table for that collective.
+/// The algorithm names for a collective: `auto`, and the keys of the library's `<collective>_algorithms` table.
 fn known(library: &[Item], collective: &str) -> Vec<String> {
     let table = format!("{collective}_algorithms");
     let fields = library.iter().find_map(|item| match item {
@@ -32,7 +32,7 @@ impl Algorithms {
         Collective::ALL.iter().any(|collective| collective.name() == name)
     }
 
-    /// Each choice is `collective=algorithm`. Of two for one collective, the later holds.
+    /// Parses choices of the form `collective=algorithm`. The last choice for a collective wins.
     pub fn choose(choices: &[String]) -> Outcome<Algorithms> {
         let mut chosen: IndexMap<_, _> =
             Collective::ALL.iter().map(|it| (it.name(), library::AUTO.to_string())).collect();
@@ -64,7 +64,7 @@ impl Algorithms {
             .help("write it as COLLECTIVE=ALGORITHM, such as bcast=hierarchical")
     }
 
-    /// The constant that tells a driver.
+    /// The gcs source of the constant `chosen_algorithms`, which passes the choices to a replay driver.
     pub(super) fn source(&self) -> String {
         let entries: Vec<String> = self.0.iter().map(|(name, algorithm)| format!("{name:?}: {algorithm:?}")).collect();
         format!("\nconst chosen_algorithms = [{}]\n", entries.join(", "))

@@ -39,7 +39,7 @@ impl Recording for Trace {
         &self.warnings
     }
 
-    /// The first word that is no rank.
+    /// The range of the action's name in the line: the first word that is not a rank number.
     fn action_in(&self, line: &str) -> Range<usize> {
         line.split_whitespace().find(|word| word.parse::<u32>().is_err()).map_or(0..0, |word| {
             let start = crate::formats::input::offset_of(word, line);

@@ -27,11 +27,12 @@ pub struct Replay {
     recording: Arc<dyn Recording>,
     /// The recording itself, if it is a GOAL schedule.
     schedule: Option<Arc<Schedule>>,
-    /// The source of a `program` that plays it. It sees `next_action()`, `chosen_algorithms` and all of the library.
+    /// The source of a gcs `program` that plays the recording. It can use `next_action()`, `chosen_algorithms` and all
+    /// of the library.
     driver: String,
 }
 
-/// For a param that sets a speed, on which recorded seconds do not depend unless `recorded_speed` rates them.
+/// Warns if a param sets a speed that has no effect, because recorded seconds scale only with `recorded_speed` set.
 fn warning_of_idle_speed(code: &Code, settings: &Settings) -> Option<Diagnostic> {
     const RATING: &str = "recorded_speed";
     if !code.has_param(RATING) || settings.params.iter().any(|(name, _)| name == RATING) {
@@ -44,12 +45,12 @@ fn warning_of_idle_speed(code: &Code, settings: &Settings) -> Option<Diagnostic>
 }
 
 impl Replay {
-    /// Whether a command that takes a program or a recording is to take this for a recording.
+    /// Whether `path` is a recording, for commands that take either a program or a recording.
     pub fn is_meant_by(path: &Path) -> bool {
         path.is_dir() || (path.exists() && !crate::base::source::is_source(path))
     }
 
-    /// Tells the format, and checks the whole recording.
+    /// Detects the recording's format, and reads and checks all of it.
     pub fn open(path: &Path) -> Outcome<Replay> {
         let (recording, schedule, driver): (Arc<dyn Recording>, _, _) = if formats::goal::is_schedule(path) {
             let schedule = Arc::new(formats::goal::read(path)?);

@@ -8,7 +8,7 @@ use crate::lang::ir::Recording;
 use crate::lang::user_files;
 use crate::worlds::sim::Run;
 
-/// A v form's line has a number for each rank.
+/// The most bytes quoted of a line. That of a v collective, such as `alltoallv`, has a number for each rank.
 const LONGEST_QUOTE: usize = 160;
 
 fn places(run: &mut Run) -> impl Iterator<Item = &mut Span> {
@@ -21,7 +21,7 @@ fn places(run: &mut Run) -> impl Iterator<Item = &mut Span> {
     run.diagnostics.iter_mut().flat_map(|diagnostic| diagnostic.spans_mut()).chain(recorded)
 }
 
-/// Gives `sources` with those lines added, and points the run's spans of recorded lines at their text.
+/// Returns `sources` plus the recorded lines that the run refers to, and points the run's spans at their text.
 pub fn quote(recording: &dyn Recording, run: &mut Run, sources: &Sources) -> Sources {
     let mut marks: Vec<Mark> = places(run).filter_map(|span| sources.mark_at(*span)).collect();
     marks.sort_unstable();
@@ -30,7 +30,7 @@ pub fn quote(recording: &dyn Recording, run: &mut Run, sources: &Sources) -> Sou
     for marks in marks.chunk_by(|a, b| a.file == b.file) {
         let path = &recording.files()[marks[0].file as usize];
         let mut texts = Vec::new();
-        // A file that has gone since leaves its places without their text.
+        // If the file can no longer be read, its lines are quoted as empty.
         let _ = user_files::each_line(path, |number, text| {
             if number == marks[texts.len()].line {
                 texts.push(text[..text.floor_char_boundary(LONGEST_QUOTE)].to_string());

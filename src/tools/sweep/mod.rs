@@ -1,4 +1,4 @@
-//! Many runs of one program: which they are, what they gave, and what follows from that.
+//! Parameter sweeps: planning the runs of one program, storing their results, and summarizing them.
 
 mod money;
 mod page;

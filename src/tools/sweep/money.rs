@@ -6,7 +6,7 @@ use super::plan::{Plan, RANKS};
 use super::row::Figures;
 use super::summary::{Point, alike, least, sound};
 
-/// Rounding must not make a point miss a bound that it meets exactly.
+/// The factor allowed in comparisons, so that rounding cannot make a point miss a bound that it meets exactly.
 pub const TOLERANCE: f64 = 1.0 + 1e-12;
 
 #[derive(Clone, Copy)]
@@ -17,9 +17,9 @@ pub struct Goals {
 
 #[derive(Serialize)]
 pub struct Money {
-    /// None if nothing has a price.
+    /// The cheapest point. `None` if nothing has a price.
     pub cheapest: Option<usize>,
-    /// The points that no other beats in both time and cost, from the fastest to the cheapest.
+    /// The Pareto frontier: the points that no other beats in both time and cost, from the fastest to the cheapest.
     pub frontier: Vec<usize>,
     pub deadline: Option<Choice>,
     pub budget: Option<Choice>,
@@ -37,7 +37,7 @@ pub struct Choice {
 pub struct BreakEven {
     pub owned: usize,
     pub rented: usize,
-    /// Owning is cheaper above it. None if it is dearer even in full use.
+    /// The utilization above which owning is cheaper than renting. `None` if owning is dearer even at full use.
     pub utilization: Option<f64>,
 }
 
@@ -55,7 +55,7 @@ impl Money {
     }
 }
 
-/// The least by the first key among those whose second is within the limit.
+/// Among `(point, key, bounded)` triples with `bounded` within `limit`, chooses the point with the least `key`.
 fn choose(keyed: impl Iterator<Item = (usize, f64, f64)>, limit: f64) -> Choice {
     let within: Vec<_> = keyed.filter(|(.., bounded)| *bounded <= limit * TOLERANCE).collect();
     let lowest = within.iter().map(|(_, key, _)| *key).fold(f64::INFINITY, f64::min);
@@ -75,7 +75,7 @@ fn frontier(points: &[Point]) -> Vec<usize> {
     by_time.into_iter().filter(is_cheaper).map(|(index, ..)| index).collect()
 }
 
-/// Of each owned point against each rented one that differs from it in one choice, other than its size.
+/// The break-even of each owned point against each rented one that differs in just one axis group, other than `-n`.
 fn break_evens(plan: &Plan, points: &[Point]) -> Vec<BreakEven> {
     let mean = |index: usize, figure: fn(&Figures) -> f64| {
         let runs = &points[index].runs;

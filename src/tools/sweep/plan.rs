@@ -13,7 +13,7 @@ pub const RANKS: &str = "n";
 /// A param or an option, with the one or more values that it takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
-    /// An option's is without its dashes.
+    /// The name of the param, or of the option without its dashes.
     pub name: String,
     pub is_param: bool,
     pub values: Vec<String>,
@@ -28,7 +28,7 @@ impl Axis {
         !self.is_param && self.name == name
     }
 
-    /// In base units, if all values are numbers or quantities.
+    /// The axis's values in base units, if all of them are numbers or quantities.
     pub fn amounts(&self) -> Option<Vec<f64>> {
         self.values.iter().map(|value| Some(values::amount(value)?.1)).collect()
     }
@@ -39,13 +39,13 @@ impl Axis {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub axes: Vec<Axis>,
-    /// The axes that step together. Each is in one group.
+    /// Groups of axes that step together (`--zip`), as indices into `axes`. Each axis is in exactly one group.
     pub groups: Vec<Vec<usize>>,
     pub seeds: Vec<u64>,
 }
 
 impl Plan {
-    /// Each of `zips` names axes, with commas between them.
+    /// Each of `zips` is a comma-separated list of axes that step together.
     pub fn new(mut axes: Vec<Axis>, zips: &[String], seeds: Vec<u64>) -> Outcome<Plan> {
         let labels = labels(&axes, &[]);
         let find = |name: &str| {
@@ -83,7 +83,8 @@ impl Plan {
         Ok(plan)
     }
 
-    /// All other methods rely on this.
+    /// Checks the invariants that all other methods rely on: the groups partition the axes, a group's axes are equally
+    /// long, and the number of runs is in range.
     pub fn is_sound(&self) -> bool {
         let mut grouped = self.groups.concat();
         grouped.sort_unstable();
@@ -131,12 +132,12 @@ impl Plan {
     }
 }
 
-/// What levels have in common if they differ only on the `ignored` axes.
+/// `levels` with the `ignored` axes set to 0: a key shared by points that differ only on those axes.
 pub fn apart_from(levels: &[usize], ignored: &[usize]) -> Vec<usize> {
     levels.iter().enumerate().map(|(axis, &level)| if ignored.contains(&axis) { 0 } else { level }).collect()
 }
 
-/// The axes' names. A param's gets `param_` in front if an option has it too, or if it is `reserved`.
+/// The axes' names. A param's name gets the prefix `param_` if it clashes with another axis or is `reserved`.
 pub fn labels(axes: &[Axis], reserved: &[&str]) -> Vec<String> {
     let label = |axis: &Axis| {
         let mut label = axis.name.clone();

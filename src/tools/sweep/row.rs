@@ -17,24 +17,24 @@ pub type Rows = BTreeMap<usize, Row>;
 pub struct Row {
     pub run: usize,
     pub status: Status,
-    /// Why it did not end well, in one line.
+    /// Why the run failed, in one line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// 0 if it ended before there were any.
+    /// The number of ranks, or 0 if the run failed before any started.
     pub ranks: usize,
-    /// Only of a run that ended well.
+    /// The run's results. `None` unless it succeeded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub figures: Option<Figures>,
     /// What `cost_parts.ownership` would be for hosts that are always in use.
     #[serde(default)]
     pub ownership_at_full_use: f64,
-    /// The digest of each data file that it read, by its path from the program's folder.
+    /// The digest of each data file that the run read, by the file's path from the program's folder.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub data_digests: BTreeMap<String, String>,
-    /// On how its topology's files were read.
+    /// Notes on how the topology's files were read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// Each in one line.
+    /// The run's warnings, one line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     #[serde(default, skip_serializing_if = "Choices::is_empty")]
@@ -43,7 +43,7 @@ pub struct Row {
     pub lacked_memory: bool,
 }
 
-/// In base units.
+/// The results of a successful run, in base units.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Figures {
     pub time: f64,
@@ -57,7 +57,7 @@ pub struct Figures {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measure {
     pub mean: f64,
-    /// Such as `B/s`; empty for a number.
+    /// The metric's base unit, such as `B/s`. Empty for a plain number.
     pub unit: String,
 }
 
@@ -119,7 +119,7 @@ fn reason(findings: &Findings) -> String {
     error.map(|error| in_one_line(error, findings)).unwrap_or_default()
 }
 
-/// With their help, since a sweep shows them nowhere in full.
+/// The warnings, one line each. Each includes its help, since a sweep never shows the full diagnostic.
 fn warnings(findings: &Findings) -> impl Iterator<Item = String> {
     findings.diagnostics.iter().filter(|it| it.severity == Severity::Warning).map(|warning| {
         in_one_line(warning, findings) + &warning.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default()

@@ -6,7 +6,7 @@ use std::sync::{PoisonError, RwLock, mpsc};
 use super::row::Row;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 
-/// That of a main thread, so that a run gets as deep as it does alone.
+/// A worker's stack size. It equals a main thread's, so that a run can recurse as deeply as under `gcs run`.
 const STACK_BYTES: usize = 8 << 20;
 const PULSE: std::time::Duration = std::time::Duration::from_millis(250);
 
@@ -14,12 +14,12 @@ const PULSE: std::time::Duration = std::time::Duration::from_millis(250);
 pub trait Simulator: Sync {
     fn run(&self, run: usize) -> Row;
 
-    /// Where no other run's memory counts against its limit.
+    /// Repeats a run in isolation, so that no other run's memory counts against its limit.
     fn run_apart(&self, run: usize) -> Row;
 }
 
-/// Hands each row to `keep` as it finishes, and none now and then in between. Once `stop` is set, which an error
-/// of `keep` does too, the runs under way are dropped.
+/// Does `runs` on up to `jobs` threads. Calls `keep` with each row as it finishes, and with `None` every [`PULSE`] in
+/// between. Once `stop` is set, which an error from `keep` also does, the runs in progress are dropped.
 pub fn run_all(
     simulator: &impl Simulator,
     runs: &[usize],

@@ -4,14 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 
-/// The variables in which Open MPI, MPICH and `srun` give a process its rank and their number. A launcher inside a
-/// Slurm job leaves Slurm's own variables behind, so those come last.
+/// The variables in which Open MPI, MPICH and `srun` give a process its rank and the number of ranks. A launcher inside
+/// a Slurm job leaves Slurm's own variables behind, so those come last.
 const LAUNCHERS: [[&str; 2]; 3] = [
     ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"],
     ["PMI_RANK", "PMI_SIZE"],
     ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS"],
 ];
-/// A batch script has these even where it starts only one process, so they do not count within a job array.
+/// Slurm's rank and size variables in a batch script. They are set even for one process, so a job array ignores them.
 const SLURM_JOB: [&str; 2] = ["SLURM_PROCID", "SLURM_NTASKS"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl Shard {
         })
     }
 
-    /// Dealt in turn, since neighbouring runs take about equally long.
+    /// This shard's run numbers out of `all`. Runs are dealt round-robin, since neighbours take about equally long.
     pub fn runs(self, all: usize) -> impl Iterator<Item = usize> {
         (self.index..all).step_by(self.count)
     }

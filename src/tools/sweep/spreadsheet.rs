@@ -71,7 +71,7 @@ impl Summary<'_> {
     }
 }
 
-/// An apostrophe keeps a spreadsheet from taking it for a formula.
+/// Prefixes an apostrophe to text that a spreadsheet would take for a formula.
 fn as_text(text: &str) -> String {
     let is_risky = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
     if is_risky { format!("'{text}") } else { text.to_string() }

@@ -8,20 +8,20 @@ const CONFIDENCE: f64 = 0.95;
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Estimate {
     pub mean: f64,
-    /// Half the width of the confidence interval. One sample gives none.
+    /// Half the width of the 95% confidence interval. `None` with only one sample.
     pub ci95: Option<f64>,
-    /// How many samples it rests on.
+    /// The number of samples behind the mean.
     pub seeds: usize,
 }
 
-/// Remembers Student's t by the degrees of freedom.
+/// Computes [`Estimate`]s, and caches Student's t for each number of degrees of freedom.
 #[derive(Default)]
 pub struct Estimator(BTreeMap<usize, f64>);
 
 impl Estimator {
     pub fn estimate(&mut self, samples: &[f64]) -> Option<Estimate> {
         let (first, count, freedom) = (*samples.first()?, samples.len() as f64, samples.len() - 1);
-        // Taken from the first, so that equal samples have exactly their value as the mean.
+        // Sums offsets from the first sample, so that equal samples have exactly their value as the mean.
         let mean = first + samples.iter().map(|sample| sample - first).sum::<f64>() / count;
         let squares: f64 = samples.iter().map(|sample| (sample - mean) * (sample - mean)).sum();
         let ci95 = (freedom > 0).then(|| {
@@ -31,7 +31,7 @@ impl Estimator {
     }
 }
 
-/// The t within which, to either side, `CONFIDENCE` of the distribution lies.
+/// The two-sided critical value of Student's t at `CONFIDENCE`, found by bisection.
 fn student_t(freedom: usize) -> f64 {
     let (mut low, mut high) = (0.0, FRAC_PI_2);
     for _ in 0..f64::MANTISSA_DIGITS {

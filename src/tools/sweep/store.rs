@@ -1,4 +1,4 @@
-//! Stored results: a line of JSON that says which sweep they are of, then one for each run.
+//! Stored results: a JSON header line that identifies the sweep, then a JSON line for each run.
 //!
 //! Every later release has to read every format that was ever written.
 
@@ -19,11 +19,11 @@ const FORMAT: u64 = 1;
 pub struct Header {
     kind: String,
     format: u64,
-    /// Of gcs.
+    /// The version of gcs that ran the sweep.
     version: String,
-    /// Only for people: it may be moved.
+    /// The program's path, for display only: the file may move between runs.
     pub program: String,
-    /// Of all source files.
+    /// A digest of all source files, and of any recording.
     source_digest: String,
     pub plan: Plan,
     pub shard: Shard,
@@ -35,7 +35,7 @@ impl Header {
         Header { kind: KIND.into(), format: FORMAT, version, program, source_digest, plan, shard }
     }
 
-    /// What makes `other` another sweep than this, whichever shards they are.
+    /// Why `other` belongs to a different sweep, if it does. The shard is not compared.
     pub fn difference(&self, other: &Header) -> Option<String> {
         match other {
             _ if other.version != self.version => Some(format!("gcs {} made it, not {}", other.version, self.version)),
@@ -46,7 +46,7 @@ impl Header {
     }
 }
 
-/// Written at once, so that a kill can tear only the last one.
+/// Writes one JSON line in a single write, so that a kill can truncate only the file's last line.
 pub fn write_line(item: &impl Serialize, out: &mut dyn Write) -> std::io::Result<()> {
     out.write_all((serde_json::to_string(item)? + "\n").as_bytes())
 }
@@ -57,7 +57,7 @@ pub struct Results {
 }
 
 impl Results {
-    /// With the number of bytes that are whole lines. Of two rows for one run, the later counts.
+    /// Parses a results file, and also returns its length without a truncated last line. The last row for a run wins.
     pub fn parse(name: &str, bytes: &[u8]) -> Outcome<(Results, usize)> {
         let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
         let first = lines.next().unwrap_or_default();
@@ -93,7 +93,7 @@ impl Results {
         self.header.shard.runs(self.header.plan.runs()).filter(|run| !self.rows.contains_key(run))
     }
 
-    /// The named shards as one, and a sentence for each gap in it.
+    /// Merges shards, each given with its file name. Also returns a note for each missing or incomplete shard.
     pub fn merge(files: Vec<(String, Results)>) -> Outcome<(Results, Vec<String>)> {
         let (first_name, first) = files.first().ok_or_else(|| Diagnostic::error("there is nothing to merge"))?;
         let (mut shards, mut data, mut gaps) = (BTreeMap::new(), BTreeMap::new(), Vec::new());

@@ -16,7 +16,7 @@ use crate::ranks::log::Choices;
 
 const FORMAT: u32 = 1;
 
-/// It displays as a table. Points are referred to by their index in `points`.
+/// A sweep's results, point by point. It displays as a table. Points are referred to by their index in `points`.
 #[derive(Serialize)]
 pub struct Summary<'r> {
     format: u32,
@@ -24,9 +24,9 @@ pub struct Summary<'r> {
     pub axes: Vec<Column<'r>>,
     pub seeds: &'r [u64],
     pub missing_runs: usize,
-    /// On how the topologies' files were read.
+    /// Notes on how the topologies' files were read.
     pub notes: IndexSet<&'r str>,
-    /// Those of all runs, each once.
+    /// The distinct warnings of all runs.
     pub warnings: IndexSet<&'r str>,
     pub scaling: Option<Scaling>,
     pub metric_units: IndexMap<&'r str, &'r str>,
@@ -42,7 +42,7 @@ pub struct Summary<'r> {
 pub struct Column<'r> {
     pub name: String,
     pub values: &'r [String],
-    /// In base units, if all values are numbers or quantities.
+    /// The axis's values in base units, if all of them are numbers or quantities.
     pub amounts: Option<Vec<f64>>,
 }
 
@@ -61,7 +61,8 @@ impl Scaling {
     }
 }
 
-/// One value of each axis, over the seeds that have been run. It has figures only if all of those ended well.
+/// One combination of axis values, aggregated over the seeds that have been run. It has figures only if all of those
+/// runs succeeded.
 #[derive(Serialize)]
 pub struct Point<'r> {
     #[serde(skip)]
@@ -79,7 +80,7 @@ pub struct Point<'r> {
     pub speedup: Option<f64>,
     pub efficiency: Option<f64>,
     pub best: bool,
-    /// Over all its runs.
+    /// The algorithms that `"auto"` chose in any of the point's runs.
     pub auto: Choices,
     pub runs: Vec<Run<'r>>,
 }
@@ -156,7 +157,7 @@ impl<'r> Point<'r> {
     }
 }
 
-/// "binomial", or "binomial+pipeline" where calls differ.
+/// The algorithms that `"auto"` chose for a collective: "binomial", or "binomial+pipeline" where calls differ.
 pub fn chosen_for(collective: &str, auto: &Choices) -> String {
     auto.get(collective).into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("+")
 }
@@ -174,7 +175,7 @@ pub fn alike(points: &[Point], ignored: &[usize]) -> impl Iterator<Item = Vec<us
     sets.into_values()
 }
 
-/// The first index with the least pair of keys.
+/// The index of the `(index, key, tie-breaker)` triple with the least keys. The first wins a full tie.
 pub fn least(keyed: impl Iterator<Item = (usize, f64, f64)>) -> Option<usize> {
     keyed.min_by(|a, b| a.1.total_cmp(&b.1).then(a.2.total_cmp(&b.2))).map(|(index, ..)| index)
 }
@@ -209,8 +210,8 @@ impl<'r> Summary<'r> {
         summary
     }
 
-    /// The axes along which points compete for the mark: those of names, such as algorithms, or else those of options,
-    /// or else all. A param's number comes last, since it may be the size of the problem.
+    /// The axes along which points compete to be marked `best`: those with names as values, such as algorithms, or else
+    /// those of options, or else all. Numeric params come last, since they may set the problem size.
     pub fn rivals(&self) -> Vec<usize> {
         let varied_with = |test: &dyn Fn(usize) -> bool| {
             let fits = |group: &&Vec<usize>| group.iter().all(|&axis| self.axes[axis].values.len() > 1 && test(axis));
@@ -263,7 +264,7 @@ impl<'r> Summary<'r> {
         self.warnings.iter().take(SHOWN).map(|warning| warning.to_string()).chain(more).collect()
     }
 
-    /// "n=8 algorithm=ring"
+    /// The point's values on the varied axes, such as "n=8 algorithm=ring".
     pub fn describe(&self, point: usize) -> String {
         let setting = |axis: usize| {
             format!("{}={}", self.axes[axis].name, self.axes[axis].values[self.points[point].levels[axis]])

@@ -14,7 +14,7 @@ use crate::base::units::{Dimension, show_rounded};
 
 const DIGITS: usize = 4;
 
-/// `unit` is a base unit, or empty.
+/// Formats an amount of `unit`, which is a base unit, or empty for a plain number.
 fn show(unit: &str, amount: f64, digits: usize) -> String {
     match values::amount(&format!("1{unit}")) {
         Some((Dimension::NUMBER, _)) if amount.fract() == 0.0 && amount.abs() < 1e15 => amount.to_string(),
@@ -37,14 +37,14 @@ fn cell(unit: &str, estimate: Option<Estimate>) -> String {
 #[derive(serde::Serialize)]
 pub struct Table {
     titles: Vec<String>,
-    /// That of a point that did not end well holds only its values.
+    /// A row for each point. A failed point's row holds only its axis values.
     rows: Vec<Vec<String>>,
-    /// Each under a heading, which may repeat.
+    /// The lines under the table, each as a heading and a text. Headings may repeat.
     conclusions: Vec<(&'static str, String)>,
 }
 
 impl Point<'_> {
-    /// The reason, after the status unless it starts with that.
+    /// Why the point failed, prefixed with its status unless the reason already starts with that.
     pub fn failure(&self) -> Option<String> {
         let (status, reason) = (self.status.name(), self.reason.as_ref()?);
         Some(if reason.starts_with(status) { reason.clone() } else { format!("{status}: {reason}") })
@@ -107,7 +107,7 @@ impl Summary<'_> {
         cells
     }
 
-    /// "n=8: 2.5s, 0.3usd"
+    /// A point's values, time and cost, such as "n=8: 2.5s, 0.3usd".
     fn outcome(&self, index: usize) -> String {
         let (point, name) = (&self.points[index], self.describe(index));
         let cost = self.money.cheapest.map(|_| format!(", {}", cell("usd", point.cost))).unwrap_or_default();

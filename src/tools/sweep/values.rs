@@ -9,10 +9,10 @@ use crate::lang::value::Value;
 
 /// A step that falls short of the end by less than this part of the range's scale has reached it.
 const SLACK: f64 = 1e-12;
-/// Fewer than a float holds, so that three steps of 0.1 are 0.3.
+/// Significant digits of a range's values. Fewer than a float holds, so that three steps of 0.1 give 0.3.
 const DIGITS: usize = 15;
 
-/// The values, each as `gcs run` takes it.
+/// Expands a list or range into single values, each written as `gcs run` takes it.
 pub fn expand(text: &str) -> Outcome<Vec<String>> {
     let (items, mut values) = (split(text), Vec::new());
     for item in &items {
@@ -48,7 +48,7 @@ pub fn unquoted(text: &str) -> String {
     }
 }
 
-/// At the commas outside quotes and brackets.
+/// Splits `text` at the commas outside quotes and brackets.
 fn split(text: &str) -> Vec<&str> {
     let (mut depth, mut is_quoted, mut is_escaped) = (0_usize, false, false);
     let separates = |character| {
@@ -82,13 +82,13 @@ impl<'t> Bound<'t> {
         Some(Bound { dimension, amount, is_int: matches!(parse_amount(text)?, Value::Int(_)), unit })
     }
 
-    /// Zero needs no unit.
+    /// Whether the bound has this dimension. A plain 0 fits any.
     fn is_of(&self, dimension: Dimension) -> bool {
         self.dimension == dimension || (self.is_int && self.amount == 0.0)
     }
 }
 
-/// `rest` follows the `..`. An error is the end of a sentence about the range.
+/// Expands a range, where `rest` is the text after `..`. An error completes the sentence "the range ...".
 fn range(first: &Bound, rest: &str) -> Result<Vec<String>, String> {
     let stepped = |(at, sign): (usize, &str)| {
         Some((Bound::parse(&rest[..at])?, Some((sign == "*", Bound::parse(&rest[at + 1..])?))))
@@ -135,7 +135,7 @@ fn range(first: &Bound, rest: &str) -> Result<Vec<String>, String> {
     Ok(values)
 }
 
-/// In that of the `typed` and the usual units which needs the fewest digits.
+/// Formats an amount in whichever unit needs the fewest digits: one that the user `typed`, or the usual one.
 fn written(dimension: Dimension, amount: f64, typed: [&str; 2]) -> String {
     let in_unit = |unit: &str| {
         let number = amount / units::in_base_units(1.0, unit)?.1;

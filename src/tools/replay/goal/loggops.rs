@@ -1,7 +1,8 @@
 //! A schedule under LogGOPS, as LogGOPSim times it.
 //!
-//! An operation frees its followers as soon as it *starts* on its processor. They are ready when their own processor
-//! is free, which keeps them in order if they use the same one. No script can say that, so no driver is used.
+//! An operation releases its dependents as soon as it *starts* on its processor. They are ready when their own
+//! processor is free, which keeps them in order if they use the same one. A gcs script cannot express that, so no
+//! driver is used.
 
 use super::{Frontier, mark};
 use crate::base::arenas::Slab;
@@ -17,7 +18,7 @@ use crate::ranks::matching::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern, Tag
 use crate::worlds::loggops::{Job, Moment, Parameters, Processors, Started, Unit, Work, seconds};
 use crate::worlds::sim::{Progress, ProgressHook, Run, Status};
 
-/// A receive that has been posted, or a message that has been taken in, and that has not been matched.
+/// A posted receive, or a message that has been taken in, which is still waiting for its match.
 #[derive(Clone, Copy)]
 struct Unmatched {
     rank: u32,
@@ -32,15 +33,15 @@ struct Player<'s> {
     matcher: Matcher,
     mailboxes: Vec<Mailbox>,
     unmatched: Slab<Option<Unmatched>>,
-    /// By rank, its operations that have not ended.
+    /// How many operations each rank has yet to end.
     left: Vec<u32>,
-    /// By rank, the seconds of its `calc`s.
+    /// The seconds that each rank has spent in `calc` operations.
     computed: Vec<f64>,
     totals: Totals,
     history: Option<History>,
 }
 
-/// Gives what [`crate::worlds::sim::simulate_by`] asks for.
+/// Plays the schedule. Returns the run and each rank's seconds of computing, for [`crate::worlds::sim::simulate_by`].
 pub fn play(
     schedule: &Schedule,
     sources: &Sources,

@@ -17,12 +17,12 @@ use crate::lang::value::Value;
 
 pub const DRIVER: &str = include_str!("driver.gcs");
 
-/// Which operations are free to start.
+/// Tracks the schedule's dependencies, to tell which operations are ready to start.
 #[derive(Clone)]
 struct Frontier<'s> {
     schedule: &'s Schedule,
     prerequisites: Vec<u32>,
-    /// Ranks, and their operations that have just become free.
+    /// The operations that have just become ready, as (rank, operation).
     freed: Vec<(u32, u32)>,
 }
 
@@ -41,7 +41,7 @@ impl<'s> Frontier<'s> {
         }
     }
 
-    /// In the order of their turns.
+    /// Takes the operations that have just become ready, in the order of their turns: by rank, then by kind.
     fn take_freed(&mut self) -> impl Iterator<Item = (u32, u32)> {
         self.freed.sort_by_key(|&(rank, number)| (rank, self.schedule.operations[number as usize].kind));
         self.freed.drain(..)
@@ -77,7 +77,7 @@ impl Recording for Schedule {
 #[derive(Clone)]
 struct Queues<'s> {
     frontier: Frontier<'s>,
-    /// By rank.
+    /// Each rank's queue of ready operations.
     free: Vec<VecDeque<u32>>,
 }
 
