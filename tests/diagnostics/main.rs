@@ -16,7 +16,7 @@ fn check(name: &str, command: &str, files: &[(&str, &str)]) {
     }
     let run = support::gcs(folder.path(), &Vec::from_iter(command.split(' ')));
     assert!(run.stderr.contains("error: ") || run.stderr.contains("warning: "), "no diagnostic: {}", run.stderr);
-    transcript += &format!("$ gcs {command}\n{}[exit status {}]", run.stderr, run.status);
+    transcript += &format!("$ gcs {command}\n{}{}[exit status {}]", run.stdout, run.stderr, run.status);
     insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!(name, transcript);
     });
