@@ -44,7 +44,7 @@ pub struct Transfer {
 }
 
 impl Network {
-    /// Starts a transfer whose bytes flow after the model's start delay.
+    /// Starts a transfer whose bytes flow. It pays the route's latency either before or after that, as the model says.
     #[inline]
     pub(super) fn start_flowing(
         &mut self,
@@ -57,9 +57,10 @@ impl Network {
         let latency = self.paths.latency(path);
         let transfer = self.add_transfer(message, path, bytes, latency, now);
         self.moving += usize::from(message != BACKGROUND);
-        match self.model.start_delay(latency) {
-            0.0 => self.begin(transfer, now),
-            delay => self.agenda.schedule(now + delay, Event::Begin { transfer }),
+        if self.model.arrives_on_departure() && latency > 0.0 {
+            self.agenda.schedule(now + self.model.start_delay(latency), Event::Begin { transfer });
+        } else {
+            self.begin(transfer, now);
         }
         Ok(())
     }

@@ -28,9 +28,9 @@ pub enum Service {
     Stop,
     Agree,
     NoteAlgorithm,
+    NoteChoice,
     NextAction,
     EndAction,
-    NoteChoice,
     EagerLimit,
 }
 
@@ -153,6 +153,11 @@ pub const COORDINATION: &[Builtin] = &[
         Service::NoteAlgorithm,
         "Counts one run of a collective's algorithm, for the report. One rank calls it.",
     ),
+    service(
+        "`note_choice(name, algorithm)`",
+        Service::NoteChoice,
+        "Notes that `\"auto\"` chose this algorithm for a collective, which a sweep shows in a column.",
+    ),
 ];
 
 /// Built-ins that only the standard library and the replay drivers of recordings can call.
@@ -163,10 +168,5 @@ pub const PRIVATE: &[Builtin] = &[
         "This rank's next recorded action, or `none` after the last. Reports then show the task at that action's line.",
     ),
     service("`end_action(number)`", Service::EndAction, "Tells a schedule that one of its operations has ended."),
-    service(
-        "`note_choice(name, algorithm)`",
-        Service::NoteChoice,
-        "Notes that `\"auto\"` chose this for a collective.",
-    ),
     service("`eager_limit()`", Service::EagerLimit, "The size above which a send waits for its receive."),
 ];

@@ -98,7 +98,8 @@ fn registers_lie_in_the_frame() {
         |duration| Request::Operate { dst: 0, operation: Operation::Sleep { duration }, detached: false },
     ];
     check(Rule::Registers, last, &outside, requests);
-    let changes: &[fn(Reg) -> (Place, Change)] = &[
+    type Making = fn(Reg) -> (Place, Change);
+    let changes: &[Making] = &[
         |root| (Place { root: Root::Local(root), keys: vec![0] }, Change::Assign { value: 0 }),
         |key| (Place { root: Root::Local(0), keys: vec![0, key] }, Change::Assign { value: 0 }),
         |value| (Place { root: Root::Variable(0), keys: vec![] }, Change::Assign { value }),

@@ -42,6 +42,7 @@ const GRAMMAR: &[(&str, &[&str])] = &[
     ("any", &[
         "odd", "xs", "row", "$scalar", "$list", "\"{i} and {x}\"", "same($scalar)", "(odd $sign $number)",
         "($number $sign odd)", "(odd $divide $small)", "(-odd)", "len(odd)", "odd[$int]", "xs[$int]", "(odd < $scalar)",
+        "fn(v) { v }($scalar)", "fn(v) { v }($time)",
     ]),
     ("statement", &[
         "send $any to 0", "send $int to 0", "send $float to 0", "send $bool to 0", "i = $int", "j $sign= $int",
