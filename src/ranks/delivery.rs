@@ -40,7 +40,7 @@ impl<W: World> Runtime<'_, W> {
     }
 
     /// Sets the activity's alarm for the end of a message's overhead. False if the rank has none.
-    #[inline]
+    #[inline(always)]
     fn spend_overhead(&mut self, id: ActivityId, rank: u32) -> bool {
         let overhead = self.world.overhead(rank);
         if overhead > 0.0 {

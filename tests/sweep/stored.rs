@@ -159,3 +159,15 @@ fn format_1_opens() {
     assert_near(&json!([sweep["break_even"][0]["utilization"]]), &[0.5]);
     assert_eq!((&sweep["scaling"], &sweep["seeds"]), (&json!("weak"), &json!([0, 1])));
 }
+
+#[test]
+fn the_results_of_another_release_are_kept_and_not_resumed() {
+    let folder = Folder::new("");
+    std::fs::write(folder.0.path().join("sample.gcs"), "program { }").unwrap();
+    let stored = folder.0.path().join("old.jsonl");
+    std::fs::copy(support::root().join(FORMAT_1), &stored).unwrap();
+    let run = support::gcs(folder.0.path(), &["sweep", "sample.gcs", "-n", "1,2", "--results", "old.jsonl"]);
+    assert_eq!(run.status, 2);
+    assert!(run.stderr.contains("gcs 0.1.0 made it") && run.stderr.contains("gcs merge"), "{}", run.stderr);
+    assert_eq!(std::fs::read(stored).unwrap(), std::fs::read(support::root().join(FORMAT_1)).unwrap());
+}

@@ -46,6 +46,12 @@ impl Ledger {
             return Ok(Ledger { path: path.into(), file });
         }
         let (stored, whole) = Results::parse(&name, &bytes)?;
+        // Another release may have other times for the same runs, which must not end up in one table.
+        if let Some(release) = results.header.other_release(&stored.header) {
+            let help =
+                format!("show its runs with `gcs merge --partial {name}`; to go on, give --results another file");
+            return Err(Diagnostic::error(format!("{name} cannot be resumed: {release}")).help(help));
+        }
         if let Some(difference) = difference(results, &stored, subject) {
             return Err(Diagnostic::error(format!("{name} holds another sweep: {difference}"))
                 .help("give --results another file, or delete this one to start anew"));

@@ -80,12 +80,17 @@ impl Value {
     }
 
     /// A finite amount of 0 or more, in base units.
-    #[inline]
+    #[inline(always)]
     pub fn as_amount(&self, dimension: Dimension, role: &str) -> Outcome<f64> {
         match self.in_dimension(dimension, role)? {
             amount if (0.0..f64::INFINITY).contains(&amount) => Ok(amount + 0.0),
-            _ => Err(Diagnostic::error(format!("{role} needs a finite amount of 0 or more, not {}", self.excerpt()))),
+            _ => Err(self.is_no_amount(role)),
         }
+    }
+
+    #[cold]
+    fn is_no_amount(&self, role: &str) -> Diagnostic {
+        Diagnostic::error(format!("{role} needs a finite amount of 0 or more, not {}", self.excerpt()))
     }
 
     /// The operand of `compute`: work or time.

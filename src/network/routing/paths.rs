@@ -112,13 +112,18 @@ impl Paths {
     }
 
     /// The path between two nodes, which the caller holds until [`Paths::close`]. None if there is no route.
-    #[inline]
-    pub fn open(&mut self, ends @ [from, to]: [u32; 2]) -> Option<PathId> {
+    #[inline(always)]
+    pub fn open(&mut self, ends: [u32; 2]) -> Option<PathId> {
         let plan = &self.plans[usize::from(self.slots[self.slot(ends)])];
         if plan.ends == ends && plan.path != PathId::NONE {
             self.paths[plan.path].holders += 1;
             return Some(plan.path);
         }
+        self.open_new(ends)
+    }
+
+    #[inline(never)]
+    fn open_new(&mut self, ends @ [from, to]: [u32; 2]) -> Option<PathId> {
         let route = SmallVec::from_slice(self.find(from, to)?);
         Some(self.paths.insert(Path { ends, holders: 1, route }))
     }
@@ -174,7 +179,7 @@ impl Paths {
         from.wrapping_mul(7).wrapping_add(to ^ to >> 3 ^ to >> 6) as usize & (self.slots.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn plan(&mut self, path: PathId, has_bytes: bool, model: &AnyModel) -> &Plan {
         let slot = self.slot(self.paths[path].ends);
         let plan = &self.plans[usize::from(self.slots[slot])];

@@ -79,7 +79,7 @@ impl Cohorts {
     }
 
     /// Adds the transfer to the cohort that is forming, if it fits. `is_idle` says whether a channel has no flows.
-    #[inline]
+    #[inline(always)]
     pub fn admit(
         &mut self,
         transfer: TransferId,

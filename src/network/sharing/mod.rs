@@ -59,7 +59,7 @@ impl Sharing {
     }
 
     /// Lets a transfer flow as a member of this instant's cohort, if it fits in.
-    #[inline]
+    #[inline(always)]
     pub fn join_cohort(&mut self, transfer: TransferId, bytes: f64, plan: &Plan) -> bool {
         self.cohorts.admit(transfer, bytes, plan, &mut self.lanes, |channel| self.solver.is_idle(channel))
     }

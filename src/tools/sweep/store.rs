@@ -35,10 +35,15 @@ impl Header {
         Header { kind: KIND.into(), format: FORMAT, version, program, source_digest, plan, shard }
     }
 
+    /// Names the release that made `other`, if it is not the one that made this.
+    pub fn other_release(&self, other: &Header) -> Option<String> {
+        (other.version != self.version).then(|| format!("gcs {} made it, not {}", other.version, self.version))
+    }
+
     /// Why `other` belongs to a different sweep, if it does. The shard is not compared.
     pub fn difference(&self, other: &Header) -> Option<String> {
         match other {
-            _ if other.version != self.version => Some(format!("gcs {} made it, not {}", other.version, self.version)),
+            _ if other.version != self.version => self.other_release(other),
             _ if other.plan != self.plan => Some("its options differ".into()),
             _ if other.source_digest != self.source_digest => Some("its source files differ".into()),
             _ => None,
