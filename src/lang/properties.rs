@@ -60,6 +60,18 @@ const TOLL: Property = property("price", Allowed::Amount(Dimension::MONEY_PER_DA
 const PRICE: Property = property("price", Allowed::AnyPrice);
 
 const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, BUFFER, BACKLOG, LARGEST_WINDOW, LOAD, STARTUP, RENT];
+/// What a host and its MPI library make messages, copies and reductions cost.
+const COSTS: &[Property] = &[
+    property("eager_limit", Allowed::Amount(Dimension::DATA)),
+    property("message_costs", Allowed::Anything),
+    property("local_latency", Allowed::Amount(Dimension::TIME)),
+    property("local_bandwidth", Allowed::Positive(Dimension::BANDWIDTH)),
+    property("memory_bandwidth", Allowed::Positive(Dimension::BANDWIDTH)),
+    property("copy_bandwidth", Allowed::Positive(Dimension::BANDWIDTH)),
+    property("reduce_bandwidth", Allowed::Positive(Dimension::BANDWIDTH)),
+    property("cache", Allowed::Amount(Dimension::DATA)),
+    property("cache_speedup", Allowed::Positive(Dimension::NUMBER)),
+];
 const TARIFF: &[Property] = &[
     property("billing", Allowed::Amount(Dimension::TIME)),
     property("purchase", Allowed::Amount(Dimension::MONEY)),
@@ -81,24 +93,32 @@ pub fn needs_queue(name: &str) -> bool {
     QUEUE.iter().any(|property| property.name == name)
 }
 
+pub fn is_cost(name: &str) -> bool {
+    COSTS.iter().any(|property| property.name == name)
+}
+
 /// Whether `set` can change the property only before the run starts.
 pub fn is_fixed(name: &str) -> bool {
     [BUFFER, BACKLOG, LARGEST_WINDOW, BURST, STARTUP, PRICE].iter().any(|property| property.name == name)
+        || is_cost(name)
 }
 
 /// The property of that name, if the statement takes it.
 pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
     let (subject, properties): (&str, &[&[Property]]) = match statement {
-        Declaration::Host => ("a host", &[HOST, TARIFF]),
+        Declaration::Host => ("a host", &[HOST, COSTS, TARIFF]),
         Declaration::Cluster => (
             "a cluster",
-            &[&[HOSTS], HOST, &[BANDWIDTH, LATENCY, BURST, MEDIUM, FABRIC, SHAPE, VARIATION], TARIFF, QUEUE],
+            &[&[HOSTS], HOST, &[BANDWIDTH, LATENCY, BURST, MEDIUM, FABRIC, SHAPE, VARIATION], COSTS, TARIFF, QUEUE],
         ),
         Declaration::Router => ("a router", &[]),
         Declaration::Link { .. } => ("a link", &[&[BANDWIDTH, LATENCY, LOAD, BURST, MEDIUM, TOLL]]),
         Declaration::Set => (
             "`set`",
-            &[&[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, BUFFER, BACKLOG, LARGEST_WINDOW, BURST, STARTUP, PRICE]],
+            &[
+                &[BANDWIDTH, LATENCY, LOAD, SPEED, OVERHEAD, BUFFER, BACKLOG, LARGEST_WINDOW, BURST, STARTUP, PRICE],
+                COSTS,
+            ],
         ),
         Declaration::Traffic => ("`traffic`", &[&[SIZE]]),
     };

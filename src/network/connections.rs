@@ -8,9 +8,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::models::Timing;
 use super::transfers::{Phase, TransferId};
-use super::{Deliveries, Event, MessageId, Network, Refusal, Socket};
+use super::{Deliveries, Event, Network, Refusal, Shipment};
 use crate::base::arenas::{Slab, id_type};
 
 id_type!(pub ConnectionId);
@@ -21,7 +20,7 @@ struct Written {
     transfer: TransferId,
     /// The count of the connection's bytes up to the end of the message.
     end: f64,
-    /// The end of the model's start delay, before which the message's bytes do not move.
+    /// The end of the handshake and of the model's start delay, before which the message's bytes do not move.
     ready_at: f64,
 }
 
@@ -58,29 +57,21 @@ impl Connections {
 }
 
 impl Network {
-    /// As [`Network::send`], through a connection if the sender has a buffer. Says whether the sender may go on.
-    #[cold]
-    pub(super) fn send_buffered(
-        &mut self,
-        message: MessageId,
-        ends: [Socket; 2],
-        bytes: f64,
-        now: f64,
-    ) -> Result<bool, Refusal> {
+    /// Sends a message through the connection of its two ranks, and says whether its sender may go on at once.
+    pub(super) fn send_buffered(&mut self, shipment: &Shipment, now: f64) -> Result<bool, Refusal> {
+        let Shipment { message, ends, bytes, terms, .. } = *shipment;
         let (key, [from, to], buffer) = (ends.map(|end| end.rank), ends.map(|end| end.node), ends[0].host.buffer);
-        if buffer == 0.0 || from == to || self.queue_between(from, to).is_some() {
-            return self.send(message, from, to, bytes, now);
-        }
         let path = self.paths.open([from, to]).ok_or(Refusal::NoRoute)?;
         let latency = self.paths.latency(path);
         let transfer = self.add_transfer(message, path, bytes, latency, now);
+        let ready_at = self.set_terms(transfer, &terms, now);
         let Connections { open, by_key } = &mut self.connections;
         let id = *by_key.entry(key).or_insert_with(|| open.insert(Connection { key, buffer, ..Connection::default() }));
         self.transfers[transfer].connection = id;
 
         let connection = &mut open[id];
         let end = connection.messages.back().map_or(0.0, |last| last.end) + bytes;
-        connection.messages.push_back(Written { transfer, end, ready_at: now + self.model.start_delay(latency) });
+        connection.messages.push_back(Written { transfer, end, ready_at });
         let (first, stop) = (connection.messages[0].transfer, connection.stop);
         if connection.released + 1 < connection.messages.len() {
             return Ok(false);

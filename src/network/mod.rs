@@ -9,14 +9,16 @@ mod monitor;
 mod relay;
 mod routing;
 mod sharing;
+mod terms;
 pub mod topology;
 pub mod traffic;
 mod transfers;
 mod usage;
 
-pub use models::{Model, Socket, loggops};
+pub use models::{Model, Shipment, Socket, loggops};
 pub use relay::MAX_PIECES;
 pub use routing::Router;
+pub use terms::Terms;
 pub use usage::LinkUsage;
 
 use crate::base::arenas::{Agenda, Id, Slab, earliest, id_type};
@@ -26,6 +28,7 @@ use models::{AnyModel, Timing};
 use relay::{RelayId, Relays};
 use routing::Paths;
 use sharing::{Lane, Sharing};
+use terms::TermsId;
 use topology::{Hop, LinkSpec, Medium, Topology};
 use transfers::{Transfer, TransferId};
 
@@ -46,6 +49,7 @@ enum Event {
     Arrive { message: MessageId },
     Relay { relay: RelayId, turn: relay::Turn },
     Packet { id: PacketId },
+    Worked { number: u32 },
 }
 
 /// What has happened to messages in an instant.
@@ -54,6 +58,8 @@ pub struct Deliveries {
     /// The messages whose senders are free to go on.
     pub departed: Vec<MessageId>,
     pub arrived: Vec<MessageId>,
+    /// The caller's numbers for the copies and reductions that have ended.
+    pub worked: Vec<u32>,
     /// The work that packets have cost, which counts against the run's limit on steps.
     pub packet_steps: i64,
 }
@@ -69,6 +75,8 @@ pub struct Network {
     paths: Paths,
     sharing: Sharing,
     transfers: Slab<Transfer, TransferId>,
+    /// The terms of the transfers that have any.
+    terms: Slab<Terms, TermsId>,
     /// The transfers that wait for a dead link to get capacity again.
     stalled: Vec<TransferId>,
     /// How many messages, or packets of messages, are on their way and not stalled.
@@ -94,6 +102,7 @@ impl Network {
             paths: Paths::new(topology),
             sharing: Sharing::new(topology.links.len()),
             transfers: Slab::default(),
+            terms: Slab::default(),
             stalled: Vec::new(),
             moving: 0,
             agenda: Agenda::default(),
@@ -152,21 +161,29 @@ impl Network {
         { self.model }.start(self, message, [from, to], bytes, now)
     }
 
-    /// Whether the model needs [`Network::send_between_ranks`] even where no host has a `buffer`.
+    /// Whether the model needs [`Network::send_between_ranks`] even where no host has a `buffer` or costs.
     pub fn connects_all_ranks(&self) -> bool {
         self.model.connects_all_ranks()
     }
 
-    /// As [`Network::send`], through the connection of two ranks if they have one. Says whether the sender may go on.
-    pub fn send_between_ranks(
-        &mut self,
-        message: MessageId,
-        ends: [Socket; 2],
-        bytes: f64,
-        is_announced: bool,
-        now: f64,
-    ) -> Result<bool, Refusal> {
-        { self.model }.send_between_ranks(self, message, ends, bytes, is_announced, now)
+    /// As [`Network::send`], on the hosts' terms and through any connection. Says whether the sender may go on.
+    pub fn send_between_ranks(&mut self, shipment: &Shipment, now: f64) -> Result<bool, Refusal> {
+        let Shipment { message, ends: [from, to], bytes, .. } = *shipment;
+        if self.queue_between(from.node, to.node).is_some() {
+            return self.send(message, from.node, to.node, bytes, now);
+        }
+        if from.node == to.node {
+            return self.send_unconnected(shipment, now);
+        }
+        { self.model }.send_between_hosts(self, shipment, now)
+    }
+
+    fn send_unconnected(&mut self, shipment: &Shipment, now: f64) -> Result<bool, Refusal> {
+        let Shipment { message, ends: [from, to], bytes, terms, .. } = *shipment;
+        if terms == Terms::PLAIN {
+            return self.send(message, from.node, to.node, bytes, now);
+        }
+        self.start_on_terms(message, [from.node, to.node], bytes, &terms, now).map(|()| false)
     }
 
     /// Tells the receiver of a message that waits for its rendezvous, in a model in which that takes a packet.
@@ -208,6 +225,7 @@ impl Network {
                     Event::Arrive { message } => self.arrive(message, now, deliveries),
                     Event::Relay { relay, turn } => self.take_turn(relay, turn, now, deliveries),
                     Event::Packet { id } => self.step_packet(id, now, deliveries),
+                    Event::Worked { number } => self.end_memory_work(number, deliveries),
                 }
             }
             self.events = events;

@@ -15,7 +15,7 @@ use super::relay::is_piece;
 use super::topology::{Hop, LinkSpec, Medium, Specs};
 use super::traffic::{Loss, Passage, Traffic};
 use super::transfers::{Phase, TransferId};
-use super::{BACKGROUND, MessageId, Network};
+use super::{BACKGROUND, MessageId, Network, Terms};
 use crate::base::arenas::Id;
 
 /// What each instant and each transfer add to the budget, in looks at one transfer.
@@ -28,8 +28,8 @@ enum Kind {
     #[default]
     Message,
     Background,
-    /// A piece of a message that goes through a storage queue.
-    Piece,
+    /// A copy, a reduction, or a piece of a message that goes through a storage queue. Only its load is kept.
+    Unlisted,
 }
 
 #[derive(Clone, Default)]
@@ -63,7 +63,7 @@ impl Monitor {
     pub fn note_send(&mut self, transfer: Option<TransferId>, message: MessageId, passage: Passage) {
         let kind = match message {
             BACKGROUND => Kind::Background,
-            _ if is_piece(message) => Kind::Piece,
+            _ if is_piece(message) => Kind::Unlisted,
             _ => Kind::Message,
         };
         let passages = &mut self.passages[kind as usize];
@@ -74,6 +74,18 @@ impl Monitor {
         }
         passages.push(passage);
         self.budget += EARNED_LOOKS;
+    }
+
+    /// The transfer that was sent last is on `terms`, and its bytes may move from `began` on.
+    pub fn note_terms(&mut self, transfer: TransferId, terms: Terms, began: f64) {
+        let watched = &mut self.watched[transfer.index()];
+        let Some(passage) = self.passages[watched.kind as usize].pop() else { return };
+        if terms.is_memory_work {
+            watched.kind = Kind::Unlisted;
+        }
+        let passages = &mut self.passages[watched.kind as usize];
+        watched.passage = passages.len();
+        passages.push(Passage { began, ended: began, terms: (terms != Terms::PLAIN).then(|| terms.into()), ..passage });
     }
 
     pub fn note_change(&mut self, link: u32, spec: LinkSpec, now: f64) {
@@ -95,11 +107,11 @@ impl Monitor {
     }
 
     /// Charges `link` with what a message has lost since the last look. It comes before the bytes are booked.
-    fn charge(&mut self, transfer: TransferId, bytes_left: f64, link: u32, end: f64, alone: impl Fn(&[Hop]) -> f64) {
+    fn charge(&mut self, transfer: TransferId, bytes_left: f64, link: u32, end: f64, alone: impl Fn(&Passage) -> f64) {
         let watched = &mut self.watched[transfer.index()];
         let Kind::Message = watched.kind else { return };
         let passage = &self.passages[Kind::Message as usize][watched.passage];
-        let (start, rate) = (self.last_look.max(passage.began), alone(&passage.route));
+        let (start, rate) = (self.last_look.max(passage.began), alone(passage));
         let seconds = end - start - (watched.bytes_left - bytes_left) / rate;
         if rate == 0.0 || seconds <= (end - start) * 1e-9 + end * 1e-12 {
             return;
@@ -165,9 +177,9 @@ impl Network {
                     ConnectionId::NONE => bytes_left,
                     connection => bytes_left + self.connections.bytes_after_stretch(connection),
                 };
-                let alone = |route: &[Hop]| {
+                let alone = |Passage { route, terms, .. }: &Passage| {
                     let links: SmallVec<[_; 8]> = route.iter().map(|hop| *self.paths.specs.get(hop.link())).collect();
-                    self.model.rate_alone(&links)
+                    rate_alone(&links, &self.model, terms.as_deref())
                 };
                 bottleneck.into_iter().for_each(|link| monitor.charge(id, bytes_left, link, time, alone));
                 monitor.book(id, bytes_left);
@@ -224,7 +236,18 @@ impl Network {
         let offered = |link: &u32| self.paths.specs.get(*link).offered();
         let narrowest = route.iter().map(|hop| hop.link()).min_by(|a, b| offered(a).total_cmp(&offered(b)));
         let bottleneck = narrowest.filter(|_| bytes > 0.0);
-        let passage = Passage { from, to, route, bytes, began, ended: began, bottleneck, alone: 0.0, is_queued: false };
+        let passage = Passage {
+            from,
+            to,
+            route,
+            bytes,
+            began,
+            ended: began,
+            bottleneck,
+            alone: 0.0,
+            is_queued: false,
+            terms: None,
+        };
         if let Some(monitor) = &mut self.monitor {
             monitor.note_send(transfer, message, passage);
         }
@@ -274,6 +297,12 @@ fn complete_losses(Traffic { passages, losses, .. }: &mut Traffic) {
     losses.retain(|loss| loss.seconds > 0.0);
 }
 
+/// The bytes a second of a transfer that has these links to itself.
+fn rate_alone(links: &[LinkSpec], model: &AnyModel, terms: Option<&Terms>) -> f64 {
+    let (rate, efficiency) = (model.rate_alone(links), model.efficiency());
+    terms.map_or(rate, |terms| (rate / efficiency).min(terms.ceiling) * terms.efficiency.unwrap_or(efficiency))
+}
+
 /// The seconds that a passage would have needed with its links to itself, up to the seconds that it took.
 fn seconds_alone(
     passage: &Passage,
@@ -290,7 +319,11 @@ fn seconds_alone(
             until = future.first().map_or(until, |(next, _)| next.min(until));
             past.last().map_or(*declared.get(hop.link()), |(_, spec)| *spec)
         };
-        let rate = model.rate_alone(&passage.route.iter().map(spec_now).collect::<SmallVec<[_; 8]>>());
+        let rate = rate_alone(
+            &passage.route.iter().map(spec_now).collect::<SmallVec<[_; 8]>>(),
+            model,
+            passage.terms.as_deref(),
+        );
         if bytes_left < rate * (until - time) * (1.0 - 1e-9) {
             return time - passage.began + bytes_left / rate;
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Terms;
 use super::topology::{Hop, LinkSpec};
 
 #[derive(Clone, Default)]
@@ -38,7 +39,7 @@ pub struct Passage {
     /// The topology's nodes at the two ends.
     pub from: u32,
     pub to: u32,
-    /// Empty within one host.
+    /// Within one host, empty or the link of its memory.
     pub route: Box<[Hop]>,
     pub bytes: f64,
     /// When its bytes were first free to move, and when the last had left.
@@ -50,9 +51,16 @@ pub struct Passage {
     pub alone: f64,
     /// Whether it went through a storage queue. It then has no times or bottleneck of its own.
     pub is_queued: bool,
+    /// What its hosts changed about the transfer, if anything.
+    pub terms: Option<Box<Terms>>,
 }
 
 impl Passage {
+    /// The seconds before `began` that went into a rendezvous.
+    pub fn handshake(&self) -> f64 {
+        self.terms.as_ref().map_or(0.0, |terms| terms.handshake)
+    }
+
     /// The time that other transfers and `load` have cost the passage.
     pub fn seconds_lost(&self) -> f64 {
         let lost = self.ended - self.began - self.alone;

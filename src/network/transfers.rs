@@ -6,8 +6,9 @@ use super::models::packet::StreamId;
 use super::relay::is_piece;
 use super::routing::PathId;
 use super::sharing::{CapId, Cohort, CohortId};
+use super::terms::TermsId;
 use super::topology::LOOPBACK_BANDWIDTH;
-use super::{BACKGROUND, Deliveries, Event, MessageId, Network, Refusal};
+use super::{BACKGROUND, Deliveries, Event, MessageId, Network, Refusal, Terms};
 use crate::base::arenas::{Id, id_type};
 
 id_type!(pub TransferId);
@@ -37,9 +38,9 @@ pub struct Transfer {
     /// The bytes that one unit of the solver's work moves.
     pub bytes_per_work: f64,
     /// The route's latency at the start.
-    latency: f64,
-    /// A rate that the transfer never exceeds, whatever its links become.
-    ceiling: f64,
+    pub latency: f64,
+    /// [`TermsId::NONE`] if its hosts change nothing about the transfer.
+    pub terms: TermsId,
     pub phase: Phase,
 }
 
@@ -76,6 +77,7 @@ impl Network {
         now: f64,
     ) -> TransferId {
         self.sharing.count(self.paths.route(path), bytes, 1);
+        let terms = if self.model.keeps_first_bottleneck() { self.first_bottleneck(path) } else { TermsId::NONE };
         let transfer = self.transfers.insert(Transfer {
             message,
             path,
@@ -84,7 +86,7 @@ impl Network {
             bytes,
             bytes_per_work: 0.0,
             latency,
-            ceiling: if self.model.keeps_first_bottleneck() { self.narrowest(path) } else { f64::INFINITY },
+            terms,
             phase: Phase::Delayed,
         });
         if self.monitor.is_some() {
@@ -93,10 +95,11 @@ impl Network {
         transfer
     }
 
-    /// The least bandwidth among the path's links that have any.
+    /// Terms whose ceiling is the least bandwidth among the path's links that have any.
     #[cold]
-    fn narrowest(&self, path: PathId) -> f64 {
-        self.paths.links(path).map(|link| link.bandwidth).filter(|it| *it > 0.0).fold(f64::INFINITY, f64::min)
+    fn first_bottleneck(&mut self, path: PathId) -> TermsId {
+        let bandwidths = self.paths.links(path).map(|link| link.bandwidth).filter(|it| *it > 0.0);
+        self.terms.insert(Terms { ceiling: bandwidths.fold(f64::INFINITY, f64::min), ..Terms::PLAIN })
     }
 
     /// Lets the bytes that the transfer has left flow.
@@ -110,13 +113,14 @@ impl Network {
         }
         if transfer.bytes == 0.0 || plan.uses.is_empty() {
             transfer.phase = Phase::Delayed;
-            let duration = transfer.bytes / (self.model.efficiency() * LOOPBACK_BANDWIDTH);
+            let efficiency = self.terms.get(transfer.terms).and_then(|terms| terms.efficiency);
+            let duration = transfer.bytes / (efficiency.unwrap_or(self.model.efficiency()) * LOOPBACK_BANDWIDTH);
             return self.agenda.schedule(now + duration, Event::Depart { transfer: id });
         }
         transfer.phase = Phase::Flowing;
         if transfer.message != BACKGROUND
             && transfer.connection == ConnectionId::NONE
-            && !self.model.keeps_first_bottleneck()
+            && (transfer.terms == TermsId::NONE || self.terms[transfer.terms].keeps_rate())
             && self.sharing.join_cohort(id, transfer.bytes, plan)
         {
             return;
@@ -131,9 +135,12 @@ impl Network {
     fn start_flow(&mut self, id: TransferId, now: f64) {
         let transfer = &mut self.transfers[id];
         let plan = self.paths.plan(transfer.path, true, &self.model);
-        transfer.bytes_per_work = plan.weight * self.model.efficiency();
-        let (work, cap) = (transfer.bytes / transfer.bytes_per_work, plan.cap.min(transfer.ceiling));
-        transfer.cap = self.sharing.start_flow(id, work, plan, cap, now);
+        let (mut efficiency, mut cap) = (self.model.efficiency(), plan.cap);
+        if let Some(terms) = self.terms.get(transfer.terms) {
+            (efficiency, cap) = (terms.efficiency.unwrap_or(efficiency), cap.min(terms.ceiling));
+        }
+        transfer.bytes_per_work = plan.weight * efficiency;
+        transfer.cap = self.sharing.start_flow(id, transfer.bytes / transfer.bytes_per_work, plan, cap, now);
     }
 
     /// Hands the members of a cohort to the solver, if it is still live.
@@ -176,7 +183,7 @@ impl Network {
     /// The last of the bytes that were flowing has left.
     #[inline(always)]
     pub(super) fn depart(&mut self, transfer: TransferId, now: f64, deliveries: &mut Deliveries) {
-        let Transfer { message, path, connection, mut latency, .. } = self.transfers[transfer];
+        let Transfer { message, path, connection, mut latency, terms, .. } = self.transfers[transfer];
         if connection != ConnectionId::NONE && !self.end_stretch(connection, now, deliveries) {
             return;
         }
@@ -184,6 +191,13 @@ impl Network {
             latency = self.paths.latency(path);
         }
         self.retire(transfer, now);
+        // A released slot keeps its contents.
+        if let Some(terms) = self.terms.get(terms) {
+            if terms.is_memory_work {
+                return self.end_memory_work(message.number(), deliveries);
+            }
+            latency = self.latency_on(terms, latency);
+        }
         if message == BACKGROUND {
             return;
         }
@@ -199,16 +213,24 @@ impl Network {
         }
     }
 
-    /// Frees the slot and the path of a transfer that has no bytes left.
+    /// Frees the slot, the path and the terms of a transfer that has no bytes left.
     #[inline(always)]
     pub(super) fn retire(&mut self, id: TransferId, now: f64) {
         let transfer = &mut self.transfers[id];
         transfer.phase = Phase::Free;
         self.paths.close(transfer.path);
+        if transfer.terms != TermsId::NONE {
+            self.terms.release(transfer.terms);
+        }
         self.transfers.release(id);
         if let Some(monitor) = &mut self.monitor {
             monitor.note_end(id, 0.0, now);
         }
+    }
+
+    pub(super) fn end_memory_work(&mut self, number: u32, deliveries: &mut Deliveries) {
+        self.moving -= 1;
+        deliveries.worked.push(number);
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use super::messages::{ANY_SOURCE, Fate, Message, Pattern, Stage};
 use super::observers::Event;
 use super::tasks::{ActivityId, Doing, Wanted};
-use super::{Job, Runtime, World};
+use super::{Job, Runtime, Side, World};
 use crate::base::arenas::Id;
 use crate::base::diagnostic::Outcome;
 use crate::base::units::Dimension;
@@ -31,18 +31,23 @@ impl<W: World> Runtime<'_, W> {
         if W::take_over(self, Job::Send(id)) {
             return Ok(());
         }
-        let has_overhead = self.spend_overhead(sender, from);
+        let has_overhead = self.spend_overhead(sender, from, Side::Sender, id);
         // Told now, the world can keep the answer for a receive that the task posts next from overtaking the request.
-        if self.messages.needs_rendezvous(id) {
+        if self.needs_rendezvous(id) {
             self.world.announce(id, from, self.messages[id].to, self.roster.overhead_until(from));
         }
         if has_overhead { Ok(()) } else { self.dispatch(id) }
     }
 
+    #[inline]
+    fn needs_rendezvous(&self, id: MessageId) -> bool {
+        self.messages[id].size > self.world.eager_limit(self.messages[id].from)
+    }
+
     /// Sets the activity's alarm for the end of a message's overhead. False if the rank has none.
     #[inline(always)]
-    fn spend_overhead(&mut self, id: ActivityId, rank: u32) -> bool {
-        let overhead = self.world.overhead(rank);
+    fn spend_overhead(&mut self, id: ActivityId, rank: u32, side: Side, message: MessageId) -> bool {
+        let overhead = self.world.overhead(rank, side, self.messages[message].size);
         if overhead > 0.0 {
             let end = self.roster.queue_overhead(rank, overhead, self.world.now());
             self.set_alarm(id, end);
@@ -58,7 +63,7 @@ impl<W: World> Runtime<'_, W> {
     /// Transmits an eager message, and offers a larger one for its rendezvous.
     #[inline]
     fn dispatch(&mut self, id: MessageId) -> Outcome<()> {
-        if !self.messages.needs_rendezvous(id) {
+        if !self.needs_rendezvous(id) {
             return self.transmit(id);
         }
         if self.holds_messages() && self.holds_back(id) {
@@ -240,7 +245,7 @@ impl<W: World> Runtime<'_, W> {
     /// A message has both arrived and matched. Its receiver gets it after any overhead.
     #[inline]
     fn take_in(&mut self, receiver: ActivityId, id: MessageId) {
-        if self.spend_overhead(receiver, self.messages[id].to) {
+        if self.spend_overhead(receiver, self.messages[id].to, Side::Receiver, id) {
             self.set_idle(receiver, false);
         } else {
             self.hand_over(receiver, id);

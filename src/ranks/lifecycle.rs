@@ -170,6 +170,7 @@ impl<W: World> Runtime<'_, W> {
                 self.world.abandon_computation(self.tasks.ticket(id), rank);
                 self.roster.stop_computing(rank, self.world.now());
             }
+            Doing::Memory => self.roster.stop_computing(rank, self.world.now()),
             Doing::Job => drop(W::take_over(self, Job::Cancel(id))),
             Doing::Body(body) => self.leave_body(body),
             _ => {}

@@ -56,7 +56,7 @@ pub use roster::Totals;
 pub use tasks::{ActivityId, Ticket};
 use tasks::{Doing, Handles, Tasks, Thread};
 use view::View;
-pub use world::{Job, Work, World};
+pub use world::{Job, MemoryWork, Side, Work, World};
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::lang::env::{Env, Image, Meter};
@@ -156,15 +156,7 @@ pub struct Remains<W> {
 }
 
 impl<'r, W: World> Runtime<'r, W> {
-    /// `eager_limit` is the size above which a message waits for its receive.
-    pub fn new(
-        world: W,
-        image: &'r Image<'r>,
-        meter: Meter,
-        journal: Journal,
-        ranks: u32,
-        eager_limit: Option<f64>,
-    ) -> Self {
+    pub fn new(world: W, image: &'r Image<'r>, meter: Meter, journal: Journal, ranks: u32) -> Self {
         Runtime {
             world,
             meter,
@@ -174,7 +166,7 @@ impl<'r, W: World> Runtime<'r, W> {
             roster: Roster::new(ranks, image.code.variables.len(), image.seed),
             tasks: Tasks::default(),
             handles: Handles::default(),
-            messages: Messages::new(eager_limit),
+            messages: Messages::default(),
             bodies: Bodies::default(),
             groups: Groups::default(),
             agreements: Agreements::default(),

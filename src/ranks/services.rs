@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::blocks::agreements::Proposal;
 use super::observers::Event;
 use super::tasks::{ActivityId, Thread};
-use super::{Runtime, World, blocks, layout};
+use super::{MemoryWork, Runtime, World, blocks, layout};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
 use crate::lang::builtins::Service;
@@ -39,6 +39,8 @@ impl<W: World> Runtime<'_, W> {
                 Dimension::BANDWIDTH,
                 layout::bandwidth(&self.world.layout().route(rank_at(0)?, rank_at(1)?)?),
             ),
+            Service::SpendCopying => return self.spend_memory(id, service, MemoryWork::Copying, first),
+            Service::SpendReducing => return self.spend_memory(id, service, MemoryWork::Reducing, first),
             Service::ReadCsv | Service::ReadNetwork => {
                 return Err(Diagnostic::error("a rank cannot read files")
                     .help("read it once, as in `const rows = read_csv(path)`"));
@@ -105,7 +107,7 @@ impl<W: World> Runtime<'_, W> {
                 self.playback.iter_mut().for_each(|playback| playback.end_action(rank, number));
                 Value::None
             }
-            Service::EagerLimit => Value::Quantity(Dimension::DATA, self.messages.eager_limit()),
+            Service::EagerLimit => Value::Quantity(Dimension::DATA, self.world.eager_limit(rank)),
             Service::Levels => layout::levels(&scope.members, self.world.layout())?,
             Service::Route => {
                 let (from, to) = (rank_at(0)?, rank_at(1)?);

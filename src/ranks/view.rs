@@ -81,7 +81,10 @@ impl View<'_> {
         let live = self.tasks.iter().filter(|(_, it)| !matches!(it.doing, Doing::Body(_)));
         let is_active = |id: ActivityId| {
             self.tasks[id].has_alarm()
-                || matches!(self.tasks[id].doing, Doing::Ready | Doing::Compute | Doing::Job | Doing::Send(_))
+                || matches!(
+                    self.tasks[id].doing,
+                    Doing::Ready | Doing::Compute | Doing::Memory | Doing::Job | Doing::Send(_)
+                )
         };
         let Some((id, first)) = live.clone().min_by_key(|(id, activity)| (!is_active(*id), activity.rank)) else {
             return error;

@@ -4,9 +4,10 @@
 
 use super::observers::Event;
 use super::tasks::{ActivityId, Doing, Handles, Progress, Ticket};
-use super::{Job, Runtime, Work, World};
+use super::{Job, MemoryWork, Runtime, Work, World};
 use crate::base::arenas::Id;
 use crate::base::diagnostic::{Diagnostic, Outcome};
+use crate::base::units::Dimension;
 use crate::lang::builtins::Service;
 use crate::lang::ir::Reg;
 use crate::lang::value::{Handle, HandleId, Value};
@@ -100,15 +101,39 @@ impl<W: World> Runtime<'_, W> {
             self.tasks[id].doing = Doing::Job;
             return;
         }
-        self.tasks[id].doing = Doing::Compute;
+        self.tasks[id].doing = if let Work::Memory { .. } = work { Doing::Memory } else { Doing::Compute };
         self.notify(Event::Operation(id));
         self.notify(Event::StepStarted(id));
         self.roster.start_computing(rank, self.world.now());
         self.world.compute(self.tasks.ticket(id), rank, work);
     }
 
+    /// `spend_copying` or `spend_reducing`, of the size in a register.
+    pub(super) fn spend_memory(
+        &mut self,
+        id: ActivityId,
+        service: Service,
+        work: MemoryWork,
+        size: Reg,
+    ) -> Outcome<()> {
+        let (rank, thread) = (self.tasks[id].rank, self.tasks[id].thread());
+        let bytes = match thread.task.get(size) {
+            Value::Quantity(Dimension::DATA, bytes) if (0.0..f64::INFINITY).contains(bytes) => *bytes,
+            other => other.as_amount(Dimension::DATA, service.role())?,
+        };
+        thread.task.set(size, Value::None);
+        if let Some(rate) = self.world.memory_rate(rank, work).filter(|_| bytes > 0.0) {
+            thread.dst = None;
+            self.compute(id, Work::Memory { bytes, rate });
+        }
+        Ok(())
+    }
+
     /// The world has finished the computation that it was given with this ticket.
     pub fn computed(&mut self, ticket: Ticket) {
+        if !self.tasks.is_current(ticket) {
+            return;
+        }
         self.meter.fuel -= 1;
         self.notify(Event::StepEnded(ticket.activity));
         self.roster.stop_computing(self.tasks[ticket.activity].rank, self.world.now());

@@ -11,6 +11,25 @@ pub enum Work {
     Flops(f64),
     /// On one idle core of the host as it was declared.
     Seconds(f64),
+    /// A copy or a reduction of so many bytes, at a rate for data that is not in the cache.
+    Memory {
+        bytes: f64,
+        rate: f64,
+    },
+}
+
+/// What a rank does to data in its host's memory.
+#[derive(Clone, Copy)]
+pub enum MemoryWork {
+    Copying,
+    Reducing,
+}
+
+/// A rank's part in a message.
+#[derive(Clone, Copy)]
+pub enum Side {
+    Sender,
+    Receiver,
 }
 
 /// A step that a world may take over with [`World::take_over`].
@@ -40,9 +59,19 @@ pub trait World: Sized {
         0.0
     }
 
-    /// The seconds that the rank spends on each message that it sends or receives.
-    fn overhead(&self, _rank: u32) -> f64 {
+    /// The seconds that the rank spends on sending or receiving a message of so many bytes.
+    fn overhead(&self, _rank: u32, _side: Side, _bytes: f64) -> f64 {
         0.0
+    }
+
+    /// The size above which a message from the rank waits for its receive. Negative if even empty ones do.
+    fn eager_limit(&self, _rank: u32) -> f64 {
+        f64::INFINITY
+    }
+
+    /// The bytes a second at which the rank copies or reduces. None if that takes no time.
+    fn memory_rate(&self, _rank: u32, _work: MemoryWork) -> Option<f64> {
+        None
     }
 
     /// The message will wait for its rendezvous, from `ready_at` on if that is later than now.
@@ -53,6 +82,7 @@ pub trait World: Sized {
 
     fn compute(&mut self, ticket: Ticket, rank: u32, work: Work);
 
+    /// Stops a computation on the cores. [`Work::Memory`] runs to its end, and its ticket goes stale.
     fn abandon_computation(&mut self, ticket: Ticket, rank: u32);
 
     /// The seconds that the work would take on a core of its own, as the host is now.

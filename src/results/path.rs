@@ -21,6 +21,10 @@ pub struct Parts {
     /// The whole travel time of messages that went through a storage queue.
     pub queue: f64,
     pub startup: f64,
+    /// The round trips before messages above their hosts' `eager_limit`.
+    pub handshake: f64,
+    /// Copies and reductions.
+    pub memory: f64,
 }
 
 impl Parts {
@@ -28,6 +32,7 @@ impl Parts {
         let (seconds, none) = (step.end - step.start, Parts::default());
         match step.kind {
             StepKind::Compute => Parts { compute: seconds, ..none },
+            StepKind::Memory => Parts { memory: seconds, ..none },
             StepKind::Sleep => Parts { sleep: seconds, ..none },
             StepKind::Overhead => Parts { overhead: seconds, ..none },
             StepKind::Intake | StepKind::Gap => Parts { transfer: seconds, ..none },
@@ -42,34 +47,53 @@ impl Parts {
                     .departed
                     .is_some_and(|departed| departed < history.traffic.passages[message as usize].ended) =>
             {
-                Parts::of_buffered(step, &history.traffic.passages[message as usize])
+                let (started, passage) =
+                    (history.messages[message as usize].started, &history.traffic.passages[message as usize]);
+                Parts::of_buffered(step, passage, started)
             }
             StepKind::Arriving(_) => Parts { latency: seconds, ..none },
             StepKind::Sending(message) => {
                 let passage = &history.traffic.passages[message as usize];
-                let (latency, transfer) = (passage.began - step.start, passage.alone);
-                Parts { latency, transfer, contention: passage.seconds_lost(), ..none }
+                let (waited, transfer) = (passage.began - step.start, passage.alone);
+                let handshake = passage.handshake().min(waited);
+                let latency = Some(waited - handshake).filter(|rest| handshake == 0.0 || *rest > step.end * 1e-12);
+                Parts {
+                    handshake,
+                    latency: latency.unwrap_or(0.0),
+                    transfer,
+                    contention: passage.seconds_lost(),
+                    ..none
+                }
             }
         }
     }
 
     /// Splits a step of a buffered send. The send returns while bytes still move, so the `Sending` and the `Arriving`
     /// step each get their share of the transfer and contention.
-    fn of_buffered(step: &Step, passage: &Passage) -> Parts {
+    fn of_buffered(step: &Step, passage: &Passage, started: f64) -> Parts {
+        let handshake = (step.end.min(started + passage.handshake()) - step.start).max(0.0);
         let moving = (step.end.min(passage.ended) - step.start.max(passage.began)).max(0.0);
         let contention =
             if moving > 0.0 { moving * passage.seconds_lost() / (passage.ended - passage.began) } else { 0.0 };
-        Parts { latency: step.end - step.start - moving, transfer: moving - contention, contention, ..Parts::default() }
+        Parts {
+            handshake,
+            latency: step.end - step.start - moving - handshake,
+            transfer: moving - contention,
+            contention,
+            ..Parts::default()
+        }
     }
 
     /// Each part with its label in reports.
-    pub fn named(&self) -> [(&'static str, f64); 8] {
+    pub fn named(&self) -> [(&'static str, f64); 10] {
         [
             ("computing", self.compute),
             ("latency", self.latency),
             ("transfer at full rate", self.transfer),
             ("contention", self.contention),
             ("overhead", self.overhead),
+            ("handshakes", self.handshake),
+            ("copying and reducing", self.memory),
             ("sleep and timeouts", self.sleep),
             ("through a queue", self.queue),
             ("deployment", self.startup),
@@ -91,6 +115,8 @@ impl AddAssign for Parts {
         self.sleep += other.sleep;
         self.queue += other.queue;
         self.startup += other.startup;
+        self.handshake += other.handshake;
+        self.memory += other.memory;
     }
 }
 

@@ -36,6 +36,7 @@ fn slices(history: &History, run_end: f64) -> Vec<Slice> {
     let steps = history.steps.iter().filter_map(|step| {
         let name = match step.kind {
             StepKind::Compute => "compute",
+            StepKind::Memory => "copy or reduction",
             StepKind::Sleep => "sleep",
             StepKind::Startup => "deployment",
             StepKind::Overhead | StepKind::Intake => "overhead",

@@ -13,6 +13,8 @@ pub enum Service {
     Bandwidth,
     Route,
     Levels,
+    SpendCopying,
+    SpendReducing,
     ReadCsv,
     ReadNetwork,
     AwaitAny,
@@ -79,6 +81,17 @@ pub const RUN: &[Builtin] = &[
          rows of consecutive ranks in one part. From the first part's leader to up to 64 others, `latency` and `bandwidth` \
          are the worst, and `total_bandwidth` is that to all at once. `shared` is whether the parts share one medium, and \
          `overhead` is what that leader's host spends on a message.",
+    ),
+    service(
+        "`spend_copying(size)`",
+        Service::SpendCopying,
+        "Takes the time in which this rank would copy so much data: none, unless its host has a `copy_bandwidth`.",
+    ),
+    service(
+        "`spend_reducing(size)`",
+        Service::SpendReducing,
+        "Takes the time in which this rank would combine two vectors of that size: none, unless its host has a \
+         `reduce_bandwidth`.",
     ),
     service(
         "`read_csv(path)`",

@@ -9,7 +9,7 @@ use enum_dispatch::enum_dispatch;
 
 use super::routing::Plan;
 use super::topology::{HostSpec, LinkSpec, Topology, least_bandwidth};
-use super::{MessageId, Network, Refusal};
+use super::{MessageId, Network, Refusal, Terms};
 use flow::Flow;
 use loggops::LogGops;
 use packet::Packet;
@@ -52,6 +52,17 @@ pub struct Socket<'s> {
     pub host: &'s HostSpec,
 }
 
+/// A message between two ranks.
+#[derive(Clone, Copy)]
+pub struct Shipment<'s> {
+    pub message: MessageId,
+    pub ends: [Socket<'s>; 2],
+    pub bytes: f64,
+    /// Whether the message is above the eager limit, and so has been announced.
+    pub is_announced: bool,
+    pub terms: Terms,
+}
+
 /// What a model decides. By default, bytes flow at their fair share and arrive one latency after they have left.
 #[enum_dispatch]
 pub trait Timing {
@@ -73,17 +84,12 @@ pub trait Timing {
         false
     }
 
-    /// Sends a message between ranks, and says whether its sender may go on at once.
-    fn send_between_ranks(
-        &self,
-        network: &mut Network,
-        message: MessageId,
-        ends: [Socket; 2],
-        bytes: f64,
-        _is_announced: bool,
-        now: f64,
-    ) -> Result<bool, Refusal> {
-        network.send_buffered(message, ends, bytes, now)
+    /// Sends a message between ranks of two hosts, and says whether its sender may go on at once.
+    fn send_between_hosts(&self, network: &mut Network, shipment: &Shipment, now: f64) -> Result<bool, Refusal> {
+        match shipment.ends[0].host.buffer > 0.0 {
+            true => network.send_buffered(shipment, now),
+            false => network.send_unconnected(shipment, now),
+        }
     }
 
     /// Tells the receiver of a message that waits for its rendezvous. Its sender is ready at `ready_at`.

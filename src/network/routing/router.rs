@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::base::arenas::{NONE, prefetch};
 use crate::network::topology::domains::{Domains, Finder};
 use crate::network::topology::wiring::{Wiring, wiring_of};
-use crate::network::topology::{Edge, Hop, Route, Topology};
+use crate::network::topology::{Edge, Hop, Memories, Route, Topology};
 
 /// The way from a node towards the core. Nodes of the core, and the roots of free trees, have depth 0.
 #[derive(Clone, Copy)]
@@ -54,7 +54,8 @@ pub struct Router {
     wirings: Vec<Wiring>,
     /// The declared routes of a platform or table, and their finder.
     declared: Option<(Arc<Domains>, Finder)>,
-    /// Whether all routes are searched for, as there are neither `wirings` nor `declared` routes.
+    memories: Vec<Memories>,
+    /// Whether all routes are searched for, as there are no `wirings`, `declared` routes or `memories`.
     searches_all: bool,
     /// The second half of the route being found, backwards.
     descent: Route,
@@ -97,7 +98,8 @@ impl Router {
             has_bus,
             wirings,
             declared: topology.domains.clone().map(|domains| (domains, Finder::default())),
-            searches_all,
+            memories: topology.memories.clone(),
+            searches_all: searches_all && topology.memories.is_empty(),
             descent: Route::new(),
         }
     }
@@ -121,8 +123,12 @@ impl Router {
         if self.searches_all { self.search(from, to, route) } else { self.find_beyond_searching(from, to, route) }
     }
 
-    /// As [`Router::find`], for a topology with declared routes or with fabrics that have routes of their own.
+    /// As [`Router::find`], for a topology with routes that are declared, or that belong to fabrics or memories.
     fn find_beyond_searching(&mut self, from: u32, to: u32, route: &mut Route) -> bool {
+        if let Some(memory) = self.memory_between(from, to) {
+            route.push(Hop::new(memory, false));
+            return true;
+        }
         if let Some((domains, finder)) = &mut self.declared {
             return finder.find(domains, from, to, route);
         }
@@ -139,6 +145,16 @@ impl Router {
             .into_iter()
             .for_each(|it| it.add_route_from_gateway(to, route));
         found
+    }
+
+    /// The link of the host's memory, if the two nodes are one host that has such a link.
+    #[inline]
+    pub fn memory_between(&self, from: u32, to: u32) -> Option<u32> {
+        if from != to {
+            return None;
+        }
+        let memories = self.memories.get(self.memories.partition_point(|memories| memories.nodes.end <= from))?;
+        memories.nodes.contains(&from).then(|| memories.first_link + from - memories.nodes.start)
     }
 
     /// Adds the hops through trees and core to `route`, and says whether there is a way.
@@ -162,7 +178,7 @@ impl Router {
         back.clear();
         if self.searches_all && self.core_nodes.is_empty() {
             back.extend(route.iter().rev().map(|hop| hop.reversed()));
-        } else if !self.find(to, from, back) {
+        } else if self.memory_between(from, to).is_some() || !self.find(to, from, back) {
             back.clear();
         }
     }

@@ -7,6 +7,7 @@ mod builder;
 pub mod domains;
 mod graph;
 mod hops;
+mod host_costs;
 mod names;
 mod placement;
 mod queue;
@@ -20,6 +21,8 @@ pub use assembly::MAX_HOSTS;
 pub use builder::{Builder, ClusterSpec, Fabric, Reference};
 pub use graph::{Node, NodeKind};
 pub use hops::{Hop, Route, least_bandwidth, no_route, total_latency};
+pub(super) use host_costs::Memories;
+pub use host_costs::{CostsId, HostCosts, Piece};
 pub use names::{Naming, Target};
 pub use placement::{Mapping, Placement, RankLimits, Slots};
 pub use queue::{Queue, QueueSpec};
@@ -48,6 +51,8 @@ pub struct HostSpec {
     /// The time at which the host's ranks start.
     pub startup: f64,
     pub tariff: Tariff,
+    /// What messages, copies and reductions cost on the host. `NONE` if nothing is known beyond `overhead`.
+    pub costs: CostsId,
 }
 
 impl Default for HostSpec {
@@ -63,6 +68,7 @@ impl Default for HostSpec {
             ranks: None,
             startup: 0.0,
             tariff: Tariff::FREE,
+            costs: CostsId::default(),
         }
     }
 }
@@ -215,6 +221,9 @@ pub struct Topology {
     pub has_inferred_shape: bool,
     /// The declared routes of a platform or table. If there are any, no route is searched for.
     pub domains: Option<std::sync::Arc<domains::Domains>>,
+    costs: Vec<HostCosts>,
+    /// The hosts that have a link for their memory, in order.
+    pub(super) memories: Vec<Memories>,
     /// The clusters with routes of their own, in order.
     pub(super) wirings: Vec<wiring::Wiring>,
     /// Each host's node. The numbers differ, since routers, switches and buses are nodes too.
@@ -247,6 +256,8 @@ impl Default for Topology {
             unnamed_links: Default::default(),
             has_inferred_shape: false,
             domains: None,
+            costs: Vec::new(),
+            memories: Vec::new(),
             wirings: Vec::new(),
             numbered_blocks: Vec::new(),
             host_nodes: Vec::new(),

@@ -36,6 +36,12 @@ impl Naming {
         Naming { prefix, first_number: Some(first_number), suffix: suffix.to_string() }
     }
 
+    /// The naming of one part of each member from `offset` on, as `nodes[3].memory` is of `nodes[3]`.
+    pub(super) fn of_parts(&self, offset: u32, part: &str) -> Naming {
+        let first_number = self.first_number.map(|first| first + offset);
+        Naming { prefix: self.prefix.clone(), first_number, suffix: format!("{}{part}", self.suffix) }
+    }
+
     pub(super) fn is_numbered(&self) -> bool {
         self.first_number.is_some()
     }

@@ -34,6 +34,8 @@ pub struct Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepKind {
     Compute,
+    /// A copy or a reduction.
+    Memory,
     /// A `sleep`, or a `timeout` that ran out.
     Sleep,
     Overhead,
@@ -78,7 +80,7 @@ pub struct Message {
     pub place: Option<Span>,
     /// The outermost of the `collectives` that it is part of.
     pub collective: Option<u32>,
-    /// When the message entered the network, after the sender's overhead and any rendezvous.
+    /// When the message entered the network: after the sender's overhead and any wait for a receive to match it.
     pub started: f64,
     pub departed: Option<f64>,
     pub arrived: Option<f64>,

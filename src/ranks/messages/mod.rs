@@ -72,7 +72,7 @@ impl Message {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Messages {
     slots: Slab<Message, MessageId>,
     /// It knows messages and receives by the numbers of their slots.
@@ -81,8 +81,6 @@ pub struct Messages {
     disturbed: Vec<(u32, Option<u32>)>,
     /// How many messages have been sent.
     serials: u64,
-    /// Larger messages wait for a receive before they move.
-    eager_limit: f64,
     /// Excused messages are next swept out when this many messages exist.
     sweep_at: usize,
 }
@@ -104,17 +102,6 @@ impl std::ops::IndexMut<MessageId> for Messages {
 }
 
 impl Messages {
-    pub fn new(eager_limit: Option<f64>) -> Messages {
-        Messages {
-            slots: Slab::default(),
-            matcher: Matcher::default(),
-            disturbed: Vec::new(),
-            serials: 0,
-            eager_limit: eager_limit.unwrap_or(f64::INFINITY),
-            sweep_at: 0,
-        }
-    }
-
     /// A slot for the caller to fill, and then to [`Messages::register`].
     #[inline]
     pub fn acquire(&mut self) -> MessageId {
@@ -136,16 +123,6 @@ impl Messages {
         message.value.clear();
         message.scope = None;
         self.slots.release(id);
-    }
-
-    /// Infinite if every message is eager.
-    pub fn eager_limit(&self) -> f64 {
-        self.eager_limit
-    }
-
-    #[inline]
-    pub fn needs_rendezvous(&self, id: MessageId) -> bool {
-        self.slots[id].size > self.eager_limit
     }
 
     /// Lets receives match the message.

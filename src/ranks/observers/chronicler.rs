@@ -81,6 +81,7 @@ impl Chronicler {
             Event::StepStarted(id) => {
                 let kind = match view.tasks[id].doing {
                     Doing::Compute => StepKind::Compute,
+                    Doing::Memory => StepKind::Memory,
                     Doing::Sleep | Doing::Recv => StepKind::Sleep,
                     Doing::Starting => StepKind::Startup,
                     _ => StepKind::Overhead,
@@ -94,7 +95,8 @@ impl Chronicler {
             }
             Event::StepAbandoned(id) => {
                 let step = self.activities.at(id).step.take();
-                let step = step.filter(|_| matches!(view.tasks[id].doing, Doing::Compute | Doing::Sleep));
+                let step =
+                    step.filter(|_| matches!(view.tasks[id].doing, Doing::Compute | Doing::Memory | Doing::Sleep));
                 self.history.steps.extend(step.map(|step| Step { end: now, ..step }));
             }
             Event::Sent(id) => {

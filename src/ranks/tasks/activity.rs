@@ -38,6 +38,8 @@ pub enum Doing {
     Receiving(MessageId),
     /// For a computation on its host's cores.
     Compute,
+    /// For a copy or a reduction in its host's memory.
+    Memory,
     /// For a computation that the world has taken over as a [`crate::ranks::Job`].
     Job,
     /// For an alarm, or for the world to let it go on.

@@ -75,7 +75,7 @@ enum Doing {
 impl Doing {
     fn of_step(step: &Step) -> Option<Doing> {
         match step.kind {
-            StepKind::Compute => Some(Doing::Compute),
+            StepKind::Compute | StepKind::Memory => Some(Doing::Compute),
             StepKind::Sleep => Some(Doing::Sleep),
             StepKind::Overhead | StepKind::Intake => Some(Doing::Overhead),
             StepKind::Startup => Some(Doing::Startup),

@@ -61,7 +61,7 @@ pub fn run(transport: &mut Transport, code: &Code, settings: &Settings) -> Outco
     transport.all_agree(true);
     let (outbox, departed, received) = (Vec::new(), Vec::new(), VecDeque::new());
     let world = RealWorld { transport, declared, start: Instant::now(), outbox, departed, received, interrupt };
-    let mut driver = Driver::new(Runtime::new(world, &image, meter, Journal::default(), ranks, None));
+    let mut driver = Driver::new(Runtime::new(world, &image, meter, Journal::default(), ranks));
     let outcome = driver.run(program);
     let unread = std::mem::take(&mut driver.runtime.world.received);
     let part = own_part({ driver }.runtime, outcome, rank, host, interrupt);

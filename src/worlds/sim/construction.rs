@@ -94,9 +94,12 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
         }
         let [hosts, links] = statement.changed(topology.resolve(&statement.names[0])?)?;
         timeline.note_set(&statement, [hosts.clone(), links.clone()], 0.0);
-        hosts.for_each(|host| *topology.hosts.edit(host) = statement.host(*topology.hosts.get(host)));
+        for host in hosts {
+            *topology.hosts.edit(host) = statement.host_with_costs(*topology.hosts.get(host), &mut topology)?;
+        }
         links.for_each(|link| *topology.links.edit(link) = statement.link(*topology.links.get(link)));
     }
+    topology.add_memories()?;
     timeline.check_names(&topology)?;
     topology.schedules.iter().for_each(|schedule| timeline.keep_to(schedule));
     Ok((topology, timeline))
@@ -123,12 +126,16 @@ fn counts(builder: &Builder) -> [u32; 2] {
 fn declare(builder: &mut Builder, statement: &Statement, seed: u64, meter: &mut Meter) -> Outcome<()> {
     let name = &statement.names[0];
     match (statement.kind, statement.names.as_slice()) {
-        (Declaration::Host, _) => builder.host(name, statement.host(HostSpec::default()))?,
+        (Declaration::Host, _) => {
+            let host = statement.host_with_costs(HostSpec::default(), &mut builder.topology)?;
+            builder.host(name, host)?
+        }
         (Declaration::Router, _) => builder.router(name)?,
         (Declaration::Cluster, _) => {
             // A cluster's `load` and `price` are those of its hosts.
             let link = LinkSpec { load: 0.0, price: 0.0, ..statement.link(LinkSpec::IN_CLUSTER) };
-            let (first, host) = (builder.topology.hosts.len(), statement.host(HostSpec::default()));
+            let host = statement.host_with_costs(HostSpec::default(), &mut builder.topology)?;
+            let first = builder.topology.hosts.len();
             let (hosts, fabric) = statement.hosts_and_fabric()?;
             let (spec, variation) = (ClusterSpec { hosts, host, link, fabric }, statement.amount("variation"));
             let variation = variation.filter(|variation| *variation > 0.0);

@@ -167,6 +167,9 @@ impl<'e> Engine<'e> {
         let machine = &mut self.runtime.world;
         machine.network.advance(now, limit, &mut self.deliveries);
         machine.cores.take_ended(now, limit, &mut self.tickets);
+        if !self.deliveries.worked.is_empty() {
+            self.tickets.extend(self.deliveries.worked.drain(..).map(|number| machine.end_memory_work(number)));
+        }
     }
 
     fn change_topology(&mut self, limit: f64) -> Outcome<()> {
@@ -221,6 +224,8 @@ impl<'e> Engine<'e> {
             let mut circumstances = Circumstances { dead_parts: causes(), ..Circumstances::default() };
             if self.runtime.world.loggops.is_some() {
                 circumstances.eager_limit = "LogGOPS's S";
+            } else if self.runtime.world.has_own_eager_limits() {
+                circumstances.eager_limit = "the host's `eager_limit`";
             }
             return Ok(Some(self.runtime.deadlock(circumstances)));
         }

@@ -2,14 +2,14 @@
 
 use super::cores::Cores;
 use super::scheduler::{EvenLayout, Scheduler, take_over};
+use super::shipping::eager_bytes;
 use super::{Progress, ProgressHook, Settings};
-use crate::base::arenas::prefetch;
+use crate::base::arenas::{OnDemand, Slab, prefetch};
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::base::units::{Dimension, show_rounded};
 use crate::lang::value::group::Members;
-use crate::network::topology::{Hop, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
-use crate::network::{MAX_PIECES, MessageId, Network, Refusal, Socket};
-use crate::ranks::{Job, Layout, Runtime, Ticket, Work, World};
+use crate::network::topology::{Hop, HostCosts, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
+use crate::network::{MAX_PIECES, MessageId, Network, Refusal};
+use crate::ranks::{Job, Layout, MemoryWork, Runtime, Side, Ticket, Work, World};
 use crate::worlds::loggops;
 
 /// Which host each rank runs on.
@@ -45,12 +45,16 @@ pub struct Machine<'m> {
     pub network: Network,
     pub cores: Cores,
     pub loggops: Option<Box<LogGops<'m>>>,
-    /// False only if no host has an `overhead`, or has had one.
+    /// False only if no host has costs or an `overhead`, or has had one.
     has_overheads: bool,
-    /// Whether any message goes through a connection between its ranks.
-    has_connections: bool,
-    /// The size above which a message is announced, and waits for its receive.
-    eager_bytes: f64,
+    /// Whether any message depends on more than its route: on a connection between its ranks, or on its host's costs.
+    needs_shipping: bool,
+    /// The size above which a message waits for its receive. None if that depends on the sender's host.
+    eager_bytes: Option<f64>,
+    /// For each message above the eager limit, when its request set out.
+    pub(super) announced_at: OnDemand<f64, MessageId>,
+    /// The copies and reductions that are under way.
+    memory_work: Slab<Ticket>,
     /// The hosts that have been switched off in this instant.
     pub switched_off: Vec<u32>,
     seating: Seating<'m>,
@@ -70,10 +74,13 @@ impl<'m> Machine<'m> {
             let scheduler = Scheduler::new(parameters, placement.hosts.len());
             Box::new(LogGops { scheduler, layout: EvenLayout { seating, parameters } })
         });
-        let has_overheads =
-            loggops.is_none() && (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0);
+        let has_costs = !topology.all_costs().is_empty();
+        let has_overheads = loggops.is_none()
+            && (has_costs || (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0));
         let has_buffers = (0..topology.hosts.len()).any(|host| topology.hosts.get(host).buffer > 0.0);
-        let has_connections = network.connects_all_ranks() || has_buffers;
+        let needs_shipping = network.connects_all_ranks() || has_buffers || has_costs;
+        let has_limits = topology.all_costs().iter().any(|costs| costs.eager_limit.is_some());
+        let given_limit = settings.loggops().map(|parameters| parameters.eager_bytes).or(settings.eager_bytes());
         Machine {
             now: 0.0,
             topology,
@@ -81,8 +88,10 @@ impl<'m> Machine<'m> {
             cores,
             loggops,
             has_overheads,
-            has_connections,
-            eager_bytes: settings.eager_bytes().unwrap_or(f64::INFINITY),
+            needs_shipping,
+            eager_bytes: given_limit.or((!has_limits).then_some(f64::INFINITY)),
+            announced_at: OnDemand::default(),
+            memory_work: Slab::default(),
             switched_off: Vec::new(),
             seating,
             progress,
@@ -95,17 +104,30 @@ impl<'m> Machine<'m> {
     }
 
     #[inline]
-    fn node(&self, rank: u32) -> u32 {
+    pub(super) fn node(&self, rank: u32) -> u32 {
         self.topology.host_node(self.host(rank))
     }
 
+    /// The flops of a computation that takes so many seconds on an idle core of the rank's host, as it was declared.
     #[inline]
-    fn flops(&self, rank: u32, work: Work) -> f64 {
-        match work {
-            Work::Flops(flops) => flops,
-            // A host declared without speed still has to stall.
-            Work::Seconds(seconds) => (seconds * self.topology.hosts.get(self.host(rank)).speed).max(f64::MIN_POSITIVE),
-        }
+    fn flops_in(&self, rank: u32, seconds: f64) -> f64 {
+        // A host declared without speed still has to stall.
+        (seconds * self.topology.hosts.get(self.host(rank)).speed).max(f64::MIN_POSITIVE)
+    }
+
+    fn cache_gain(&self, rank: u32, bytes: f64) -> f64 {
+        self.costs(rank).map_or(1.0, |costs| costs.cache_gain(bytes))
+    }
+
+    /// The ticket of the copy or reduction that the network knows by this number, and that has ended.
+    pub fn end_memory_work(&mut self, number: u32) -> Ticket {
+        self.memory_work.release(number);
+        self.memory_work[number]
+    }
+
+    /// Whether the hosts' own eager limits hold, and not one for all of them.
+    pub fn has_own_eager_limits(&self) -> bool {
+        self.eager_bytes.is_none()
     }
 
     /// Counts a core of the rank's host as having computed for so long, without [`World::compute`].
@@ -142,29 +164,9 @@ impl<'m> Machine<'m> {
         self.network.set_link(subject, spec, self.now);
     }
 
-    /// The warning for a run in which a connection's window grew beyond what real hosts allow.
-    pub fn warning_of_wide_window(&self) -> Option<Diagnostic> {
-        let ([from, to], bytes) = self.network.widest_unlimited_window()?;
-        let (from, to, bytes) = (self.host_name(from), self.host_name(to), show_rounded(Dimension::DATA, bytes, 3));
-        let warning = Diagnostic::warning(format!(
-            "the window from `{from}` to `{to}` grew to {bytes}, where Linux stops at 4MiB"
-        ));
-        Some(warning.help("give the sender `largest_window: 4MiB`, or the limit to which the real host is tuned"))
-    }
-
     pub fn set_host(&mut self, host: u32, spec: HostSpec) {
         self.has_overheads |= spec.overhead > 0.0 && self.loggops.is_none();
         self.cores.set_host(host, spec, self.now);
-    }
-
-    fn socket(&self, rank: u32) -> Socket<'m> {
-        Socket { rank, node: self.node(rank), host: self.topology.hosts.get(self.host(rank)) }
-    }
-
-    #[cold]
-    fn send_through_connection(&mut self, message: MessageId, ranks: [u32; 2], bytes: f64) -> Result<bool, Refusal> {
-        let ends = ranks.map(|rank| self.socket(rank));
-        self.network.send_between_ranks(message, ends, bytes, bytes > self.eager_bytes, self.now)
     }
 
     #[cold]
@@ -198,15 +200,16 @@ impl World for Machine<'_> {
     }
 
     fn announce(&mut self, message: MessageId, from: u32, to: u32, ready_at: f64) {
-        if self.has_connections {
+        if self.needs_shipping {
+            *self.announced_at.at(message) = ready_at.max(self.now);
             self.network.announce(message, [self.socket(from), self.socket(to)], ready_at, self.now);
         }
     }
 
     #[inline]
     fn transmit(&mut self, message: MessageId, from: u32, to: u32, bytes: f64) -> Outcome<bool> {
-        let sent = match self.has_connections {
-            true => self.send_through_connection(message, [from, to], bytes),
+        let sent = match self.needs_shipping {
+            true => self.ship(message, [from, to], bytes),
             false => self.network.send(message, self.node(from), self.node(to), bytes, self.now),
         };
         sent.map_err(|refusal| self.refused(refusal, from, to))
@@ -222,8 +225,24 @@ impl World for Machine<'_> {
     }
 
     #[inline]
-    fn overhead(&self, rank: u32) -> f64 {
-        if self.has_overheads { self.cores.host(self.host(rank)).overhead } else { 0.0 }
+    fn overhead(&self, rank: u32, side: Side, bytes: f64) -> f64 {
+        if !self.has_overheads {
+            return 0.0;
+        }
+        self.cores.host(self.host(rank)).overhead + self.overhead_by_size(rank, side, bytes)
+    }
+
+    #[inline]
+    fn eager_limit(&self, rank: u32) -> f64 {
+        let own = || self.costs(rank).and_then(|costs| costs.eager_limit).map_or(f64::INFINITY, eager_bytes);
+        self.eager_bytes.unwrap_or_else(own)
+    }
+
+    fn memory_rate(&self, rank: u32, work: MemoryWork) -> Option<f64> {
+        match work {
+            MemoryWork::Copying => self.costs(rank)?.copy_bandwidth,
+            MemoryWork::Reducing => self.costs(rank)?.reduce_bandwidth,
+        }
     }
 
     fn shortest_delay(&self) -> f64 {
@@ -239,12 +258,24 @@ impl World for Machine<'_> {
     }
 
     fn compute(&mut self, ticket: Ticket, rank: u32, work: Work) {
-        self.cores.start(self.host(rank), ticket, self.flops(rank, work), self.now);
+        match work {
+            Work::Flops(flops) => self.cores.start(self.host(rank), ticket, flops, self.now),
+            Work::Seconds(seconds) => self.cores.start(self.host(rank), ticket, self.flops_in(rank, seconds), self.now),
+            Work::Memory { bytes, rate } => {
+                let (number, gain) = (self.memory_work.insert(ticket), self.cache_gain(rank, bytes));
+                self.network.start_memory_work(number, self.node(rank), bytes, [rate, gain], self.now);
+            }
+        }
     }
 
     fn duration(&self, rank: u32, work: Work) -> f64 {
         let host = self.cores.host(self.host(rank));
-        self.flops(rank, work) / (host.speed * (1.0 - host.load))
+        let speed = host.speed * (1.0 - host.load);
+        match work {
+            Work::Flops(flops) => flops / speed,
+            Work::Seconds(seconds) => self.flops_in(rank, seconds) / speed,
+            Work::Memory { bytes, rate } => bytes / (rate * self.cache_gain(rank, bytes)),
+        }
     }
 
     #[inline(always)]
@@ -284,6 +315,11 @@ impl Layout for Machine<'_> {
             (first.latency, first.bandwidth) =
                 (first.latency + queue.spec.mean_delay(), queue.spec.throughput(first.bandwidth));
         }
+        if let Some(local) =
+            self.costs(from).and_then(HostCosts::local_link).filter(|_| self.host(from) == self.host(to))
+        {
+            route.iter_mut().for_each(|(_, link)| *link = local);
+        }
         Ok(route)
     }
 
@@ -292,7 +328,8 @@ impl Layout for Machine<'_> {
     }
 
     fn overhead(&self, rank: u32) -> f64 {
-        self.topology.hosts.get(self.host(rank)).overhead
+        let [sending, receiving] = [Side::Sender, Side::Receiver].map(|side| self.overhead_by_size(rank, side, 0.0));
+        self.topology.hosts.get(self.host(rank)).overhead + sending.midpoint(receiving)
     }
 
     fn outermost_differences(&self, members: &Members) -> Vec<u64> {

@@ -7,9 +7,11 @@ mod cost;
 mod engine;
 mod fabrics;
 mod machine;
+mod pieces;
 mod profiles;
 mod scheduler;
 mod script;
+mod shipping;
 mod statements;
 #[cfg(test)]
 mod tests;
@@ -64,9 +66,9 @@ impl Settings {
         (self.model == Model::LogGp).then_some(Parameters { eager_bytes, ..given })
     }
 
-    /// The size above which a message waits for its receive. A limit of 0 makes even empty ones wait.
+    /// The size above which a message waits for its receive. It overrides the hosts' limits.
     fn eager_bytes(&self) -> Option<f64> {
-        self.eager_limit.map(|limit| if limit == 0.0 { -1.0 } else { limit })
+        self.eager_limit.map(shipping::eager_bytes)
     }
 }
 
@@ -176,7 +178,18 @@ fn without_network(mut history: History, topology: &Topology, placement: &Placem
         message.arrived = message.arrived.filter(|&arrived| arrived <= crate::base::arenas::end_of_instant(end));
         let (from, to, bytes, began) = (node(message.from), node(message.to), message.bytes, message.started);
         let route = Box::default();
-        Passage { from, to, route, bytes, began, ended: began, bottleneck: None, alone: 0.0, is_queued: false }
+        Passage {
+            from,
+            to,
+            route,
+            bytes,
+            began,
+            ended: began,
+            bottleneck: None,
+            alone: 0.0,
+            is_queued: false,
+            terms: None,
+        }
     };
     let passages = history.messages.iter_mut().map(passage).collect();
     history.steps.iter_mut().for_each(|step| (step.start, step.end) = (step.start.min(end), step.end.min(end)));
@@ -280,8 +293,7 @@ fn set_up_and_run(
     meter.check_memory(bytes).map_err(|error| too_many_ranks(error, ranks))?;
 
     let machine = Machine::new(&topology, &placement, settings, progress.map(|hook| hook as ProgressHook));
-    let eager_limit = settings.loggops().map(|parameters| parameters.eager_bytes).or(settings.eager_bytes());
-    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks, eager_limit);
+    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks);
     if settings.keeps_history || settings.holds.is_some() {
         runtime.observe(settings.holds.as_ref());
     }
@@ -296,8 +308,8 @@ fn set_up_and_run(
         Err(error) => (Status::Failed, vec![error]),
     };
 
-    let wide_window = engine.runtime.world.warning_of_wide_window().filter(|_| status == Status::Ok);
-    let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(diagnostics).chain(wide_window).collect();
+    let of_packets = engine.runtime.world.warnings_of_packets().filter(|_| status == Status::Ok);
+    let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(diagnostics).chain(of_packets).collect();
     let cost = Cost::of(&engine.runtime.world, &placement);
     let Remains { world: Machine { now: time, mut network, .. }, mut journal, totals, finish, history, order } =
         { engine }.runtime.into_remains();

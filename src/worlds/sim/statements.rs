@@ -1,6 +1,7 @@
 //! Topology statements with the values of their operands.
 
-use super::fabrics;
+use super::{fabrics, pieces};
+use crate::base::arenas::Id;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::source::Span;
 use crate::lang::ir::{PathTemplate, Reg};
@@ -8,7 +9,9 @@ use crate::lang::properties;
 use crate::lang::value::Value;
 use crate::lang::vm::Task;
 use crate::lang::vocabulary::Declaration;
-use crate::network::topology::{Fabric, HostSpec, LinkSpec, Medium, QueueSpec, Reference, Target, Tariff};
+use crate::network::topology::{
+    Fabric, HostCosts, HostSpec, LinkSpec, Medium, QueueSpec, Reference, Target, Tariff, Topology,
+};
 
 /// The wildcard index in a name, which matches any index.
 pub const ANY_INDEX: &str = "[*]";
@@ -106,7 +109,36 @@ impl Statement {
                 power: self.amount("power").unwrap_or(old.tariff.power),
                 utilization: self.amount("utilization").unwrap_or(old.tariff.utilization),
             },
+            costs: old.costs,
         }
+    }
+
+    /// As [`Statement::host`], with any costs of messages and memory, which are entered in the topology. Those cannot
+    /// change during the run.
+    pub fn host_with_costs(&self, old: HostSpec, topology: &mut Topology) -> Outcome<HostSpec> {
+        if !self.properties.iter().any(|(name, ..)| properties::is_cost(name)) {
+            return Ok(self.host(old));
+        }
+        let costs = topology.all_costs().get(old.costs.index()).cloned().unwrap_or_default();
+        let pieces = match self.properties.iter().find(|(name, ..)| name == "message_costs") {
+            Some((_, value, span)) => pieces::read(value).map_err(|error| error.at(*span))?,
+            None => costs.pieces,
+        };
+        let size = self.amount("cache").or(costs.cache.map(|(size, _)| size));
+        let speedup = self.amount("cache_speedup").or(costs.cache.map(|(_, speedup)| speedup));
+        self.refuse(|name| name == "cache" && speedup.is_none(), "needs a `cache_speedup`", "add `cache_speedup: 3`")?;
+        self.refuse(|name| name == "cache_speedup" && size.is_none(), "needs a `cache`", "add `cache: 2MiB`")?;
+        let costs = topology.add_costs(HostCosts {
+            eager_limit: self.amount("eager_limit").or(costs.eager_limit),
+            pieces,
+            local_latency: self.amount("local_latency").or(costs.local_latency),
+            local_bandwidth: self.amount("local_bandwidth").or(costs.local_bandwidth),
+            memory_bandwidth: self.amount("memory_bandwidth").or(costs.memory_bandwidth),
+            copy_bandwidth: self.amount("copy_bandwidth").or(costs.copy_bandwidth),
+            reduce_bandwidth: self.amount("reduce_bandwidth").or(costs.reduce_bandwidth),
+            cache: size.zip(speedup),
+        });
+        Ok(HostSpec { costs, ..self.host(old) })
     }
 
     /// A cluster's number of hosts, and its fabric.

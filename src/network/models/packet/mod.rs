@@ -8,7 +8,7 @@ mod window;
 pub use queues::PacketId;
 pub use streams::{Packets, StreamId};
 
-use super::{Socket, Timing};
+use super::{Shipment, Socket, Timing};
 use crate::network::{MessageId, Network, Refusal};
 
 /// What TCP carries in an Ethernet frame.
@@ -37,16 +37,8 @@ impl Timing for Packet {
         true
     }
 
-    fn send_between_ranks(
-        &self,
-        network: &mut Network,
-        message: MessageId,
-        ends: [Socket; 2],
-        bytes: f64,
-        is_announced: bool,
-        now: f64,
-    ) -> Result<bool, Refusal> {
-        network.send_packets(message, ends, bytes, is_announced, now)
+    fn send_between_hosts(&self, network: &mut Network, shipment: &Shipment, now: f64) -> Result<bool, Refusal> {
+        network.send_packets(shipment, now)
     }
 
     fn announce(&self, network: &mut Network, message: MessageId, ends: [Socket; 2], ready_at: f64, now: f64) {

@@ -14,7 +14,7 @@ use crate::base::arenas::{Slab, id_type};
 use crate::network::relay::is_piece;
 use crate::network::topology::{Hop, HostSpec};
 use crate::network::transfers::{Phase, Transfer, TransferId};
-use crate::network::{BACKGROUND, Deliveries, MessageId, Network, Refusal, Socket};
+use crate::network::{BACKGROUND, Deliveries, Event, MessageId, Network, Refusal, Shipment, Socket, Terms};
 
 /// The size of an acknowledgement, and what each message takes beyond its own bytes.
 const HEADER_BYTES: f64 = 64.0;
@@ -122,19 +122,14 @@ impl Network {
 
     /// As [`Network::send`], for a message between ranks. One that was announced waits for its clearance.
     #[cold]
-    pub(super) fn send_packets(
-        &mut self,
-        message: MessageId,
-        [from, to]: [Socket; 2],
-        bytes: f64,
-        is_announced: bool,
-        now: f64,
-    ) -> Result<bool, Refusal> {
-        if !self.are_connected(from, to) {
-            return self.send(message, from.node, to.node, bytes, now);
-        }
+    pub(super) fn send_packets(&mut self, shipment: &Shipment, now: f64) -> Result<bool, Refusal> {
+        let Shipment { message, ends: [from, to], bytes, is_announced, terms } = *shipment;
         let stream = |network: &mut Network| network.stream_between(from, to);
         let (transfer, _) = self.add_packet_transfer(message, [from.node, to.node], bytes, now, stream)?;
+        // The handshake is made of packets here, and the window takes the place of factors.
+        if terms.delay > 0.0 {
+            self.transfers[transfer].terms = self.terms.insert(Terms { delay: terms.delay, ..Terms::PLAIN });
+        }
         if is_announced {
             let answers = self.stream_between(to, from);
             self.note_match(transfer, answers, now);
@@ -234,8 +229,12 @@ impl Network {
     }
 
     fn deliver(&mut self, transfer: TransferId, now: f64, deliveries: &mut Deliveries) {
-        let message = self.transfers[transfer].message;
+        let (message, delay) = (self.transfers[transfer].message, self.terms_of(transfer).delay);
         self.retire(transfer, now);
+        if delay > 0.0 {
+            self.moving += 1;
+            return self.agenda.schedule(now + delay, Event::Arrive { message });
+        }
         if is_piece(message) {
             self.piece_departed(message, now, deliveries);
         }
