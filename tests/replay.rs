@@ -267,8 +267,45 @@ fn every_algorithm_takes_as_long_as_in_a_program() {
 }
 
 #[test]
+fn one_option_chooses_as_open_mpi_does() {
+    let trace = on_all(4, |rank| format!("bcast 100\n{rank} barrier\n{rank} scan 8 0"));
+    let ran = |options: &str| json(replay(&trace, &format!("--json {options}")))["algorithms"].clone();
+    let all = ran("--using openmpi");
+    assert_eq!(all["bcast"]["openmpi:binomial"], 1);
+    assert_eq!(all["barrier"]["openmpi:linear"], 1);
+    assert_eq!(all["scan"], ran("")["scan"]);
+    assert_eq!(ran("--using openmpi --using bcast=openmpi:chain")["bcast"]["openmpi:chain"], 1);
+    let folder = folder_with(&[("t.txt", trace.as_str())]);
+    assert_says(gcs(&folder, "sweep t.txt --using auto,openmpi"), 0, &["using", "openmpi:binomial"]);
+}
+
+#[test]
+fn open_mpi_counts_the_elements_of_the_trace() {
+    // With fewer elements than its 4 ranks, the ring's 4 * 6 messages give way to the 4 * 2 of recursive doubling.
+    for (action, messages) in [("allreduce 3 0 0", 8), ("allreduce 6 0 1", 24), ("allreduce 4 0 6", 24)] {
+        let report = json(replay(on_all(4, |_| action.into()), "--json --using allreduce=openmpi:ring"));
+        assert_eq!(report["messages"], messages, "{action}");
+    }
+}
+
+#[test]
+fn open_mpi_moves_items_of_different_sizes() {
+    // Among three ranks, each item of another rank arrives once.
+    let own = [1, 20, 300];
+    for algorithm in ["bruck", "ring"] {
+        let trace = on_all(3, |rank| format!("allgatherv {} 1 20 300", own[rank]));
+        assert_near(&json(replay(trace, &format!("--json --using allgather=openmpi:{algorithm}")))["bytes"], 642.0);
+    }
+    // Rank 0 sends all to rank 1, which swaps 300B for 21B with rank 2, and returns 1B.
+    let trace = on_all(3, |_| "reducescatter 1 20 300 0 6".into());
+    assert_near(&json(replay(trace, "--json --using reduce_scatter=openmpi:recursive_halving"))["bytes"], 643.0);
+}
+
+#[test]
 fn unknown_choices_are_refused_even_if_the_trace_has_no_use_for_them() {
     assert_says(replay(PING_PONG, "--using bcast=binomal"), 2, &["did you mean `binomial`"]);
+    assert_says(replay(PING_PONG, "--using bcast=openmpi:knomal"), 2, &["did you mean `openmpi:knomial`"]);
+    assert_says(replay(PING_PONG, "--using scan=openmpi"), 2, &["`scan` has no algorithm `openmpi`"]);
     assert_says(replay(PING_PONG, "--using alltoallv=flat"), 2, &["did you mean `alltoall`"]);
     assert_says(replay(PING_PONG, "--using flat"), 2, &["COLLECTIVE=ALGORITHM"]);
 }

@@ -14,7 +14,7 @@ pub struct Arguments {
     /// A folder of `gcs record`, a GOAL schedule (.goal), or a SimGrid trace: its index, one file with all ranks, or a folder with a file for each rank
     #[arg(value_name = "FILE|FOLDER")]
     path: PathBuf,
-    /// Run a collective with this algorithm of the library; may be repeated
+    /// Run a collective with this algorithm of the library, or all with `openmpi`; may be repeated
     #[arg(long, value_name = "COLLECTIVE=ALGORITHM")]
     using: Vec<String>,
     #[command(flatten)]

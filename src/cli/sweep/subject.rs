@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 
 use super::STOP;
-use super::swept::{PointParser, chooses_algorithm};
+use super::swept::{PointParser, algorithm_choice, chooses_algorithm};
 use crate::base::diagnostic::{Cause, Diagnostic, Outcome, Severity};
 use crate::base::hashing::{digest, digest_of_file};
 use crate::cli::options::SimulationOptions;
@@ -56,7 +56,7 @@ impl<'s> Subject<'s> {
     fn program(&self, levels: &[usize], options: &SimulationOptions) -> Result<Program, Error> {
         let Some(replay) = &self.replay else { return Ok(options.simulation(self.file, Path::new(""))?.program) };
         let axes = self.plan.axes.iter().zip(levels).filter(|(axis, _)| chooses_algorithm(axis));
-        let choices: Vec<String> = axes.map(|(axis, &level)| format!("{}={}", axis.name, axis.values[level])).collect();
+        let choices: Vec<String> = axes.map(|(axis, &level)| algorithm_choice(axis, &axis.values[level])).collect();
         let topology_file = options.network.topology_file(Path::new(""));
         replay.compile(&Algorithms::choose(&choices)?, topology_file.as_deref())
     }

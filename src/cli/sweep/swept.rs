@@ -20,18 +20,23 @@ pub struct SweptOptions(Vec<(String, String)>);
 fn definitions() -> Command {
     let using = Arg::new(USING).long(USING).value_name("COLLECTIVE=ALGORITHM").action(ArgAction::Append);
     SimulationOptions::augment_args(Command::new("gcs").no_binary_name(true))
-        .arg(using.help("For a trace: run a collective with this algorithm of the library; may be repeated"))
+        .arg(using.help("For a trace: run a collective with this algorithm, or all with `openmpi`; may be repeated"))
 }
 
-/// Whether the axis comes from `--using`. Such an axis is named after its collective.
+/// Whether the axis comes from `--using`. Such an axis is named after its collective, or `using` if it is for all.
 pub fn chooses_algorithm(axis: &Axis) -> bool {
-    !axis.is_param && Algorithms::is_collective(&axis.name)
+    !axis.is_param && (axis.name == USING || Algorithms::is_collective(&axis.name))
+}
+
+/// One value of such an axis, as `gcs replay` takes it.
+pub fn algorithm_choice(axis: &Axis, value: &str) -> String {
+    if axis.name == USING { value.to_string() } else { format!("{}={value}", axis.name) }
 }
 
 fn algorithm_axis(text: &str) -> Outcome<Axis> {
-    let Some((collective, algorithms)) = text.split_once('=') else { return Err(Algorithms::malformed(text)) };
+    let (collective, algorithms) = text.split_once('=').unwrap_or((USING, text));
     let axis = Axis::parse(collective.trim(), false, algorithms)?;
-    Algorithms::choose(&axis.values.iter().map(|value| format!("{collective}={value}")).collect::<Vec<_>>())?;
+    Algorithms::choose(&axis.values.iter().map(|value| algorithm_choice(&axis, value)).collect::<Vec<_>>())?;
     Ok(axis)
 }
 

@@ -107,6 +107,8 @@ pub enum Action {
         kind: Collective,
         root: u32,
         sizes: Sizes,
+        /// The bytes of one element, if the trace has them and the data is cut by elements.
+        element: Option<u64>,
         request: Option<u64>,
     },
 }

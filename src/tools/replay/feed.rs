@@ -89,7 +89,7 @@ fn value_of(action: Action) -> Value {
             vec!["group".into(), members.into_iter().map(Value::from).collect::<Vec<_>>().into(), copy.into()]
         }
         Action::Enter { group } => vec!["enter".into(), group.into()],
-        Action::Collective { kind, root, sizes, request } => {
+        Action::Collective { kind, root, sizes, element, request } => {
             let (size, each) = match sizes {
                 Sizes::Same(size) => (bytes(size), Value::None),
                 Sizes::Each(sizes) => {
@@ -97,7 +97,8 @@ fn value_of(action: Action) -> Value {
                     (Value::Quantity(Dimension::DATA, mean), sizes.into_iter().map(bytes).collect::<Vec<_>>().into())
                 }
             };
-            vec![kind.name().into(), root.into(), size, each, request.map_or(Value::None, number)]
+            let element = element.map_or(Value::None, bytes);
+            vec![kind.name().into(), root.into(), size, each, element, request.map_or(Value::None, number)]
         }
     })
 }

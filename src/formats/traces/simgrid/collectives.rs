@@ -58,7 +58,15 @@ pub fn translate(line: &Line, &(name, kind, form): &Form, default_type: u64, out
         "alltoallv" => (0, each(1, 2 * ranks + 2)?, None),
         _ => (0, each(0, ranks + 1)?, Some(ranks)),
     };
-    out.push(Action::Collective { kind, root, sizes, request: None });
+    let datatype = match name {
+        "bcast" | "allreduce" | "allgather" => Some(2),
+        "reduce" => Some(3),
+        "reducescatter" => Some(ranks + 1),
+        _ => None,
+    };
+    // A type that has no size has been refused above, unless there are no elements of it.
+    let element = datatype.and_then(|it| line.element_bytes(it, default_type).ok()).filter(|&bytes| bytes > 0);
+    out.push(Action::Collective { kind, root, sizes, element, request: None });
     let flops = flops.map(|index| line.amount(index, "flops")).transpose()?;
     out.extend(flops.filter(|&flops| flops > 0.0).map(|flops| Action::Compute { flops }));
     Ok(())

@@ -169,20 +169,25 @@ impl<'l> Line<'l> {
     /// The bytes of as many elements as argument `count` says, of the type at `datatype`, or else of `default` bytes.
     pub fn bytes(&self, count: usize, datatype: usize, default: u64) -> Outcome<u64> {
         let count = self.count(count)?;
-        if datatype >= self.arguments() || count == 0 {
-            return Ok(count * default);
+        if count == 0 { Ok(0) } else { Ok(count * self.element_bytes(datatype, default)?) }
+    }
+
+    /// The bytes of one element of the type at `datatype`, or `default` if the line ends before it.
+    pub fn element_bytes(&self, datatype: usize, default: u64) -> Outcome<u64> {
+        if datatype >= self.arguments() {
+            return Ok(default);
         }
         let number = self.integer(datatype);
         if number == Some(DERIVED_TYPE) {
             // The old versions record its count in bytes.
             if !self.has_tags {
-                return Ok(count);
+                return Ok(1);
             }
             let error = Diagnostic::error("the trace does not say how large this derived datatype is");
             return Err(self.at_word(datatype + 2, error.help("give the count in bytes, and the type 6")));
         }
         let bytes = number.and_then(|number| TYPE_BYTES.get(usize::try_from(number).ok()?));
         let unknown = || self.is_not(datatype, "the number of a datatype, such as 0 for double or 6 for byte");
-        Ok(count * u64::from(*bytes.ok_or_else(unknown)?))
+        Ok(u64::from(*bytes.ok_or_else(unknown)?))
     }
 }

@@ -187,7 +187,7 @@ impl<'r> Rank<'r> {
             return Ok(());
         }
         self.requests.start(request, Pending::Other);
-        self.actions.push(Action::Collective { kind: form.kind, root, sizes, request });
+        self.actions.push(Action::Collective { kind: form.kind, root, sizes, element: None, request });
         self.shared.races.collective(exchange, (form.kind, root), communicator, request, line.mark)
     }
 
