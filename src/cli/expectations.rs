@@ -68,7 +68,7 @@ pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, Strin
         let Some((key, value)) = line
             .strip_prefix('#')
             .map(|it| it.strip_prefix(' ').unwrap_or(it))
-            .and_then(|comment| comment.split_once(':'))
+            .and_then(key_and_value)
         else {
             continue;
         };
@@ -90,6 +90,11 @@ pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, Strin
         let case = Case { wanted: [&common.wanted[..], &own.wanted].concat(), ..common.clone() };
         (0..variants.count).map(move |number| Case { options: variants.options(number), ..case.clone() })
     }))
+}
+
+/// An algorithm's name may hold a colon, as `openmpi:ring` does, and its count holds none.
+fn key_and_value(comment: &str) -> Option<(&str, &str)> {
+    if comment.starts_with("algorithms.") { comment.rsplit_once(':') } else { comment.split_once(':') }
 }
 
 /// The expectation key within one typo of `key`, if any. Prose can resemble the short keys, so those match only if
