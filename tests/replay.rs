@@ -276,7 +276,9 @@ fn one_option_chooses_as_open_mpi_does() {
     assert_eq!(all["scan"], ran("")["scan"]);
     assert_eq!(ran("--using openmpi --using bcast=openmpi:chain")["bcast"]["openmpi:chain"], 1);
     let folder = folder_with(&[("t.txt", trace.as_str())]);
-    assert_says(gcs(&folder, "sweep t.txt --using auto,openmpi"), 0, &["using", "openmpi:binomial"]);
+    let points = json(gcs(&folder, "sweep t.txt --using auto,openmpi --json"))["points"].clone();
+    assert_eq!(points[1]["auto"]["bcast"][0], "openmpi:binomial");
+    assert_ne!(points[0]["auto"], points[1]["auto"]);
 }
 
 #[test]

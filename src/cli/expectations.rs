@@ -65,10 +65,8 @@ pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, Strin
             let mark = line.split_once(&format!("# expect {severity}:"));
             common.marks.extend(mark.map(|(_, text)| (number, severity, text.trim())));
         }
-        let Some((key, value)) = line
-            .strip_prefix('#')
-            .map(|it| it.strip_prefix(' ').unwrap_or(it))
-            .and_then(key_and_value)
+        let Some((key, value)) =
+            line.strip_prefix('#').map(|it| it.strip_prefix(' ').unwrap_or(it)).and_then(key_and_value)
         else {
             continue;
         };

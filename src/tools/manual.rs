@@ -171,6 +171,7 @@ const INTRODUCTION: &str = "\
 `gcs doc` prints this page, `gcs doc NAME` one entry, and `gcs doc --source NAME` a library function's code.
 [Synchronization](synchronization.md) explains `size`, `using` and \"auto\". In the costs, n is the number of ranks,
 m the `size`, and L and B the latency and bandwidth between two ranks, under the `flow` model without overheads.
+Most collectives also have [Open MPI's algorithms](openmpi.md), as `openmpi` and `openmpi:NAME`.
 
 ## Library functions
 ";
