@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Exit, refuse, tell, unless_closed};
 use crate::base::diagnostic::Outcome;
-use crate::tools::calibrate::{self, Calibration};
+use crate::tools::calibrate::{self, Calibration, Layout};
 use crate::tools::files;
 
 pub const HELP: &str = "Examples:
@@ -14,9 +14,18 @@ pub const HELP: &str = "Examples:
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Measure nothing, and fit the output of osu_latency or osu_bw, or a CSV file; may be repeated
+    /// Measure nothing, and fit the output of the OSU or Intel MPI benchmarks or NetPIPE, or CSV; may be repeated
     #[arg(long, value_name = "FILE")]
     table: Vec<PathBuf>,
+    /// How many ranks ran the collectives, for tables that do not say
+    #[arg(short = 'n', long, value_name = "N", requires = "table", value_parser = clap::value_parser!(u32).range(2..))]
+    ranks: Option<u32>,
+    /// How many consecutive ranks shared a host, for tables that do not say
+    #[arg(long, value_name = "N", requires = "table", value_parser = clap::value_parser!(u32).range(1..))]
+    ranks_per_host: Option<u32>,
+    /// The algorithm that the collectives ran, for tables that do not say [default: openmpi]
+    #[arg(long, value_name = "ALGORITHM", requires = "table")]
+    using: Option<String>,
     /// Write the topology to this file, instead of printing it
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -26,10 +35,15 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit>
     if arguments.table.is_empty() {
         return measure(arguments, out);
     }
-    arguments.deliver(arguments.check_output().and_then(|()| calibrate::fit_tables(&arguments.table)), out)
+    let layout = arguments.layout();
+    arguments.deliver(arguments.check_output().and_then(|()| calibrate::fit_tables(&arguments.table, &layout)), out)
 }
 
 impl Arguments {
+    fn layout(&self) -> Layout {
+        Layout { ranks: self.ranks, ranks_per_host: self.ranks_per_host, using: self.using.clone() }
+    }
+
     fn check_output(&self) -> Outcome<()> {
         self.output.iter().try_for_each(|path| files::check_writable(path, &self.table))
     }

@@ -1,5 +1,9 @@
 //! What the tables of benchmarks say: how long an operation took at a size.
 
+use std::fmt;
+
+use crate::base::diagnostic::counted;
+
 /// What a benchmark has timed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Operation {
@@ -41,6 +45,10 @@ impl Operation {
         Operation::NAMES[self as usize].0
     }
 
+    pub fn is_of_a_pair(self) -> bool {
+        matches!(self, Operation::PingPong | Operation::Stream)
+    }
+
     pub fn is_collective(self) -> bool {
         self >= Operation::Barrier
     }
@@ -60,7 +68,7 @@ pub struct Series {
     /// A collective's `using`, such as `openmpi` or `openmpi:ring`. Empty for the other operations.
     pub algorithm: String,
     pub ranks: u32,
-    /// Consecutive ranks fill one host after the other.
+    /// Consecutive ranks fill one host after the other. At most `ranks`.
     pub ranks_per_host: u32,
     pub over_ranks: OverRanks,
 }
@@ -73,6 +81,16 @@ impl Series {
 
     pub fn hosts(&self) -> u32 {
         self.ranks.div_ceil(self.ranks_per_host)
+    }
+}
+
+impl fmt::Display for Series {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "`{}`", self.operation.name())?;
+        if !self.algorithm.is_empty() {
+            write!(out, " using `{}`", self.algorithm)?;
+        }
+        write!(out, " on {} ranks of {}", self.ranks, counted(self.hosts() as usize, "host"))
     }
 }
 

@@ -1,14 +1,17 @@
 //! Topology files from measurements: those of a probe between real hosts, or a table of sizes and times.
 
+mod bandwidth;
 mod experiments;
 mod fit;
+mod measurement;
 #[cfg(any(test, feature = "mpi"))]
 pub mod survey;
-mod table;
+mod tables;
 #[cfg(test)]
 mod tests;
 
 pub use fit::fit_tables;
+pub use tables::Layout;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::units::{self, Dimension};
