@@ -166,7 +166,7 @@ fn operation_named(name: &str) -> Outcome<Operation> {
             _ => format!("gcs has no model of the operation `{name}`"),
         };
         let known = Operation::NAMES.map(|it| it.0);
-        Diagnostic::error(message).note(format!("it has {}", known.join(", "))).suggest(name, known)
+        Diagnostic::error(message).suggest(name, known)
     })
 }
 

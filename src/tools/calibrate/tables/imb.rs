@@ -8,8 +8,11 @@ use crate::formats::input::Input;
 use crate::formats::tables::numbers::{self, Notation};
 use crate::tools::calibrate::measurement::{Operation, Series};
 
+/// The year or major version, and the number of the update.
+type Release = (u32, u32);
+
 /// From this release on, the `#bytes` of Reduce_scatter are one rank's block. Before, they were the whole vector.
-const FIRST_RELEASE_WITH_BLOCKS: u32 = 2019;
+const FIRST_RELEASE_WITH_BLOCKS: Release = (2019, 1);
 /// What a row has in place of its times, if its size was not run.
 const FAILURES: [&str; 3] = ["time-out", "out-of-mem", "int-overflow"];
 
@@ -21,10 +24,11 @@ pub fn has_table(lines: &[Line]) -> bool {
     lines.iter().any(|line| benchmark(line.text).is_some()) && lines.iter().any(|line| is_heading(line.text))
 }
 
-/// The year or major version in a banner such as `# Intel(R) MPI Benchmarks 2019 Update 6, MPI-1 part`.
-fn release(line: &str) -> Option<u32> {
+/// The release in a banner such as `# Intel(R) MPI Benchmarks 2019 Update 6, MPI-1 part`.
+fn release(line: &str) -> Option<Release> {
     let (_, version) = line.strip_prefix('#').filter(|line| line.contains("Intel"))?.split_once("MPI Benchmark")?;
-    first_number(version)
+    let update = version.split_once("Update").and_then(|(_, update)| first_number(update));
+    Some((first_number(version)?, update.unwrap_or(0)))
 }
 
 fn first_number(text: &str) -> Option<u32> {
@@ -93,7 +97,12 @@ struct Table<'t> {
 
 impl<'t> Table<'t> {
     /// The table under a heading. None, with a remark, if it is left out.
-    fn new(heading: &'t str, above: &Preamble, release: Option<u32>, reading: &mut Reading) -> Outcome<Option<Self>> {
+    fn new(
+        heading: &'t str,
+        above: &Preamble,
+        release: Option<Release>,
+        reading: &mut Reading,
+    ) -> Outcome<Option<Self>> {
         let name = above.benchmark.ok_or_else(|| {
             Diagnostic::error("this table of IMB has no line `# Benchmarking NAME` above it")
                 .help("give IMB's whole output")

@@ -209,10 +209,15 @@ fn an_imb_log_gives_its_average_times_and_names_the_rest() {
 }
 
 #[test]
-fn imbs_reduce_scatter_has_blocks_since_2019() {
+fn imbs_reduce_scatter_has_blocks_since_2019_update_1() {
     let table = imb("Reduce_scatter", 4, &format!("{RANGE}\n64  1000  1.00  3.00  2.00"));
-    for (banner, block) in [("Benchmark Suite V3.2.2", 16), ("Benchmarks 2018 Update 1", 16), ("Benchmarks 2021.3", 64)]
-    {
+    for (banner, block) in [
+        ("Benchmark Suite V3.2.2", 16),
+        ("Benchmarks 2018 Update 1", 16),
+        ("Benchmarks 2019", 16),
+        ("Benchmarks 2019 Update 1", 64),
+        ("Benchmarks 2021.3", 64),
+    ] {
         let log = format!("#    Intel (R) MPI {banner}, MPI-1 part\n{table}");
         assert_eq!(rows(&log, &layout(None, Some(1))), [format!("reduce_scatter openmpi 4/1 {block} 2")]);
     }
@@ -234,7 +239,8 @@ fn all_of_netpipes_layouts_give_the_same_rows() {
     let tables = [
         "       1 3.814697   0.00000200\n 1000000 9512.960762   0.00080200\n",
         "        1     0.004     0.003     0.005    2.00\n  1000000     9.975     9.900     9.990  802.00\n",
-        "0: a\n1: b\nNow starting the main loop\n  0:       1 bytes   1000 times -->      3.81 Mbps in       2.00 usec\n\
+        "0: a\n1: b\nNow starting the main loop\n\
+         0:       1 bytes   1000 times -->      3.81 Mbps in       2.00 usec\n\
          1: 1000000 bytes     40 times -->   9512.96 Mbps in     802.00 usec\n",
         "  1:       1  B     24999 times -->    4.000 Mbps  in    2.000 usecs\x1b[31m\n\
          \x1b[0m  2: \x1b[35m  1.000 MB\x1b[0m  311 times -->  9.975 Gbps\x1b[0m  in  \x1b[36m802.000 usecs\n",
