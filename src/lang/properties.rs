@@ -64,6 +64,7 @@ const HOST: &[Property] = &[SPEED, CORES, RANKS, OVERHEAD, BUFFER, BACKLOG, LARG
 const COSTS: &[Property] = &[
     property("eager_limit", Allowed::Amount(Dimension::DATA)),
     property("message_costs", Allowed::Anything),
+    property("message_rate", Allowed::Positive(Dimension::FREQUENCY)),
     property("local_latency", Allowed::Amount(Dimension::TIME)),
     property("local_bandwidth", Allowed::Positive(Dimension::BANDWIDTH)),
     property("memory_bandwidth", Allowed::Positive(Dimension::BANDWIDTH)),

@@ -10,7 +10,8 @@ id_type!(pub TermsId);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Terms {
-    /// The seconds before the transfer starts.
+    /// The seconds before the transfer starts: for its turn at the interface, and then for a handshake.
+    pub queueing: f64,
     pub handshake: f64,
     /// The seconds that are added to its latency.
     pub delay: f64,
@@ -26,6 +27,7 @@ pub struct Terms {
 impl Terms {
     /// The terms that change nothing.
     pub const PLAIN: Terms = Terms {
+        queueing: 0.0,
         handshake: 0.0,
         delay: 0.0,
         latency_factor: None,
@@ -63,7 +65,8 @@ impl Network {
         }
         let pays_first = self.model.arrives_on_departure() && !terms.is_memory_work;
         let latency = transfer.latency;
-        let start = now + terms.handshake + if pays_first { self.latency_on(&terms, latency) } else { 0.0 };
+        let start =
+            now + terms.queueing + terms.handshake + if pays_first { self.latency_on(&terms, latency) } else { 0.0 };
         if let Some(monitor) = &mut self.monitor {
             monitor.note_terms(id, terms, start);
         }
@@ -89,16 +92,17 @@ impl Network {
         Ok(())
     }
 
-    /// Starts a copy or a reduction on the host at `node`, which goes at `rate` unless the host's memory is shared and
-    /// too busy. The cache makes it faster by `gain`. Its `number` is in [`super::Deliveries::worked`] when it ends.
-    pub fn start_memory_work(&mut self, number: u32, node: u32, bytes: f64, [rate, gain]: [f64; 2], now: f64) {
-        let memory = self.paths.router.memory_between(node, node);
-        let terms = Terms { efficiency: Some(gain), ceiling: rate, is_memory_work: true, ..Terms::PLAIN };
+    /// Starts a copy or a reduction on the host at `node`. After `cached` seconds in the cache, it moves `bytes` at
+    /// `rate`, unless the host's memory is shared and too busy. Its `number` is in [`super::Deliveries::worked`] when it ends.
+    pub fn start_memory_work(&mut self, number: u32, node: u32, (cached, bytes): (f64, f64), rate: f64, now: f64) {
+        let memory = self.paths.router.memory_between(node, node).filter(|_| bytes > 0.0);
+        let terms =
+            Terms { queueing: cached, efficiency: Some(1.0), ceiling: rate, is_memory_work: true, ..Terms::PLAIN };
         let is_flowing = memory.is_some_and(|link| self.link(link).medium == Medium::Shared)
             && self.start_on_terms(MessageId::from_number(number), [node, node], bytes, &terms, now).is_ok();
         if !is_flowing {
             self.moving += 1;
-            self.agenda.schedule(now + bytes / (rate * gain), Event::Worked { number });
+            self.agenda.schedule(now + cached + bytes / rate, Event::Worked { number });
         }
     }
 

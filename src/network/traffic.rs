@@ -56,6 +56,11 @@ pub struct Passage {
 }
 
 impl Passage {
+    /// The seconds before `began` that went into waiting for the sender's interface.
+    pub fn queueing(&self) -> f64 {
+        self.terms.as_ref().map_or(0.0, |terms| terms.queueing)
+    }
+
     /// The seconds before `began` that went into a rendezvous.
     pub fn handshake(&self) -> f64 {
         self.terms.as_ref().map_or(0.0, |terms| terms.handshake)

@@ -53,6 +53,8 @@ pub struct HostCosts {
     pub eager_limit: Option<f64>,
     /// In rising order of size.
     pub pieces: Vec<Piece>,
+    /// The messages a second that the host's interface starts to other hosts, for all its ranks together.
+    pub message_rate: Option<f64>,
     /// The latency and the highest rate of one message between two ranks of the host.
     pub local_latency: Option<f64>,
     pub local_bandwidth: Option<f64>,
@@ -69,12 +71,18 @@ impl HostCosts {
         self.pieces.iter().rev().find(|piece| bytes > piece.above).unwrap_or(&Piece::FREE)
     }
 
-    /// The factor by which the cache speeds up a local message, copy or reduction of so many bytes.
+    /// The factor by which the cache speeds up a local message of so many bytes.
     pub fn cache_gain(&self, bytes: f64) -> f64 {
         match self.cache {
             Some((cache, speedup)) if bytes > 0.0 => bytes / (bytes - bytes.min(cache) * (1.0 - 1.0 / speedup)),
             _ => 1.0,
         }
+    }
+
+    /// Splits a copy or reduction at `rate` into the seconds for its part in the cache, and the bytes beyond that.
+    pub fn beyond_cache(&self, bytes: f64, rate: f64) -> (f64, f64) {
+        let (cache, speedup) = self.cache.unwrap_or((0.0, 1.0));
+        (bytes.min(cache) / (rate * speedup), (bytes - cache).max(0.0))
     }
 
     /// The link between the host's ranks as one message sees it. None if they have the plain loopback.

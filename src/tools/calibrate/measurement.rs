@@ -13,6 +13,9 @@ pub enum Operation {
     Stream,
     /// Every rank sends to the next round a ring, and receives from the one before.
     SendRecv,
+    /// One rank copies data, or combines two vectors, and sends nothing.
+    Copy,
+    ReduceLocal,
     Barrier,
     Bcast,
     Reduce,
@@ -26,10 +29,12 @@ pub enum Operation {
 
 impl Operation {
     /// The names in a table's column `operation`. Those of collectives are the library's.
-    pub const NAMES: [(&str, Operation); 12] = [
+    pub const NAMES: [(&str, Operation); 14] = [
         ("pingpong", Operation::PingPong),
         ("stream", Operation::Stream),
         ("sendrecv", Operation::SendRecv),
+        ("copy", Operation::Copy),
+        ("reduce_local", Operation::ReduceLocal),
         ("barrier", Operation::Barrier),
         ("bcast", Operation::Bcast),
         ("reduce", Operation::Reduce),

@@ -5,8 +5,9 @@
 
 use std::fmt::Write;
 
+use super::machine::Machine;
 use super::{Calibration, FIRST_LINE, median, show};
-use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::base::diagnostic::counted;
 use crate::base::units::{Dimension, show_time};
 use crate::{Compiler, Error, Program, Report, Value};
 
@@ -29,24 +30,22 @@ pub fn probe(compiler: Compiler, real_host: impl Fn(i64) -> String + Send + Sync
 
 struct Survey<'r> {
     report: &'r Report,
+    /// The terms of all hosts, if those have been measured.
+    machine: Option<&'r Machine>,
     hosts: usize,
     /// The hosts of each site.
     sites: Vec<Vec<usize>>,
 }
 
-/// Writes a topology from the `report` of a successful probe.
-pub fn describe(report: &Report) -> Outcome<Calibration> {
+/// Writes a topology from the `report` of a successful probe of two hosts or more.
+pub fn describe(report: &Report, machine: Option<&Machine>) -> Calibration {
     let hosts = report.output().len();
-    if hosts < 2 {
-        return Err(Diagnostic::error("all ranks are on one host, so there is no network to measure")
-            .help("start it on several, as in `mpirun --host a,b gcs calibrate`, or give a --table"));
-    }
-    let mut survey = Survey { report, hosts, sites: Vec::new() };
+    let mut survey = Survey { report, machine, hosts, sites: Vec::new() };
     let members = |site| (0..hosts).filter(|&host| survey.site_of(host) == site).collect::<Vec<_>>();
     survey.sites = (0..hosts).map(members).filter(|members| !members.is_empty()).collect();
     let mut source = String::from(FIRST_LINE);
     let _ = survey.write(&mut source);
-    Ok(Calibration { source, warnings: Vec::new() })
+    Calibration { source, warnings: Vec::new() }
 }
 
 /// Formats `, name: bytes` for a property of the packet model. Empty if the probe saw less than one packet, so that the
@@ -77,7 +76,8 @@ impl Survey<'_> {
     }
 
     fn latency(&self, a: usize, b: usize) -> f64 {
-        (self.between("delay", a, b) - self.get("overhead", a) - self.get("overhead", b)).max(0.0)
+        let overhead = |host| self.machine.map_or_else(|| self.get("overhead", host), Machine::overhead);
+        (self.between("delay", a, b) - overhead(a) - overhead(b)).max(0.0)
     }
 
     /// The bandwidth and latency of the host's access link. For a site's only host, that link cannot be told from the
@@ -143,19 +143,28 @@ impl Survey<'_> {
                 while names.contains(&name) {
                     name.push('_');
                 }
-                let (cores, overhead) = (self.get("ranks", host), show(Dimension::TIME, self.get("overhead", host)));
+                let own = format!(" overhead: {},", show(Dimension::TIME, self.get("overhead", host)));
+                let (cores, overhead) = (self.get("ranks", host), if self.machine.is_some() { "" } else { &own });
                 let buffer = Some(self.get("buffer", host)).filter(|&bytes| bytes >= LEAST_BUFFER).unwrap_or(0.0);
                 let buffer = show(Dimension::DATA, buffer) + &if_seen("backlog", self.get("backlog", 0));
-                writeln!(
-                    out,
-                    "    host node[\"{name}\"] {{ cores: {cores}, overhead: {overhead}, buffer: {buffer} }}"
-                )?;
+                writeln!(out, "    host node[\"{name}\"] {{ cores: {cores},{overhead} buffer: {buffer} }}")?;
                 let (bandwidth, latency) = self.own_link(host);
                 let link = link(bandwidth, &show(Dimension::TIME, latency), self.burst(|a, _| a == host));
                 writeln!(out, "    link access[\"{name}\"]: node[\"{name}\"] <-> switch {link}")?;
                 names.push(name);
             }
             writeln!(out, "  }}")?;
+        }
+        if let Some(machine) = self.machine {
+            writeln!(
+                out,
+                "  # The first host was timed with its nearest neighbour, and all are assumed to be like it."
+            )?;
+            writeln!(out, "  for [s, name] in [")?;
+            for (host, name) in names.iter().enumerate() {
+                writeln!(out, "    [{}, \"{name}\"],", self.site_of(host))?;
+            }
+            writeln!(out, "  ] {{\n    set place[s].node[name] {{\n{}    }}\n  }}", machine.host_lines("      "))?;
         }
         Ok(())
     }

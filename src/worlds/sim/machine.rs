@@ -53,6 +53,8 @@ pub struct Machine<'m> {
     eager_bytes: Option<f64>,
     /// For each message above the eager limit, when its request set out.
     pub(super) announced_at: OnDemand<f64, MessageId>,
+    /// For each host with a `message_rate`, when its interface can start the next message.
+    pub(super) interface_free_at: OnDemand<f64>,
     /// The copies and reductions that are under way.
     memory_work: Slab<Ticket>,
     /// The hosts that have been switched off in this instant.
@@ -91,6 +93,7 @@ impl<'m> Machine<'m> {
             needs_shipping,
             eager_bytes: given_limit.or((!has_limits).then_some(f64::INFINITY)),
             announced_at: OnDemand::default(),
+            interface_free_at: OnDemand::default(),
             memory_work: Slab::default(),
             switched_off: Vec::new(),
             seating,
@@ -115,8 +118,8 @@ impl<'m> Machine<'m> {
         (seconds * self.topology.hosts.get(self.host(rank)).speed).max(f64::MIN_POSITIVE)
     }
 
-    fn cache_gain(&self, rank: u32, bytes: f64) -> f64 {
-        self.costs(rank).map_or(1.0, |costs| costs.cache_gain(bytes))
+    fn beyond_cache(&self, rank: u32, bytes: f64, rate: f64) -> (f64, f64) {
+        self.costs(rank).map_or((0.0, bytes), |costs| costs.beyond_cache(bytes, rate))
     }
 
     /// The ticket of the copy or reduction that the network knows by this number, and that has ended.
@@ -262,8 +265,8 @@ impl World for Machine<'_> {
             Work::Flops(flops) => self.cores.start(self.host(rank), ticket, flops, self.now),
             Work::Seconds(seconds) => self.cores.start(self.host(rank), ticket, self.flops_in(rank, seconds), self.now),
             Work::Memory { bytes, rate } => {
-                let (number, gain) = (self.memory_work.insert(ticket), self.cache_gain(rank, bytes));
-                self.network.start_memory_work(number, self.node(rank), bytes, [rate, gain], self.now);
+                let (number, parts) = (self.memory_work.insert(ticket), self.beyond_cache(rank, bytes, rate));
+                self.network.start_memory_work(number, self.node(rank), parts, rate, self.now);
             }
         }
     }
@@ -274,7 +277,10 @@ impl World for Machine<'_> {
         match work {
             Work::Flops(flops) => flops / speed,
             Work::Seconds(seconds) => self.flops_in(rank, seconds) / speed,
-            Work::Memory { bytes, rate } => bytes / (rate * self.cache_gain(rank, bytes)),
+            Work::Memory { bytes, rate } => {
+                let (cached, rest) = self.beyond_cache(rank, bytes, rate);
+                cached + rest / rate
+            }
         }
     }
 

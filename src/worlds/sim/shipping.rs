@@ -37,6 +37,11 @@ impl<'m> Machine<'m> {
         let mut terms = Terms::PLAIN;
         if let Some(costs) = self.costs(ranks[0]) {
             terms = terms_of(costs, bytes, ends[0].node == ends[1].node);
+            if let Some(rate) = costs.message_rate.filter(|_| ends[0].node != ends[1].node) {
+                let free_at = self.interface_free_at.at(self.host(ranks[0]));
+                terms.queueing = (*free_at - self.now).max(0.0);
+                *free_at = free_at.max(self.now) + 1.0 / rate;
+            }
             if is_announced && costs.eager_limit.is_some() {
                 terms.handshake = self.rest_of_handshake(message, ends.map(|end| end.node))?;
                 // The packet model has a handshake of its own between hosts, and adds the delay at the arrival.

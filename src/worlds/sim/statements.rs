@@ -131,6 +131,7 @@ impl Statement {
         let costs = topology.add_costs(HostCosts {
             eager_limit: self.amount("eager_limit").or(costs.eager_limit),
             pieces,
+            message_rate: self.amount("message_rate").or(costs.message_rate),
             local_latency: self.amount("local_latency").or(costs.local_latency),
             local_bandwidth: self.amount("local_bandwidth").or(costs.local_bandwidth),
             memory_bandwidth: self.amount("memory_bandwidth").or(costs.memory_bandwidth),

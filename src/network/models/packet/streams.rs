@@ -127,8 +127,9 @@ impl Network {
         let stream = |network: &mut Network| network.stream_between(from, to);
         let (transfer, _) = self.add_packet_transfer(message, [from.node, to.node], bytes, now, stream)?;
         // The handshake is made of packets here, and the window takes the place of factors.
-        if terms.delay > 0.0 {
-            self.transfers[transfer].terms = self.terms.insert(Terms { delay: terms.delay, ..Terms::PLAIN });
+        let delay = terms.queueing + terms.delay;
+        if delay > 0.0 {
+            self.transfers[transfer].terms = self.terms.insert(Terms { delay, ..Terms::PLAIN });
         }
         if is_announced {
             let answers = self.stream_between(to, from);
