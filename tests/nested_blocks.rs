@@ -19,10 +19,18 @@ const DETECTORS: [&str; 4] = ["safra", "four_counter", "dijkstra_scholten", "hie
 
 const PRELUDE: &str = r#"
 param buffer = 0B
+param has_costs = false
 topology {
   site near { cluster c { hosts: 2, cores: 2, latency: 5us, buffer: buffer } }
   site far { cluster c { hosts: 3, bandwidth: 400Mbps, overhead: 2us, buffer: buffer } }
   link near.c <-> far.c { bandwidth: 200Mbps, latency: 100us }
+  if has_costs {
+    set near.c {
+      eager_limit: 1kB, message_costs: [{ sending: 1us, delay: 30us }, { above: 2kB, receiving_per_byte: 1ns }]
+      local_latency: 1us, local_bandwidth: 1GB/s, memory_bandwidth: 1.5GB/s, reduce_bandwidth: 1MB/s
+    }
+    set far.c { message_costs: [{ above: 50B, delay: 200us }, { above: 1kB }], reduce_bandwidth: 100kB/s }
+  }
 }
 fn find_after(delay, value) { sleep delay; eureka value }
 fn ring(name, bytes) {
@@ -129,6 +137,7 @@ fn all_results_are_right(model: Model) {
         let variants = [
             ("default buffering", plain.clone()),
             ("no buffering", plain.clone().eager_limit(0)),
+            ("hosts with costs", plain.clone().param("has_costs", "true")),
             ("send buffers", plain.eager_limit(10_000).param("buffer", "2kB")),
         ];
         for (buffering, simulation) in variants {

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::connections::ConnectionId;
 use super::models::{AnyModel, Timing};
 use super::relay::is_piece;
-use super::topology::{Hop, LinkSpec, Medium, Specs};
+use super::topology::{Hop, LinkSpec, Medium, Specs, least_bandwidth};
 use super::traffic::{Loss, Passage, Traffic};
 use super::transfers::{Phase, TransferId};
 use super::{BACKGROUND, MessageId, Network, Terms};
@@ -299,8 +299,12 @@ fn complete_losses(Traffic { passages, losses, .. }: &mut Traffic) {
 
 /// The bytes a second of a transfer that has these links to itself.
 fn rate_alone(links: &[LinkSpec], model: &AnyModel, terms: Option<&Terms>) -> f64 {
-    let (rate, efficiency) = (model.rate_alone(links), model.efficiency());
-    terms.map_or(rate, |terms| (rate / efficiency).min(terms.ceiling) * terms.efficiency.unwrap_or(efficiency))
+    let Some(terms) = terms else { return model.rate_alone(links) };
+    let share = match terms.crosses_memory {
+        true => least_bandwidth(links.iter()),
+        false => model.rate_alone(links) / model.efficiency(),
+    };
+    share.min(terms.ceiling) * terms.efficiency.unwrap_or(model.efficiency())
 }
 
 /// The seconds that a passage would have needed with its links to itself, up to the seconds that it took.

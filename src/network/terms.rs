@@ -20,6 +20,8 @@ pub struct Terms {
     pub efficiency: Option<f64>,
     /// A rate that the transfer never exceeds, before its efficiency is applied.
     pub ceiling: f64,
+    /// Whether its route is the link of a host's memory, on which the model's rules play no part.
+    pub crosses_memory: bool,
     /// Whether the transfer is a copy or a reduction. It then ends with its last byte, and is no message.
     pub is_memory_work: bool,
 }
@@ -33,6 +35,7 @@ impl Terms {
         latency_factor: None,
         efficiency: None,
         ceiling: f64::INFINITY,
+        crosses_memory: false,
         is_memory_work: false,
     };
 
@@ -97,7 +100,7 @@ impl Network {
     pub fn start_memory_work(&mut self, number: u32, node: u32, (cached, bytes): (f64, f64), rate: f64, now: f64) {
         let memory = self.paths.router.memory_between(node, node).filter(|_| bytes > 0.0);
         let terms =
-            Terms { queueing: cached, efficiency: Some(1.0), ceiling: rate, is_memory_work: true, ..Terms::PLAIN };
+            Terms { queueing: cached, efficiency: Some(1.0), ceiling: rate, crosses_memory: true, is_memory_work: true, ..Terms::PLAIN };
         let is_flowing = memory.is_some_and(|link| self.link(link).medium == Medium::Shared)
             && self.start_on_terms(MessageId::from_number(number), [node, node], bytes, &terms, now).is_ok();
         if !is_flowing {

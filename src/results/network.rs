@@ -10,7 +10,8 @@ use crate::base::diagnostic::{Outcome, counted};
 use crate::base::units::{Dimension, show, show_rounded, show_time};
 use crate::network::Router;
 use crate::network::topology::{
-    HostSpec, LinkSpec, Medium, NodeKind, Queue, Reference, Topology, least_bandwidth, no_route, total_latency,
+    HostCosts, HostSpec, LinkSpec, Medium, NodeKind, Queue, Reference, Topology, least_bandwidth, no_route,
+    total_latency,
 };
 
 /// Of hosts and of links, at most this many rows are shown.
@@ -54,7 +55,25 @@ fn bandwidth(amount: f64) -> String {
     show(Dimension::BANDWIDTH, amount)
 }
 
-fn host_properties(host: &HostSpec) -> String {
+fn data(bytes: f64) -> String {
+    show(Dimension::DATA, bytes)
+}
+
+/// Those of a host's costs that the link of its memory does not show.
+fn cost_properties(costs: &HostCosts) -> impl Iterator<Item = String> + use<> {
+    let rate = |what: &str, rate: Option<f64>| rate.map(|rate| format!("{what} at {}", bandwidth(rate)));
+    let properties = [
+        costs.eager_limit.map(|limit| format!("eager limit {}", data(limit))),
+        (!costs.pieces.is_empty()).then(|| format!("message costs in {}", counted(costs.pieces.len(), "piece"))),
+        rate("local messages", costs.local_bandwidth),
+        rate("copies", costs.copy_bandwidth),
+        rate("reductions", costs.reduce_bandwidth),
+        costs.cache.map(|(size, speedup)| format!("cache of {} with speedup {speedup}", data(size))),
+    ];
+    properties.into_iter().flatten()
+}
+
+fn host_properties(host: &HostSpec, costs: Option<&HostCosts>) -> String {
     let cores = (host.cores > 1).then(|| counted(host.cores as usize, "core"));
     let ranks = host.ranks.map(|ranks| counted(ranks as usize, "rank"));
     let overhead = (host.overhead > 0.0).then(|| format!("overhead {}", show_time(host.overhead)));
@@ -63,7 +82,7 @@ fn host_properties(host: &HostSpec) -> String {
     let price = (host.tariff.rate() > 0.0).then(|| show_rounded(Dimension::MONEY_PER_TIME, host.tariff.rate(), 4));
     let properties =
         [Some(show_rounded(Dimension::SPEED, host.speed, 6)), cores, ranks, overhead, load, startup, price];
-    properties.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    properties.into_iter().flatten().chain(costs.into_iter().flat_map(cost_properties)).collect::<Vec<_>>().join(", ")
 }
 
 fn link_properties(link: &LinkSpec) -> String {
@@ -122,7 +141,8 @@ impl Display for Description<'_> {
         things.extend([counted(counts.routers, "router"), counted(counts.links as usize, "link")]);
         writeln!(out, "{}\n\nhosts", things.join(", "))?;
         let host = |host| topology.hosts.get(host);
-        write_rows(out, topology.host_blocks(), host, |it| topology.host_name(it), |it| host_properties(host(it)))?;
+        let describe = |it| host_properties(host(it), topology.costs_of(it));
+        write_rows(out, topology.host_blocks(), host, |it| topology.host_name(it), describe)?;
         for Queue { service, spec, .. } in &topology.queues {
             let (name, latency, interval) =
                 (topology.node_at(*service).name, show_time(spec.request_latency), show_time(spec.poll_interval));

@@ -219,7 +219,10 @@ impl Paths {
         for &hop in &self.reverse {
             cross(plan, hop, model.acknowledgements());
         }
-        model.adjust(plan, path.route.iter().map(|hop| self.specs.get(hop.link())));
+        // No network protocol runs across a host's memory.
+        if self.router.memory_between(path.ends[0], path.ends[1]).is_none() {
+            model.adjust(plan, path.route.iter().map(|hop| self.specs.get(hop.link())));
+        }
     }
 
     /// Changes a link, and gives it as it was.

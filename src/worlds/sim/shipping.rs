@@ -87,6 +87,7 @@ fn terms_of(costs: &HostCosts, bytes: f64, is_local: bool) -> Terms {
             latency_factor: Some(1.0),
             efficiency: Some(costs.cache_gain(bytes)),
             ceiling: if costs.memory_bandwidth > Some(link.bandwidth) { link.bandwidth } else { f64::INFINITY },
+            crosses_memory: true,
             ..Terms::PLAIN
         },
         None => {
