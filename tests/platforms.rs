@@ -87,6 +87,52 @@ fn options_change_how_transfers_share_a_link() {
     }
 }
 
+/// The times are those of `smpirun` 3.32, for one message to a rank that already waits for it.
+#[test]
+fn costs_by_size_give_the_times_of_smpirun_without_its_envelope() {
+    let (factors, overheads) =
+        ("smpi/bw-factor=1024:0.5;100:0.25", "smpi/os=100:1e-3:1e-6;1000:2e-3:0 smpi/or=0:3e-3:2e-7");
+    for (options, bytes, bandwidth_factor, in_smpirun) in [
+        ("network/model=SMPI", 0, 0.812_084, 0.002_016_738_752),
+        ("network/model=SMPI", 241, 0.812_084, 0.002_047_899_321),
+        ("network/model=SMPI", 242, 0.338_112, 0.002_033_531_380),
+        ("network/model=SMPI", 65_456, 0.697_866, 0.013_339_280_962),
+        ("network/model=SMPI", 65_457, 0.940_694, 0.018_951_677_866),
+        (factors, 84, 1.0, 0.002_025_170),
+        (factors, 85, 0.25, 0.002_057_090),
+        (factors, 1009, 0.5, 0.002_165_550),
+        ("smpi/lat-factor=100:5", 10, 0.812_084, 0.001_003_361_721),
+        ("smpi/lat-factor=100:5", 1000, 0.341_987, 0.005_311_941_682),
+        (overheads, 10, 0.812_084, 0.006_030_031_721),
+        (overheads, 1001, 0.341_987, 0.007_462_748_711),
+        (overheads, 65_535, 0.940_694, 0.037_067_384_204),
+        (overheads, 65_536, 0.940_694, 0.018_960_495_824),
+        ("smpi/ois=0:1e-3:1e-9", 1_000_000, 0.940_694, 0.125_265_104_974),
+    ] {
+        let run = run(&SEND.replace("1MB", &format!("{bytes}B")), &(config(options) + &pair("", "")), "", "tcp");
+        let envelope = 16.0 * 1.05 / (bandwidth_factor * 10e6);
+        assert_takes(run, in_smpirun - envelope, "the model is SMPI");
+    }
+}
+
+#[test]
+fn a_table_of_factors_leaves_a_named_model_alone() {
+    let note = "become the hosts' `message_costs`: network/latency-factor";
+    assert_takes(send_with("network/latency-factor=0:2;999999:3;1000000:4"), 0.003 + 0.105 / 0.97, note);
+    assert_takes(send_with("network/model=CM02 smpi/bw-factor=0:0.5"), 0.001 + 0.105 / 0.5, "smpi/bw-factor");
+}
+
+#[test]
+fn a_hosts_own_overheads_replace_those_of_the_options() {
+    let options = config("network/model=CM02 smpi/os=0:1e-3:0 smpi/or=0:3e-3:0");
+    let own = r#"><prop id="smpi/os" value="0:5ms:0"/><prop id="smpi/or" value="0:1:0"/>"#;
+    let (send, note) = (SEND.replace("1MB", "1kB"), "blocking and non-blocking sends cost the same");
+    let hosts = pair("", "").replacen("/>", &format!("{own}</host>"), 1);
+    assert_takes(run(&send, &(options.clone() + &hosts), "", "tcp"), 0.005 + 0.001 + 0.000_105 + 0.003, note);
+    let cluster = CLUSTER.replace("/>", &format!("{own}</cluster>"));
+    assert_takes(run(&send, &(options + &cluster), "", "tcp"), 0.005 + 0.000_1 + 0.000_008 + 1.0, note);
+}
+
 #[test]
 fn options_that_change_no_time_are_skipped_by_name() {
     let options = "tracing=yes contexts/stack-size=64 smpi/host-speed=1Gf maxmin/concurrency-limit=-1 smpi/os=0:0:0;9:0:0 \
@@ -98,16 +144,17 @@ fn options_that_change_no_time_are_skipped_by_name() {
 
 #[test]
 fn other_options_are_refused_by_name() {
-    let options = "smpi/bw-factor=0:0.1 smpi/lat-factor=0:5 smpi/or=0:1e-6:0 smpi/os=1e-6 maxmin/concurrency-limit=1 \
+    let options = "smpi/bw-factor=0:0 smpi/lat-factor=0:5;0:6 smpi/or=0:1e-6 smpi/os=1e-6 maxmin/concurrency-limit=1 \
                    maxmin/concurrency_limit=1 smpi/send-is-detached-thresh=0 smpi/bcast=mpich host/model=ptask_L07 \
                    network/solver=bmf plugin=host_dvfs smpi/simulate-computation=no surf/precision=0.1 \
-                   network/model=SMPI network/bandwidth-factor=0 network/latency-factor=0:2;9:3 network/loopback-lat=1";
+                   network/model=IB network/bandwidth-factor=0 network/latency-factor=0:2;9:x network/loopback-lat=1";
     for option in options.split(' ') {
         assert_refused(send_with(option), &format!("the option `{}`", option.split_once('=').unwrap().0));
     }
     assert_refused(send_with("network/latency-facter=1"), "did you mean `network/latency-factor`");
     assert_refused(send_with("network/weight-S=1 network/weight-S=2"), "is given two values");
-    let costly = CLUSTER.replace("/>", r#"><prop id="smpi/os" value="0:1e-3:0"/></cluster>"#);
+    assert_refused(send_with("smpi/bw-factor=0:1 network/bandwidth-factor=2"), "one of them as `smpi/bw-factor`");
+    let costly = CLUSTER.replace("/>", r#"><prop id="smpi/os" value="0:-1e-3:0"/></cluster>"#);
     assert_refused(run(SEND, &costly, "", "tcp"), "the option `smpi/os`");
 }
 

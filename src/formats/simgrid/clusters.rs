@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Place, Reader, amounts, given, host_spec, link_spec, medium};
+use super::{Place, Reader, amounts, given, link_spec, medium};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::formats::xml::Element;
 use crate::network::topology::domains::{Kind, Pattern, Spokes};
@@ -45,7 +45,7 @@ impl Reader<'_> {
     /// Adds the hosts that `radical` numbers, but no more than `most`. Gives their nodes.
     fn add_numbered_hosts(&mut self, element: &Element, place: Place, mut most: u32) -> Outcome<Range<u32>> {
         let (prefix, suffix) = (element.required("prefix")?, element.required("suffix")?);
-        let (first, spec) = (self.topology.node_count(), host_spec(element)?);
+        let (first, spec) = (self.topology.node_count(), self.host_spec(element)?);
         let mut ranges = amounts::radicals(element.required("radical")?)?;
         ranges.retain_mut(|numbers| {
             let count = (numbers.end - numbers.start).min(most);

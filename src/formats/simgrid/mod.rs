@@ -1,6 +1,7 @@
 //! SimGrid's platform files. Zones become sites, and their routing becomes [`Domains`].
 
 mod amounts;
+mod by_size;
 mod clusters;
 mod options;
 mod profiles;
@@ -17,7 +18,7 @@ use super::{Input, Room};
 use crate::base::arenas::NONE;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::network::topology::domains::{Domain, Domains, Kind, Point};
-use crate::network::topology::{HostSpec, LinkSpec, Medium, Naming, NodeKind, Reference, Target, Topology};
+use crate::network::topology::{HostCosts, HostSpec, LinkSpec, Medium, Naming, NodeKind, Reference, Target, Topology};
 
 /// The routing domain and the topology's zone in which an element stands.
 #[derive(Clone, Copy)]
@@ -30,6 +31,7 @@ struct Reader<'r> {
     input: &'r Input,
     topology: &'r mut Topology,
     room: Room<'r>,
+    options: options::Options<'r>,
     domains: Domains,
     /// The domain of each zone and cluster, by its id.
     domain_names: FxHashMap<String, u32>,
@@ -54,10 +56,13 @@ struct Reader<'r> {
 pub fn read(input: &Input, topology: &mut Topology, zone: u32, room: Room) -> Outcome<()> {
     topology.check_is_empty()?;
     let platform = xml::parse(input)?;
+    let vocabulary::Extras { skipped, options } =
+        vocabulary::check(&platform).map_err(|(offset, error)| input.locate(offset, error))?;
     let mut reader = Reader {
         input,
         topology,
         room,
+        options,
         domains: Domains::default(),
         domain_names: FxHashMap::default(),
         traces: FxHashMap::default(),
@@ -69,15 +74,13 @@ pub fn read(input: &Input, topology: &mut Topology, zone: u32, room: Room) -> Ou
         hubs: FxHashMap::default(),
         notes: IndexSet::new(),
     };
-    let vocabulary::Extras { skipped, options } =
-        vocabulary::check(&platform).map_err(|(offset, error)| input.locate(offset, error))?;
     let top = reader.add_domain(None, NONE, Kind::Full)?;
     reader.read_children(&platform, Place { domain: top, zone })?;
     for (element, place) in std::mem::take(&mut reader.deferred) {
         reader.connect(element, place).map_err(|error| input.locate(element.offset, error))?;
     }
     reader.note_free_gateways();
-    let Reader { topology, mut domains, notes, .. } = reader;
+    let Reader { topology, mut domains, notes, options, .. } = reader;
     for domain in &mut domains.domains {
         if let Kind::Star(spokes) = &mut domain.kind {
             spokes.sort_by_key(|spokes| spokes.nodes.start);
@@ -120,15 +123,6 @@ fn given<'e>(element: &'e Element, name: &str) -> Option<&'e str> {
 fn link_spec(bandwidth: &str, latency: Option<&str>, medium: Medium) -> Outcome<LinkSpec> {
     let (bandwidth, latency) = (amounts::bandwidth(bandwidth)?, latency.map_or(Ok(0.0), amounts::time)?);
     Ok(LinkSpec { bandwidth, latency, medium, ..LinkSpec::PLAIN })
-}
-
-fn host_spec(element: &Element) -> Outcome<HostSpec> {
-    let count = |name, default| given(element, name).map_or(Ok(default), amounts::count);
-    let (speed, cores) = (amounts::speed(element.required("speed")?, count("pstate", 0)?)?, count("core", 1)?);
-    if cores == 0 {
-        return Err(Diagnostic::error("a host needs at least one core"));
-    }
-    Ok(HostSpec { speed, cores, ..HostSpec::default() })
 }
 
 impl<'r> Reader<'r> {
@@ -209,13 +203,27 @@ impl<'r> Reader<'r> {
         Ok(())
     }
 
+    /// The hosts that a `<host>`, `<cluster>` or `<cabinet>` declares.
+    fn host_spec(&mut self, element: &Element) -> Outcome<HostSpec> {
+        let count = |name, default| given(element, name).map_or(Ok(default), amounts::count);
+        let (speed, cores) = (amounts::speed(element.required("speed")?, count("pstate", 0)?)?, count("core", 1)?);
+        if cores == 0 {
+            return Err(Diagnostic::error("a host needs at least one core"));
+        }
+        let (mut spec, pieces) = (HostSpec { speed, cores, ..HostSpec::default() }, self.options.pieces(element)?);
+        if !pieces.is_empty() {
+            spec.costs = self.topology.add_costs(HostCosts { pieces, ..HostCosts::default() });
+        }
+        Ok(spec)
+    }
+
     fn add_host(&mut self, element: &Element, place: Place) -> Outcome<()> {
         let id = element.required("id")?;
         if self.topology.host_named(id).is_some() {
             return Err(declared_twice("host", id));
         }
-        let host =
-            self.topology.add_hosts(Naming::single(id.to_string()), 1, host_spec(element)?, place.zone, None)?.start;
+        let spec = self.host_spec(element)?;
+        let host = self.topology.add_hosts(Naming::single(id.to_string()), 1, spec, place.zone, None)?.start;
         self.add_point(id, Target::Host(host), place)?;
         self.add_host_profiles(element, host)
     }

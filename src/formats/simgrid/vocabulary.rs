@@ -80,6 +80,7 @@ fn skipped_as(element: &Element, parent: &str) -> Option<&'static str> {
         "disk" | "mount" | "storage" | "storage_type" => Some("disks"),
         "actor" | "process" => Some("actors"),
         "prop" if parent == "config" => None,
+        "prop" if matches!(parent, "host" | "cluster") && options::is_overhead(element) => None,
         "prop" if element.attribute("id").is_some_and(is_energy) => Some("energy"),
         "prop" | "random" => Some("properties"),
         _ => None,
@@ -119,7 +120,9 @@ fn check_one<'e>(
     }
     match (name, parent) {
         ("prop", "config") => extras.options.add(element)?,
-        ("prop", "host" | "cluster") => options::check_host_property(element)?,
+        ("prop", "host" | "cluster") if options::is_overhead(element) => {
+            extras.options.add_overhead(element)?;
+        }
         _ => {}
     }
     extras.skipped.extend(skipped_as(element, parent));

@@ -22,7 +22,7 @@ pub use builder::{Builder, ClusterSpec, Fabric, Reference};
 pub use graph::{Node, NodeKind};
 pub use hops::{Hop, Route, least_bandwidth, no_route, total_latency};
 pub(super) use host_costs::Memories;
-pub use host_costs::{CostsId, HostCosts, Piece};
+pub use host_costs::{Affine, CostsId, HostCosts, Piece};
 pub use names::{Naming, Target};
 pub use placement::{Mapping, Placement, RankLimits, Slots};
 pub use queue::{Queue, QueueSpec};

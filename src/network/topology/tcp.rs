@@ -26,4 +26,6 @@ impl TcpConstants {
     /// SimGrid's older model, which has no correction factors.
     pub const CM02: TcpConstants =
         TcpConstants { latency_factor: 1.0, efficiency: 1.0, weight_bytes: 0.0, ..Self::LV08 };
+    /// The model of `smpirun`. Its factors depend on a message's size, and so are among the hosts' costs.
+    pub const SMPI: TcpConstants = TcpConstants { weight_bytes: 8775.0, ..Self::CM02 };
 }
