@@ -145,15 +145,14 @@ impl Manual {
             needed
                 .extend(self.entries().map(|it| it.name).filter(|name| names.contains(name) && !public.contains(name)));
             let comment = library::comment_above(&self.sources, entry.name_span, "#");
-            texts.push(
-                comment
-                    .iter()
-                    .flat_map(|line| [*line, "\n"])
-                    .chain([self.sources.text(entry.span), "\n"])
-                    .collect::<String>(),
-            );
+            let lines = comment.into_iter().chain([self.sources.text(entry.span)]);
+            let is_openmpi = self.sources.file(entry.span).name.starts_with("std/openmpi");
+            texts.push((is_openmpi, lines.flat_map(|line| [line, "\n"]).collect::<String>()));
         }
-        Ok(texts.join("\n"))
+        let (openmpi, own): (Vec<_>, Vec<_>) = texts.iter().partition(|(is_openmpi, _)| *is_openmpi);
+        let heading = (!openmpi.is_empty()).then_some(OPENMPI_HEADING);
+        let [own, openmpi] = [own, openmpi].map(|texts| texts.into_iter().map(|(_, text)| text.as_str()));
+        Ok(own.chain(heading).chain(openmpi).collect::<Vec<_>>().join("\n"))
     }
 }
 
@@ -164,6 +163,8 @@ fn description(topology: &str) -> &str {
 fn name_of(expr: &Expr) -> Option<&str> {
     if let Kind::Name(name) = &*expr.kind { Some(name) } else { None }
 }
+
+const OPENMPI_HEADING: &str = "# ---- The rest serves `using: \"openmpi\"`. ----\n";
 
 const INTRODUCTION: &str = "\
 # Library reference
