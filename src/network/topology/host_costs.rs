@@ -74,7 +74,7 @@ impl HostCosts {
     /// The factor by which the cache speeds up a local message of so many bytes.
     pub fn cache_gain(&self, bytes: f64) -> f64 {
         match self.cache {
-            Some((cache, speedup)) if bytes > 0.0 => bytes / (bytes - bytes.min(cache) * (1.0 - 1.0 / speedup)),
+            Some((cache, speedup)) if bytes > 0.0 => bytes / ((bytes - cache).max(0.0) + bytes.min(cache) / speedup),
             _ => 1.0,
         }
     }

@@ -60,7 +60,7 @@ impl<'m> Machine<'m> {
         Ok((*self.announced_at.at(message) + there - self.now).max(0.0) + back)
     }
 
-    /// The warnings of a run under the packet model: of factors that it ignores, and of a window wider than real hosts'.
+    /// The packet model's warnings: of factors that it ignores, and of a window wider than real hosts'.
     pub fn warnings_of_packets(&self) -> impl Iterator<Item = Diagnostic> + use<> {
         let mut pieces = self.topology.all_costs().iter().flat_map(|costs| &costs.pieces);
         let has_factors = pieces.any(|piece| piece.latency_factor.or(piece.bandwidth_factor).is_some());
