@@ -29,8 +29,12 @@ class Case(NamedTuple):
         return [binaries / "programs", rounds, self.program, self.size]
 
 
-CASES = [Case(program, size) for program in PROGRAMS for size in [32_000, 256_000, 2_000_000]]
+SIZES = [32_000, 256_000, 2_000_000]
 Times = dict[Case, float]
+
+
+def cases_of(sizes: list[int]) -> list[Case]:
+    return [Case(program, size) for program in PROGRAMS for size in sizes]
 
 
 def run(*command: object) -> str:
@@ -42,8 +46,8 @@ def run(*command: object) -> str:
     return done.stdout
 
 
-def build(compiler: str, binaries: Path) -> Path:
+def build(compiler: str, binaries: Path, lead: float) -> Path:
     binaries.mkdir(parents=True, exist_ok=True)
     for name in ["programs", "stencil"]:
-        run(compiler, "-O2", HERE / f"{name}.c", "-o", binaries / name)
+        run(compiler, "-O2", f"-DLEAD={lead}", HERE / f"{name}.c", "-o", binaries / name)
     return binaries

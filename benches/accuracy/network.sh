@@ -8,6 +8,8 @@ set -euo pipefail
 
 # By site: its hosts, the Mbit/s of each host's link, and those of its link to the core.
 read -ra sites <<<"${SITES:-3:100:50 3:100:40 2:100:25}"
+# By site: the milliseconds by which its link to the core delays each direction. Two sites are the sum of theirs apart.
+read -ra delays <<<"${DELAYS:-}"
 # The bytes that a link lets through at once after a pause, and the longest wait in its queue.
 burst=4542
 queue=50ms
@@ -15,6 +17,11 @@ congestion=${CONGESTION:-cubic}
 
 [ $# -gt 0 ] || { echo "usage: $0 COMMAND..." >&2; exit 2; }
 [ "$(id -u)" = 0 ] || { echo "error: network namespaces need root" >&2; exit 2; }
+if [ ${#delays[@]} -gt 0 ]; then
+  [[ ${#delays[@]} = "${#sites[@]}" && ${delays[*]} =~ ^[0-9\ ]+$ ]] ||
+    { echo "error: DELAYS needs whole milliseconds for each of the ${#sites[@]} sites" >&2; exit 2; }
+  command -v wirefilter >/dev/null || { echo "error: DELAYS needs wirefilter, of the package vde2" >&2; exit 2; }
+fi
 
 here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d -t gcs-XXXXXXXX)
@@ -56,13 +63,37 @@ add_cable() {
   shape "$3" "$4" "$5"
 }
 
+# switch, its port, the other end's interface, Mbit/s, milliseconds
+# Frames leave the shaper by a tap and wait in wirefilter, since not every kernel has netem.
+add_long_cable() {
+  local end attempt
+  for end in "$2" "$3"; do
+    ip -n "$switches" tuntap add dev "$end" mode tap
+    shape "$switches" "$end" "$4"
+    # -v takes no address with a colon, but a file that holds one. Joined by pipes instead, wirefilter loses frames.
+    echo "tap://$end" >"$scratch/$end"
+  done
+  ip -n "$switches" link set dev "$2" master "$1"
+  ip netns exec "$switches" wirefilter --daemon -v "$scratch/$2:$scratch/$3" -d "$5" </dev/null
+  for ((attempt = 0; attempt < 100; attempt++)); do
+    [[ $(ip -n "$switches" link show dev "$2")$(ip -n "$switches" link show dev "$3") = *NO-CARRIER* ]] || return 0
+    sleep 0.05
+  done
+  echo "error: wirefilter did not start" >&2
+  exit 1
+}
+
 add_namespace "$switches"
 add_switch core
 host=0
 for site in "${!sites[@]}"; do
   IFS=: read -r hosts access uplink <<<"${sites[site]}"
   add_switch "site$site"
-  add_cable core "down$site" "$switches" "up$site" "$uplink"
+  if [ "${delays[site]:-0}" -gt 0 ]; then
+    add_long_cable core "down$site" "up$site" "$uplink" "${delays[site]}"
+  else
+    add_cable core "down$site" "$switches" "up$site" "$uplink"
+  fi
   ip -n "$switches" link set dev "up$site" master "site$site"
   for ((last = host + hosts; host < last; host++)); do
     add_namespace "$prefix-$host"

@@ -1,4 +1,5 @@
 /* The programs of programs.gcs, in point-to-point MPI calls, for Open MPI and SimGrid. The ranks are a power of two.
+ * Those named mpi/... call MPI's own collective instead, on ints, with BYTES as the `size` of gcs.
  *
  *   programs ROUNDS NAME BYTES [NAME BYTES]...
  *
@@ -12,10 +13,15 @@
 #include <time.h>
 #include <unistd.h>
 
+/* The seconds from when rank 0 fixes a round's start until that start. All ranks have to hear of it in time. */
+#ifndef LEAD
+#define LEAD 0.02
+#endif
+
 enum { MOST_RANKS = 64, SEGMENTS = 16, TASKS = 21, STOP = TASKS };
 
 static int rank, ranks;
-/* `incoming` has room for a message from each rank. */
+/* Each has room for a message for each rank. */
 static char *outgoing, *incoming;
 
 static void send_to(int peer, int bytes) { MPI_Send(outgoing, bytes, MPI_BYTE, peer, 0, MPI_COMM_WORLD); }
@@ -134,6 +140,38 @@ static void farm(int bytes) {
   MPI_Waitall(TASKS + ranks - 1, sending, MPI_STATUSES_IGNORE);
 }
 
+static void call_barrier(int bytes) { MPI_Barrier(MPI_COMM_WORLD); }
+
+static void call_bcast(int bytes) { MPI_Bcast(outgoing, bytes / 4, MPI_INT, 0, MPI_COMM_WORLD); }
+
+static void call_reduce(int bytes) { MPI_Reduce(outgoing, incoming, bytes / 4, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD); }
+
+static void call_allreduce(int bytes) {
+  MPI_Allreduce(outgoing, incoming, bytes / 4, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static void call_gather(int bytes) {
+  MPI_Gather(outgoing, bytes / 4, MPI_INT, incoming, bytes / 4, MPI_INT, 0, MPI_COMM_WORLD);
+}
+
+static void call_scatter(int bytes) {
+  MPI_Scatter(outgoing, bytes / 4, MPI_INT, incoming, bytes / 4, MPI_INT, 0, MPI_COMM_WORLD);
+}
+
+static void call_allgather(int bytes) {
+  MPI_Allgather(outgoing, bytes / 4, MPI_INT, incoming, bytes / 4, MPI_INT, MPI_COMM_WORLD);
+}
+
+static void call_alltoall(int bytes) {
+  MPI_Alltoall(outgoing, bytes / 4, MPI_INT, incoming, bytes / 4, MPI_INT, MPI_COMM_WORLD);
+}
+
+static void call_reduce_scatter(int bytes) {
+  int counts[MOST_RANKS];
+  for (int peer = 0; peer < MOST_RANKS; peer++) counts[peer] = bytes / 4;
+  MPI_Reduce_scatter(outgoing, incoming, counts, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+}
+
 static const struct {
   const char *name;
   void (*run)(int bytes);
@@ -150,6 +188,15 @@ static const struct {
     {"alltoall/pairwise", alltoall_pairwise},
     {"incast", incast},
     {"farm", farm},
+    {"mpi/barrier", call_barrier},
+    {"mpi/bcast", call_bcast},
+    {"mpi/reduce", call_reduce},
+    {"mpi/allreduce", call_allreduce},
+    {"mpi/gather", call_gather},
+    {"mpi/scatter", call_scatter},
+    {"mpi/allgather", call_allgather},
+    {"mpi/alltoall", call_alltoall},
+    {"mpi/reduce_scatter", call_reduce_scatter},
 };
 
 static double now(void) {
@@ -160,7 +207,7 @@ static double now(void) {
 
 static void time_round(void (*run)(int), int bytes) {
   MPI_Barrier(MPI_COMM_WORLD);
-  double start = now() + 0.02, longest;
+  double start = now() + LEAD, longest;
   MPI_Bcast(&start, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
   double early = start - now();
   if (early > 0) usleep(early * 1e6);
@@ -177,7 +224,7 @@ int main(int count, char **words) {
   if (ranks > MOST_RANKS || (ranks & (ranks - 1))) MPI_Abort(MPI_COMM_WORLD, 2);
   for (int word = 2; word + 1 < count; word += 2) {
     int bytes = atoi(words[word + 1]);
-    outgoing = calloc(1, bytes);
+    outgoing = calloc(ranks, bytes);
     incoming = calloc(ranks, bytes);
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++) {
       if (strcmp(programs[i].name, words[word]) != 0) continue;

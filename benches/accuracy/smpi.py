@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
-from cases import CASES, EAGER_LIMIT, RANKS, RECORDED, Times, build, run
+from cases import EAGER_LIMIT, RANKS, RECORDED, Case, Times, build, run
 
 
 def write_platform(gcs: Path, topology: Path, folder: Path) -> None:
@@ -52,13 +52,14 @@ def settings(topology: Path) -> Iterator[list[str]]:
         yield [setting for part in choice for setting in part]
 
 
-def predictions(gcs: Path, topology: Path, folder: Path) -> dict[str, Times]:
+def predictions(gcs: Path, topology: Path, folder: Path, cases: list[Case], lead: float) -> dict[str, Times]:
     """By settings."""
-    build("smpicc", folder)
+    # Its corrections stretch latencies, and a longer pause changes none of its times.
+    build("smpicc", folder, 10 * lead)
     write_platform(gcs, topology, folder)
     overhead = median_of("overhead", {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}, topology)
     common = ["smpi/host-speed:1Gf", *(f"smpi/{name}:0:{overhead}:0" for name in ["os", "ois", "or"])]
-    written = [case for case in CASES if case.program != RECORDED]
+    written = [case for case in cases if case.program != RECORDED]
     results = {}
     for chosen in settings(topology):
         smpirun = ["smpirun", "-np", RANKS, "-platform", folder / "platform.xml", "-hostfile", folder / "hosts"]
@@ -66,7 +67,7 @@ def predictions(gcs: Path, topology: Path, folder: Path) -> dict[str, Times]:
         words = itertools.chain.from_iterable(written)
         lines = run(*smpirun, "--cfg=smpi/simulate-computation:no", folder / "programs", 1, *words).split()
         times = dict(zip(written, map(float, lines), strict=True))
-        for case in set(CASES) - set(written):
+        for case in set(cases) - set(written):
             times[case] = float(run(*smpirun, *case.command(folder, 2)).split()[-1])
         results[" ".join(chosen) or "defaults"] = times
     return results
