@@ -17,6 +17,7 @@ mod run;
 mod sweep;
 mod test;
 mod topology;
+mod tune;
 mod usage;
 
 use std::io::Write;
@@ -89,6 +90,9 @@ enum Command {
     /// Measure a real network, or fit a table of measurements, and write it as a topology
     #[command(after_help = calibrate::HELP)]
     Calibrate(calibrate::Arguments),
+    /// Find the fastest of Open MPI's algorithms for a network, and write them as its rules
+    #[command(after_help = tune::HELP)]
+    Tune(tune::Arguments),
     /// Describe a network
     #[command(after_help = "Example:\n  gcs topology broadcast.gcs --route 'lab[0][1]' 'lab[2][0]'")]
     Topology(topology::Arguments),
@@ -167,6 +171,7 @@ impl Command {
             Command::Merge(arguments) => sweep::merge::run(arguments, out),
             Command::Explore(arguments) => explore::run(arguments, out),
             Command::Calibrate(arguments) => calibrate::run(arguments, out),
+            Command::Tune(arguments) => tune::run(arguments, out),
             Command::Topology(arguments) => topology::run(arguments, out),
             Command::Repl(arguments) => repl::run(arguments, out),
             Command::Check { files } => check(files, out),

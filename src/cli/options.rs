@@ -108,7 +108,7 @@ fn whole<T: FromStr + PartialOrd + Display>(text: &str, range: RangeInclusive<T>
     number.ok_or_else(|| format!("it needs a whole number from {} to {}", range.start(), range.end()))
 }
 
-fn ranks(text: &str) -> Result<u32, String> {
+pub fn ranks(text: &str) -> Result<u32, String> {
     whole(text, 1..=Placement::MAX_RANKS).map_err(|needs| match text {
         "p" => "write -n, and not mpirun's -np".to_string(),
         _ if text.contains(',') || text.contains("..") => format!("{needs}; `gcs sweep` takes several"),
@@ -126,7 +126,7 @@ pub fn count<T: FromStr>(text: &str) -> Result<T, String> {
     number.ok_or_else(|| "it needs a whole number of 1 or more".to_string())
 }
 
-fn plainly<T>(outcome: Outcome<T>) -> Result<T, String> {
+pub fn plainly<T>(outcome: Outcome<T>) -> Result<T, String> {
     outcome.map_err(|error| error.help.iter().fold(error.message.clone(), |message, help| format!("{message}; {help}")))
 }
 

@@ -2,9 +2,11 @@
 
 pub mod calibrate;
 pub mod capture;
+pub mod catalogue;
 pub mod explore;
 pub mod files;
 pub mod manual;
 pub mod repl;
 pub mod replay;
 pub mod sweep;
+pub mod tune;

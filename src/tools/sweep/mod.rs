@@ -11,7 +11,7 @@ mod statistics;
 pub mod store;
 mod summary;
 mod table;
-mod values;
+pub mod values;
 
 pub use money::Goals;
 pub use summary::Summary;
