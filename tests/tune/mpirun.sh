@@ -21,7 +21,8 @@ tune() {
 # ranks, the program's name and bytes, further options
 launch() {
   mpirun --allow-run-as-root --oversubscribe --timeout 60 -n "$1" --mca btl self,vader --mca mpi_yield_when_idle 1 \
-    --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename rules.conf "${@:4}" ./collective "$2" "$3"
+    --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename rules.conf "${@:4}" \
+    ./collective "$2" "$3"
 }
 
 # ranks, collective, bytes. Prints the messages and bytes that each rank sends and receives.
