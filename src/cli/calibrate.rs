@@ -68,7 +68,7 @@ impl Arguments {
             _ => Tables::read(paths, &self.layout()).map(Some),
         };
         let (fitted, checked) = (read(&self.table)?, read(&self.check)?);
-        tell(fitted.iter().chain(&checked).flat_map(|tables| tables.warnings.clone()));
+        tell(Tables::warnings(&Vec::from_iter(fitted.iter().chain(&checked))));
         let fit =
             fitted.map(|tables| tables.fit(&self.without).map(|calibration| (calibration, tables))).transpose()?;
         let exit = fit.as_ref().map_or(Ok(Exit::Done), |(calibration, _)| self.deliver(calibration, out));
@@ -141,7 +141,7 @@ fn measure(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit>
     let outcome = super::backend::run_together(&mut transport, probe.map(|probe| Simulation::new(&probe)));
     let has_failed =
         outcome.as_ref().map_or(true, |report| report.as_ref().is_some_and(|it| it.status() != Status::Ok));
-    let timings = transport.all_agree(!has_failed).then(|| stopwatch::measure(&own)).unwrap_or_default();
+    let timings = if transport.all_agree(!has_failed) { stopwatch::measure(&own) } else { Default::default() };
     let exit = match outcome {
         Ok(Some(report)) if report.status() == Status::Ok => match timings.describe(&report) {
             Ok(calibration) => arguments.deliver(&calibration, out),

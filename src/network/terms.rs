@@ -99,8 +99,14 @@ impl Network {
     /// `rate`, unless the host's memory is shared and too busy. Its `number` is in [`super::Deliveries::worked`] when it ends.
     pub fn start_memory_work(&mut self, number: u32, node: u32, (cached, bytes): (f64, f64), rate: f64, now: f64) {
         let memory = self.paths.router.memory_between(node, node).filter(|_| bytes > 0.0);
-        let terms =
-            Terms { queueing: cached, efficiency: Some(1.0), ceiling: rate, crosses_memory: true, is_memory_work: true, ..Terms::PLAIN };
+        let terms = Terms {
+            queueing: cached,
+            efficiency: Some(1.0),
+            ceiling: rate,
+            crosses_memory: true,
+            is_memory_work: true,
+            ..Terms::PLAIN
+        };
         let is_flowing = memory.is_some_and(|link| self.link(link).medium == Medium::Shared)
             && self.start_on_terms(MessageId::from_number(number), [node, node], bytes, &terms, now).is_ok();
         if !is_flowing {

@@ -56,16 +56,6 @@ pub struct Passage {
 }
 
 impl Passage {
-    /// The seconds before `began` that went into waiting for the sender's interface.
-    pub fn queueing(&self) -> f64 {
-        self.terms.as_ref().map_or(0.0, |terms| terms.queueing)
-    }
-
-    /// The seconds before `began` that went into a rendezvous.
-    pub fn handshake(&self) -> f64 {
-        self.terms.as_ref().map_or(0.0, |terms| terms.handshake)
-    }
-
     /// The time that other transfers and `load` have cost the passage.
     pub fn seconds_lost(&self) -> f64 {
         let lost = self.ended - self.began - self.alone;

@@ -31,7 +31,7 @@ impl<W: World> Runtime<'_, W> {
         if W::take_over(self, Job::Send(id)) {
             return Ok(());
         }
-        let has_overhead = self.spend_overhead(sender, from, Side::Sender, id);
+        let has_overhead = self.spend_overhead(sender, Side::Sender, id);
         // Told now, the world can keep the answer for a receive that the task posts next from overtaking the request.
         if self.needs_rendezvous(id) {
             self.world.announce(id, from, self.messages[id].to, self.roster.overhead_until(from));
@@ -46,10 +46,11 @@ impl<W: World> Runtime<'_, W> {
 
     /// Sets the activity's alarm for the end of a message's overhead. False if the rank has none.
     #[inline(always)]
-    fn spend_overhead(&mut self, id: ActivityId, rank: u32, side: Side, message: MessageId) -> bool {
-        let overhead = self.world.overhead(rank, side, self.messages[message].size);
+    fn spend_overhead(&mut self, id: ActivityId, side: Side, message: MessageId) -> bool {
+        let Message { from, to, size, .. } = self.messages[message];
+        let overhead = self.world.overhead([from, to], side, size);
         if overhead > 0.0 {
-            let end = self.roster.queue_overhead(rank, overhead, self.world.now());
+            let end = self.roster.queue_overhead([from, to][side as usize], overhead, self.world.now());
             self.set_alarm(id, end);
         }
         overhead > 0.0
@@ -245,7 +246,7 @@ impl<W: World> Runtime<'_, W> {
     /// A message has both arrived and matched. Its receiver gets it after any overhead.
     #[inline]
     fn take_in(&mut self, receiver: ActivityId, id: MessageId) {
-        if self.spend_overhead(receiver, self.messages[id].to, Side::Receiver, id) {
+        if self.spend_overhead(receiver, Side::Receiver, id) {
             self.set_idle(receiver, false);
         } else {
             self.hand_over(receiver, id);

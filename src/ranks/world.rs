@@ -25,7 +25,7 @@ pub enum MemoryWork {
     Reducing,
 }
 
-/// A rank's part in a message.
+/// A rank's part in a message, which is also its index in `[from, to]`.
 #[derive(Clone, Copy)]
 pub enum Side {
     Sender,
@@ -59,8 +59,8 @@ pub trait World: Sized {
         0.0
     }
 
-    /// The seconds that the rank spends on sending or receiving a message of so many bytes.
-    fn overhead(&self, _rank: u32, _side: Side, _bytes: f64) -> f64 {
+    /// The seconds that one side spends on a message of so many bytes, from the first rank to the second.
+    fn overhead(&self, _ranks: [u32; 2], _side: Side, _bytes: f64) -> f64 {
         0.0
     }
 

@@ -65,6 +65,7 @@ fn cost_properties(costs: &HostCosts) -> impl Iterator<Item = String> + use<> {
     let properties = [
         costs.eager_limit.map(|limit| format!("eager limit {}", data(limit))),
         (!costs.pieces.is_empty()).then(|| format!("message costs in {}", counted(costs.pieces.len(), "piece"))),
+        costs.message_rate.map(|rate| format!("{} messages a second", show(Dimension::NUMBER, rate))),
         rate("local messages", costs.local_bandwidth),
         rate("copies", costs.copy_bandwidth),
         rate("reductions", costs.reduce_bandwidth),

@@ -54,34 +54,36 @@ impl Parts {
             StepKind::Arriving(_) => Parts { latency: seconds, ..none },
             StepKind::Sending(message) => {
                 let passage = &history.traffic.passages[message as usize];
-                let (waited, transfer) = (passage.began - step.start, passage.alone);
-                let handshake = passage.handshake().min(waited);
-                let latency = Some(waited - handshake).filter(|rest| handshake == 0.0 || *rest > step.end * 1e-12);
+                let (waited, before) = (passage.began - step.start, Parts::before_start(step, passage, step.start));
+                let rest = waited - before.total();
                 Parts {
-                    handshake,
-                    latency: latency.unwrap_or(0.0),
-                    transfer,
-                    contention: passage.seconds_lost(),
-                    ..none
+                    // What rounding leaves of a handshake is no latency.
+                    latency: if rest == waited || rest > step.end * 1e-12 { rest } else { 0.0 },
+                    transfer: passage.alone,
+                    contention: before.contention + passage.seconds_lost(),
+                    ..before
                 }
             }
         }
     }
 
+    /// The step's part of what comes first for a message that `started`: the wait for the interface, and the handshake.
+    fn before_start(step: &Step, passage: &Passage, started: f64) -> Parts {
+        let Some(terms) = &passage.terms else { return Parts::default() };
+        let within = |start: f64, seconds: f64| ((start + seconds).min(step.end) - start.max(step.start)).max(0.0);
+        let handshake = within(started + terms.queueing, terms.handshake);
+        Parts { contention: within(started, terms.queueing), handshake, ..Parts::default() }
+    }
+
     /// Splits a step of a buffered send. The send returns while bytes still move, so the `Sending` and the `Arriving`
     /// step each get their share of the transfer and contention.
     fn of_buffered(step: &Step, passage: &Passage, started: f64) -> Parts {
-        let handshake = (step.end.min(started + passage.handshake()) - step.start).max(0.0);
+        let before = Parts::before_start(step, passage, started);
         let moving = (step.end.min(passage.ended) - step.start.max(passage.began)).max(0.0);
         let contention =
             if moving > 0.0 { moving * passage.seconds_lost() / (passage.ended - passage.began) } else { 0.0 };
-        Parts {
-            handshake,
-            latency: step.end - step.start - moving - handshake,
-            transfer: moving - contention,
-            contention,
-            ..Parts::default()
-        }
+        let (latency, transfer) = (step.end - step.start - moving - before.total(), moving - contention);
+        Parts { latency, transfer, contention: before.contention + contention, ..before }
     }
 
     /// Each part with its label in reports.

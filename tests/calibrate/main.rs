@@ -3,6 +3,7 @@
 //! The tables are computed, in the layout of the OSU benchmarks: a message takes 30us + size / 125MB/s, and a stream
 //! has one every 2us at most.
 
+mod machines;
 #[path = "../support/mod.rs"]
 mod support;
 

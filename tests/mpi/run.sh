@@ -40,7 +40,14 @@ expect_of 2 'no_such_function()' 'error: '
 expect_of 3 'if rank > 0 { recv from 0 }' 'error: deadlock: 2 of 3 ranks cannot go on' '"status":"deadlock"'
 expect_of 4 'if rank == 1 { send to 0 size 3GB }' 'error: a message over MPI may have at most'
 status=0
-"${launch[@]}" -n 2 "$gcs" calibrate >"$scratch/printed" 2>&1 </dev/null || status=$?
+"${launch[@]}" -n 1 "$gcs" calibrate >"$scratch/printed" 2>&1 </dev/null || status=$?
 [ "$status" = 2 ]
-grep -qF 'error: all ranks are on one host' "$scratch/printed"
+grep -qF 'error: a single rank has no messages' "$scratch/printed"
+# On one host, the eager limit is the one that Open MPI was given, less a header of under 200B.
+"${launch[@]}" --mca btl self,vader --mca pml ob1 --mca btl_vader_eager_limit 6000 -n 2 \
+  "$gcs" calibrate -o "$scratch/host.gcs" </dev/null
+grep -qE 'eager_limit: (5[89][0-9][0-9]|6000)B +# measured' "$scratch/host.gcs"
+grep -qE 'local_bandwidth: .* # fitted' "$scratch/host.gcs"
+grep -qE '^    bandwidth: .* # assumed' "$scratch/host.gcs"
+"$gcs" topology "$scratch/host.gcs" -p hosts=3 -p cores=2 | grep -qF '3 hosts'
 echo "the MPI backend passes"

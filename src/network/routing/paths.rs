@@ -16,7 +16,7 @@ const KEPT_PLANS: usize = 1 << 13;
 
 id_type!(pub PathId);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Path {
     /// The nodes that it leads from and to.
     ends: [u32; 2],
@@ -124,8 +124,14 @@ impl Paths {
 
     #[inline(never)]
     fn open_new(&mut self, ends @ [from, to]: [u32; 2]) -> Option<PathId> {
-        let route = SmallVec::from_slice(self.find(from, to)?);
-        Some(self.paths.insert(Path { ends, holders: 1, route }))
+        self.router.find(from, to, &mut self.route).then_some(())?;
+        // The slot is filled in place, since moving a finished path costs a call of `memcpy`.
+        let id = self.paths.acquire();
+        let path = &mut self.paths[id];
+        (path.ends, path.holders) = (ends, 1);
+        path.route.clear();
+        self.route.iter().for_each(|&hop| path.route.push(hop));
+        Some(id)
     }
 
     #[inline]

@@ -119,4 +119,6 @@ pub struct Measurements {
     pub tables: Vec<std::path::PathBuf>,
     /// Sentences on how the tables were read: what was left out, and what was taken for granted.
     pub remarks: Vec<String>,
+    /// The options for the benchmarks' layout that were given, and that no table has needed.
+    pub unused_options: Vec<&'static str>,
 }

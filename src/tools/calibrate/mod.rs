@@ -39,10 +39,9 @@ pub struct Calibration {
 }
 
 /// The rows of some benchmarks' tables.
-#[derive(Default)]
 pub struct Tables {
     measurements: Measurements,
-    pub warnings: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
 }
 
 /// The topology that predicts the rows of a check.
@@ -56,6 +55,17 @@ impl Tables {
     pub fn read(paths: &[PathBuf], layout: &Layout) -> Result<Tables, Error> {
         let (measurements, warnings) = tables::read(paths, layout)?;
         Ok(Tables { measurements, warnings })
+    }
+
+    /// The warnings of several sets of tables, and one for each option that none of them has needed.
+    pub fn warnings(sets: &[&Tables]) -> Vec<Diagnostic> {
+        let is_unused = |option: &&&str| sets.iter().all(|set| set.measurements.unused_options.contains(option));
+        let unused = sets.iter().take(1).flat_map(|set| &set.measurements.unused_options).filter(is_unused);
+        let warn = |option| {
+            Diagnostic::warning(format!("{option} has no effect on these tables"))
+                .help("it tells how a benchmark was run, where its table does not say")
+        };
+        sets.iter().flat_map(|set| set.warnings.clone()).chain(unused.map(warn)).collect()
     }
 
     /// A topology with the fewest terms that the rows need, and none of those that it is to go `without`.

@@ -110,7 +110,7 @@ fn stream(pair: &SimpleCommunicator, buffer: &mut [u8]) {
         (0..WINDOW).for_each(|_| peer.send(&buffer[..]));
         peer.receive_into(&mut buffer[..0]);
     } else {
-        (0..WINDOW).for_each(|_| drop(peer.receive_into(buffer)));
+        (0..WINDOW).for_each(|_| _ = peer.receive_into(buffer));
         peer.send(&buffer[..0]);
     }
 }
@@ -137,7 +137,7 @@ fn is_eager(pair: &SimpleCommunicator, bytes: usize, patience: f64) -> bool {
             }
             has_ended = sending.is_none();
             peer.send_with_tag(&0u8, GO_ON);
-            sending.into_iter().for_each(|request| drop(request.wait()));
+            sending.into_iter().for_each(|request| _ = request.wait());
         });
     } else {
         peer.receive_with_tag::<u8>(GO_ON);
@@ -224,7 +224,7 @@ impl Timings {
         let [next, previous] = [1, ranks - 1].map(|step| ring.process_at_rank((ring.rank() + step) % ranks));
         self.add(Operation::SendRecv, [ranks as u32; 2], &MESSAGE_SIZES[5..], |bytes| {
             let (from, mut to) = (vec![1u8; bytes], vec![2u8; bytes]);
-            time(ring, || drop(send_receive_into(&from[..], &next, &mut to[..], &previous)))
+            time(ring, || _ = send_receive_into(&from[..], &next, &mut to[..], &previous))
         });
     }
 }

@@ -7,7 +7,7 @@ use super::{Progress, ProgressHook, Settings};
 use crate::base::arenas::{OnDemand, Slab, prefetch};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::lang::value::group::Members;
-use crate::network::topology::{Hop, HostCosts, HostSpec, LinkSpec, Placement, Topology, Varied, no_route};
+use crate::network::topology::{Hop, HostCosts, HostSpec, LinkSpec, Piece, Placement, Topology, Varied, no_route};
 use crate::network::{MAX_PIECES, MessageId, Network, Refusal};
 use crate::ranks::{Job, Layout, MemoryWork, Runtime, Side, Ticket, Work, World};
 use crate::worlds::loggops;
@@ -227,12 +227,9 @@ impl World for Machine<'_> {
         ranks(1).for_each(|rank| self.network.prefetch_first_link(self.node(rank)));
     }
 
-    #[inline]
-    fn overhead(&self, rank: u32, side: Side, bytes: f64) -> f64 {
-        if !self.has_overheads {
-            return 0.0;
-        }
-        self.cores.host(self.host(rank)).overhead + self.overhead_by_size(rank, side, bytes)
+    #[inline(always)]
+    fn overhead(&self, ranks: [u32; 2], side: Side, bytes: f64) -> f64 {
+        if self.has_overheads { self.overhead_of(ranks, side, bytes) } else { 0.0 }
     }
 
     #[inline]
@@ -334,8 +331,8 @@ impl Layout for Machine<'_> {
     }
 
     fn overhead(&self, rank: u32) -> f64 {
-        let [sending, receiving] = [Side::Sender, Side::Receiver].map(|side| self.overhead_by_size(rank, side, 0.0));
-        self.topology.hosts.get(self.host(rank)).overhead + sending.midpoint(receiving)
+        let Piece { sending, receiving, .. } = *self.costs(rank).map_or(&Piece::FREE, |costs| costs.piece(0.0));
+        self.topology.hosts.get(self.host(rank)).overhead + sending.fixed.midpoint(receiving.fixed)
     }
 
     fn outermost_differences(&self, members: &Members) -> Vec<u64> {

@@ -22,13 +22,13 @@ impl<'m> Machine<'m> {
         Socket { rank, node: self.node(rank), host: self.topology.hosts.get(self.host(rank)) }
     }
 
-    /// The seconds that the rank spends on a message beyond its host's `overhead`.
-    pub(super) fn overhead_by_size(&self, rank: u32, side: Side, bytes: f64) -> f64 {
-        let piece = self.costs(rank).map_or(&Piece::FREE, |costs| costs.piece(bytes));
-        match side {
-            Side::Sender => piece.sending.at(bytes),
-            Side::Receiver => piece.receiving.at(bytes),
-        }
+    /// The seconds that one side spends on a message: its host's `overhead`, and what the message's piece adds.
+    #[inline(never)]
+    pub(super) fn overhead_of(&self, ranks: [u32; 2], side: Side, bytes: f64) -> f64 {
+        let (rank, is_local) = (ranks[side as usize], self.host(ranks[0]) == self.host(ranks[1]));
+        let costs = self.costs(rank).filter(|costs| !is_local || costs.local_link().is_none());
+        let Piece { sending, receiving, .. } = costs.map_or(&Piece::FREE, |costs| costs.piece(bytes));
+        self.cores.host(self.host(rank)).overhead + [sending, receiving][side as usize].at(bytes)
     }
 
     #[inline(never)]

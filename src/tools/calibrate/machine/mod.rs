@@ -108,10 +108,10 @@ fn first_guess(rows: &[Measurement]) -> Figures {
 
 /// The rows that fit within [`MOST_MESSAGES`]. Each series gives its smallest and largest size first, and then those
 /// halfway between, so that a thinned series still spans its range.
-fn affordable<'r>(
-    rows: &'r [Measurement],
+fn affordable(
+    rows: &[Measurement],
     predict: impl Fn(&Measurement) -> Result<Option<Prediction>, Error> + Sync,
-) -> Result<Vec<&'r Measurement>, Error> {
+) -> Result<Vec<&Measurement>, Error> {
     let mut turns: Vec<(u32, &Measurement)> = Vec::new();
     for series in rows.chunk_by(|a, b| a.series == b.series) {
         let depth = series.len().next_power_of_two().trailing_zeros();

@@ -38,9 +38,8 @@ pub fn read(paths: &[PathBuf], layout: &Layout) -> Outcome<(Measurements, Vec<Di
         read_file(&Input::read(path)?, &mut reading)?;
         reading.end_file(path)?;
     }
-    let (measurements, unused_options) = reading.finish();
-    let (rows, mut warnings) = experiments::merge(measurements.rows, &measurements.tables)?;
-    warnings.extend(unused_options);
+    let measurements = reading.finish();
+    let (rows, warnings) = experiments::merge(measurements.rows, &measurements.tables)?;
     Ok((Measurements { rows, ..measurements }, warnings))
 }
 

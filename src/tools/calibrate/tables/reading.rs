@@ -232,15 +232,11 @@ impl<'l> Reading<'l> {
     }
 
     /// All rows in the order of their files, and a warning for each option that had no effect.
-    pub fn finish(self) -> (Measurements, Vec<Diagnostic>) {
+    pub fn finish(self) -> Measurements {
         let Layout { ranks, ranks_per_host, using } = self.unused;
         let unused =
             [ranks.and(Some("--ranks")), ranks_per_host.and(Some("--ranks-per-host")), using.and(Some("--using"))];
-        let warn = |option| {
-            Diagnostic::warning(format!("{option} has no effect on these tables"))
-                .help("it tells how a benchmark was run, where its table does not say")
-        };
-        let remarks = self.remarks.into_iter().collect();
-        (Measurements { remarks, ..self.measurements }, unused.into_iter().flatten().map(warn).collect())
+        let (remarks, unused_options) = (self.remarks.into_iter().collect(), unused.into_iter().flatten().collect());
+        Measurements { remarks, unused_options, ..self.measurements }
     }
 }

@@ -54,9 +54,9 @@ fn csv_rows_are_sorted_into_series_and_repeats_merged() {
         "allreduce openmpi:ring 8/4 64 9 max",
     ];
     assert_eq!(rows(&table, &Layout::default()), expected);
-    let (measurements, warnings) = read_text(&table, &layout(Some(16), None)).unwrap();
+    let (measurements, _) = read_text(&table, &layout(Some(16), None)).unwrap();
     assert_eq!((measurements.rows[3].line, measurements.remarks.len()), (2, 0));
-    assert_eq!(warnings[0].message, "--ranks has no effect on these tables");
+    assert_eq!(measurements.unused_options, ["--ranks"]);
 }
 
 #[test]
