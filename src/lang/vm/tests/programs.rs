@@ -29,6 +29,7 @@ const GRAMMAR: &[(&str, &[&str])] = &[
     ("float", &[
         "x", "y", "x", "y", "0.5", "row.part", "(-$float)", "($float $sign $number)", "($int $sign $float)",
         "($number / $number)", "($float $divide $number)", "($float ** 2)", "same($float)", "abs($float)",
+        "(x $sign $small)", "(y $divide $small)",
     ]),
     ("number", &["i", "x", "$int", "$float"]),
     ("time", &["t", "2ms", "($time + $time)", "($time * $number)"]),

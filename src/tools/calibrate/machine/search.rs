@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::terms::{COUNT, EAGER_LIMITS, Figures, LONGEST_FOLLOWED, Term};
 use crate::Error;
 use crate::tools::calibrate::measurement::Measurement;
+use crate::tools::calibrate::median;
 
 const ROUNDS: usize = 9;
 /// The rounds that try the other eager limits, and those that measure even the slopes that were flat.
@@ -21,8 +22,10 @@ const WIDEST_STEP: f64 = 1.2;
 const NARROWEST_STEP: f64 = 0.05;
 /// A miss counts squared up to here, and linearly beyond, so that a few odd rows cannot pull the fit far.
 const HUBER_WIDTH: f64 = 0.05;
-/// The miss of one row that weighs as much as a term does that is one spread from its prior.
-const NOISE: f64 = 0.15;
+/// The *noise* is the miss of one row that weighs as much as a term does that is one spread from its prior. It is this
+/// multiple of the median miss, within these bounds, so that the priors give way to a table that fits closely.
+const NOISE_FACTOR: f64 = 3.0;
+const NOISE_BOUNDS: [f64; 2] = [0.02, 0.15];
 /// What the loss has to gain for each doubling or halving of the eager limit that is assumed.
 const LIMIT_PENALTY: f64 = 0.25;
 const SWEEPS: usize = 300;
@@ -48,7 +51,7 @@ pub struct Search<'s> {
 
 fn huber(miss: f64) -> f64 {
     let size = miss.abs();
-    (if size < HUBER_WIDTH { size * size / (2.0 * HUBER_WIDTH) } else { size - HUBER_WIDTH / 2.0 }) / (2.0 * NOISE)
+    if size < HUBER_WIDTH { size * size / (2.0 * HUBER_WIDTH) } else { size - HUBER_WIDTH / 2.0 }
 }
 
 /// The term's distance from its prior, in spreads, and the slopes of that.
@@ -63,10 +66,10 @@ fn prior_tangent(term: Term, figures: &Figures) -> Tangent {
     Tangent { miss: (figures.logarithms[term as usize] - libm::log(median)) / prior.spread, slopes }
 }
 
-fn loss(misses: impl Iterator<Item = f64>, figures: &Figures) -> f64 {
+fn loss(misses: impl Iterator<Item = f64>, figures: &Figures, noise: f64) -> f64 {
     let of_priors: f64 = Term::ALL.iter().map(|&term| prior_tangent(term, figures).miss.powi(2) / 2.0).sum();
     let of_limit = LIMIT_PENALTY * libm::log2(figures.eager_limit / EAGER_LIMITS[0]).abs();
-    misses.map(huber).sum::<f64>() + of_priors + of_limit
+    misses.map(huber).sum::<f64>() / (2.0 * noise) + of_priors + of_limit
 }
 
 impl Search<'_> {
@@ -78,15 +81,17 @@ impl Search<'_> {
         for round in 0..ROUNDS {
             let takes_all = ROUNDS_OF_ALL_SLOPES.contains(&round);
             self.measure_slopes(&figures, &mut tangents, |_, slope| takes_all || slope.abs() > FLAT)?;
+            let median_miss = median(tangents.iter().map(|it| it.miss.abs()));
+            let noise = (NOISE_FACTOR * median_miss).clamp(NOISE_BOUNDS[0], NOISE_BOUNDS[1]);
             if self.tries_limits && ROUNDS_OF_LIMITS.contains(&round) {
-                (figures, tangents) = self.best_limit(figures, tangents)?;
+                (figures, tangents) = self.best_limit(figures, tangents, noise)?;
                 radius = radius.max(WIDEST_STEP / 2.0);
             }
-            let before = loss(tangents.iter().map(|it| it.miss), &figures);
+            let before = loss(tangents.iter().map(|it| it.miss), &figures, noise);
             while radius >= NARROWEST_STEP {
-                let (next, _) = self.step(&figures, &tangents, radius);
+                let (next, _) = self.step(&figures, &tangents, radius, noise);
                 let misses = self.misses(&next)?;
-                if loss(misses.iter().copied(), &next) < before {
+                if loss(misses.iter().copied(), &next, noise) < before {
                     figures = next;
                     tangents.iter_mut().zip(misses).for_each(|(tangent, miss)| tangent.miss = miss);
                     break;
@@ -134,15 +139,20 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn best_limit(&self, figures: Figures, tangents: Vec<Tangent>) -> Result<(Figures, Vec<Tangent>), Error> {
-        let mut best = (self.step(&figures, &tangents, WIDEST_STEP).1, figures, tangents.clone());
+    fn best_limit(
+        &self,
+        figures: Figures,
+        tangents: Vec<Tangent>,
+        noise: f64,
+    ) -> Result<(Figures, Vec<Tangent>), Error> {
+        let mut best = (self.step(&figures, &tangents, WIDEST_STEP, noise).1, figures, tangents.clone());
         for eager_limit in EAGER_LIMITS.into_iter().filter(|&limit| limit != figures.eager_limit) {
             let (other, mut own) = (Figures { eager_limit, ..figures }, tangents.clone());
             own.iter_mut().zip(self.misses(&other)?).for_each(|(tangent, miss)| tangent.miss = miss);
             let has_changed: Vec<bool> =
                 own.iter().zip(&tangents).map(|(a, b)| (a.miss - b.miss).abs() > FLAT).collect();
             self.measure_slopes(&other, &mut own, |row, _| has_changed[row])?;
-            let (_, promised) = self.step(&other, &own, WIDEST_STEP);
+            let (_, promised) = self.step(&other, &own, WIDEST_STEP, noise);
             if promised < best.0 {
                 best = (promised, other, own);
             }
@@ -152,11 +162,11 @@ impl Search<'_> {
 
     /// The figures within `radius` that are best if the tangents hold, and their loss. It descends one term at a time
     /// on iteratively reweighted squares.
-    fn step(&self, figures: &Figures, tangents: &[Tangent], radius: f64) -> (Figures, f64) {
+    fn step(&self, figures: &Figures, tangents: &[Tangent], radius: f64, noise: f64) -> (Figures, f64) {
         let mut rows = tangents.to_vec();
         let (mut priors, mut next) = (Term::ALL.map(|term| prior_tangent(term, figures)), *figures);
         for term in (0..SWEEPS).flat_map(|_| &self.free).map(|&term| term as usize) {
-            let weighted = rows.iter().map(|row| (1.0 / (2.0 * NOISE * row.miss.abs().max(HUBER_WIDTH)), row));
+            let weighted = rows.iter().map(|row| (1.0 / (2.0 * noise * row.miss.abs().max(HUBER_WIDTH)), row));
             let (mut gradient, mut curvature) = (0.0, 0.0);
             for (weight, Tangent { miss, slopes }) in weighted.chain(priors.iter().map(|prior| (1.0, prior))) {
                 gradient += weight * slopes[term] * miss;
@@ -167,6 +177,6 @@ impl Search<'_> {
             let change = next.logarithms[term] - old;
             rows.iter_mut().chain(&mut priors).for_each(|tangent| tangent.miss += tangent.slopes[term] * change);
         }
-        (next, loss(rows.iter().map(|row| row.miss), &next))
+        (next, loss(rows.iter().map(|row| row.miss), &next, noise))
     }
 }
