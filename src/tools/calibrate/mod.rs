@@ -109,7 +109,7 @@ fn fit_cluster(
     source += &machine.source(DEFAULT_HOSTS, shared.max().unwrap_or(1));
     let warning = (median(machine.errors) > POOR_FIT).then(|| {
         Diagnostic::warning(format!("the topology repeats its own measurements poorly: {summary}"))
-            .help("check the algorithms and ranks per host that the rows are taken to have; --check shows each row")
+            .help("measure on idle hosts; for a table, check its algorithms and ranks per host, and see --check")
     });
     Ok(Calibration { source, warnings: Vec::from_iter(warning) })
 }
