@@ -81,8 +81,7 @@ impl Search<'_> {
         for round in 0..ROUNDS {
             let takes_all = ROUNDS_OF_ALL_SLOPES.contains(&round);
             self.measure_slopes(&figures, &mut tangents, |_, slope| takes_all || slope.abs() > FLAT)?;
-            let median_miss = median(tangents.iter().map(|it| it.miss.abs()));
-            let noise = (NOISE_FACTOR * median_miss).clamp(NOISE_BOUNDS[0], NOISE_BOUNDS[1]);
+            let noise = self.noise(&figures, &tangents);
             if self.tries_limits && ROUNDS_OF_LIMITS.contains(&round) {
                 (figures, tangents) = self.best_limit(figures, tangents, noise)?;
                 radius = radius.max(WIDEST_STEP / 2.0);
@@ -104,6 +103,14 @@ impl Search<'_> {
             radius = radius.max(2.0 * NARROWEST_STEP);
         }
         Ok((figures, tangents))
+    }
+
+    /// Judged by the misses that a step would leave if the priors hardly counted, so that they are not taken for noise.
+    fn noise(&self, figures: &Figures, tangents: &[Tangent]) -> f64 {
+        let (next, _) = self.step(figures, tangents, WIDEST_STEP, NOISE_BOUNDS[0]);
+        let change = |term: usize| next.logarithms[term] - figures.logarithms[term];
+        let left = |row: &Tangent| row.miss + (0..COUNT).map(|term| row.slopes[term] * change(term)).sum::<f64>();
+        (NOISE_FACTOR * median(tangents.iter().map(|row| left(row).abs()))).clamp(NOISE_BOUNDS[0], NOISE_BOUNDS[1])
     }
 
     fn miss(&self, row: &Measurement, figures: &Figures) -> Result<f64, Error> {
