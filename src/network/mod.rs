@@ -6,6 +6,7 @@
 mod connections;
 mod models;
 mod monitor;
+pub mod packing;
 mod relay;
 mod routing;
 mod sharing;
@@ -189,6 +190,12 @@ impl Network {
     /// Tells the receiver of a message that waits for its rendezvous, in a model in which that takes a packet.
     pub fn announce(&mut self, message: MessageId, ends: [Socket; 2], ready_at: f64, now: f64) {
         { self.model }.announce(self, message, ends, ready_at, now);
+    }
+
+    /// The seconds that a message on a route of this latency waits before its bytes move, and after they have left.
+    pub fn waits(&self, latency: f64, terms: &Terms) -> [f64; 2] {
+        let paid = self.latency_on(terms, latency);
+        if self.model.arrives_on_departure() { [terms.handshake + paid, 0.0] } else { [terms.handshake, paid] }
     }
 
     /// Whether any message will arrive without a link being changed.

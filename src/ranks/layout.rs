@@ -24,6 +24,12 @@ pub trait Layout {
     /// The seconds that the rank spends on each message.
     fn overhead(&self, rank: u32) -> f64;
 
+    /// The seconds for which a message from the rank, on a route of this latency, holds up its `send` before any byte
+    /// moves; and those from its last byte until it arrives.
+    fn waits(&self, _from: u32, latency: f64, _bytes: f64) -> [f64; 2] {
+        [0.0, latency]
+    }
+
     /// A label for each member that tells them apart at the outermost level of the topology at which they differ.
     fn outermost_differences(&self, members: &Members) -> Vec<u64>;
 }

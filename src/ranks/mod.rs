@@ -24,6 +24,7 @@ pub mod log;
 mod lookahead;
 mod messages;
 mod observers;
+mod plans;
 mod playback;
 #[cfg(feature = "mpi")]
 mod remote;
@@ -105,6 +106,7 @@ pub struct Runtime<'r, W> {
     bodies: Bodies,
     groups: Groups,
     agreements: Agreements,
+    plans: plans::Plans,
     /// None unless a history is kept, so that each event costs one test of a pointer.
     observer: Option<Box<Observer>>,
     playback: Option<Box<Playback<'r>>>,
@@ -129,6 +131,7 @@ impl<W: Clone> Clone for Runtime<'_, W> {
             bodies: self.bodies.clone(),
             groups: self.groups.clone(),
             agreements: self.agreements.clone(),
+            plans: self.plans.clone(),
             observer: self.observer.clone(),
             playback: self.playback.clone(),
             lookahead: self.lookahead,
@@ -170,6 +173,7 @@ impl<'r, W: World> Runtime<'r, W> {
             bodies: Bodies::default(),
             groups: Groups::default(),
             agreements: Agreements::default(),
+            plans: plans::Plans::default(),
             observer: None,
             playback: image
                 .code

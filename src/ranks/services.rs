@@ -109,6 +109,10 @@ impl<W: World> Runtime<'_, W> {
             }
             Service::EagerLimit => Value::Quantity(Dimension::DATA, self.world.eager_limit(rank)),
             Service::Levels => layout::levels(&scope.members, self.world.layout())?,
+            Service::PackedTrees => {
+                let place = (&*scope.members, scope.own_rank(rank));
+                self.plans.packed_trees(arguments, place, self.world.layout(), &mut self.meter)?
+            }
             Service::Route => {
                 let (from, to) = (rank_at(0)?, rank_at(1)?);
                 layout::route(from, to, self.world.layout())?

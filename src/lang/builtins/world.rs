@@ -13,6 +13,7 @@ pub enum Service {
     Bandwidth,
     Route,
     Levels,
+    PackedTrees,
     SpendCopying,
     SpendReducing,
     ReadCsv,
@@ -81,6 +82,13 @@ pub const RUN: &[Builtin] = &[
          rows of consecutive ranks in one part. From the first part's leader to up to 64 others, `latency` and `bandwidth` \
          are the worst, and `total_bandwidth` is that to all at once. `shared` is whether the parts share one medium, and \
          `overhead` is what that leader's host spends on a message.",
+    ),
+    service(
+        "`packed_trees(size, root?, targets?, inward?)`",
+        Service::PackedTrees,
+        "Plans trees that spread `size` from `root`, or else from every rank, to the `targets`, or else to all; or with \
+         `inward`, that reduce it the other way. It gives this rank's part, `{ time, pieces, receives, sends }`, or \
+         `none` for more than 2048 ranks. [Packed collectives](packing.md#the-planner) explains it.",
     ),
     service(
         "`spend_copying(size)`",

@@ -12,7 +12,7 @@ pub fn lane_capacity(spec: &LinkSpec) -> f64 {
     if spec.medium == Medium::Unshared { BOUNDLESS } else { spec.offered() }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lane(u32);
 
 impl Lane {

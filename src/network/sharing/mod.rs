@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 pub(super) use cohorts::{Cohort, CohortId};
 pub(super) use lanes::{Lane, LinkState, lane_capacity};
+pub(super) use solver::Solver;
 
 use super::routing::{Plan, Use};
 use super::topology::{Hop, LinkSpec};
@@ -18,7 +19,6 @@ use super::transfers::TransferId;
 use crate::base::arenas::{Id, earliest, id_type, prefetch};
 use cohorts::Cohorts;
 use lanes::Lanes;
-use solver::Solver;
 
 id_type!(
     /// A channel that only one transfer uses, and whose capacity is that transfer's highest rate.

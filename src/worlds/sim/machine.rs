@@ -335,6 +335,10 @@ impl Layout for Machine<'_> {
         self.topology.hosts.get(self.host(rank)).overhead + sending.fixed.midpoint(receiving.fixed)
     }
 
+    fn waits(&self, from: u32, latency: f64, bytes: f64) -> [f64; 2] {
+        self.waits_between_hosts(from, latency, bytes)
+    }
+
     fn outermost_differences(&self, members: &Members) -> Vec<u64> {
         self.topology.outermost_differences(members.world_ranks().map(|rank| self.host(rank)))
     }

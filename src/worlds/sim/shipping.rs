@@ -53,6 +53,16 @@ impl<'m> Machine<'m> {
         self.network.send_between_ranks(&Shipment { message, ends, bytes, is_announced, terms }, self.now)
     }
 
+    /// As [`Layout::waits`], for a message to another host whose receive is posted.
+    pub(super) fn waits_between_hosts(&self, from: u32, latency: f64, bytes: f64) -> [f64; 2] {
+        let mut terms = self.costs(from).map_or(Terms::PLAIN, |costs| terms_of(costs, bytes, false));
+        let pays = self.network.connects_all_ranks() || self.costs(from).is_some_and(|it| it.eager_limit.is_some());
+        if pays && bytes > self.eager_limit(from) {
+            terms.handshake = 2.0 * latency + std::mem::take(&mut terms.delay);
+        }
+        self.network.waits(latency, &terms)
+    }
+
     /// A receive has just matched the message. The seconds until its request has arrived, and the answer is back.
     fn rest_of_handshake(&mut self, message: MessageId, [from, to]: [u32; 2]) -> Result<f64, Refusal> {
         let there = self.network.latency(from, to).ok_or(Refusal::NoRoute)?;
