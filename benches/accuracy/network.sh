@@ -10,6 +10,8 @@ set -euo pipefail
 read -ra sites <<<"${SITES:-3:100:50 3:100:40 2:100:25}"
 # By site: the milliseconds by which its link to the core delays each direction. Two sites are the sum of theirs apart.
 read -ra delays <<<"${DELAYS:-}"
+# In place of the sites: for each host but the first, the Mbit/s of its own links to all hosts before it, as in "4 2:8".
+read -ra mesh <<<"${MESH:-}"
 # The bytes that a link lets through at once after a pause, and the longest wait in its queue.
 burst=4542
 queue=50ms
@@ -82,6 +84,35 @@ add_long_cable() {
   echo "error: wirefilter did not start" >&2
   exit 1
 }
+
+# A host of the mesh. Its address is on a bridge without ports, which is the interface that Open MPI is told of.
+add_meshed_host() {
+  add_namespace "$prefix-$1"
+  ip -n "$prefix-$1" link add name eth0 up type bridge
+  ip -n "$prefix-$1" address add "10.0.0.$(($1 + 1))/24" dev eth0
+  echo "10.0.0.$(($1 + 1)) slots=1" >>"$scratch/hosts"
+}
+
+# host, the host at the other end of its cable, Mbit/s
+route_directly() {
+  shape "$prefix-$1" "to$2" "$3"
+  ip -n "$prefix-$1" route add "10.0.0.$(($2 + 1))" dev "to$2" src "10.0.0.$(($1 + 1))" congctl "$congestion"
+}
+
+if [ ${#mesh[@]} -gt 0 ]; then
+  sites=()
+  add_meshed_host 0
+  for row in "${!mesh[@]}"; do
+    host=$((row + 1))
+    add_meshed_host "$host"
+    IFS=: read -ra rates <<<"${mesh[row]}"
+    for other in "${!rates[@]}"; do
+      ip -n "$prefix-$host" link add name "to$other" type veth peer name "to$host" netns "$prefix-$other"
+      route_directly "$host" "$other" "${rates[other]}"
+      route_directly "$other" "$host" "${rates[other]}"
+    done
+  done
+fi
 
 add_namespace "$switches"
 add_switch core

@@ -40,6 +40,7 @@ pub const ALL: &[Example] = examples![
     "stencil": "how a heat equation scales on a bus and on a switch",
     "across_sites": "the library's collectives, with and without knowing the slow links",
     "changing_load": "a broadcast that finds a way round a congested link",
+    "many_trees": "large collectives that use every link of a mesh, also under load",
     "skewed_shuffle": "algorithms for `exchange`, when much of the data goes to one rank",
     "key_search": "a search that stops all ranks once one has found the key",
     "work_stealing": "work stealing under each termination detector",

@@ -11,9 +11,16 @@ use super::Delays;
 use super::overlay::{Arc, Overlay};
 
 /// For each pass: a lane's price grows by the factor e^steepness from no load to that of the busiest lane.
-const STEEPNESSES: [f64; 4] = [6.0, 15.0, 40.0, 100.0];
+const STEEPNESSES: [f64; 3] = [8.0, 30.0, 100.0];
+/// The price of an arc that no tree uses yet, as a part of a full lane's. Each further connection on a lane
+/// slows the others' segments, and so the filling of the pipelines.
+const OPENING: f64 = 0.2;
+/// A segment shares its lanes on the way, so it takes about this many times as long down a tree as it would alone.
+const DEPTH_WEIGHT: f64 = 3.0;
 /// Beyond this exponent prices grow linearly, so that they stay finite.
 const LARGEST_EXPONENT: f64 = 30.0;
+/// 2⁶⁴ over the golden ratio.
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub struct Tree {
     /// The source's number among the sources.
@@ -37,6 +44,9 @@ struct Market<'m> {
     /// What a further step would add to the soft maximum, before it is divided by `total_weight`.
     prices: Vec<f64>,
     total_weight: f64,
+    /// For each arc, how many trees use it, and what it costs more while none does.
+    users: Vec<u32>,
+    opening: f64,
     /// The load that counts as full, and the load by which a price grows e-fold.
     full: f64,
     scale: f64,
@@ -58,7 +68,15 @@ impl Market<'_> {
     fn reprice_all(&mut self, least: f64, steepness: f64) {
         self.full = self.loads.iter().copied().fold(least, f64::max);
         self.scale = self.full / steepness;
-        self.total_weight = (0..self.loads.len()).map(|lane| self.reprice(lane)).sum::<f64>().max(1.0);
+        let (mut total, mut weighted_rates) = (0.0, 0.0);
+        for lane in 0..self.loads.len() {
+            if self.steps[lane] > 0.0 {
+                let weight = self.reprice(lane);
+                (total, weighted_rates) = (total + weight, weighted_rates + weight / self.steps[lane]);
+            }
+        }
+        self.total_weight = total.max(1.0);
+        self.opening = if total > 0.0 { OPENING * total / weighted_rates } else { 0.0 };
     }
 
     fn lanes<'a>(overlay: &'a Overlay, arc: &Arc) -> impl Iterator<Item = usize> + use<'a> {
@@ -66,12 +84,14 @@ impl Market<'_> {
         overlay.lanes(arc).iter().map(|&lane| lane as usize).chain(processors)
     }
 
-    fn price(&self, arc: &Arc) -> f64 {
-        Market::lanes(self.overlay, arc).map(|lane| self.prices[lane]).sum()
+    fn price(&self, arc: usize) -> f64 {
+        let opening = if self.users[arc] == 0 { self.opening } else { 0.0 };
+        Market::lanes(self.overlay, &self.overlay.arcs[arc]).fold(opening, |sum, lane| sum + self.prices[lane])
     }
 
-    fn take(&mut self, arc: &Arc) {
-        for lane in Market::lanes(self.overlay, arc) {
+    fn take(&mut self, arc: usize) {
+        self.users[arc] += 1;
+        for lane in Market::lanes(self.overlay, &self.overlay.arcs[arc]) {
             if self.steps[lane] > 0.0 {
                 self.loads[lane] += self.steps[lane];
                 self.reprice(lane);
@@ -82,6 +102,7 @@ impl Market<'_> {
     /// Takes a tree's load off the lanes. Their prices are out of date until [`Market::reprice_all`].
     fn give_back(&mut self, tree: &Tree) {
         let overlay = self.overlay;
+        tree.arcs.iter().for_each(|&arc| self.users[arc as usize] -= 1);
         for lane in tree.arcs.iter().flat_map(|&arc| Market::lanes(overlay, &overlay.arcs[arc as usize])) {
             self.loads[lane] -= self.steps[lane];
         }
@@ -97,7 +118,7 @@ impl Market<'_> {
         // No cost is negative, so their bits sort as they do. Prices only rise, so a stale cost is too low.
         let cost = |market: &Market, arrivals: &[f64], index: usize| {
             let arc = &overlay.arcs[index];
-            (market.price(arc) + depth_price * (arrivals[arc.parent as usize] + times[index])).to_bits()
+            (market.price(index) + depth_price * (arrivals[arc.parent as usize] + times[index])).to_bits()
         };
         let (mut frontier, mut arcs, mut newest) = (BinaryHeap::new(), Vec::new(), source);
         while missing > 0 {
@@ -116,7 +137,7 @@ impl Market<'_> {
             let arc = &overlay.arcs[index];
             (arrivals[arc.child as usize], newest) = (arrivals[arc.parent as usize] + times[index], arc.child);
             missing -= usize::from(needed[arc.child as usize]);
-            self.take(arc);
+            self.take(index);
             arcs.push(index as u32);
         }
         Ok(self.prune(arcs, needed))
@@ -170,10 +191,12 @@ impl Forest {
 
         let steps: Vec<f64> = once.iter().map(|step| step * repeats).collect();
         let (loads, prices) = (vec![0.0; steps.len()], vec![0.0; steps.len()]);
-        let mut market = Market { overlay, steps, loads, prices, total_weight: 1.0, full: least, scale: least };
+        let users = vec![0; times.len()];
+        let mut market =
+            Market { overlay, steps, loads, prices, users, opening: 0.0, total_weight: 1.0, full: least, scale: least };
         let mut trees: Vec<Tree> =
             (0..each * sources.len()).map(|it| Tree { source: it % sources.len(), arcs: Vec::new() }).collect();
-        let depth_price = 1.0 / (trees.len() * needed.len()) as f64;
+        let depth_price = DEPTH_WEIGHT / (trees.len() * needed.len()) as f64;
         for steepness in STEEPNESSES {
             for tree in &mut trees {
                 let (source, full) = (sources[tree.source], market.loads.iter().copied().fold(least, f64::max));
@@ -182,6 +205,12 @@ impl Forest {
                 tree.arcs = market.grow(source, &needed, &times, depth_price).map_err(|rank| [source, rank])?;
             }
         }
+        // Trees that were grown one after another are often alike. Dealt out by the golden ratio, they load each lane
+        // evenly over time.
+        let mut turns: Vec<(u64, Tree)> =
+            (0..).map(|it: u64| it / sources.len() as u64).map(|it| it.wrapping_mul(GOLDEN)).zip(trees).collect();
+        turns.sort_by_key(|(turn, _)| *turn);
+        let trees = turns.into_iter().map(|(_, tree)| tree).collect();
         Ok(Forest { sources: sources.len(), trees })
     }
 }

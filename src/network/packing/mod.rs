@@ -20,8 +20,9 @@ const SEGMENT_COUNTS: [usize; 9] = [1, 3, 10, 30, 90, 250, 600, 1200, 2400];
 const MOST_TREES: usize = 600;
 /// In a large group there are fewer trees, so that growing each once looks at no more connections than this.
 const MOST_LOOKS: usize = 1_000_000;
-/// A source gets no second segment if that would make a plan of more messages.
+/// No source gets a second segment if the plan would then have more messages than both of these allow.
 const MOST_MESSAGES: usize = 200_000;
+const MOST_MESSAGES_A_RANK: usize = 700;
 /// More segments have to cut the time to this part of it.
 const WORTHWHILE: f64 = 0.985;
 
@@ -70,7 +71,8 @@ pub fn plan(overlay: &Overlay, demand: &Demand, delays: Delays) -> Result<Plan, 
     let sources: Vec<u32> = demand.root.map_or_else(|| (0..overlay.ranks()).collect(), |root| vec![root]);
     let mut counts = SEGMENT_COUNTS.map(|count| count.div_ceil(sources.len())).to_vec();
     counts.dedup();
-    counts.retain(|pieces| *pieces == 1 || pieces * sources.len() * overlay.ranks() as usize <= MOST_MESSAGES);
+    let most_messages = MOST_MESSAGES.max(MOST_MESSAGES_A_RANK * overlay.ranks() as usize);
+    counts.retain(|pieces| *pieces == 1 || pieces * sources.len() * overlay.ranks() as usize <= most_messages);
     let most_trees = (MOST_LOOKS / overlay.arcs.len().max(1)).min(MOST_TREES).div_ceil(sources.len());
 
     let (mut best, mut forest): (Option<Plan>, Option<Forest>) = (None, None);

@@ -106,17 +106,21 @@ fn beginnings(route: &[(Hop, LinkSpec)]) -> impl Iterator<Item = u64> {
 /// Chooses about `most` of a rank's routes, which start with that to the next rank.
 ///
 /// A route through another rank's host is left out, since that rank can pass the data on over the same links. Half of
-/// the rest are the shortest, and half are spread over the different ways through the middle of the network. The route
-/// to the next rank always stays, so that every rank can be reached.
+/// the rest are the shortest, and half are spread over the different ways through the middle of the network. The first
+/// route of each length stays too, which joins the ranks of each host, cluster and site in a ring.
 fn worth_joining(parent: u32, mut routes: Vec<(u32, Route)>, most: usize) -> Vec<(u32, Route)> {
+    let next = routes.first().map(|(child, _)| *child);
     let wholes: FxHashSet<u64> = routes.iter().filter_map(|(_, route)| beginnings(route).last()).collect();
     let passes_rank =
         |route: &Route| beginnings(&route[..route.len().saturating_sub(1)]).any(|it| wholes.contains(&it));
-    let next = routes.first().cloned();
-    routes.retain(|(_, route)| !passes_rank(route));
-    if routes.len() <= most {
+    let is_thinned = routes.iter().filter(|(_, route)| !passes_rank(route)).count() > most;
+    // Where routes are thinned, the one to the next rank makes sure that all can be reached.
+    routes.retain(|(child, route)| !passes_rank(route) || (is_thinned && Some(*child) == next));
+    if !is_thinned {
         return routes;
     }
+    let mut lengths = FxHashSet::default();
+    let mut rings: Vec<_> = routes.iter().filter(|(_, route)| lengths.insert(route.len())).cloned().collect();
     routes.sort_by_cached_key(|(child, route)| (route.len(), mix(mix(1, parent.into()), (*child).into())));
     let mut others = routes.split_off(most / 2);
     let mut seen = FxHashMap::<Option<u64>, u32>::default();
@@ -129,6 +133,6 @@ fn worth_joining(parent: u32, mut routes: Vec<(u32, Route)>, most: usize) -> Vec
     }
     turns.sort_unstable();
     routes.extend(turns.iter().take(most - most / 2).map(|&(_, _, index)| std::mem::take(&mut others[index])));
-    let next = next.filter(|(next, _)| routes.iter().all(|(child, _)| child != next));
-    routes.into_iter().chain(next).collect()
+    rings.retain(|(next, _)| routes.iter().all(|(child, _)| child != next));
+    routes.into_iter().chain(rings).collect()
 }
