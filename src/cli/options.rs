@@ -35,10 +35,10 @@ pub struct NetworkOptions {
     pub seed: u64,
 }
 
+/// What decides where ranks run.
 #[derive(Clone, clap::Args)]
-pub struct SimulationOptions {
-    #[command(flatten)]
-    pub network: NetworkOptions,
+#[group(id = "placement")]
+pub struct PlacementOptions {
     /// Put the ranks on the hosts that this file lists, as for mpirun
     #[arg(long, value_name = "FILE")]
     hostfile: Option<PathBuf>,
@@ -48,6 +48,14 @@ pub struct SimulationOptions {
     /// The order in which ranks take their places
     #[arg(long, value_name = "HOW", value_enum, default_value_t)]
     map: Mapping,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct SimulationOptions {
+    #[command(flatten)]
+    pub network: NetworkOptions,
+    #[command(flatten)]
+    placement: PlacementOptions,
     /// The timing model: flow, tcp, packet or loggp [default: flow]
     #[arg(long, value_name = "M", value_parser = model)]
     model: Option<Model>,
@@ -130,7 +138,7 @@ pub fn plainly<T>(outcome: Outcome<T>) -> Result<T, String> {
     outcome.map_err(|error| error.help.iter().fold(error.message.clone(), |message, help| format!("{message}; {help}")))
 }
 
-fn model(text: &str) -> Result<Model, String> {
+pub fn model(text: &str) -> Result<Model, String> {
     let found = Model::NAMES.iter().find(|(name, _)| *name == text).map(|(_, model)| *model);
     plainly(
         found.ok_or_else(|| {
@@ -149,7 +157,7 @@ pub fn amount(text: &str, dimension: Dimension) -> Result<f64, String> {
     plainly(value.as_amount(if let Value::Quantity(..) = value { dimension } else { Dimension::NUMBER }, "it"))
 }
 
-fn size(text: &str) -> Result<f64, String> {
+pub fn size(text: &str) -> Result<f64, String> {
     amount(text, Dimension::DATA)
 }
 
@@ -187,6 +195,13 @@ impl NetworkOptions {
     }
 }
 
+impl PlacementOptions {
+    pub fn applied_to(&self, settings: Settings, folder: &Path) -> Settings {
+        let hostfile = self.hostfile.as_ref().map(|path| folder.join(path));
+        Settings { hostfile, hostfile_rule: self.hostfile_rule, mapping: self.map, ..settings }
+    }
+}
+
 impl SimulationOptions {
     pub fn settings(&self, folder: &Path) -> Settings {
         let loggp = self.loggp.iter().fold(None::<Parameters>, |known, text| known.unwrap_or_default().with(text).ok());
@@ -194,10 +209,7 @@ impl SimulationOptions {
             model: self.model.or(loggp.map(|_| Model::LogGp)).unwrap_or_default(),
             loggp,
             eager_limit: self.eager_limit,
-            hostfile: self.hostfile.as_ref().map(|path| folder.join(path)),
-            hostfile_rule: self.hostfile_rule,
-            mapping: self.map,
-            ..self.network.settings(folder)
+            ..self.placement.applied_to(self.network.settings(folder), folder)
         };
         let limits = &mut settings.limits;
         limits.steps = self.max_steps.unwrap_or(limits.steps);

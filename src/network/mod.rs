@@ -3,6 +3,7 @@
 //! [`topology`] says what the links are, [`routing`] which of them a transfer crosses, [`sharing`] what rate it gets
 //! there, and [`models`] what a timing model changes about that. [`transfers`] follows each from start to end.
 
+pub mod bounds;
 mod connections;
 mod models;
 mod monitor;

@@ -55,7 +55,12 @@ impl<W: World> Runtime<'_, W> {
                 let context = scope.next_block(self.roster.top_level_entries(rank));
                 *scope = scope.enter_block(Role::Block, context, None)?;
             }
-            Request::Leave => *scope = scope.leave(),
+            Request::Leave => {
+                if let Some(observer) = &mut self.observer {
+                    observer.chronicler.note_leaving(scope);
+                }
+                *scope = scope.leave();
+            }
             Request::EnterBody { dst, kind, protocol, exit } => self.enter_body(id, kind, protocol, dst, exit)?,
             Request::EndBody => self.end_body(id),
             Request::Eureka { value } => {

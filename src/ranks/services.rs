@@ -69,7 +69,7 @@ impl<W: World> Runtime<'_, W> {
                 let [name, terms, hint] = [0, 1, 2].map(|offset| task.get(first + offset));
                 let place = || task.user_span(self.image.code).or(*origin);
                 if let Some(observer) = &mut self.observer {
-                    observer.chronicler.note_collective(scope, name, terms, place());
+                    observer.chronicler.note_collective(scope, [name, terms, hint], place());
                 }
                 self.agreements.agree(Proposal { name, terms, hint, rank, scope }, place)?
             }

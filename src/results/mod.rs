@@ -1,5 +1,6 @@
 //! The result of a run, for programs and for people.
 
+pub mod bounds;
 mod explanation;
 mod json;
 #[cfg(feature = "cli")]

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use super::bounds::Table;
 use crate::base::diagnostic::{Outcome, counted};
 use crate::base::units::{Dimension, show, show_rounded, show_time};
 use crate::network::Router;
@@ -34,6 +35,8 @@ pub struct Counts {
     sites: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<Way>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<Table>,
 }
 
 /// A route, with the declared latency and bandwidth of its links.
@@ -191,6 +194,7 @@ impl Description<'_> {
             links: topology.links.len(),
             sites: topology.zones().iter().filter(|zone| zone.is_site).count(),
             route: None,
+            bounds: None,
         }
     }
 

@@ -102,6 +102,38 @@ test("trees count their crossings", async () => {
   assert.match(await chooseTree(page, "all messages"), /^15 crossings between sites, of 30 messages/);
 });
 
+test("a packed broadcast shows its bound, and wider arrows where more bytes go", async () => {
+  const triangle = script(`topology {
+      for i in 0..3 { host n[i] }
+      link n[0] <-> n[1] { bandwidth: 9MB/s }
+      link n[0] <-> n[2] { bandwidth: 1MB/s }
+      link n[1] <-> n[2] { bandwidth: 9MB/s }
+    }
+    program { bcast(0, size: 100MB, using: "packed") }`);
+  const { page, data } = await open(triangle);
+  assert.match(await chooseTree(page, "using packed"), /1\.0\d times its bound of 10s$/);
+  const { arrows, bytes } = data.trees.list[1];
+  assert.ok(Math.abs(sum(arrows.map((arrow) => arrow[4])) - bytes) < 1 && Math.abs(bytes - 2e8) < 1);
+  const widths = await page.evaluate(async () => {
+    const [found, pen] = [[], CanvasRenderingContext2D.prototype];
+    const { stroke, quadraticCurveTo } = pen;
+    let isArrow = false;
+    pen.quadraticCurveTo = function (...points) {
+      isArrow = true;
+      quadraticCurveTo.apply(this, points);
+    };
+    pen.stroke = function () {
+      if (isArrow) found.push(this.lineWidth);
+      isArrow = false;
+      stroke.call(this);
+    };
+    document.querySelector(".tree select").dispatchEvent(new Event("change"));
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    return found;
+  });
+  assert.ok(Math.max(...widths) > 3 * Math.min(...widths), `${widths}`);
+});
+
 test("a source line has a tree, which the view can narrow", async () => {
   const { page } = await open(example("broadcast.gcs"));
   // The line serves the binomial broadcast, with 12 crossings, and then the site-aware one, with 3.

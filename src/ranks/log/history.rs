@@ -2,6 +2,8 @@
 //!
 //! Whatever was still under way when the run stopped ends at that time. Places are in the user's files.
 
+use std::sync::Arc;
+
 use crate::base::source::Span;
 use crate::network::traffic::Traffic;
 
@@ -94,4 +96,17 @@ pub struct Collective {
     pub place: Option<Span>,
     /// Its `root`, or else the group's first rank.
     pub root: u32,
+    /// None unless it was opened with a `call` record, as the library's collectives are.
+    pub call: Option<Call>,
+}
+
+/// What the ranks of a collective have asked for.
+#[derive(Clone)]
+pub struct Call {
+    /// Collectives of equal groups share the list.
+    pub members: Arc<[u32]>,
+    /// The least `size` that a rank gave. None if some rank gave none, or it is not that of every item.
+    pub size: Option<f64>,
+    /// How many members have come to its end.
+    pub returns: u32,
 }

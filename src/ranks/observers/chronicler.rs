@@ -5,6 +5,7 @@
 //! path is a walk back from the last step.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -14,7 +15,7 @@ use crate::base::source::Span;
 use crate::lang::value::Value;
 use crate::network::MessageId;
 use crate::ranks::blocks::{Role, Scope};
-use crate::ranks::log::history::{Collective, History, Message, Step, StepKind, Wait, WaitKind};
+use crate::ranks::log::history::{Call, Collective, History, Message, Step, StepKind, Wait, WaitKind};
 use crate::ranks::tasks::{ActivityId, Doing};
 use crate::ranks::view::View;
 
@@ -50,6 +51,8 @@ pub struct Chronicler {
     messages: OnDemand<MessageTrack, MessageId>,
     /// The index of each collective in the history, by the context of its block.
     collectives: FxHashMap<u64, u32>,
+    /// The world ranks of the groups that have run a collective, by their hash.
+    groups: FxHashMap<u64, Arc<[u32]>>,
 }
 
 impl Chronicler {
@@ -157,10 +160,13 @@ impl Chronicler {
         *self.messages.at(id) = MessageTrack { cause: self.current, is_under_way: !has_arrived, ..track };
     }
 
-    /// A rank in `scope` has called `agree(name, terms)` at `place`. The first to do so opens a collective.
-    pub fn note_collective(&mut self, scope: &Scope, name: &Value, terms: &Value, place: Option<Span>) {
+    /// A rank in `scope` has called `agree(name, terms, hint)` at `place`. The first to do so opens a collective.
+    pub fn note_collective(&mut self, scope: &Scope, [name, terms, hint]: [&Value; 3], place: Option<Span>) {
+        let given =
+            if let Value::Record(call) = hint { call.fields().find(|it| it.0.as_str() == "size") } else { None };
+        let size = given.and_then(|(_, size)| size.numeric()).map(|(_, bytes)| bytes);
         let collectives = &mut self.history.collectives;
-        self.collectives.entry(scope.context).or_insert_with(|| {
+        let number = *self.collectives.entry(scope.context).or_insert_with(|| {
             let root = match terms {
                 Value::Record(terms) => terms
                     .fields()
@@ -170,9 +176,26 @@ impl Chronicler {
             };
             let root =
                 scope.members.world_rank(root.filter(|&it| it < scope.members.len() as usize).unwrap_or(0) as u32);
-            collectives.push(Collective { name: name.to_text().unwrap_or_default(), algorithm: None, place, root });
+            let call = given.map(|_| {
+                let members = self.groups.entry(scope.members.hash);
+                let members = members.or_insert_with(|| scope.members.world_ranks().collect()).clone();
+                Call { members, size, returns: 0 }
+            });
+            let name = name.to_text().unwrap_or_default();
+            collectives.push(Collective { name, algorithm: None, place, root, call });
             collectives.len() as u32 - 1
         });
+        if let Some(call) = &mut collectives[number as usize].call {
+            call.size = call.size.zip(size).map(|(least, own)| least.min(own));
+        }
+    }
+
+    /// A rank has come to the end of `scope`, and leaves it.
+    pub fn note_leaving(&mut self, scope: &Scope) {
+        let number = self.collectives.get(&scope.context).filter(|_| scope.role == Role::Block);
+        if let Some(call) = number.and_then(|&number| self.history.collectives[number as usize].call.as_mut()) {
+            call.returns += 1;
+        }
     }
 
     /// Names the algorithm of the collective that `scope` is in.

@@ -1,5 +1,6 @@
 //! Why a run took as long as it did. Its fields are the keys of `explanation` in the JSON.
 
+mod collectives;
 mod hotspots;
 mod waiting;
 mod words;
@@ -25,6 +26,7 @@ pub struct Explanation {
     path: Vec<PathLine>,
     waited_for: Vec<waiting::Awaited>,
     hotspots: Vec<hotspots::Hotspot>,
+    collectives: Vec<collectives::Compared>,
     #[serde(skip)]
     has_reached_limit: bool,
 }
@@ -94,6 +96,15 @@ impl PathLine {
     }
 }
 
+#[cfg(feature = "cli")]
+impl Explanation {
+    /// The least seconds for the history's collective of that number, if it is among those that have a bound.
+    pub fn bound_of(&self, number: u32) -> Option<f64> {
+        let compared = self.collectives.iter().find(|it| it.numbers.binary_search(&number).is_ok())?;
+        compared.bound.as_ref().map(|least| least.seconds)
+    }
+}
+
 impl Report {
     /// Explains the run's duration. `None` unless the run has kept its history.
     pub(crate) fn explanation(&self) -> Option<Explanation> {
@@ -113,6 +124,8 @@ impl Report {
         path.iter().for_each(|line| parts += line.parts);
         let waited_for = waiting::most_awaited(history, &mut places);
         let hotspots = hotspots::find(history, topology, &mut places);
-        Some(Explanation { parts, path, waited_for, hotspots, has_reached_limit: self.status() == Status::Limit })
+        let collectives = collectives::compare(&self.run, history, &mut places);
+        let has_reached_limit = self.status() == Status::Limit;
+        Some(Explanation { parts, path, waited_for, hotspots, collectives, has_reached_limit })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use super::collectives::Compared;
 use super::hotspots::Hotspot;
 use super::{Explanation, PathLine};
 use crate::base::diagnostic::{counted, on_ranks};
@@ -57,6 +58,28 @@ fn write_hotspot(out: &mut Formatter, hotspot: &Hotspot) -> Result {
     Ok(())
 }
 
+fn write_collective(out: &mut Formatter, compared: &Compared) -> Result {
+    let Compared { name, origin, runs, seconds, .. } = compared;
+    let size = compared.size.map_or(String::new(), |size| format!(" of {}", data(size)));
+    let using = compared.algorithm.as_ref().map_or(String::new(), |algorithm| format!(" using {algorithm}"));
+    let mean = if *runs > 1 { format!(" in the mean of {runs} runs") } else { String::new() };
+    writeln!(
+        out,
+        "  {origin}: {name}{size}{using} on {} took {}{mean}",
+        counted(compared.ranks, "rank"),
+        time(*seconds)
+    )?;
+    match &compared.bound {
+        Some(least) if least.seconds > 0.0 => {
+            let (ratio, bound) = (seconds / least.seconds, time(least.seconds));
+            let partial = if least.partial { " (from a partial search)" } else { "" };
+            writeln!(out, "    {ratio:.2} times its bound of {bound}{partial}: {least}")
+        }
+        Some(least) => writeln!(out, "    its bound is 0s: {least}"),
+        None => writeln!(out, "    no bound, as {}", compared.no_bound.as_deref().unwrap_or_default()),
+    }
+}
+
 impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let total = self.parts.total();
@@ -92,6 +115,11 @@ impl Display for Explanation {
             "\n{}",
             if self.hotspots.is_empty() { "No message lost time to contention." } else { "Hotspots:" }
         )?;
-        self.hotspots.iter().take(SHOWN).try_for_each(|hotspot| write_hotspot(out, hotspot))
+        self.hotspots.iter().take(SHOWN).try_for_each(|hotspot| write_hotspot(out, hotspot))?;
+
+        if !self.collectives.is_empty() {
+            writeln!(out, "\nLarge collectives:")?;
+        }
+        self.collectives.iter().try_for_each(|compared| write_collective(out, compared))
     }
 }

@@ -60,6 +60,8 @@ impl Report {
         let mut places = Places::new(sources);
         let report = |text: String| clipped(&text, LONGEST_REPORT);
         let prints = self.output().iter().take(MOST_PRINTS);
+        let explanation = self.explanation();
+        let bound_of = |number| explanation.as_ref()?.bound_of(number);
         let page = Page {
             title: sources.files().iter().find(|file| !file.is_library).map_or("", |file| &file.name),
             status: run.status,
@@ -67,7 +69,7 @@ impl Report {
             ranks: run.finish.len(),
             message_count: history.messages.len(),
             summary: report(self.to_string()),
-            explanation: self.explanation().map(|explanation| report(explanation.to_string())),
+            explanation: explanation.as_ref().map(|explanation| report(explanation.to_string())),
             diagnostics: report(self.diagnostics()),
             prints: prints.map(|line| clipped(&line.to_string(), LONGEST_PRINT)).collect(),
             print_count: self.output().len(),
@@ -75,7 +77,7 @@ impl Report {
             timeline: Timeline::new(run, history, &path, &rows, &mut places),
             sample: messages::Sample::new(run, history, &path, &map, &mut places),
             matrix: messages::matrix(history, &rows),
-            trees: trees::Trees::new(run, history, &map, &mut places),
+            trees: trees::Trees::new(run, history, &map, &mut places, bound_of),
             places: places.into_list(),
             map: &map,
             rows,

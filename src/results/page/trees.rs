@@ -24,13 +24,22 @@ const MOST_ARROWS_A_TREE: usize = 5000;
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum Subject {
     All,
-    Collective { number: u32, name: String, algorithm: Option<String>, place: Option<u32>, root: u32 },
-    Line { place: u32 },
+    Collective {
+        number: u32,
+        name: String,
+        algorithm: Option<String>,
+        place: Option<u32>,
+        root: u32,
+        bound: Option<f64>,
+    },
+    Line {
+        place: u32,
+    },
 }
 
-/// The source and target nodes on the map, the message count, and how many of the messages crossed between sites.
+/// The source and target nodes on the map, the message count, how many of those crossed between sites, and their bytes.
 #[derive(Serialize)]
-struct Arrow(u32, u32, u64, u64);
+struct Arrow(u32, u32, u64, u64, f64);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +61,14 @@ pub struct Trees {
 }
 
 impl Trees {
-    pub fn new(run: &Run, history: &History, map: &Map, places: &mut Places) -> Trees {
+    /// `bound_of` gives the least seconds for a collective, by its number.
+    pub fn new(
+        run: &Run,
+        history: &History,
+        map: &Map,
+        places: &mut Places,
+        bound_of: impl Fn(u32) -> Option<f64>,
+    ) -> Trees {
         let (mut by_collective, mut by_line) = (BTreeMap::<u32, Vec<_>>::new(), BTreeMap::<u32, Vec<_>>::new());
         for message in &history.messages {
             message.collective.into_iter().for_each(|number| by_collective.entry(number).or_default().push(message));
@@ -69,6 +85,7 @@ impl Trees {
                 algorithm: collective.algorithm.as_ref().map(|name| clipped(name, LONGEST_NAME)),
                 place: places.number(collective.place),
                 root: map.node_of_rank(run, collective.root),
+                bound: bound_of(number),
             };
             subjects.push((subject, by_collective.remove(&number).unwrap_or_default()));
         }
@@ -78,7 +95,7 @@ impl Trees {
         let tree = |(subject, messages): (Subject, Vec<&Message>)| {
             let exact = merged(messages.iter().map(|message| {
                 let [(from, site), (to, other)] = [message.from, message.to].map(|rank| homes[rank as usize]);
-                Arrow(from, to, 1, u64::from(site != other))
+                Arrow(from, to, 1, u64::from(site != other), message.bytes)
             }));
             Tree {
                 subject,
@@ -116,9 +133,9 @@ fn homes(run: &Run, map: &Map) -> Vec<(u32, usize)> {
 
 fn merged(arrows: impl Iterator<Item = Arrow>) -> Vec<Arrow> {
     let mut sums = IndexMap::<_, _, FxBuildHasher>::default();
-    for Arrow(from, to, messages, crossings) in arrows {
-        let sum = sums.entry((from, to)).or_insert(Arrow(from, to, 0, 0));
-        (sum.2, sum.3) = (sum.2 + messages, sum.3 + crossings);
+    for Arrow(from, to, messages, crossings, bytes) in arrows {
+        let sum = sums.entry((from, to)).or_insert(Arrow(from, to, 0, 0, 0.0));
+        (sum.2, sum.3, sum.4) = (sum.2 + messages, sum.3 + crossings, sum.4 + bytes);
     }
     sums.into_values().collect()
 }
@@ -133,7 +150,7 @@ fn coarsened(mut arrows: Vec<Arrow>, map: &Map, room: usize) -> Vec<Arrow> {
             pairs = leaders.chunks(2).collect();
         }
         let leader: FxHashMap<u32, u32> = pairs.iter().flat_map(|pair| pair.iter().map(|&it| (it, pair[0]))).collect();
-        arrows = merged(arrows.into_iter().map(|it| Arrow(leader[&it.0], leader[&it.1], it.2, it.3)));
+        arrows = merged(arrows.into_iter().map(|it| Arrow(leader[&it.0], leader[&it.1], it.2, it.3, it.4)));
         leaders = pairs.iter().map(|pair| pair[0]).collect();
     }
     arrows

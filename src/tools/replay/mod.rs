@@ -18,6 +18,7 @@ use crate::lang::compile;
 use crate::lang::ir::{Code, Recording};
 use crate::lang::literal::parse_amount;
 use crate::lang::value::Value;
+use crate::ranks::log::History;
 use crate::worlds::sim::{self, ProgressHook, Settings};
 use crate::{Error, Program, Report, Simulation};
 
@@ -85,6 +86,7 @@ impl Replay {
         let mut run = outcome.map_err(|error| program.error(error))?;
         run.diagnostics.extend_from_slice(self.recording.warnings());
         run.diagnostics.extend(warning_of_idle_speed(&program.code, settings));
+        run.history.iter_mut().for_each(forget_mean_sizes);
         let sources = quotes::quote(&*self.recording, &mut run, &program.code.sources);
         Ok(Report::new(run, sources.into()))
     }
@@ -102,4 +104,11 @@ impl Replay {
         }
         Ok(Settings { ranks: Some(ranks), ..settings })
     }
+}
+
+/// Where a rank has an item for each other, the driver's `size` may be only their mean, from which no bound follows.
+fn forget_mean_sizes(history: &mut History) {
+    let itemised =
+        history.collectives.iter_mut().filter(|it| ["scatter", "alltoall", "reduce_scatter"].contains(&&*it.name));
+    itemised.filter_map(|collective| collective.call.as_mut()).for_each(|call| call.size = None);
 }

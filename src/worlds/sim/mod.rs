@@ -116,6 +116,7 @@ pub struct Run {
     pub totals: Totals,
     pub cost: Cost,
     pub journal: Journal,
+    pub model: Model,
     pub topology: Topology,
     pub links: Vec<LinkUsage>,
     pub placement: Placement,
@@ -135,6 +136,7 @@ impl Default for Run {
             totals: Totals::default(),
             cost: Cost::default(),
             journal: Journal::default(),
+            model: Model::default(),
             topology: Topology::default(),
             links: Vec::new(),
             placement: Placement::default(),
@@ -167,7 +169,7 @@ pub fn simulate_by(
         let links = machine.network.into_usage(run.time);
         let history = run.history.map(|history| without_network(history, &topology, &placement, run.time));
         let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(run.diagnostics).collect();
-        Ok(Run { cost, journal, topology, links, placement, history, diagnostics, ..run })
+        Ok(Run { cost, journal, model: settings.model, topology, links, placement, history, diagnostics, ..run })
     }))
 }
 
@@ -216,6 +218,14 @@ fn report_limit(outcome: Outcome<Run>) -> Outcome<Run> {
 pub fn topology_of(code: &Code, settings: &Settings) -> Outcome<Topology> {
     let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
     Ok(set_up(code, settings, &mut meter, &mut journal)?.topology)
+}
+
+/// As [`topology_of`], and whether its events may change links.
+#[cfg(feature = "cli")]
+pub fn topology_and_changes(code: &Code, settings: &Settings) -> Outcome<(Topology, bool)> {
+    let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
+    let Stage { topology, timeline, .. } = set_up(code, settings, &mut meter, &mut journal)?;
+    Ok((topology, timeline.may_change_links()))
 }
 
 /// What is made before any rank exists.
@@ -320,5 +330,20 @@ fn set_up_and_run(
         _ => History { traffic, ..history },
     });
     let links = network.into_usage(time);
-    Ok(Run { status, time, finish, totals, cost, journal, topology, links, placement, history, order, diagnostics })
+    let model = settings.model;
+    Ok(Run {
+        status,
+        time,
+        finish,
+        totals,
+        cost,
+        journal,
+        model,
+        topology,
+        links,
+        placement,
+        history,
+        order,
+        diagnostics,
+    })
 }

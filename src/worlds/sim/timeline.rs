@@ -212,6 +212,14 @@ impl Timeline {
         Ok(())
     }
 
+    /// Whether something that is still to come may change a link. Any `set` in an event counts.
+    #[cfg(feature = "cli")]
+    pub fn may_change_links(&self) -> bool {
+        self.schedules.values().any(|(schedule, _)| !matches!(schedule.varied, Varied::Speed | Varied::HostState))
+            || self.profiles.values().any(|Profile { targets: [_, links], .. }| !links.is_empty())
+            || self.events.values().any(|event| event.sets.as_ref().is_none_or(|sets| !sets.is_empty()))
+    }
+
     /// Whether an event that is still to come may set the host or link.
     pub fn may_set(&self, part: Part, topology: &Topology) -> bool {
         let name = skeleton(&match part {

@@ -59,10 +59,11 @@ import { embeddedData } from "../shared/dom.js";
  */
 /**
  * @typedef {{kind: "all"} | {kind: "line", place: number}
- *   | {kind: "collective", number: number, name: string, algorithm: string | null, place: number | null, root: number}
+ *   | {kind: "collective", number: number, name: string, algorithm: string | null, place: number | null, root: number,
+ *      bound: number | null}
  * } Subject
  */
-/** @typedef {[from: number, to: number, messages: number, crossings: number]} Arrow */
+/** @typedef {[from: number, to: number, messages: number, crossings: number, bytes: number]} Arrow */
 /** @typedef {{subject: Subject, bytes: number, start: number, end: number, arrows: Arrow[], isCoarse: boolean}} Tree */
 /**
  * @typedef {object} Run

@@ -8,7 +8,7 @@ import { endOf, isSampled, run } from "./data.js";
 import { setView, state, watch } from "./state.js";
 
 /** @import { Pen } from "../shared/surface.js" */
-/** @import { Message, Subject, Tree } from "./data.js" */
+/** @import { Arrow, Message, Subject, Tree } from "./data.js" */
 
 const CROSSING = "#dc2626";
 const LOCAL = "#2563eb";
@@ -40,6 +40,21 @@ function belongsTo(message, subject) {
 }
 
 /**
+ * One arrow for each pair of nodes.
+ * @param {Message[]} messages
+ */
+function arrowsOf(messages) {
+  /** @type {Map<string, Arrow>} */
+  const arrows = new Map();
+  for (const { way, crosses, bytes } of messages) {
+    const [from, to] = [way[0], way[way.length - 1]];
+    const [, , count, crossings, sum] = arrows.get(`${from} ${to}`) ?? [from, to, 0, 0, 0];
+    arrows.set(`${from} ${to}`, [from, to, count + 1, crossings + Number(crosses), sum + bytes]);
+  }
+  return [...arrows.values()];
+}
+
+/**
  * The part of a tree that starts within the view.
  * @param {Tree} tree
  * @returns {Tree}
@@ -51,7 +66,7 @@ function withinView({ subject }) {
   );
   return {
     subject,
-    arrows: messages.map(({ way, crosses }) => [way[0], way[way.length - 1], 1, Number(crosses)]),
+    arrows: arrowsOf(messages),
     bytes: messages.reduce((sum, message) => sum + message.bytes, 0),
     start: messages[0]?.started ?? start,
     end: messages.reduce((last, message) => Math.max(last, endOf(message)), start),
@@ -68,25 +83,35 @@ function drawTree(pen, atlas, { arrows, subject }) {
   const { points, nodeRadius } = atlas;
   for (const [a, b] of run.map.edges) strokeLine(pen, [points[a], points[b]], "#dbe2ec", Math.max(0.5, nodeRadius / 7));
   const crossingArrows = arrows.filter((arrow) => arrow[3] > 0).length;
-  for (const [from, to, , crossings] of arrows.toSorted((a, b) => a[3] - b[3])) {
-    if (from === to) continue;
+  const drawn = arrows.filter(([from, to]) => from !== to);
+  const meanBytes = drawn.reduce((sum, arrow) => sum + arrow[4], 0) / drawn.length;
+  for (const [from, to, , crossings, bytes] of drawn.toSorted((a, b) => a[3] - b[3])) {
     const [a, b, colour] = [points[from], points[to], crossings > 0 ? CROSSING : LOCAL];
     const crowding = Math.sqrt(crossings > 0 ? crossingArrows : arrows.length);
-    const width = Math.max(0.6, Math.min(2, 13 / crowding));
-    pen.globalAlpha = Math.max(0.15, Math.min(0.9, 10 / crowding));
+    // Where many trees overlap, as those of `packed` do, the arrows that carry most stand out.
+    const weight = meanBytes > 0 ? bytes / meanBytes : 1;
+    const width = Math.max(0.6, Math.min(5, weight * Math.max(0.6, Math.min(2, 13 / crowding))));
+    pen.globalAlpha = Math.max(0.15, Math.min(0.9, Math.sqrt(weight) * Math.min(0.9, 10 / crowding)));
+    const head = Math.min(2 + 4 * width, 7 + 1.5 * width);
     // The bend keeps an arrow apart from the one that answers it.
     const bend = { x: (a.x + b.x) / 2 + (b.y - a.y) * 0.14, y: (a.y + b.y) / 2 - (b.x - a.x) * 0.14 };
     const short = (/** @type {number} */ gap) => between(b, bend, Math.min(0.9, gap / distance(b, bend)));
-    const end = short(nodeRadius + 3 * width);
+    const end = short(nodeRadius + 0.6 * head);
     pen.beginPath();
     pen.moveTo(a.x, a.y);
     pen.quadraticCurveTo(bend.x, bend.y, end.x, end.y);
     [pen.strokeStyle, pen.lineWidth] = [colour, width];
     pen.stroke();
-    fillArrowhead(pen, bend, short(nodeRadius + 1), 2 + 4 * width, colour);
+    fillArrowhead(pen, bend, short(nodeRadius + 1), head, colour);
   }
   pen.globalAlpha = 1;
   atlas.drawNodes(pen, subject.kind === "collective" ? subject.root : undefined);
+}
+
+/** @param {Tree} tree */
+function comparedWithBound({ subject, start, end }) {
+  if (subject.kind !== "collective" || !subject.bound) return "";
+  return `, ${((end - start) / subject.bound).toFixed(2)} times its bound of ${showTime(subject.bound)}`;
 }
 
 /** @param {number} first the tree to begin with */
@@ -118,7 +143,8 @@ function treePanel(first) {
     figure.textContent = counted(crossingsOf(tree), "crossing");
     rest.textContent =
       ` between sites, of ${counted(messages, "message")} with ${showBytes(tree.bytes)}` +
-      ` in ${showTime(tree.end - tree.start)}${tree.isCoarse ? "; arrows of neighbouring hosts are merged" : ""}`;
+      ` in ${showTime(tree.end - tree.start)}${windowed.checked ? "" : comparedWithBound(tree)}` +
+      (tree.isCoarse ? "; arrows of neighbouring hosts are merged" : "");
     atlas.surface.refresh();
   }
   for (const control of [menu, windowed]) control.addEventListener("change", update);
