@@ -21,6 +21,7 @@ static TOPOLOGIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/lang/std/topologi
 const MODULE_ORDER: &[&str] = &[
     "bcast",
     "reduce",
+    "reduce_scatter",
     "allreduce",
     "gather",
     "allgather",

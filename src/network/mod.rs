@@ -9,6 +9,7 @@ mod models;
 mod monitor;
 pub mod packing;
 mod relay;
+pub mod rounds;
 mod routing;
 mod sharing;
 mod terms;

@@ -16,6 +16,7 @@
 
 mod blocks;
 mod delivery;
+mod estimates;
 mod findings;
 mod jobs;
 mod layout;
@@ -107,6 +108,7 @@ pub struct Runtime<'r, W> {
     groups: Groups,
     agreements: Agreements,
     plans: plans::Plans,
+    memo: estimates::Memo,
     /// None unless a history is kept, so that each event costs one test of a pointer.
     observer: Option<Box<Observer>>,
     playback: Option<Box<Playback<'r>>>,
@@ -132,6 +134,7 @@ impl<W: Clone> Clone for Runtime<'_, W> {
             groups: self.groups.clone(),
             agreements: self.agreements.clone(),
             plans: self.plans.clone(),
+            memo: self.memo.clone(),
             observer: self.observer.clone(),
             playback: self.playback.clone(),
             lookahead: self.lookahead,
@@ -174,6 +177,7 @@ impl<'r, W: World> Runtime<'r, W> {
             groups: Groups::default(),
             agreements: Agreements::default(),
             plans: plans::Plans::default(),
+            memo: estimates::Memo::default(),
             observer: None,
             playback: image
                 .code

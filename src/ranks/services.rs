@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::blocks::agreements::Proposal;
 use super::observers::Event;
 use super::tasks::{ActivityId, Thread};
-use super::{MemoryWork, Runtime, World, blocks, layout};
+use super::{MemoryWork, Runtime, World, blocks, estimates, layout};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
 use crate::lang::builtins::Service;
@@ -108,6 +108,14 @@ impl<W: World> Runtime<'_, W> {
                 Value::None
             }
             Service::EagerLimit => Value::Quantity(Dimension::DATA, self.world.eager_limit(rank)),
+            Service::TimeOfRounds => {
+                estimates::time_of_rounds(&arguments[0], &scope.members, self.world.layout(), &mut self.meter)?
+            }
+            Service::CutBandwidth => {
+                estimates::cut_bandwidth(&arguments[0], &scope.members, self.world.layout(), &mut self.meter)?
+            }
+            Service::LayoutOf => estimates::layout_of(&arguments[0], &scope.members, self.world.layout())?,
+            Service::Memo => self.memo.recall_or_keep(arguments, &scope.members)?,
             Service::Levels => layout::levels(&scope.members, self.world.layout())?,
             Service::PackedTrees => {
                 let place = (&*scope.members, scope.own_rank(rank));

@@ -32,6 +32,7 @@ for ranks in 1 3 6; do
   expect "$ranks" 0 "$here/everything.gcs" '"text":"done"' "\"rank\":{\"count\":$ranks," '"diagnostics":[]'
 done
 expect 5 0 "$here/../corpus/openmpi/values.gcs" '"diagnostics":[]'
+expect 5 0 "$here/large_collectives.gcs" '"text":"done"' '"diagnostics":[]'
 expect_of 0 'if rank == 0 { send to 1 size 5MB; send 1 to 2 } else { recv }' '"messages":2,"bytes":5000008,'
 expect_of 0 'if rank == 0 { send to 1 }' 'warning: nobody received 1 message'
 expect_of 1 'if rank == 2 { print(1 // (rank - 2)) } else if rank == 1 { recv } else { loop { } }' 'error: division by zero' 'rank 2, at'

@@ -35,6 +35,10 @@ pub enum Service {
     NextAction,
     EndAction,
     EagerLimit,
+    TimeOfRounds,
+    CutBandwidth,
+    LayoutOf,
+    Memo,
 }
 
 impl Service {
@@ -190,4 +194,26 @@ pub const PRIVATE: &[Builtin] = &[
     ),
     service("`end_action(number)`", Service::EndAction, "Tells a schedule that one of its operations has ended."),
     service("`eager_limit()`", Service::EagerLimit, "The size above which a send waits for its receive."),
+    service(
+        "`time_of_rounds(rounds)`",
+        Service::TimeOfRounds,
+        "An estimate of the time of these rounds on the declared routes, or `none` if a route is missing. A round is \
+         `[sends, times, is_pipeline]`, and a send `[sender, one or more receivers, size]`.",
+    ),
+    service(
+        "`cut_bandwidth(inside)`",
+        Service::CutBandwidth,
+        "A rate that the routes between these ranks and the rest of the group exceed in neither direction.",
+    ),
+    service(
+        "`layout_of(some)`",
+        Service::LayoutOf,
+        "`{ levels, parts }` for a list of ranks: what `levels()` gives in their group, and the ranks of each part.",
+    ),
+    service(
+        "`memo(key, value?)`",
+        Service::Memo,
+        "Keeps `value` under a string for all ranks of this group, and gives what is kept there, or `none`. It may be \
+         forgotten, and over MPI each process has its own, so it has to follow from the key and the declared network.",
+    ),
 ];
