@@ -1,7 +1,8 @@
 //! Estimates the time of rounds of transfers on their routes, in a few steps for each link that they cross.
 //!
 //! Each rank has a clock, and joins a round when it is through with those before. Transfers of one round share their
-//! lanes. Those of different rounds do not, except that the whole takes at least as long as its busiest lane.
+//! lanes. One that comes early for its receiver delays what that is still receiving. Otherwise rounds do not affect each
+//! other, except that the whole takes at least as long as its busiest lane.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -54,13 +55,16 @@ pub struct Estimate {
     /// The seconds that each rank spends on a message.
     overheads: Vec<f64>,
     clocks: Vec<f64>,
+    /// For each rank, the sender of its latest transfer, and when that has drained from the last lane of its route.
+    inbound: Vec<(usize, f64)>,
     /// The seconds for which all rounds so far keep each lane busy.
     busy: FxHashMap<Lane, f64>,
 }
 
 impl Estimate {
     pub fn new(overheads: Vec<f64>) -> Estimate {
-        Estimate { clocks: vec![0.0; overheads.len()], overheads, busy: FxHashMap::default() }
+        let (clocks, inbound) = (vec![0.0; overheads.len()], vec![(0, 0.0); overheads.len()]);
+        Estimate { clocks, inbound, overheads, busy: FxHashMap::default() }
     }
 
     pub fn seconds(&self) -> f64 {
@@ -72,6 +76,7 @@ impl Estimate {
         let loads = self.load(transfers, times);
         let alone: Vec<f64> = transfers.iter().map(Transfer::alone).collect();
         let mut order: Vec<usize> = (0..transfers.len()).collect();
+        self.hold_up_receivers(transfers, &loads);
         for _ in 0..times {
             let starts: Vec<f64> = transfers.iter().map(|it| self.spend_overhead(it.from, 0.0) + it.waits[0]).collect();
             // However a lane is shared, it has drained by the time at which it would serve its transfers in turn.
@@ -92,8 +97,20 @@ impl Estimate {
             for &index in &order {
                 self.spend_overhead(transfers[index].to, arrival(index));
             }
-            for (transfer, end) in transfers.iter().zip(ends) {
+            for ((transfer, uses), end) in transfers.iter().zip(&loads.uses).zip(ends) {
                 self.delay(transfer.from, end);
+                self.inbound[transfer.to] = (transfer.from, uses.last().map_or(0.0, |(lane, _)| drained[*lane]));
+            }
+        }
+    }
+
+    /// A sender that is ahead takes half of the last lane from a transfer that its receiver is still waiting for.
+    fn hold_up_receivers(&mut self, transfers: &[Transfer], loads: &Loads) {
+        let clocks = self.clocks.clone();
+        for (transfer, uses) in transfers.iter().zip(&loads.uses) {
+            let (earlier_sender, drained) = self.inbound[transfer.to];
+            if let Some((_, own)) = uses.last().filter(|_| earlier_sender != transfer.from) {
+                self.clocks[transfer.to] += (drained - clocks[transfer.from] - transfer.waits[0]).clamp(0.0, *own);
             }
         }
     }
@@ -187,6 +204,15 @@ mod tests {
         let mut estimate = Estimate::new(vec![0.5; 2]);
         estimate.add_rounds(&[across_switch(0, 1, 20.0), across_switch(1, 0, 20.0)], 3);
         assert_eq!(estimate.seconds(), 3.0 * (0.5 + 2.0 + 1.0 + 0.5));
+    }
+
+    #[test]
+    fn an_early_transfer_delays_its_receiver() {
+        let mut estimate = Estimate::new(vec![0.0; 4]);
+        estimate.add_rounds(&[across_switch(0, 1, 50.0)], 1);
+        estimate.add_rounds(&[across_switch(2, 1, 20.0), across_switch(1, 3, 10.0)], 1);
+        // Rank 1 has the first transfer when all 70B have crossed its link, and only then starts its own.
+        assert_eq!(estimate.clocks[3], (7.0 + 1.0) + (1.0 + 1.0));
     }
 
     #[test]

@@ -110,13 +110,15 @@ fn beginnings(route: &[(Hop, LinkSpec)]) -> impl Iterator<Item = u64> {
 /// route of each length stays too, which joins the ranks of each host, cluster and site in a ring.
 fn worth_joining(parent: u32, mut routes: Vec<(u32, Route)>, most: usize) -> Vec<(u32, Route)> {
     let next = routes.first().map(|(child, _)| *child);
-    let wholes: FxHashSet<u64> = routes.iter().filter_map(|(_, route)| beginnings(route).last()).collect();
+    // A route that ends on a bus is also the beginning of those that leave the bus by its gateway.
+    let ends_at_host = |route: &&Route| route.last().is_some_and(|(_, link)| link.medium != Medium::Shared);
+    let wholes = routes.iter().map(|(_, route)| route).filter(ends_at_host);
+    let wholes: FxHashSet<u64> = wholes.filter_map(|route| beginnings(route).last()).collect();
     let passes_rank =
         |route: &Route| beginnings(&route[..route.len().saturating_sub(1)]).any(|it| wholes.contains(&it));
-    let is_thinned = routes.iter().filter(|(_, route)| !passes_rank(route)).count() > most;
-    // Where routes are thinned, the one to the next rank makes sure that all can be reached.
-    routes.retain(|(child, route)| !passes_rank(route) || (is_thinned && Some(*child) == next));
-    if !is_thinned {
+    // The route to the next rank makes sure that all can be reached.
+    routes.retain(|(child, route)| !passes_rank(route) || Some(*child) == next);
+    if routes.len() <= most {
         return routes;
     }
     let mut lengths = FxHashSet::default();
