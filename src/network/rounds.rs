@@ -7,9 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sharing::Lane;
-use super::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, least_bandwidth};
-
-pub type Route = Vec<(Hop, LinkSpec)>;
+use super::topology::{DeclaredRoute, LOOPBACK_BANDWIDTH, Medium, least_bandwidth};
 
 /// A cut is looked for among so many links at either end of the routes.
 const CUT_DEPTH: usize = 4;
@@ -18,7 +16,7 @@ pub struct Transfer {
     pub from: usize,
     pub to: usize,
     pub bytes: f64,
-    pub route: Route,
+    pub route: DeclaredRoute,
     /// The seconds before its first byte moves, and those from its last byte until it arrives.
     pub waits: [f64; 2],
 }
@@ -167,10 +165,10 @@ impl Estimate {
 
 /// A rate that one transfer on each of these routes cannot exceed together. The links at one distance from the routes'
 /// starts are a cut, and so are those at one distance from their ends; this is the narrowest such cut.
-pub fn cut_bandwidth(routes: &[Route]) -> f64 {
+pub fn cut_bandwidth(routes: &[DeclaredRoute]) -> f64 {
     let cut = |depth: usize, is_from_end: bool| {
         let mut seen = FxHashSet::default();
-        let added = |route: &Route| {
+        let added = |route: &DeclaredRoute| {
             let Some(last) = route.len().checked_sub(1) else { return LOOPBACK_BANDWIDTH };
             let (hop, link) = &route[if is_from_end { last.saturating_sub(depth) } else { last.min(depth) }];
             if link.medium == Medium::Unshared || seen.insert(Lane::of(*hop, link)) { link.bandwidth } else { 0.0 }
@@ -183,6 +181,7 @@ pub fn cut_bandwidth(routes: &[Route]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::network::topology::{Hop, LinkSpec};
 
     /// From one host of a switch to another, over links of 10B/s, with a latency of 1s in all.
     fn across_switch(from: usize, to: usize, bytes: f64) -> Transfer {

@@ -8,7 +8,9 @@ use crate::base::diagnostic::Outcome;
 use crate::base::units::Dimension;
 use crate::lang::value::group::{Members, Partition};
 use crate::lang::value::{Shape, Value};
-use crate::network::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, least_bandwidth, total_latency};
+use crate::network::topology::{
+    DeclaredRoute, Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, least_bandwidth, total_latency,
+};
 
 /// The declared network, which does not change during a run. All ranks here are world ranks.
 pub trait Layout {
@@ -17,7 +19,7 @@ pub trait Layout {
     fn site_name(&self, rank: u32) -> String;
 
     /// The links from one rank to another. The first bears the delays of any storage queue.
-    fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>>;
+    fn route(&mut self, from: u32, to: u32) -> Outcome<DeclaredRoute>;
 
     fn link_name(&self, link: u32) -> String;
 

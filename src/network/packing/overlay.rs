@@ -6,13 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::hashing::mix;
 use crate::network::sharing::Lane;
-use crate::network::topology::{Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, total_latency};
+use crate::network::topology::{DeclaredRoute, Hop, LOOPBACK_BANDWIDTH, LinkSpec, Medium, total_latency};
 
 /// A group of any size has about this many arcs, unless that would leave a rank fewer than [`FEWEST_CHILDREN`].
 const MOST_ARCS: usize = 4096;
 const FEWEST_CHILDREN: usize = 12;
-
-pub type Route = Vec<(Hop, LinkSpec)>;
 
 /// A possible edge of a tree, from a parent to its child. Its data goes the other way if the overlay is inward.
 pub struct Arc {
@@ -39,7 +37,11 @@ pub struct Overlay {
 
 impl Overlay {
     /// `route(from, to)` gives the links between two of the ranks, which have these `overheads`.
-    pub fn new(overheads: Vec<f64>, is_inward: bool, mut route: impl FnMut(u32, u32) -> Option<Route>) -> Overlay {
+    pub fn new(
+        overheads: Vec<f64>,
+        is_inward: bool,
+        mut route: impl FnMut(u32, u32) -> Option<DeclaredRoute>,
+    ) -> Overlay {
         let ranks = overheads.len() as u32;
         let (arcs, crossings, capacities) = (Vec::new(), Vec::new(), Vec::new());
         let mut overlay = Overlay { is_inward, arcs, starts: vec![0], crossings, capacities, overheads };
@@ -60,7 +62,7 @@ impl Overlay {
         overlay
     }
 
-    fn add_arc(&mut self, parent: u32, child: u32, route: &Route, numbers: &mut FxHashMap<Lane, u32>) {
+    fn add_arc(&mut self, parent: u32, child: u32, route: &DeclaredRoute, numbers: &mut FxHashMap<Lane, u32>) {
         let first = self.crossings.len();
         let mut new_lane = |capacity: f64| {
             // A link that is declared without bandwidth is used only where nothing else leads.
@@ -108,14 +110,14 @@ fn beginnings(route: &[(Hop, LinkSpec)]) -> impl Iterator<Item = u64> {
 /// A route through another rank's host is left out, since that rank can pass the data on over the same links. Half of
 /// the rest are the shortest, and half are spread over the different ways through the middle of the network. The first
 /// route of each length stays too, which joins the ranks of each host, cluster and site in a ring.
-fn worth_joining(parent: u32, mut routes: Vec<(u32, Route)>, most: usize) -> Vec<(u32, Route)> {
+fn worth_joining(parent: u32, mut routes: Vec<(u32, DeclaredRoute)>, most: usize) -> Vec<(u32, DeclaredRoute)> {
     let next = routes.first().map(|(child, _)| *child);
     // A route that ends on a bus is also the beginning of those that leave the bus by its gateway.
-    let ends_at_host = |route: &&Route| route.last().is_some_and(|(_, link)| link.medium != Medium::Shared);
+    let ends_at_host = |route: &&DeclaredRoute| route.last().is_some_and(|(_, link)| link.medium != Medium::Shared);
     let wholes = routes.iter().map(|(_, route)| route).filter(ends_at_host);
     let wholes: FxHashSet<u64> = wholes.filter_map(|route| beginnings(route).last()).collect();
     let passes_rank =
-        |route: &Route| beginnings(&route[..route.len().saturating_sub(1)]).any(|it| wholes.contains(&it));
+        |route: &DeclaredRoute| beginnings(&route[..route.len().saturating_sub(1)]).any(|it| wholes.contains(&it));
     // The route to the next rank makes sure that all can be reached.
     routes.retain(|(child, route)| !passes_rank(route) || Some(*child) == next);
     if routes.len() <= most {

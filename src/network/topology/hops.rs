@@ -40,6 +40,9 @@ impl Hop {
 
 pub type Route = Vec<Hop>;
 
+/// A route, with what each of its links is declared to be.
+pub type DeclaredRoute = Vec<(Hop, LinkSpec)>;
+
 pub fn total_latency<'l>(links: impl Iterator<Item = &'l LinkSpec>) -> f64 {
     links.fold(0.0, |latency, link| latency + link.latency)
 }

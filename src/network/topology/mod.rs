@@ -20,7 +20,7 @@ pub(super) mod wiring;
 pub use assembly::MAX_HOSTS;
 pub use builder::{Builder, ClusterSpec, Fabric, Reference};
 pub use graph::{Node, NodeKind};
-pub use hops::{Hop, Route, least_bandwidth, no_route, total_latency};
+pub use hops::{DeclaredRoute, Hop, Route, least_bandwidth, no_route, total_latency};
 pub(super) use host_costs::Memories;
 pub use host_costs::{Affine, CostsId, HostCosts, Piece};
 pub use names::{Naming, Target};

@@ -7,7 +7,9 @@ use super::{Progress, ProgressHook, Settings};
 use crate::base::arenas::{OnDemand, Slab, prefetch};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::lang::value::group::Members;
-use crate::network::topology::{Hop, HostCosts, HostSpec, LinkSpec, Piece, Placement, Topology, Varied, no_route};
+use crate::network::topology::{
+    DeclaredRoute, HostCosts, HostSpec, LinkSpec, Piece, Placement, Topology, Varied, no_route,
+};
 use crate::network::{MAX_PIECES, MessageId, Network, Refusal};
 use crate::ranks::{Job, Layout, MemoryWork, Runtime, Side, Ticket, Work, World};
 use crate::worlds::loggops;
@@ -307,7 +309,7 @@ impl Layout for Machine<'_> {
         self.seating.site_name(rank)
     }
 
-    fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
+    fn route(&mut self, from: u32, to: u32) -> Outcome<DeclaredRoute> {
         let Some(route) = self.network.route(self.node(from), self.node(to)) else {
             return Err(self.no_route(from, to));
         };

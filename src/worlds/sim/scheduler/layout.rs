@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::Outcome;
 use crate::lang::value::group::Members;
-use crate::network::topology::{Hop, LinkSpec};
+use crate::network::topology::{DeclaredRoute, Hop, LinkSpec};
 use crate::ranks::Layout;
 use crate::worlds::loggops::{Parameters, seconds};
 use crate::worlds::sim::machine::Seating;
@@ -23,7 +23,7 @@ impl Layout for EvenLayout<'_> {
     }
 
     /// A route is the sender's and the receiver's interface, the only resources that messages share under LogGOPS.
-    fn route(&mut self, from: u32, to: u32) -> Outcome<Vec<(Hop, LinkSpec)>> {
+    fn route(&mut self, from: u32, to: u32) -> Outcome<DeclaredRoute> {
         let (bandwidth, latency) = (self.parameters.bandwidth(), seconds(self.parameters.latency) / 2.0);
         let spec = LinkSpec { bandwidth, latency, ..LinkSpec::PLAIN };
         Ok(vec![(Hop::new(from, false), spec), (Hop::new(to, true), spec)])
