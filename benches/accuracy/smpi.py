@@ -57,8 +57,8 @@ def predictions(gcs: Path, topology: Path, folder: Path, cases: list[Case], lead
     # Its corrections stretch latencies, and a longer pause changes none of its times.
     build("smpicc", folder, 10 * lead)
     write_platform(gcs, topology, folder)
-    times = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-    overhead = median_of("overhead", times, topology) + median_of("sending", times, topology)
+    units = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+    overhead = median_of("overhead", units, topology) + median_of("sending", units, topology)
     common = ["smpi/host-speed:1Gf", *(f"smpi/{name}:0:{overhead}:0" for name in ["os", "ois", "or"])]
     written = [case for case in cases if case.program != RECORDED]
     results = {}

@@ -1,4 +1,4 @@
-//! How time and memory grow with ranks, with unmatched messages, and with the length of a run.
+//! How time and memory grow with ranks, with unmatched messages and with the length of a run, and what planning costs.
 
 use std::path::Path;
 
@@ -42,6 +42,15 @@ pub fn run(_scratch: &Path) -> Fallible<()> {
         let params = format!("-p workload=shuffle -p sites=4 -p hosts={hosts} -p rounds=1");
         let run = once(&mut gcs(&format!("simgrid/workloads.gcs --model tcp {params}")))?;
         println!("| {} | {} | {run} |", 4 * hosts, run.figure("messages")?);
+    }
+    println!();
+    table(&["a plan for", "256 ranks", "1,024 ranks"]);
+    for shape in ["torus", "sites"] {
+        for what in ["bcast", "allgather"] {
+            let plan =
+                |side| once(&mut gcs(&format!("scale/planning.gcs -p what={what} -p shape={shape} -p side={side}")));
+            println!("| {what}, {shape} | {} | {} |", plan(16)?, plan(32)?);
+        }
     }
     Ok(())
 }
