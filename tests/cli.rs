@@ -376,6 +376,13 @@ fn a_copy_of_a_topology_is_the_original() {
 }
 
 #[test]
+fn source_that_cannot_be_copied_says_so() {
+    let warning = "a copy will not compile";
+    assert_ends(&support::gcs(support::root(), &["doc", "--source", "choose_on_routes"]), 0, warning);
+    assert!(!checked_source("bcast").contains(warning));
+}
+
+#[test]
 fn copies_of_the_protocols_compile() {
     for name in ["barrier", "search", "until terminated"] {
         checked_source(name);

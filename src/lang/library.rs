@@ -26,6 +26,7 @@ const MODULE_ORDER: &[&str] = &[
     "gather",
     "allgather",
     "exchange",
+    "auto",
     "barrier",
     "search",
     "termination",

@@ -136,12 +136,13 @@ impl Manual {
         };
         let public: Vec<&str> = self.topics().map(|(_, entry)| entry.name).collect();
         let mut needed = IndexSet::from([first.name]);
-        let mut texts = Vec::new();
+        let (mut texts, mut is_portable) = (Vec::new(), true);
         while let Some(entry) =
             needed.get_index(texts.len()).and_then(|name| self.entries().find(|it| it.name == *name))
         {
             let mut names = Vec::new();
             entry.code.iter().for_each(|code| code.walk(&mut |expr| names.extend(name_of(expr))));
+            is_portable &= names.iter().all(|name| builtins::private(name).is_none());
             needed
                 .extend(self.entries().map(|it| it.name).filter(|name| names.contains(name) && !public.contains(name)));
             let comment = library::comment_above(&self.sources, entry.name_span, "#");
@@ -152,7 +153,8 @@ impl Manual {
         let (openmpi, own): (Vec<_>, Vec<_>) = texts.iter().partition(|(is_openmpi, _)| *is_openmpi);
         let heading = (!openmpi.is_empty()).then_some(OPENMPI_HEADING);
         let [own, openmpi] = [own, openmpi].map(|texts| texts.into_iter().map(|(_, text)| text.as_str()));
-        Ok(own.chain(heading).chain(openmpi).collect::<Vec<_>>().join("\n"))
+        let warning = (!is_portable).then_some(FOR_READING);
+        Ok(warning.into_iter().chain(own).chain(heading).chain(openmpi).collect::<Vec<_>>().join("\n"))
     }
 }
 
@@ -164,6 +166,8 @@ fn name_of(expr: &Expr) -> Option<&str> {
     if let Kind::Name(name) = &*expr.kind { Some(name) } else { None }
 }
 
+const FOR_READING: &str =
+    "# This is for reading: it calls built-ins that only the library has, so a copy will not compile.\n";
 const OPENMPI_HEADING: &str = "# ---- The rest serves `using: \"openmpi\"`. ----\n";
 
 const INTRODUCTION: &str = "\
