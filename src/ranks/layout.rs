@@ -21,6 +21,11 @@ pub trait Layout {
     /// The links from one rank to another. The first bears the delays of any storage queue.
     fn route(&mut self, from: u32, to: u32) -> Outcome<DeclaredRoute>;
 
+    /// Whether some of the members' messages to each other pass a storage queue.
+    fn uses_queue(&self, _members: &Members) -> bool {
+        false
+    }
+
     fn link_name(&self, link: u32) -> String;
 
     /// The seconds that the rank spends on each message.

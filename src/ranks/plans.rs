@@ -29,7 +29,8 @@ pub struct Plans {
 }
 
 impl Plans {
-    /// The record for the member at `position`, or `none` if the group is too large.
+    /// The record for the member at `position`, or `none` if the group is too large or uses a storage queue. A queue
+    /// takes time and money for each request, which a plan does not count.
     pub fn packed_trees(
         &mut self,
         arguments: &[Value],
@@ -42,6 +43,9 @@ impl Plans {
             return Ok(Value::None);
         }
         if !self.views.contains_key(&key) {
+            if layout.uses_queue(members) {
+                return Ok(Value::None);
+            }
             if self.messages > KEPT_MESSAGES {
                 *self = Plans::default();
             }

@@ -92,7 +92,8 @@ pub const RUN: &[Builtin] = &[
         Service::PackedTrees,
         "Plans trees that spread `size` from `root`, or else from every rank, to the `targets`, or else to all; or with \
          `inward`, that reduce it the other way. It gives this rank's part, `{ time, pieces, receives, sends }`, or \
-         `none` for more than 2048 ranks. [Packed collectives](packing.md#the-planner) explains it.",
+         `none` for more than 2048 ranks or through a storage queue. [Packed collectives](packing.md#the-planner) \
+         explains it.",
     ),
     service(
         "`spend_copying(size)`",
@@ -197,8 +198,8 @@ pub const PRIVATE: &[Builtin] = &[
     service(
         "`time_of_rounds(rounds)`",
         Service::TimeOfRounds,
-        "An estimate of the time of these rounds on the declared routes, or `none` if a route is missing. A round is \
-         `[sends, times, is_pipeline]`, and a send `[sender, one or more receivers, size]`.",
+        "An estimate of the time of these rounds on the declared routes, or `none` if a route is missing or passes a \
+         storage queue. A round is `[sends, times, is_pipeline]`, and a send `[sender, one or more receivers, size]`.",
     ),
     service(
         "`cut_bandwidth(inside)`",

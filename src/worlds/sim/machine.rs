@@ -328,6 +328,11 @@ impl Layout for Machine<'_> {
         Ok(route)
     }
 
+    fn uses_queue(&self, members: &Members) -> bool {
+        let first = self.node(members.world_rank(0));
+        members.world_ranks().any(|rank| self.network.queue_between(first, self.node(rank)).is_some())
+    }
+
     fn link_name(&self, link: u32) -> String {
         self.topology.link_name(link)
     }
