@@ -47,9 +47,6 @@ fn positions(ranks: &Value) -> Outcome<Vec<u32>> {
 
 /// `time_of_rounds(rounds)`
 pub fn time_of_rounds(rounds: &Value, members: &Members, layout: &mut dyn Layout, meter: &mut Meter) -> Outcome<Value> {
-    if layout.uses_queue(members) {
-        return Ok(Value::None);
-    }
     let mut estimate = Estimate::new(members.world_ranks().map(|rank| layout.overhead(rank)).collect());
     for round in rounds.items(ROLE)?.iter() {
         let round = round.items(ROLE)?;

@@ -198,8 +198,8 @@ pub const PRIVATE: &[Builtin] = &[
     service(
         "`time_of_rounds(rounds)`",
         Service::TimeOfRounds,
-        "An estimate of the time of these rounds on the declared routes, or `none` if a route is missing or passes a \
-         storage queue. A round is `[sends, times, is_pipeline]`, and a send `[sender, one or more receivers, size]`.",
+        "An estimate of the time of these rounds on the declared routes, or `none` if a route is missing. A round is \
+         `[sends, times, is_pipeline]`, and a send `[sender, one or more receivers, size]`.",
     ),
     service(
         "`cut_bandwidth(inside)`",
