@@ -179,6 +179,10 @@ impl Diagnostic {
         self.0.labels.iter_mut().map(|(span, _)| span)
     }
 
+    pub fn labels_mut(&mut self) -> &mut [(Span, String)] {
+        &mut self.0.labels
+    }
+
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|(span, _)| *span)
     }

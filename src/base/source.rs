@@ -32,6 +32,8 @@ pub struct SourceFile {
     pub is_library: bool,
     /// If `text` is only one line of a recording: the number of lines above it.
     pub lines_above: Option<usize>,
+    /// If `text` is a line of a recorded program: what the program did there.
+    pub call: Option<Call>,
     /// Whether it is a file of a recording, whose text is not held. Its offsets count lines instead of bytes.
     counts_lines: bool,
 }
@@ -71,6 +73,22 @@ pub struct Mark {
     pub line: u32,
 }
 
+/// A line in the source of a recorded program.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+    pub text: String,
+    pub call: Call,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    /// The name of the recorded line in lower case, such as `mpi_send`, or `cpu` for the work before the call.
+    pub action: String,
+    pub function: String,
+}
+
 /// Leaves offsets for the source, and for the recorded lines that reports quote.
 pub const MAX_RECORDED_LINES: u64 = 3_000_000_000;
 
@@ -87,7 +105,15 @@ pub struct Sources {
 impl Sources {
     pub fn add(&mut self, name: String, text: String, is_library: bool) -> &SourceFile {
         let start = self.free_offset();
-        self.files.push(SourceFile { name, text, start, is_library, lines_above: None, counts_lines: false });
+        self.files.push(SourceFile {
+            name,
+            text,
+            start,
+            is_library,
+            lines_above: None,
+            call: None,
+            counts_lines: false,
+        });
         &self.files[self.files.len() - 1]
     }
 
@@ -108,6 +134,7 @@ impl Sources {
                 start,
                 is_library: false,
                 lines_above: None,
+                call: None,
                 counts_lines: true,
             });
             start += lines as usize;
@@ -129,10 +156,11 @@ impl Sources {
     }
 
     /// Adds line `number` of a file that is too large to hold.
-    pub fn add_line(&mut self, name: String, number: u32, text: String) -> &SourceFile {
+    pub fn add_line(&mut self, name: String, number: u32, text: String, call: Option<Call>) -> &SourceFile {
         let index = self.files.len();
         self.add(name, text, false);
         self.files[index].lines_above = Some(number as usize - 1);
+        self.files[index].call = call;
         &self.files[index]
     }
 

@@ -4,10 +4,12 @@ mod backend;
 mod calibrate;
 mod completions;
 mod example;
+mod exec;
 mod expectations;
 mod explore;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod interrupt;
 mod options;
 mod progress;
 mod record;
@@ -75,6 +77,11 @@ enum Command {
     /// Run an MPI program on this host, and record it for `gcs replay`
     #[command(after_help = "Example:\n  gcs record -o run -- mpirun -n 16 --oversubscribe ./app")]
     Record(record::Arguments),
+    /// Run an MPI program on this host as if on a simulated network, and report its time
+    #[command(
+        after_help = "Example:\n  gcs exec --topology std:wide_area --explain -- mpirun -n 16 --oversubscribe ./app"
+    )]
+    Exec(exec::Arguments),
     /// Simulate a recorded run, and report its time
     #[command(after_help = "Example:\n  gcs replay trace.txt --topology std:wide_area --using bcast=hierarchical")]
     Replay(replay::Arguments),
@@ -166,6 +173,7 @@ impl Command {
             Command::Run { file, options } => run::run(file, options, out),
             Command::Example(arguments) => example::run(arguments, out),
             Command::Record(arguments) => return Ok(record::run(arguments)),
+            Command::Exec(arguments) => exec::run(arguments, out),
             Command::Replay(arguments) => replay::run(arguments, out),
             Command::Sweep(arguments) => sweep::run(arguments, out),
             Command::Merge(arguments) => sweep::merge::run(arguments, out),

@@ -12,13 +12,19 @@ use crate::formats::traces::recording::Survey;
 use crate::tools::capture::{self, Capture};
 
 #[derive(clap::Args)]
+pub struct CompilerOption {
+    /// The C compiler of the MPI that the program uses [default: the launcher's, such as mpicc.mpich for mpirun.mpich, or else mpicc]
+    #[arg(long, value_name = "COMMAND")]
+    pub mpicc: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
 pub struct Arguments {
     /// A new or empty folder for the recording
     #[arg(short, long, value_name = "FOLDER")]
     output: PathBuf,
-    /// The C compiler of the MPI that the program uses [default: the launcher's, such as mpicc.mpich for mpirun.mpich, or else mpicc]
-    #[arg(long, value_name = "COMMAND")]
-    mpicc: Option<PathBuf>,
+    #[command(flatten)]
+    compiler: CompilerOption,
     /// What starts the program on this host, such as mpirun -n 16 ./app
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -41,11 +47,12 @@ pub fn run(arguments: &Arguments) -> ExitCode {
     code.into()
 }
 
-fn launch(Arguments { output, mpicc, command }: &Arguments) -> Outcome<ExitStatus> {
-    let capture = Capture::prepare(command, mpicc.as_deref(), output)?;
+fn launch(Arguments { output, compiler, command }: &Arguments) -> Outcome<ExitStatus> {
+    capture::check_unused(output)?;
+    let capture = Capture::prepare(command, compiler.mpicc.as_deref())?;
     // Ctrl-C reaches the command too. This process stays, to say what has been recorded.
     let _ = ctrlc::set_handler(|| {});
-    capture.launch()
+    capture.record(output)
 }
 
 /// The exit code as a shell reports it: 128 plus the signal's number for a killed process.
@@ -68,12 +75,16 @@ fn report(folder: &Path) -> bool {
 
 fn summarise(folder: &Path) -> Outcome<()> {
     let survey = Survey::of(folder)?;
+    capture::symbols::save(&survey, folder)?;
     let time = |seconds| show_rounded(Dimension::TIME, seconds, 3);
     let (ranks, calls) = (counted(survey.files.len(), "rank"), counted(survey.calls, "call"));
     let mut line =
         format!("recorded {ranks} in {}: {calls}, {} of CPU time", folder.display(), time(survey.cpu_seconds));
     if survey.has_notable_spin() {
         line += &format!(", and {} in polling loops, which is left out", time(survey.spin_seconds));
+    }
+    if survey.has_notable_sleep() {
+        line += &format!("; {} of sleep is left out, which `gcs exec` would count", time(survey.slept_seconds));
     }
     let _ = writeln!(std::io::stderr(), "{line}");
     tell(survey.left_out_calls());

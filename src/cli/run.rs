@@ -22,7 +22,7 @@ pub struct ReportOptions {
     pub explain: bool,
     /// Print the report as one JSON object
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Leave `finish` and `links` out of the JSON
     #[arg(long, requires = "json")]
     pub brief: bool,
@@ -77,6 +77,15 @@ impl ReportOptions {
         self.explain || self.paths().next().is_some()
     }
 
+    /// Checks the output files, and has the simulation keep what they need.
+    pub fn apply_to(&self, Simulation { program, settings }: &mut Simulation) -> Outcome<()> {
+        settings.keeps_history = self.needs_history();
+        files::check_reports(
+            self.paths(),
+            &program.code.inputs().chain(settings.hostfile.as_deref()).collect::<Vec<_>>(),
+        )
+    }
+
     /// Checks the output files, has `simulate` run the simulation under a progress line, and delivers the report.
     pub fn run(
         &self,
@@ -84,12 +93,9 @@ impl ReportOptions {
         simulate: impl FnOnce(&Simulation, Option<ProgressHook>) -> Result<Report, Error>,
         out: &mut impl Write,
     ) -> std::io::Result<Exit> {
-        let inputs: Vec<&Path> =
-            simulation.program.code.inputs().chain(simulation.settings.hostfile.as_deref()).collect();
-        if let Err(error) = files::check_reports(self.paths(), &inputs) {
+        if let Err(error) = self.apply_to(&mut simulation) {
             return Ok(refuse(&error.into()));
         }
-        simulation.settings.keeps_history = self.needs_history();
         let line = ProgressLine::new();
         let outcome = simulate(&simulation, Some(&|progress| line.update(&progress)));
         drop(line);

@@ -85,6 +85,9 @@ impl<W: World> Runtime<'_, W> {
         if self.bodies.any() {
             self.announce_mail(id);
         }
+        if self.playback.is_some() {
+            self.note_mail(id);
+        }
         self.messages.make_available(id, &mut self.roster);
         self.deliver_matches()
     }

@@ -10,7 +10,7 @@
 //! | `waits` | sleeping, computing and awaiting |
 //! | `delivery` | a message's way from `send` to `recv` |
 //! | `supervision` | `search` and `until terminated` |
-//! | `jobs`, `remote` | what only the LogGOPS model and the MPI backend need |
+//! | `jobs`, `remote`, `mail` | what only the LogGOPS model, the MPI backend and a replay's driver need |
 //!
 //! What only looks on, [`observers`] and [`findings`], gets a [`View`] and cannot change the run.
 
@@ -23,6 +23,7 @@ mod layout;
 mod lifecycle;
 pub mod log;
 mod lookahead;
+mod mail;
 mod messages;
 mod observers;
 mod plans;

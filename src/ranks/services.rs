@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::blocks::agreements::Proposal;
 use super::observers::Event;
 use super::tasks::{ActivityId, Thread};
-use super::{MemoryWork, Runtime, World, blocks, estimates, layout};
+use super::{MemoryWork, Runtime, World, blocks, estimates, layout, playback};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
 use crate::lang::builtins::Service;
@@ -107,6 +107,14 @@ impl<W: World> Runtime<'_, W> {
                 self.playback.iter_mut().for_each(|playback| playback.end_action(rank, number));
                 Value::None
             }
+            Service::Answer => self.answer(id, first).map(|()| Value::None)?,
+            Service::RecordedLine => {
+                let line = arguments[0].clone();
+                playback::swap_line(self.tasks[id].thread(), &line)
+            }
+            Service::Peek => self.peek(id, first)?,
+            Service::AwaitMail => return self.await_mail(id, first),
+            Service::Progress => self.progress(id, first)?,
             Service::EagerLimit => Value::Quantity(Dimension::DATA, self.world.eager_limit(rank)),
             Service::TimeOfRounds => {
                 estimates::time_of_rounds(&arguments[0], &scope.members, self.world.layout(), &mut self.meter)?

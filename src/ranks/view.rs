@@ -1,6 +1,6 @@
 //! A look at a runtime that changes nothing, for observers and reports, and the user's line behind each activity.
 
-use super::messages::Messages;
+use super::messages::{Messages, Pattern};
 use super::playback::RecordedPlaces;
 use super::roster::Roster;
 use super::tasks::{ActivityId, Doing, Tasks, Thread};
@@ -43,6 +43,9 @@ impl View<'_> {
     /// which some task above it knows.
     pub fn place_of_activity(&self, id: ActivityId) -> Option<Span> {
         let activity = &self.tasks[id];
+        if self.is_in_background(id) {
+            return None;
+        }
         let own = activity.thread.is_none().then(|| self.user_instruction(activity.address)).flatten();
         own.or_else(|| self.recorded_place(id))
             .or_else(|| self.tasks.threads_outward(id).find_map(|thread| thread.user_place(self.code)))
@@ -54,6 +57,26 @@ impl View<'_> {
             Some(playback) => playback.place_of_message(id),
             None => self.user_instruction(self.messages[id].address),
         }
+    }
+
+    /// Whether it is a task of a replay's driver that stands for no recorded line, such as the server of a window.
+    pub fn is_in_background(&self, id: ActivityId) -> bool {
+        self.playback.is_some() && self.tasks[id].thread.as_ref().is_some_and(|thread| thread.origin.is_none())
+    }
+
+    /// What a receive or a wait for mail asks for. None for any message at all.
+    pub fn wanted_by(&self, id: ActivityId) -> Option<Pattern> {
+        match self.tasks[id].doing {
+            Doing::Mail => self.playback?.awaited_mail(self.tasks[id].rank, id),
+            _ => Some(self.messages.pattern_of(id)),
+        }
+    }
+
+    /// `file:line:column`, or `file:line` in a replay.
+    pub fn name_of(&self, place: Span) -> String {
+        let line = self.code.sources.mark_at(place).zip(self.code.recording.as_ref());
+        let line = line.and_then(|(mark, recording)| recording.source_line(mark));
+        line.map_or_else(|| self.code.sources.place(place), |it| format!("{}:{}", it.file, it.line))
     }
 
     /// The line of the recording behind an activity. None unless one is being replayed.

@@ -16,7 +16,7 @@ use crate::ranks::findings::precision;
 
 /// The value as a handle that `rank` has started. `role` names the operation in errors.
 #[inline]
-fn own_handle<'v>(value: &'v Value, rank: u32, role: &str) -> Outcome<&'v Handle> {
+pub(super) fn own_handle<'v>(value: &'v Value, rank: u32, role: &str) -> Outcome<&'v Handle> {
     match value {
         Value::Handle(handle) if handle.rank == rank => Ok(handle),
         Value::Handle(handle) => Err(Diagnostic::error(format!("this handle belongs to rank {}", handle.rank))

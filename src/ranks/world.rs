@@ -100,6 +100,11 @@ pub trait World: Sized {
         f64::INFINITY
     }
 
+    /// A time before which no message can leave or reach the rank, whatever the other ranks do.
+    fn quiet_until(&mut self, _rank: u32) -> f64 {
+        self.now()
+    }
+
     /// A hint that has no effect on results: `ends(n)` guesses a sender and a receiver that are n steps away.
     fn fetch_for_sends(&self, _ends: impl Fn(usize) -> Option<[u32; 2]>) {}
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use crate::base::diagnostic::clipped;
-use crate::base::source::{Sources, Span};
+use crate::base::source::{Call, Sources, Span};
 
 const LONGEST_LINE: usize = 240;
 const LONGEST_EXCERPT: usize = 100;
@@ -17,6 +17,8 @@ pub struct Place {
     file: String,
     line: usize,
     text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<String>,
 }
 
 /// The source line that a figure in a report is attributed to.
@@ -24,14 +26,20 @@ pub struct Place {
 pub struct Origin {
     /// `file:line`, or None for what no line has caused.
     pub place: Option<String>,
-    /// In a replay, the figure covers all lines with this action, and `place` is the first of them.
+    /// In a replay without a `function`, the figure covers all lines with this action, and `place` is the first of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<String>,
+    /// The function of a recorded program in whose source `place` lies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
 }
 
 impl Display for Origin {
     fn fmt(&self, out: &mut Formatter) -> Result {
-        out.write_str(self.action.as_deref().or(self.place.as_deref()).unwrap_or("before the program"))
+        match self {
+            Origin { place: Some(place), function: Some(function), .. } => write!(out, "{place} in {function}"),
+            _ => out.write_str(self.action.as_deref().or(self.place.as_deref()).unwrap_or("before the program")),
+        }
     }
 }
 
@@ -39,6 +47,7 @@ impl Display for Origin {
 enum Key<'s> {
     Line(&'s str, usize),
     Action(String),
+    Call(&'s str, usize, &'s Call),
 }
 
 /// Numbers the lines in the order in which they are first asked for.
@@ -65,21 +74,37 @@ impl<'s> Places<'s> {
         Some(*self.numbers.entry(span).or_insert_with(|| {
             let file = self.sources.file(span);
             let line = file.line_and_column(span).0;
-            let entry = self.lines.entry(match self.by_action && file.lines_above.is_some() {
-                true => Key::Action(self.sources.text(span).to_lowercase()),
-                false => Key::Line(&file.name, line),
+            let entry = self.lines.entry(match &file.call {
+                Some(call) => Key::Call(&file.name, line, call),
+                None if self.by_action && file.lines_above.is_some() => {
+                    Key::Action(self.sources.text(span).to_lowercase())
+                }
+                None => Key::Line(&file.name, line),
             });
             let (number, text) = (entry.index() as u32, file.lines_around(Span { end: span.start, ..span }).trim());
-            entry.or_insert_with(|| Place { file: file.name.clone(), line, text: clipped(text, LONGEST_LINE) });
+            entry.or_insert_with(|| {
+                let is_work = file.call.as_ref().is_some_and(|call| call.action == "cpu");
+                let text = clipped(&[if is_work { "the work before " } else { "" }, text].concat(), LONGEST_LINE);
+                Place {
+                    file: file.name.clone(),
+                    line,
+                    text,
+                    function: file.call.as_ref().map(|it| it.function.clone()),
+                }
+            });
             number
         }))
     }
 
     pub fn origin(&self, number: Option<u32>) -> Origin {
         let found = number.and_then(|number| self.lines.get_index(number as usize));
-        found.map_or_else(Origin::default, |(key, Place { file, line, .. })| Origin {
+        found.map_or_else(Origin::default, |(key, Place { file, line, function, .. })| Origin {
             place: Some(format!("{file}:{line}")),
-            action: if let Key::Action(action) = key { Some(action.clone()) } else { None },
+            action: match key {
+                Key::Action(action) | Key::Call(_, _, Call { action, .. }) => Some(action.clone()),
+                Key::Line(..) => None,
+            },
+            function: function.clone(),
         })
     }
 

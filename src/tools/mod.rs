@@ -3,6 +3,7 @@
 pub mod calibrate;
 pub mod capture;
 pub mod catalogue;
+pub mod exec;
 pub mod explore;
 pub mod files;
 pub mod manual;

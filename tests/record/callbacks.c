@@ -50,9 +50,9 @@ int main(int argc, char **argv) {
     int key;
     begin(&argc, &argv);
     MPI_Comm_create_keyval(on_copy, on_delete, &key, NULL);
-    MPI_Comm_dup(WORLD, &first), says("communicator 2 0 1\nMPI_Comm_dup 0");
+    MPI_Comm_dup(WORLD, &first), says("MPI_Comm_dup 0\ncommunicator 2 0 1\nparent 0");
     MPI_Comm_set_attr(first, key, NULL);
-    MPI_Comm_dup(first, &second), says("communicator 3 0 1\nMPI_Comm_dup 2");
+    MPI_Comm_dup(first, &second), says("MPI_Comm_dup 2\ncommunicator 3 0 1\nparent 2");
     MPI_Comm_free(&second);
     MPI_Comm_create_errhandler(on_error, &handler);
     MPI_Comm_set_errhandler(first, handler);

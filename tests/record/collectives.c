@@ -60,42 +60,63 @@ static void communicators(void) {
     MPI_Group group;
     MPI_Request request;
     MPI_Comm_split(WORLD, rank % 2, -rank, &half);
-    says("communicator 2 %d %d\nMPI_Comm_split 0", rank % 2 + 2, rank % 2);
-    MPI_Comm_dup(half, &copy), says("communicator 3 %d %d\nMPI_Comm_dup 2", rank % 2 + 2, rank % 2);
+    says("MPI_Comm_split 0\ncommunicator 2 %d %d\nparent 0", rank % 2 + 2, rank % 2);
+    MPI_Comm_dup(half, &copy), says("MPI_Comm_dup 2\ncommunicator 3 %d %d\nparent 2", rank % 2 + 2, rank % 2);
     MPI_Sendrecv_replace(in, 1, MPI_INT, rank / 2, 0, rank / 2, 0, copy, MPI_STATUS_IGNORE);
     says("MPI_Sendrecv_replace 3 %d 0 4 %d 0", rank / 2, rank / 2);
     MPI_Comm_free(&copy);
     MPI_Cart_create(WORLD, 2, (int[]){2, 2}, (int[]){0, 0}, 0, &grid);
-    says("communicator 4 0 1 2 3\nMPI_Cart_create 0");
-    MPI_Cart_sub(grid, (int[]){0, 1}, &row), says("communicator 5 %d %d\nMPI_Cart_sub 4", rank & 2, (rank & 2) + 1);
+    says("MPI_Cart_create 0\ncommunicator 4 0 1 2 3\nparent 0");
+    MPI_Cart_sub(grid, (int[]){0, 1}, &row), says("MPI_Cart_sub 4\ncommunicator 5 %d %d\nparent 4", rank & 2, (rank & 2) + 1);
+    MPI_Neighbor_allgather(out, 3, MPI_INT, in, 3, MPI_INT, grid);
+    says("MPI_Neighbor_allgather 4 2 %d %d %d 12 %d 12", rank ^ 2, rank ^ 1, rank ^ 2, rank ^ 1);
     MPI_Bcast(out, 1, MPI_INT, 1, row), says("MPI_Bcast 5 1 4");
     MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    says("communicator 6 0 1 2 3\nMPI_Comm_split_type 0");
-    MPI_Comm_idup(node, &later, &request), says("communicator 7 0 1 2 3\nMPI_Comm_idup 3 6");
+    says("MPI_Comm_split_type 0\ncommunicator 6 0 1 2 3\nparent 0");
+    MPI_Comm_idup(node, &later, &request), says("MPI_Comm_idup 3 6\ncommunicator 7 0 1 2 3\nparent 6");
     MPI_Wait(&request, MPI_STATUS_IGNORE), says("MPI_Wait 3");
     MPI_Barrier(later), says("MPI_Barrier 7");
     MPI_Barrier(MPI_COMM_SELF), says("MPI_Barrier 1");
     MPI_Comm_group(WORLD, &group);
     MPI_Group_incl(group, 1, (int[]){0}, &group);
-    MPI_Comm_create(WORLD, group, &first), says(rank ? "MPI_Comm_create 0" : "communicator 8 0\nMPI_Comm_create 0");
+    MPI_Comm_create(WORLD, group, &first), says(rank ? "MPI_Comm_create 0" : "MPI_Comm_create 0\ncommunicator 8 0\nparent 0");
+}
+
+/* Ranks 0 and 1 are one side, and ranks 2 and 3 the other. Gives the number of the last communicator. */
+static int sides(int last) {
+    const int first = rank & 2;
+    MPI_Comm half, between;
+    MPI_Comm_split(WORLD, rank / 2, 0, &half);
+    says("MPI_Comm_split 0\ncommunicator %d %d %d\nparent 0", ++last, first, first + 1);
+    MPI_Intercomm_create(half, 0, WORLD, 2 - first, 0, &between), says("MPI_Gather %d 0 4", last);
+    if (rank == first) says("MPI_Sendrecv 0 %d 0 8 %d 0", 2 - first, 2 - first);
+    says("MPI_Bcast %d 0 8\ncommunicator %d 0 1 2 3\nparent", last, last + 1), last++;
+    MPI_Sendrecv_replace(in, 1, MPI_INT, rank % 2, 0, MPI_ANY_SOURCE, 0, between, MPI_STATUS_IGNORE);
+    says("MPI_Sendrecv_replace %d %d 0 4 any 0 %d 0", last, rank ^ 2, rank ^ 2);
+    MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, between), says("MPI_Alltoallv %d %s", last, first ? "4 4 0 0" : "0 0 4 4");
+    MPI_Bcast(out, 2, MPI_INT, rank == 3 ? MPI_ROOT : rank == 2 ? MPI_PROC_NULL : 1, between);
+    if (rank != 2) says("communicator %d 3 0 1\nparent %d\nMPI_Bcast %d 0 8", last + 1, last, last + 1), last++;
+    return last;
+}
+
+static void one_sided(int number) {
+    int *exposed, value;
+    MPI_Win window;
+    MPI_Win_allocate(4 * sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &exposed, &window);
+    says("MPI_Win_allocate 0\ncommunicator %d 0 1 2 3\nparent 0\nwindow %d", number, number);
+    MPI_Win_fence(0, window), says("MPI_Win_fence %d", number);
+    MPI_Put(&rank, 1, MPI_INT, 3 - rank, 0, 1, MPI_INT, window), says("MPI_Put %d %d 4 0", number, 3 - rank);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, window), says("MPI_Win_fence %d", number);
+    check(*exposed == 3 - rank);
+    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window), says("MPI_Win_lock %d 1 shared", number);
+    MPI_Get(in, 2, MPI_INT, 1, 0, 2, MPI_INT, window), says("MPI_Get %d 1 0 8", number);
+    MPI_Fetch_and_op(&rank, &value, MPI_INT, 1, 3, MPI_SUM, window), says("MPI_Fetch_and_op %d 1 4 4", number);
+    MPI_Win_unlock(1, window), says("MPI_Win_unlock %d 1", number);
+    MPI_Win_free(&window), says("MPI_Win_free %d", number);
 }
 
 static void unsupported(void) {
-    MPI_Comm half, between;
-    MPI_Win window;
     MPI_File file;
-    MPI_Comm_split(WORLD, rank / 2, 0, &half);
-    says("communicator %d %d %d\nMPI_Comm_split 0", rank ? 8 : 9, rank & 2, (rank & 2) + 1);
-    MPI_Intercomm_create(half, 0, WORLD, rank < 2 ? 2 : 0, 0, &between), says("unsupported MPI_Intercomm_create");
-    MPI_Barrier(between), says("unsupported MPI_Barrier on an inter-communicator");
-    int *exposed;
-    MPI_Win_allocate(4 * sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &exposed, &window);
-    says("unsupported MPI_Win_allocate");
-    MPI_Win_fence(0, window), says("unsupported MPI_Win_fence");
-    MPI_Put(&rank, 1, MPI_INT, 3 - rank, 0, 1, MPI_INT, window), says("unsupported MPI_Put");
-    MPI_Win_fence(0, window), says("unsupported MPI_Win_fence");
-    check(*exposed == 3 - rank);
-    MPI_Win_free(&window), says("unsupported MPI_Win_free");
     MPI_File_open(WORLD, "written", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
     MPI_File_write_at_all(file, 4 * rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
@@ -108,6 +129,7 @@ int main(int argc, char **argv) {
     varying();
     non_blocking();
     communicators();
+    one_sided(sides(rank ? 7 : 8) + 1);
     unsupported();
     return end();
 }

@@ -3,36 +3,19 @@
 # Usage: mpi.sh PATH_OF_GCS
 # For MPICH: MPICC=mpicc.mpich MPIRUN=mpirun.mpich MPIFORT=mpifort.mpich PYTHON= mpi.sh PATH_OF_GCS
 set -Eeuo pipefail
-gcs=$(realpath "$1")
 here=$(realpath "$(dirname "$0")")
-mpicc=${MPICC:-mpicc}
-mpifort=${MPIFORT-mpifort}
-python=${PYTHON-/usr/bin/python3}
-read -ra mpirun <<<"${MPIRUN:-mpirun --allow-run-as-root --oversubscribe}"
-folder=$(mktemp -d)
-trap 'rm -r "$folder"' EXIT
-trap 'echo "$0: line $LINENO failed" >&2; cat out err >&2' ERR
-cd "$folder"
-export XDG_CACHE_HOME=$folder/cache
+# shellcheck source=tests/record/setup.sh
+source "$here/setup.sh" "$1"
 
-# Each leaves its output in `out` and `err`, and has to exit with STATUS, which is a pattern.
-expect() { # STATUS ARGUMENTS...
-  local status=0
-  "$gcs" "${@:2}" >out 2>err || status=$?
-  [[ $status =~ ^($1)$ ]]
-}
 record() { # STATUS FOLDER RANKS PROGRAM...
   expect "$1" record -o "$2" --mpicc "$mpicc" -- "${mpirun[@]}" -n "$3" "${@:4}"
-}
-report_has() { # CONDITION
-  python3 -c "import json; report = json.load(open('out')); assert $1, report"
 }
 only_warns_of_polls() {
   awk '/^warning/ && !/polling loops|depend on timing/ { exit 1 }' err
 }
 has_expected_lines() { # FOLDER RANKS
   for ((rank = 0; rank < $2; rank++)); do
-    grep -Ev '^(cpu |spin |choice$)' "$1/rank-$rank.txt" | diff "expected-$rank.txt" -
+    grep -Ev '^(cpu |spin |slept |at |site |object |choice$)' "$1/rank-$rank.txt" | diff "expected-$rank.txt" -
   done
 }
 
@@ -56,9 +39,9 @@ built=$(stat -c '%n %i' cache/gcs/*)
 
 record 0 collectives.run 4 ./collectives
 has_expected_lines collectives.run 4
-grep -q 'MPI_Put: 4 times' err
+grep -q 'MPI_File_open: 4 times' err
 expect 0 replay collectives.run --topology std:wide_area --eager-limit 0
-grep -q 'MPI_Barrier on an inter-communicator' err
+grep -q 'the prediction leaves out MPI_File_close, MPI_File_open, MPI_File_write_at_all$' err
 test "$built" = "$(stat -c '%n %i' cache/gcs/*)"
 
 record 0 callbacks.run 2 ./callbacks
@@ -69,9 +52,11 @@ test "$(grep ^warning err)" = 'warning: the prediction leaves out MPI_Send that 
 # Calls with nothing to wait for are polling within a polling loop, and the 9us of those after it are work.
 record 0 idle.run 2 ./polls idle
 printf '%s\n' 'MPI_Irecv 1 0 1 0' spin 'MPI_Test 1' 'cpu 9000' MPI_Finalize >expected
-sed -E '1,2d; s/^spin [0-9]+000$/spin/' idle.run/rank-0.txt | diff expected -
+sed -E '1,2d; /^(at|site|object) /d; s/^spin [0-9]+000$/spin/' idle.run/rank-0.txt | diff expected -
 expect 0 replay idle.run
 grep -q 'of CPU time in polling loops' err
+record 0 steps.run 1 ./polls steps
+test "$(grep -E '^(cpu|spin)' steps.run/rank-0.txt)" = 'cpu 3000000'
 for other in work call target; do
   record 0 "$other.run" 2 ./polls "$other"
   expect 0 replay "$other.run"

@@ -1,5 +1,5 @@
 /* Rank 0 tests a receive until its message comes. The argument says what it does between its tests: `idle` calls that
- * have nothing to wait for, `work`, a `call`, or a poll with another `target`. */
+ * have nothing to wait for, `work`, a `call`, or a poll with another `target`. With `steps`, it polls in vain. */
 #define _GNU_SOURCE
 
 #include <mpi.h>
@@ -9,11 +9,11 @@
 #include <time.h>
 #include <unistd.h>
 
-/* The recorder reads this in place of the CPU time, so that its figures are exact. Link with -rdynamic. */
+/* The recorder reads this in place of its two clocks, so that its figures are exact. Link with -rdynamic. */
 static long long nanoseconds;
 
 int clock_gettime(clockid_t clock, struct timespec *time) {
-    if (clock != CLOCK_PROCESS_CPUTIME_ID) return (int)syscall(SYS_clock_gettime, clock, time);
+    if (clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_MONOTONIC_RAW) return (int)syscall(SYS_clock_gettime, clock, time);
     *time = (struct timespec){nanoseconds / 1000000000, nanoseconds % 1000000000};
     return 0;
 }
@@ -51,11 +51,21 @@ static void poll(const char *between) {
     MPI_Request_free(&inactive);
 }
 
+/* 1000 steps of 3us. */
+static void work_in_steps(void) {
+    for (int step = 0, found; step < 1000; step++) {
+        nanoseconds += 3000;
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    }
+}
+
 int main(int argc, char **argv) {
     int rank;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank == 0) {
+    if (strcmp(argv[1], "steps") == 0) {
+        work_in_steps();
+    } else if (rank == 0) {
         poll(argv[1]);
     } else {
         while (remove(argv[1]) != 0) continue;

@@ -3,24 +3,31 @@
 mod ledger;
 pub mod merge;
 mod output;
+mod source;
 mod subject;
 mod swept;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use ledger::Ledger;
 use output::OutputOptions;
+use source::Source;
 use subject::Subject;
 use swept::SweptOptions;
 
+use super::interrupt::{self, STOP};
 use super::progress::ProgressLine;
+use super::record::CompilerOption;
+use super::replay::PhaseOption;
 use super::{Exit, options, refuse, tell};
 use crate::Error;
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
+use crate::tools::exec::{Execution, Output};
 use crate::tools::files;
+use crate::tools::sweep::launches::Launches;
 use crate::tools::sweep::row::Rows;
 use crate::tools::sweep::runner::{Simulator, run_all};
 use crate::tools::sweep::shard::Shard;
@@ -29,17 +36,23 @@ use crate::tools::sweep::store::{Header, Results, write_line};
 pub const HELP: &str = "\
 Each option of `gcs run` takes a list (ring,tree) or a range (1..8, 0..0.8+0.2, 1kB..1MB*4).
 
-Example:
-  gcs sweep broadcast.gcs -n 2..8*2 -p bytes=1kB,1MB --model flow,tcp --csv times.csv";
+Examples:
+  gcs sweep broadcast.gcs -n 2..8*2 -p bytes=1kB,1MB --model flow,tcp --csv times.csv
+  gcs sweep -n 1..16*2 -p size=100,400 --topology std:infiniband -- mpirun -n {n} ./app {size}";
 const AUTO: &str = "auto";
-
-/// Set by Ctrl-C or a failure, to abort the runs in progress.
-static STOP: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .gcs file, or a trace as for `gcs replay`
-    file: PathBuf,
+    /// A .gcs file, a trace as for `gcs replay`, or a folder with a recording for each number of ranks
+    #[arg(required_unless_present = "command")]
+    file: Option<PathBuf>,
+    /// In place of a file, an MPI program to run as `gcs exec` does, with {n} and {PARAM} for each point's values
+    #[arg(last = true, conflicts_with = "file")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    compiler: CompilerOption,
+    #[command(flatten)]
+    phase: PhaseOption,
     #[command(flatten)]
     swept: SweptOptions,
     /// Run each point with this many seeds, counting from --seed
@@ -70,19 +83,35 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> std::io::Result<Exit>
 
 /// Runs the sweep. The outer `Err` is bad input, found before any run; the inner one is a failure to print.
 fn sweep(arguments: &Arguments, out: &mut impl Write) -> Result<std::io::Result<Exit>, Error> {
-    let plan = arguments.swept.plan(&arguments.zip, arguments.seeds)?;
-    let subject = Subject::compile(&arguments.file, &plan)?;
+    let plan_with = |ranks: Option<String>| arguments.swept.plan(&arguments.zip, arguments.seeds, ranks.as_deref());
+    let phase = arguments.phase.phase.as_ref();
+    let (name, source) = match arguments.file() {
+        Some(file) => (file.to_path_buf(), Source::open(file, phase)?),
+        None => {
+            let (command, mpicc) = (&arguments.command, arguments.compiler.mpicc.as_deref());
+            let execution =
+                Execution { command, mpicc, recording: None, phase, output: Output::Dropped, interrupt: &STOP };
+            let (name, stand_in) = (execution.title(), execution.stand_in());
+            (name, Source::Command(Launches::new(execution, &plan_with(None)?)?, stand_in))
+        }
+    };
+    let plan = plan_with(source.ranks())?;
+    let subject = Subject::compile(&name, source, &plan)?;
     if let Some(run) = arguments.only_run {
-        stop_on_interrupt();
+        interrupt::catch();
         let row = subject.run(run);
-        return Ok(if is_stopped() { Ok(Exit::Interrupted) } else { write_line(&row, out).map(|()| Exit::Done) });
+        return Ok(if interrupt::has_come() {
+            Ok(Exit::Interrupted)
+        } else {
+            write_line(&row, out).map(|()| Exit::Done)
+        });
     }
     let shard = arguments.shard()?;
     let path = arguments.results_path(shard);
     arguments.output.check(&subject.inputs(), path.as_deref())?;
     subject.check()?;
 
-    let header = Header::new(arguments.file.display().to_string(), subject.digest()?, plan.clone(), shard);
+    let header = Header::new(name.display().to_string(), subject.digest()?, plan.clone(), shard);
     let mut results = Results { header, rows: Rows::new() };
     let ledger = path.as_ref().map(|path| Ledger::open(path, &mut results, &subject)).transpose()?;
     if let Err(error) = complete(&mut results, &subject, ledger, arguments.jobs) {
@@ -90,19 +119,6 @@ fn sweep(arguments: &Arguments, out: &mut impl Write) -> Result<std::io::Result<
         return Ok(Ok(Exit::Failed));
     }
     Ok(arguments.conclude(&results, &subject, path.as_deref(), out))
-}
-
-fn is_stopped() -> bool {
-    STOP.load(Ordering::Relaxed)
-}
-
-/// Makes Ctrl-C set [`STOP`]. A second Ctrl-C exits at once, without waiting for the runs in progress.
-fn stop_on_interrupt() {
-    let _ = ctrlc::set_handler(|| {
-        if STOP.swap(true, Ordering::Relaxed) {
-            std::process::exit(Exit::Interrupted as i32);
-        }
-    });
 }
 
 /// Does the runs that `results` lacks.
@@ -116,7 +132,7 @@ fn complete(
     if stored > 0 {
         let _ = writeln!(std::io::stderr(), "{} stored, {} to go", counted(stored, "run"), runs.len());
     }
-    stop_on_interrupt();
+    interrupt::catch();
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let total = stored + runs.len();
     let line = ProgressLine::with_bar(total);
@@ -133,6 +149,11 @@ fn complete(
 }
 
 impl Arguments {
+    /// None for a command. A single word after `--` is a file, whose name may start with a dash.
+    fn file(&self) -> Option<&Path> {
+        if let [file] = &self.command[..] { Some(Path::new(file)) } else { self.file.as_deref() }
+    }
+
     fn shard(&self) -> Outcome<Shard> {
         match self.shard.as_deref() {
             None => Ok(Shard::WHOLE),
@@ -145,7 +166,8 @@ impl Arguments {
 
     /// A results file in the current folder, named after the program: `PROGRAM.SUFFIX.jsonl`.
     fn default_path(&self, suffix: &str) -> PathBuf {
-        Path::new(self.file.file_name().unwrap_or_default()).with_extension(format!("{suffix}.jsonl"))
+        Path::new(self.file().map_or("command".as_ref(), |file| file.file_name().unwrap_or_default()))
+            .with_extension(format!("{suffix}.jsonl"))
     }
 
     /// The results file, if any. With `--shard auto` all shards get the same `--results`, so each adds its own suffix.

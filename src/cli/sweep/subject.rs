@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 
 use super::STOP;
+use super::source::Source;
 use super::swept::{PointParser, algorithm_choice, chooses_algorithm};
 use crate::base::diagnostic::{Cause, Diagnostic, Outcome, Severity};
 use crate::base::hashing::{digest, digest_of_file};
@@ -21,10 +22,10 @@ use crate::worlds::sim;
 use crate::{Error, Program, Simulation, Status};
 
 pub struct Subject<'s> {
+    /// For a command, the command's words.
     file: &'s Path,
     plan: &'s Plan,
-    /// The recording, if `file` is one instead of a program.
-    replay: Option<Replay>,
+    source: Source<'s>,
     /// The compiled program for each file that `--topology` names. The key `None` is for no such file.
     programs: indexmap::IndexMap<Option<PathBuf>, Program>,
     parser: Mutex<PointParser>,
@@ -33,28 +34,36 @@ pub struct Subject<'s> {
 }
 
 impl<'s> Subject<'s> {
-    pub fn compile(file: &'s Path, plan: &'s Plan) -> Result<Self, Error> {
+    pub fn compile(file: &'s Path, source: Source<'s>, plan: &'s Plan) -> Result<Self, Error> {
         let parser = Mutex::new(PointParser::new());
-        let replay = Replay::is_meant_by(file).then(|| Replay::open(file)).transpose()?;
-        if replay.is_none() && plan.axes.iter().any(chooses_algorithm) {
+        if matches!(source, Source::Program) && plan.axes.iter().any(chooses_algorithm) {
             let error = Diagnostic::error(format!("--using is for traces, and {} is not one", file.display()));
             return Err(error.help("pass a param as the collective's `using`, and sweep that with -p").into());
         }
         let mut subject =
-            Subject { file, plan, replay, programs: Default::default(), parser, digests: Mutex::default() };
+            Subject { file, plan, source, programs: Default::default(), parser, digests: Mutex::default() };
         for levels in subject.samples() {
             let options = subject.options(&levels)?;
             let topology_file = options.network.topology_file(Path::new(""));
             if !subject.programs.contains_key(&topology_file) {
-                let program = subject.program(&levels, &options)?;
+                let program = subject.program(subject.replay(&levels)?, &levels, &options)?;
                 subject.programs.insert(topology_file, program);
             }
         }
         Ok(subject)
     }
 
-    fn program(&self, levels: &[usize], options: &SimulationOptions) -> Result<Program, Error> {
-        let Some(replay) = &self.replay else { return Ok(options.simulation(self.file, Path::new(""))?.program) };
+    fn replay(&self, levels: &[usize]) -> Outcome<Option<&Replay>> {
+        self.source.replay(self.options(levels)?.network.ranks)
+    }
+
+    fn program(
+        &self,
+        replay: Option<&Replay>,
+        levels: &[usize],
+        options: &SimulationOptions,
+    ) -> Result<Program, Error> {
+        let Some(replay) = replay else { return Ok(options.simulation(self.file, Path::new(""))?.program) };
         let axes = self.plan.axes.iter().zip(levels).filter(|(axis, _)| chooses_algorithm(axis));
         let choices: Vec<String> = axes.map(|(axis, &level)| algorithm_choice(axis, &axis.values[level])).collect();
         let topology_file = options.network.topology_file(Path::new(""));
@@ -66,18 +75,23 @@ impl<'s> Subject<'s> {
         self.parser.lock().unwrap_or_else(PoisonError::into_inner).parse(values)
     }
 
-    fn simulation(&self, levels: &[usize], seed: u64) -> Result<Simulation, Error> {
-        let options = self.options(levels)?;
-        let program = match self.plan.axes.iter().any(chooses_algorithm) {
-            true => self.program(levels, &options)?,
+    fn simulation(&self, replay: Option<&Replay>, levels: &[usize], seed: u64) -> Result<Simulation, Error> {
+        let (options, launches) = (self.options(levels)?, self.source.launches());
+        let is_same_at_all_points = matches!(self.source, Source::Program | Source::Recording(_));
+        let program = match self.plan.axes.iter().any(chooses_algorithm) || !is_same_at_all_points {
+            true => self.program(replay, levels, &options)?,
             false => self.programs[&options.network.topology_file(Path::new(""))].clone(),
         };
         let mut settings = options.settings(Path::new(""));
-        if let Some(replay) = &self.replay {
+        if let Some(replay) = replay.filter(|_| launches.is_none()) {
             settings = replay.fit(settings)?;
         }
-        // Drops params that only another topology file declares. A param that none declares stays, and is refused.
-        let is_known = |name: &str| self.programs.values().any(|program| program.code.has_param(name));
+        // Drops params that only the command or another topology file has. Any other stays, and is refused.
+        let is_placeholder = |name: &str| {
+            let mut named = (0..).zip(&self.plan.axes).filter(|(_, axis)| axis.is_param && axis.name == name);
+            launches.is_some_and(|launches| named.any(|(axis, _)| launches.fills_in(axis)))
+        };
+        let is_known = |name: &str| is_placeholder(name) || self.programs.values().any(|it| it.code.has_param(name));
         settings.params.retain(|(name, _)| program.code.has_param(name) || !is_known(name));
         (settings.limits.interrupt, settings.limits.shares_memory) = (Some(&STOP), true);
         // In a sweep over several models, the `--loggp` parameters apply only to the LogGP runs.
@@ -115,7 +129,7 @@ impl<'s> Subject<'s> {
     }
 
     fn set_up(&self, levels: &[usize], seed: u64) -> Result<(), Error> {
-        let Simulation { program: Program { code }, settings } = self.simulation(levels, seed)?;
+        let Simulation { program: Program { code }, settings } = self.simulation(self.replay(levels)?, levels, seed)?;
         let outcome = match code.program {
             Some(_) => sim::topology_of(&code, &settings)
                 .and_then(|mut topology| sim::place(&mut topology, &settings).map(drop)),
@@ -129,17 +143,19 @@ impl<'s> Subject<'s> {
         self.programs.values().flat_map(|program| program.code.inputs()).map(Path::to_path_buf).collect()
     }
 
-    /// A digest of the source files and of any recording.
+    /// A digest of the source files and of any recordings, or of a command and its files.
     pub fn digest(&self) -> Outcome<String> {
-        let recorded = self.replay.iter().flat_map(Replay::files);
-        let recorded = recorded.map(|path| digest_of_file(path).map_err(|cause| user_files::unreadable(path, &cause)));
-        let recorded: Vec<String> = recorded.collect::<Outcome<_>>()?;
+        let recorded = self.source.files(self.plan);
+        let recorded =
+            recorded.iter().map(|path| digest_of_file(path).map_err(|cause| user_files::unreadable(path, &cause)));
+        let mut recorded: Vec<String> = recorded.collect::<Outcome<_>>()?;
+        recorded.extend(self.source.launches().map(|_| self.file.display().to_string()));
         let sources = self.programs.values().flat_map(|program| program.code.sources.files()).map(|file| &file.text);
         Ok(digest(sources.chain(&recorded).map(String::as_bytes)))
     }
 
     pub fn folder(&self) -> &Path {
-        self.file.parent().unwrap_or(Path::new(""))
+        self.file.parent().filter(|_| self.source.launches().is_none()).unwrap_or(Path::new(""))
     }
 
     /// The digest of a data file, computed on first use and then cached.
@@ -153,11 +169,14 @@ impl<'s> Subject<'s> {
 
 impl Simulator for Subject<'_> {
     fn run(&self, run: usize) -> Row {
-        let simulation = self.simulation(&self.plan.levels(self.plan.point_of(run)), self.plan.seed_of(run));
-        let outcome = simulation.and_then(|simulation| match &self.replay {
-            Some(replay) => replay.run(&simulation, None),
-            None => simulation.run(),
-        });
+        let (levels, seed) = (self.plan.levels(self.plan.point_of(run)), self.plan.seed_of(run));
+        let outcome = match self.source.launches() {
+            Some(launches) => launches.run(self.plan, &levels, |replay| self.simulation(Some(replay), &levels, seed)),
+            None => self.replay(&levels).map_err(Error::from).and_then(|replay| {
+                let simulation = self.simulation(replay, &levels, seed)?;
+                replay.map_or_else(|| simulation.run(), |replay| replay.run(&simulation, None))
+            }),
+        };
         let data = outcome.iter().flat_map(|report| &report.run.journal.files_read).map(|path| {
             let outside = |_| std::path::absolute(path).unwrap_or_else(|_| path.clone());
             let path = path.strip_prefix(self.folder()).map_or_else(outside, Path::to_path_buf);

@@ -7,7 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::cli::options::{self, SimulationOptions};
 use crate::tools::replay::Algorithms;
-use crate::tools::sweep::plan::{Axis, MAX_RUNS, Plan};
+use crate::tools::sweep::plan::{Axis, MAX_RUNS, Plan, RANKS};
 
 const PARAM: &str = "p";
 const SEED: &str = "seed";
@@ -90,8 +90,10 @@ impl FromArgMatches for SweptOptions {
 
 impl SweptOptions {
     /// The sweep's plan. `zips` are the `--zip` lists, and `repeats` is `--seeds`: how many seeds, from `--seed` on.
-    pub fn plan(&self, zips: &[String], repeats: Option<u32>) -> Outcome<Plan> {
-        let (mut axes, mut seeds) = (Vec::<Axis>::new(), vec![0]);
+    /// `ranks` are the values of `-n` unless that is given.
+    pub fn plan(&self, zips: &[String], repeats: Option<u32>, ranks: Option<&str>) -> Outcome<Plan> {
+        let mut axes = Vec::from_iter(ranks.map(|ranks| Axis::parse(RANKS, false, ranks)).transpose()?);
+        let mut seeds = vec![0];
         for (option, text) in &self.0 {
             let axis = match option.as_str() {
                 PARAM => {

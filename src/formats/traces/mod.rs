@@ -6,12 +6,14 @@ mod spool;
 
 use std::path::{Path, PathBuf};
 
+use recording::{Locations, Noise, Phase};
 use serde::{Deserialize, Serialize};
 pub use spool::Cursors;
 use spool::Spool;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 
+#[derive(Default)]
 pub struct Trace {
     /// The files that hold actions.
     pub files: Vec<PathBuf>,
@@ -21,11 +23,20 @@ pub struct Trace {
     /// Whether the trace gives computations in seconds, as [`Action::Work`], and not in flops.
     pub counts_seconds: bool,
     pub has_synchronous_sends: bool,
+    /// The recorded program's own lines, for the marks that stand for them.
+    pub locations: Locations,
+    pub noise: Noise,
+    /// Whether the program could have taken another course on another network.
+    pub depends_on_time: bool,
 }
 
 /// Reads and checks all of a trace, given as a file or a folder.
-pub fn read(path: &Path) -> Outcome<Trace> {
-    if recording::is_meant_by(path) { recording::read(path) } else { simgrid::read(path) }
+pub fn read(path: &Path, phase: Option<&Phase>) -> Outcome<Trace> {
+    match phase {
+        _ if recording::is_meant_by(path) => recording::read(path, phase),
+        Some(_) => Err(Phase::unavailable(path)),
+        None => simgrid::read(path),
+    }
 }
 
 /// What a rank does next. Sizes are in bytes. An operation with a `request` does not block: the number is the rank's
@@ -70,6 +81,16 @@ pub enum Action {
         probe: u32,
         request: Option<u64>,
     },
+    /// Waits until a receive would find such a message, and leaves it where it is.
+    Peek {
+        from: u32,
+        tag: u32,
+    },
+    /// Gives an operation's request another number.
+    Renumber {
+        from: u64,
+        to: u64,
+    },
     /// Frees the request of a buffered send. The send goes on, and the next `Flush` waits for it.
     Buffer {
         request: u64,
@@ -110,6 +131,87 @@ pub enum Action {
         /// The bytes of one element, if the trace has them and the data is cut by elements.
         element: Option<u64>,
         request: Option<u64>,
+    },
+    /// A neighbourhood collective. Each target has the bytes that it gets.
+    Neighbours {
+        sources: Vec<u32>,
+        targets: Vec<(u32, u64)>,
+        request: Option<u64>,
+    },
+    /// Something for the window whose group is the current one.
+    Window(OneSided),
+    /// The rank enters or leaves the phase that has been picked out.
+    Phase {
+        is_inside: bool,
+    },
+    Ask(Question),
+}
+
+/// One-sided communication. A `target` of `None` stands for all.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum OneSided {
+    /// From now on, the rank answers the others' accesses and locks.
+    Open,
+    /// Sends `out` bytes, and gets `back` bytes in reply. Its `request` ends with the reply only if that has bytes.
+    Access {
+        target: u32,
+        out: u64,
+        back: u64,
+        request: Option<u64>,
+    },
+    /// Waits for the replies, or if it `is_local`, for the data to have left.
+    Flush {
+        target: Option<u32>,
+        is_local: bool,
+    },
+    Lock {
+        target: Option<u32>,
+        is_exclusive: bool,
+    },
+    /// Gives back the locks that the rank has there.
+    Unlock {
+        target: Option<u32>,
+    },
+    /// The request ends when all of the origins have completed.
+    Post {
+        origins: Vec<u32>,
+        request: u64,
+    },
+    Start {
+        targets: Vec<u32>,
+    },
+    Complete,
+    Close,
+}
+
+/// What a rank of `gcs exec` waits to be told.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Question {
+    Time,
+    Host,
+    /// The source and tag of the first message that fits, if there is one.
+    Probe {
+        from: Option<u32>,
+        tag: Option<u32>,
+        waits: bool,
+    },
+    /// Which requests a wait or test may end. The `quorum` is `all`, `any` or `some`.
+    Completion {
+        quorum: String,
+        requests: Vec<u64>,
+        waits: bool,
+    },
+    /// Whether the receive could be cancelled.
+    Cancel {
+        request: u64,
+    },
+    /// When there is news for a loop that only polls. One that `gives_up` is told so once nothing else can happen.
+    Park {
+        gives_up: bool,
+    },
+    /// When the accesses to the current window have reached their target.
+    Landing {
+        target: Option<u32>,
     },
 }
 

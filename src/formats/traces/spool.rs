@@ -63,6 +63,12 @@ fn failure(cause: impl std::fmt::Display) -> Diagnostic {
         .help("make room there, or name another folder in TMPDIR")
 }
 
+impl Default for Spool {
+    fn default() -> Self {
+        Spool::new(0)
+    }
+}
+
 impl<T: Serialize> Spool<T> {
     pub fn new(ranks: u32) -> Self {
         let block_bytes = (BUFFER_BYTES / ranks.max(1) as usize).clamp(256, 16 << 10);

@@ -34,6 +34,11 @@ pub enum Service {
     NoteChoice,
     NextAction,
     EndAction,
+    Answer,
+    RecordedLine,
+    Peek,
+    AwaitMail,
+    Progress,
     EagerLimit,
     TimeOfRounds,
     CutBandwidth,
@@ -194,6 +199,32 @@ pub const PRIVATE: &[Builtin] = &[
         "This rank's next recorded action, or `none` after the last. Reports then show the task at that action's line.",
     ),
     service("`end_action(number)`", Service::EndAction, "Tells a schedule that one of its operations has ended."),
+    service(
+        "`answer(values, is_poll)`",
+        Service::Answer,
+        "Answers the question of a rank that `gcs exec` steers. After a poll, it also says for how long nothing will change.",
+    ),
+    service(
+        "`recorded_line(line?)`",
+        Service::RecordedLine,
+        "The line at which reports show this task, which it then moves to `line`. At `none`, they leave its waits out.",
+    ),
+    service(
+        "`peek(source, label)`",
+        Service::Peek,
+        "`[source, tag]` of the message that such a receive would take now, or `none`. The message stays.",
+    ),
+    service(
+        "`await_mail(source, label, gives_up)`",
+        Service::AwaitMail,
+        "Waits until `peek` may find another message, or for a `source` of `none`, one in any group. If it `gives_up`, \
+         it gives `false` when nothing else can happen.",
+    ),
+    service(
+        "`progress(handle)`",
+        Service::Progress,
+        "Whether the task is done, or `[source, tag]` while it receives a message that it has matched.",
+    ),
     service("`eager_limit()`", Service::EagerLimit, "The size above which a send waits for its receive."),
     service(
         "`time_of_rounds(rounds)`",

@@ -153,10 +153,11 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// Emits the initializers of the `var`s in the user's modules with an index below `modules`.
+    /// Emits the initializers of the `var`s in the modules with an index below `modules`. In the library, only a replay's
+    /// driver has any.
     pub fn initialize_variables(&mut self, modules: usize) {
         for definition in 0..self.unit.globals.definitions.len() {
-            if (LIBRARY + 1..modules).contains(&self.unit.globals.definitions[definition].module) {
+            if (LIBRARY..modules).contains(&self.unit.globals.definitions[definition].module) {
                 self.initialize(definition);
             }
         }

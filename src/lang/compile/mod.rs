@@ -69,7 +69,8 @@ pub fn compile_driver(
             let error = Diagnostic::limit(format!("a recording may have at most {MAX_RECORDED_LINES} lines"));
             return Err(Findings { diagnostics: vec![error.help("record a shorter run")], sources: sources.into() });
         }
-        sources.add_recording(recording.files().iter().map(|path| path.display().to_string()).zip(lines));
+        let names = (0..recording.files().len()).map(|file| recording.name_of(file));
+        sources.add_recording(names.chain(std::iter::repeat(title.display().to_string())).zip(lines));
         let sources = Arc::new(sources);
         let (Some(network), false) = (network, unreadable) else {
             return Err(Findings { diagnostics: errors, sources });

@@ -82,7 +82,9 @@ pub fn report(view: View, circumstances: Circumstances) -> Diagnostic {
 fn wait_of(view: View, id: ActivityId) -> Option<Wait> {
     let activity = &view.tasks[id];
     let (need, peer) = match activity.doing {
-        Doing::Recv => (Need::Message, Some(view.messages.pattern_of(id).source).filter(|&it| it != ANY_SOURCE)),
+        Doing::Recv | Doing::Mail => {
+            (Need::Message, view.wanted_by(id).map(|it| it.source).filter(|&it| it != ANY_SOURCE))
+        }
         Doing::Send(message) if view.messages[message].stage != Stage::Moving => {
             (Need::Receiver, Some(view.messages[message].to))
         }
@@ -158,7 +160,7 @@ fn chain_of_waits(view: View, waits: &[Wait]) -> Option<String> {
 fn near_misses(view: View, waits: &[Wait]) -> Vec<String> {
     let mut reported = FxHashSet::default();
     let near_miss = |wait: &Wait| {
-        let wanted = view.messages.pattern_of(wait.activity);
+        let wanted = view.wanted_by(wait.activity)?;
         view.messages.in_mailbox(&view.roster[wait.rank].mailbox).take(SEARCHED).find_map(|id| {
             let (envelope, message) = (view.messages.envelope(id), &view.messages[id]);
             let differences = [
@@ -172,7 +174,7 @@ fn near_misses(view: View, waits: &[Wait]) -> Vec<String> {
             let mut differences = differences.into_iter().filter(|(differs, _)| *differs);
             let (_, difference) = differences.next().filter(|_| differences.next().is_none())?;
             let span = view.place_of_send(id)?;
-            let place = view.code.sources.place(span);
+            let place = view.name_of(span);
             Some((
                 span,
                 format!(

@@ -18,6 +18,14 @@ pub struct History {
     pub messages: Vec<Message>,
     pub collectives: Vec<Collective>,
     pub traffic: Traffic,
+    /// If a phase of a recording is picked out, the one place of all that lies outside it.
+    pub outside_phase: Option<Span>,
+}
+
+impl History {
+    pub fn is_in_phase(&self, place: Option<Span>) -> bool {
+        self.outside_phase.is_none() || place != self.outside_phase
+    }
 }
 
 /// Something that took time.

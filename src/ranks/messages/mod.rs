@@ -136,6 +136,16 @@ impl Messages {
         self.matcher.post(mailbox, receiver.number(), pattern);
     }
 
+    /// The message that a receive with that pattern would take now.
+    pub fn peek(&mut self, pattern: Pattern, mailbox: &mut Mailbox) -> Option<MessageId> {
+        self.matcher.peek(mailbox, pattern).map(MessageId::from_number)
+    }
+
+    /// The same for each source that fits, in the order in which they became available.
+    pub fn peek_at_each_source(&self, pattern: Pattern, mailbox: &Mailbox) -> Vec<MessageId> {
+        self.matcher.peek_at_each_source(mailbox, pattern).into_iter().map(MessageId::from_number).collect()
+    }
+
     /// How many pairs have matched since [`Messages::forget_matches`].
     #[inline(always)]
     pub fn match_count(&self) -> usize {

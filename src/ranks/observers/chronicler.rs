@@ -242,9 +242,9 @@ impl Chronicler {
 fn wait_kind(id: ActivityId, view: View) -> Option<WaitKind> {
     match view.tasks[id].doing {
         Doing::Free => None,
-        _ if view.tasks.is_in_protocol(id) => None,
+        _ if view.tasks.is_in_protocol(id) || view.is_in_background(id) => None,
         Doing::Send(_) => Some(WaitKind::Send),
-        Doing::Recv | Doing::Receiving(_) => Some(WaitKind::Recv),
+        Doing::Recv | Doing::Receiving(_) | Doing::Mail => Some(WaitKind::Recv),
         Doing::AwaitAll { .. } | Doing::AwaitAny { .. } => Some(WaitKind::Await),
         Doing::AwaitProtocol => Some(WaitKind::Protocol),
         _ => None,

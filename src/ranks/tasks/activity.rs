@@ -34,6 +34,8 @@ pub enum Doing {
     Send(MessageId),
     /// For a message to match its posted receive.
     Recv,
+    /// For a message to become available, which it does not receive.
+    Mail,
     /// For this matched message to arrive, or for the overhead of receiving it.
     Receiving(MessageId),
     /// For a computation on its host's cores.

@@ -101,7 +101,8 @@ pub fn compare(run: &Run, history: &History, places: &mut Places) -> Vec<Compare
     for ((number, collective), extent) in (0..).zip(&history.collectives).zip(&extents) {
         let operation = Operation::ALL.into_iter().find(|(name, _)| *name == collective.name);
         let (Some((name, operation)), Some(call)) = (operation, &collective.call) else { continue };
-        if call.returns as usize == call.members.len() && extent.bytes >= LARGE * call.members.len() as f64 {
+        let is_large = extent.bytes >= LARGE * call.members.len() as f64;
+        if call.returns as usize == call.members.len() && is_large && history.is_in_phase(collective.place) {
             let (line, size) = (places.number(collective.place), call.size.map(f64::to_bits));
             // Equal groups share their list of members.
             let key = (name, line, &collective.algorithm, call.members.as_ptr(), collective.root, size);

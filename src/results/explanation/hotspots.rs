@@ -97,7 +97,8 @@ fn seconds_lost(losses: &[&Loss]) -> f64 {
 
 pub fn find(history: &History, topology: &Topology, places: &mut Places) -> Vec<Hotspot> {
     let mut losses: BTreeMap<u32, Vec<&Loss>> = BTreeMap::new();
-    history.traffic.losses.iter().for_each(|loss| losses.entry(loss.link).or_default().push(loss));
+    let is_in_phase = |loss: &&Loss| history.messages.get(loss.passage).is_none_or(|it| history.is_in_phase(it.place));
+    history.traffic.losses.iter().filter(is_in_phase).for_each(|loss| losses.entry(loss.link).or_default().push(loss));
     let mut worst: Vec<(u32, f64)> = losses.iter().map(|(link, losses)| (*link, seconds_lost(losses))).collect();
     rank_by(&mut worst, |(_, lost)| *lost);
     worst.into_iter().map(|(link, _)| describe(link, &losses[&link], history, topology, places)).collect()

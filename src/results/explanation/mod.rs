@@ -29,6 +29,8 @@ pub struct Explanation {
     collectives: Vec<collectives::Compared>,
     #[serde(skip)]
     has_reached_limit: bool,
+    #[serde(skip)]
+    is_of_phase: bool,
 }
 
 /// The critical path's steps at one source line.
@@ -111,7 +113,7 @@ impl Report {
         let (history, topology) = (self.run.history.as_ref()?, &self.run.topology);
         let mut places = Places::by_action(&self.findings.sources);
         let mut by_line: IndexMap<Option<u32>, Vec<&Step>> = IndexMap::new();
-        for step in critical_path(history) {
+        for step in critical_path(history).into_iter().filter(|step| history.is_in_phase(step.place)) {
             by_line.entry(places.number(step.place)).or_default().push(step);
         }
         let fold = |(&line, steps): (&Option<u32>, &Vec<&Step>)| PathLine {
@@ -126,6 +128,7 @@ impl Report {
         let hotspots = hotspots::find(history, topology, &mut places);
         let collectives = collectives::compare(&self.run, history, &mut places);
         let has_reached_limit = self.status() == Status::Limit;
-        Some(Explanation { parts, path, waited_for, hotspots, collectives, has_reached_limit })
+        let is_of_phase = history.outside_phase.is_some();
+        Some(Explanation { parts, path, waited_for, hotspots, collectives, has_reached_limit, is_of_phase })
     }
 }

@@ -56,7 +56,7 @@ impl<'s> Chains<'s> {
 fn seconds_waited(history: &History) -> Vec<f64> {
     let (steps, chains) = (&history.steps, Chains::new(&history.steps));
     let (mut waiters, mut seconds) = (vec![0i64; steps.len()], vec![0.0; steps.len()]);
-    for wait in &history.waits {
+    for wait in history.waits.iter().filter(|wait| history.is_in_phase(wait.place)) {
         let causes = std::iter::successors(wait.cause, |&step| steps[step as usize].cause);
         let mut causes = causes.take_while(|&step| steps[step as usize].end > wait.start);
         let Some(last) = causes.find(|&step| steps[step as usize].rank != wait.rank) else { continue };

@@ -22,7 +22,7 @@ fn data(bytes: f64) -> String {
 
 fn write_line(out: &mut Formatter, line: &PathLine, total: f64) -> Result {
     let source = match &line.origin {
-        Origin { place: Some(place), action: Some(_) } => format!("first at {place}"),
+        Origin { place: Some(place), action: Some(_), function: None } => format!("first at {place}"),
         _ => line.source.clone().unwrap_or_default(),
     };
     writeln!(out, "  {:>9} {:5.1}%  {}  {source}", time(line.seconds), 100.0 * line.seconds / total, line.origin)?;
@@ -83,12 +83,13 @@ fn write_collective(out: &mut Formatter, compared: &Compared) -> Result {
 impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let total = self.parts.total();
+        let whose = if self.is_of_phase { "In the phase, the" } else { "The" };
         if total == 0.0 && self.has_reached_limit {
             return writeln!(out, "A limit stopped the run at 0s, before its first step had ended.");
         } else if total == 0.0 {
-            return writeln!(out, "Nothing has taken any time.");
+            return writeln!(out, "Nothing{} has taken any time.", if self.is_of_phase { " in the phase" } else { "" });
         }
-        writeln!(out, "The critical path takes {}:", show_rounded(Dimension::TIME, total, 6))?;
+        writeln!(out, "{whose} critical path takes {}:", show_rounded(Dimension::TIME, total, 6))?;
         for (name, seconds) in self.parts.named().into_iter().filter(|(_, seconds)| *seconds > 0.0) {
             writeln!(out, "  {:>9} {:5.1}%  {name}", time(seconds), 100.0 * seconds / total)?;
         }

@@ -15,7 +15,16 @@ use crate::tools::files::{self, unwritable};
 static PMPI: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/tools/capture/pmpi");
 /// The compiler flags. Sibling-call optimization is off, because a forwarded call may have fewer arguments on the stack
 /// than a sibling call would write back.
-const FLAGS: [&str; 7] = ["-fno-optimize-sibling-calls", "-std=c11", "-O2", "-shared", "-fPIC", "-pthread", "-ldl"];
+const FLAGS: [&str; 8] = [
+    "-fno-optimize-sibling-calls",
+    "-ftls-model=initial-exec",
+    "-std=c11",
+    "-O2",
+    "-shared",
+    "-fPIC",
+    "-pthread",
+    "-ldl",
+];
 
 pub struct Library {
     pub path: PathBuf,

@@ -1,7 +1,7 @@
 //! Turns a recording into a program: a driver, written in gcs, that asks for one action after the other.
 
 mod algorithms;
-mod feed;
+pub mod feed;
 mod goal;
 mod quotes;
 
@@ -13,14 +13,15 @@ pub use algorithms::Algorithms;
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::base::units::Dimension;
 use crate::formats::goal::Schedule;
+use crate::formats::traces::recording::Phase;
 use crate::formats::{self, traces};
 use crate::lang::compile;
 use crate::lang::ir::{Code, Recording};
 use crate::lang::literal::parse_amount;
 use crate::lang::value::Value;
 use crate::ranks::log::History;
-use crate::worlds::sim::{self, ProgressHook, Settings};
-use crate::{Error, Program, Report, Simulation};
+use crate::worlds::sim::{self, ProgressHook, Run, Settings};
+use crate::{Error, Program, Report, Simulation, Status};
 
 /// A recording that has been read and checked, and that any number of simulations can play.
 pub struct Replay {
@@ -31,6 +32,8 @@ pub struct Replay {
     /// The source of a gcs `program` that plays the recording. It can use `next_action()`, `chosen_algorithms` and all
     /// of the library.
     driver: String,
+    /// Whether the recorded program could have taken another course on another network.
+    pub depends_on_time: bool,
 }
 
 /// Warns if a param sets a speed that has no effect, because recorded seconds scale only with `recorded_speed` set.
@@ -52,16 +55,21 @@ impl Replay {
     }
 
     /// Detects the recording's format, and reads and checks all of it.
-    pub fn open(path: &Path) -> Outcome<Replay> {
-        let (recording, schedule, driver): (Arc<dyn Recording>, _, _) = if formats::goal::is_schedule(path) {
+    pub fn open(path: &Path, phase: Option<&Phase>) -> Outcome<Replay> {
+        if formats::goal::is_schedule(path) {
+            phase.map_or(Ok(()), |_| Err(Phase::unavailable(path)))?;
             let schedule = Arc::new(formats::goal::read(path)?);
-            (schedule.clone(), Some(schedule), goal::DRIVER.to_string())
-        } else {
-            let trace = traces::read(path)?;
-            let driver = feed::driver(&trace);
-            (Arc::new(trace), None, driver)
-        };
-        Ok(Replay { path: path.to_path_buf(), recording, schedule, driver })
+            return Ok(Replay { schedule: Some(schedule.clone()), ..Replay::of(path, schedule, goal::DRIVER.into()) });
+        }
+        let trace = traces::read(path, phase)?;
+        let traces::Trace { counts_seconds, has_synchronous_sends, depends_on_time, .. } = trace;
+        let driver = feed::driver(feed::Traits { counts_seconds, has_synchronous_sends, is_live: false, phase });
+        Ok(Replay { depends_on_time, ..Replay::of(path, Arc::new(trace), driver) })
+    }
+
+    /// Reports bear the name `title`.
+    pub fn of(title: &Path, recording: Arc<dyn Recording>, driver: String) -> Replay {
+        Replay { path: title.to_path_buf(), recording, schedule: None, driver, depends_on_time: false }
     }
 
     /// The driver as a program, which is to be run by [`Replay::run`].
@@ -83,12 +91,17 @@ impl Replay {
             }),
             None => sim::simulate(&program.code, settings, progress),
         };
-        let mut run = outcome.map_err(|error| program.error(error))?;
+        Ok(self.report(outcome.map_err(|error| program.error(error))?, simulation))
+    }
+
+    pub fn report(&self, mut run: Run, Simulation { program, settings }: &Simulation) -> Report {
         run.diagnostics.extend_from_slice(self.recording.warnings());
+        run.diagnostics
+            .extend(self.recording.noise(run.time, run.totals.computing).filter(|_| run.status == Status::Ok));
         run.diagnostics.extend(warning_of_idle_speed(&program.code, settings));
         run.history.iter_mut().for_each(forget_mean_sizes);
         let sources = quotes::quote(&*self.recording, &mut run, &program.code.sources);
-        Ok(Report::new(run, sources.into()))
+        Report::new(run, sources.into())
     }
 
     pub fn files(&self) -> &[PathBuf] {

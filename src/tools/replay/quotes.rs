@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
+use std::path::Path;
 
-use crate::base::source::{Mark, Sources, Span};
+use crate::base::source::{Mark, SourceLine, Sources, Span};
 use crate::lang::ir::Recording;
 use crate::lang::user_files;
 use crate::worlds::sim::Run;
@@ -21,29 +22,47 @@ fn places(run: &mut Run) -> impl Iterator<Item = &mut Span> {
     run.diagnostics.iter_mut().flat_map(|diagnostic| diagnostic.spans_mut()).chain(recorded)
 }
 
-/// Returns `sources` plus the recorded lines that the run refers to, and points the run's spans at their text.
+/// The text of the `marks`, which are sorted lines of one file. If that can no longer be read, they are empty.
+fn texts_of(path: &Path, marks: &[Mark]) -> Vec<String> {
+    let mut texts = Vec::new();
+    let _ = user_files::each_line(path, |number, text| {
+        if number == marks[texts.len()].line {
+            texts.push(text[..text.floor_char_boundary(LONGEST_QUOTE)].to_string());
+        }
+        Ok(if texts.len() < marks.len() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    });
+    texts.resize(marks.len(), String::new());
+    texts
+}
+
+/// Returns `sources` plus the lines that the run refers to, and points the run's spans at their text.
 pub fn quote(recording: &dyn Recording, run: &mut Run, sources: &Sources) -> Sources {
-    let mut marks: Vec<Mark> = places(run).filter_map(|span| sources.mark_at(*span)).collect();
+    let mark_at = |span: Span| sources.mark_at(span).map(|mark| recording.settled(mark));
+    let mut marks: Vec<Mark> = places(run).filter_map(|span| mark_at(*span)).chain(recording.outside_phase()).collect();
     marks.sort_unstable();
     marks.dedup();
-    let (mut sources, mut spans) = (sources.clone(), BTreeMap::new());
+    let (mut quoted, mut spans) = (sources.clone(), BTreeMap::new());
     for marks in marks.chunk_by(|a, b| a.file == b.file) {
-        let path = &recording.files()[marks[0].file as usize];
-        let mut texts = Vec::new();
-        // If the file can no longer be read, its lines are quoted as empty.
-        let _ = user_files::each_line(path, |number, text| {
-            if number == marks[texts.len()].line {
-                texts.push(text[..text.floor_char_boundary(LONGEST_QUOTE)].to_string());
+        let Some(path) = recording.files().get(marks[0].file as usize) else {
+            for (mark, line) in marks.iter().filter_map(|&mark| Some((mark, recording.source_line(mark)?))) {
+                let SourceLine { file, line, text, call } = line;
+                let action = text.len() - text.trim_start().len()..text.len();
+                let call = Some(call).filter(|_| Some(mark) != recording.outside_phase());
+                let start = quoted.add_line(file, line, text, call).start;
+                spans.insert(mark, Span::new(start + action.start, start + action.end));
             }
-            Ok(if texts.len() < marks.len() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-        });
-        texts.resize(marks.len(), String::new());
-        for (mark, text) in marks.iter().zip(texts) {
+            continue;
+        };
+        for (mark, text) in marks.iter().zip(texts_of(path, marks)) {
             let action = recording.action_in(&text);
-            let start = sources.add_line(path.display().to_string(), mark.line, text).start;
+            let start = quoted.add_line(recording.name_of(mark.file as usize), mark.line, text, None).start;
             spans.insert(*mark, Span::new(start + action.start, start + action.end));
         }
     }
-    places(run).for_each(|span| *span = sources.mark_at(*span).map_or(*span, |mark| spans[&mark]));
-    sources
+    places(run).for_each(|span| *span = mark_at(*span).map_or(*span, |mark| spans[&mark]));
+    for (span, label) in run.diagnostics.iter_mut().flat_map(|diagnostic| diagnostic.labels_mut()) {
+        label.extend(quoted.file(*span).call.iter().map(|call| format!(", in `{}`", call.function)));
+    }
+    run.history.iter_mut().for_each(|history| history.outside_phase = recording.outside_phase().map(|it| spans[&it]));
+    quoted
 }

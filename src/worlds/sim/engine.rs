@@ -98,6 +98,8 @@ impl<'e> Engine<'e> {
         }
         if is_under_way {
             self.stalled_instants = 0;
+        } else if self.runtime.give_up_mail() {
+            return Ok(None);
         } else if let Some(report) = self.find_deadlock()? {
             return Ok(Some(report));
         }

@@ -57,6 +57,8 @@ pub struct Machine<'m> {
     pub(super) announced_at: OnDemand<f64, MessageId>,
     /// For each host with a `message_rate`, when its interface can start the next message.
     pub(super) interface_free_at: OnDemand<f64>,
+    /// For each rank that has polled under `gcs exec`, the least latency from another.
+    least_latencies: OnDemand<Option<f64>>,
     /// The copies and reductions that are under way.
     memory_work: Slab<Ticket>,
     /// The hosts that have been switched off in this instant.
@@ -95,6 +97,7 @@ impl<'m> Machine<'m> {
             needs_shipping,
             eager_bytes: given_limit.or((!has_limits).then_some(f64::INFINITY)),
             announced_at: OnDemand::default(),
+            least_latencies: OnDemand::default(),
             interface_free_at: OnDemand::default(),
             memory_work: Slab::default(),
             switched_off: Vec::new(),
@@ -138,6 +141,15 @@ impl<'m> Machine<'m> {
     /// Counts a core of the rank's host as having computed for so long, without [`World::compute`].
     pub fn note_computed(&mut self, rank: u32, seconds: f64) {
         self.cores.credit(self.host(rank), seconds);
+    }
+
+    fn least_latency_to(&mut self, rank: u32) -> f64 {
+        if let Some(loggops) = &self.loggops {
+            return loggops::seconds(loggops.scheduler.parameters().latency);
+        }
+        let others = (0..self.seating.hosts.len() as u32).filter(|&other| other != rank);
+        let (nodes, to): (Vec<u32>, _) = (others.map(|other| self.node(other)).collect(), self.node(rank));
+        nodes.into_iter().filter_map(|from| self.network.latency(from, to)).fold(f64::INFINITY, f64::min)
     }
 
     /// No job of LogGOPS starts or ends before this time.
@@ -253,6 +265,12 @@ impl World for Machine<'_> {
             None => self.network.delays().chain(self.topology.hosts.distinct().map(|host| host.overhead)).collect(),
         };
         delays.into_iter().filter(|&delay| delay > 0.0).fold(f64::INFINITY, f64::min)
+    }
+
+    fn quiet_until(&mut self, rank: u32) -> f64 {
+        let latency = self.least_latencies.at(rank).unwrap_or_else(|| self.least_latency_to(rank));
+        *self.least_latencies.at(rank) = Some(latency);
+        self.network.settle(self.now).min(self.next_job_time()).min(self.now + latency)
     }
 
     fn startup(&self, rank: u32) -> f64 {

@@ -13,11 +13,19 @@ pub struct Polls {
     follows_spin: bool,
     /// The rank has turned from a poll that found nothing to something else, and no poll has succeeded since.
     has_moved_on: bool,
+    /// Under `gcs exec`: how many polls the present loop has asked about since it was last parked.
+    questions: u32,
+    is_parked: bool,
 }
 
 impl Polls {
     pub fn new(format: u32) -> Polls {
-        Polls { reads_spins: format == 1, follows_spin: false, has_moved_on: false }
+        Polls { reads_spins: format == 1, follows_spin: false, has_moved_on: false, questions: 0, is_parked: false }
+    }
+
+    pub fn note_question(&mut self, what: &str) {
+        self.questions += u32::from(matches!(what, "test" | "iprobe"));
+        self.is_parked |= what.starts_with("park");
     }
 
     /// Whether this line is a poll that a rank could have gone on without. `overtakes` says that it has completed a
@@ -32,11 +40,16 @@ impl Polls {
             | "MPI_Testsome"
             | "MPI_Request_get_status"
             | "MPI_Iprobe"
-            | "MPI_Improbe" => {
+            | "MPI_Improbe"
+            | "MPI_Win_test" => {
+                self.has_moved_on |= (std::mem::take(&mut self.questions) > 1) & !std::mem::take(&mut self.is_parked);
                 let has_polled_several = std::mem::take(&mut self.follows_spin) && overtakes;
                 return std::mem::take(&mut self.has_moved_on) || has_polled_several;
             }
-            _ if name.starts_with("MPI_") => self.has_moved_on |= std::mem::take(&mut self.follows_spin),
+            _ if name.starts_with("MPI_") => {
+                self.has_moved_on |= std::mem::take(&mut self.follows_spin) | (std::mem::take(&mut self.questions) > 0);
+                self.is_parked = false;
+            }
             _ => {}
         }
         false
@@ -54,7 +67,7 @@ pub fn warning(choices: &Tally, race: Option<Mark>, files: &[PathBuf]) -> Option
     (!names.is_empty()).then(|| {
         warning.help(
             "a replay repeats those decisions on any network, so a program that adapts, such as a task farm, can be \
-             predicted several times too slow; to study such a program, write it in gcs",
+             predicted several times too slow; `gcs exec` runs it with the decisions of the simulated network",
         )
     })
 }

@@ -25,12 +25,12 @@ pub struct Form {
 
 /// Making a communicator is played as an allreduce, in which the ranks agree on its number.
 const AGREEMENT: (Collective, Amounts) = (Allreduce, Amounts::Implied(4));
-/// A split is played as an allgather, in which the ranks tell each other a colour and a key.
+/// A split is played as an allgather, in which the ranks tell each other a colour and a key. So is making a window.
 const SPLIT: (Collective, Amounts) = (Allgather, Amounts::Implied(8));
 
 fn blocking(name: &str) -> Option<(Collective, Amounts)> {
     Some(match name {
-        "barrier" => (Barrier, Amounts::Implied(0)),
+        "barrier" | "win_fence" | "win_free" => (Barrier, Amounts::Implied(0)),
         "bcast" => (Bcast, Amounts::One),
         "reduce" => (Reduce, Amounts::One),
         "allreduce" => (Allreduce, Amounts::One),
@@ -43,7 +43,8 @@ fn blocking(name: &str) -> Option<(Collective, Amounts)> {
         "alltoallv" | "alltoallw" => (Alltoall, Amounts::ForEachRank),
         "reduce_scatter_block" => (ReduceScatter, Amounts::One),
         "reduce_scatter" => (ReduceScatter, Amounts::ForEachRank),
-        "comm_split" | "comm_split_type" | "cart_sub" => SPLIT,
+        "comm_split" | "comm_split_type" | "cart_sub" | "intercomm_merge" => SPLIT,
+        "win_create" | "win_create_dynamic" | "win_allocate" | "win_allocate_shared" => SPLIT,
         "comm_dup"
         | "comm_dup_with_info"
         | "comm_create"
@@ -61,6 +62,7 @@ impl Form {
         let name = call.strip_prefix("MPI_")?.to_ascii_lowercase();
         let immediate = match name.as_str() {
             "comm_idup" | "comm_idup_with_info" => Some("comm_dup"),
+            "intercomm_merge" => None,
             name => name.strip_prefix('i'),
         };
         let (kind, amounts) = blocking(immediate.unwrap_or(&name))?;

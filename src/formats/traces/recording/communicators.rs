@@ -40,7 +40,8 @@ pub struct Communicators {
     all: Vec<Communicator>,
     /// How many communicators the rank has made of each lineage.
     copies: FxHashMap<Lineage, u32>,
-    /// The members of the last `communicator` line, and this rank's place among them. The next line names the parent.
+    /// The members of the last `communicator` line, and this rank's place among them. The next line names the parent:
+    /// a `parent` line, or in format 1 the call that has made it.
     declared: Option<(Vec<u32>, u32)>,
     current: u32,
 }

@@ -30,7 +30,7 @@ fn is_signed(path: &Path) -> bool {
     path.is_file() && user_files::each_line(path, visit).is_ok() && is_signed
 }
 
-fn file_of(folder: &Path, rank: u32) -> PathBuf {
+pub fn file_of(folder: &Path, rank: u32) -> PathBuf {
     folder.join(format!("rank-{rank}.txt"))
 }
 
@@ -43,6 +43,12 @@ fn first_file(folder: &Path) -> Option<PathBuf> {
 pub fn jobs_in(folder: &Path) -> Vec<PathBuf> {
     let is_a_jobs = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().contains("-ranks-"));
     entries(folder).into_iter().filter(|path| is_a_jobs(path) && path.is_dir()).collect()
+}
+
+/// The subfolders that are recordings, each with its number of ranks.
+pub fn recordings_in(folder: &Path) -> Outcome<Vec<(u32, PathBuf)>> {
+    let subfolders = entries(folder).into_iter().filter(|_| first_file(folder).is_none());
+    subfolders.filter_map(|path| Some(header(&first_file(&path)?).map(|(.., ranks)| (ranks, path)))).collect()
 }
 
 /// Whether the path is a recording, or else one rank's file or a folder of recordings, for which [`find`] has errors.

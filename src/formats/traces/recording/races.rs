@@ -4,8 +4,8 @@
 //! wildcard receive had ended before that message was sent, on any network: that is, unless a chain of messages and
 //! collectives leads from its end to the send. Vector clocks tell that. A rank's time is its line number.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,7 @@ struct Wildcard {
     /// The line that posted it.
     began: u32,
     /// The line that completed it, or `u32::MAX` while it is under way.
-    ended: Rc<Cell<u32>>,
+    ended: Arc<AtomicU32>,
 }
 
 /// A receive or collective that is under way.
@@ -104,7 +104,7 @@ impl Races {
             [None, Some(queue.tag)].into_iter().filter_map(|tag| self.wildcards.get(&(queue.communicator, tag)));
         let rivals = fitting.flatten().flatten().filter(|it| it.source != queue.from).cloned().collect();
         let own = wildcard.map(|tag| {
-            let own = Wildcard { source: queue.from, began: mark.line, ended: Rc::new(Cell::new(u32::MAX)) };
+            let own = Wildcard { source: queue.from, began: mark.line, ended: Arc::new(u32::MAX.into()) };
             let [latest, other] = self.wildcards.entry((queue.communicator, tag)).or_default();
             if let Some(earlier) = latest.replace(own.clone()).filter(|it| it.source != own.source) {
                 *other = Some(earlier);
@@ -148,9 +148,10 @@ impl Races {
     }
 
     fn close(&mut self, Open { lesson, rivals, own }: Open, mark: Mark) -> Outcome<()> {
-        own.inspect(|own| own.ended.set(mark.line));
+        own.inspect(|own| own.ended.store(mark.line, Ordering::Relaxed));
         let Some(lesson) = lesson else { return Ok(()) };
-        let rival = rivals.iter().map(|it| (it.began, it.ended.get())).max_by_key(|&(_, ended)| ended);
+        let rival =
+            rivals.iter().map(|it| (it.began, it.ended.load(Ordering::Relaxed))).max_by_key(|&(_, ended)| ended);
         if rival.is_some() {
             let next = self.suspects.len();
             self.suspects.entry(mark.file).or_insert(next);

@@ -47,7 +47,7 @@ pub fn read(path: &Path) -> Outcome<Trace> {
     let mut spool = Spool::new(ranks.len() as u32);
     translate(&files, &mut ranks, has_tags, |rank, action, mark| spool.push(rank, &action, mark))?;
     let warnings = Vec::from_iter(remark);
-    Ok(Trace { files, actions: spool, warnings, counts_seconds: false, has_synchronous_sends: false })
+    Ok(Trace { files, actions: spool, warnings, ..Trace::default() })
 }
 
 /// Hands each action to `take`, with its rank.

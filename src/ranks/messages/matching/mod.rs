@@ -191,15 +191,30 @@ impl Matcher {
         }
     }
 
-    #[inline]
-    pub fn post(&mut self, mailbox: &mut Mailbox, receive: u32, pattern: Pattern) {
-        let found = match pattern.source {
+    /// The available envelope that fits, and that no earlier one from its sender holds back.
+    #[inline(always)]
+    pub fn peek(&mut self, mailbox: &mut Mailbox, pattern: Pattern) -> Option<u32> {
+        match pattern.source {
             _ if mailbox.envelopes.is_empty() => None,
             ANY_SOURCE => self.earliest_available(mailbox, pattern),
             // Where the only envelope has not arrived, there is nothing to look for.
             _ if mailbox.envelopes.only().is_some_and(|it| self.envelopes[it as usize].turn == 0) => None,
             _ => self.first_envelope(mailbox, pattern).filter(|&it| self.envelopes[it as usize].turn > 0),
-        };
+        }
+    }
+
+    pub fn peek_at_each_source(&self, mailbox: &Mailbox, pattern: Pattern) -> Vec<u32> {
+        let mut sources = rustc_hash::FxHashSet::default();
+        let fitting = mailbox.envelopes.iter(&self.envelopes).filter(|(_, it)| pattern.fits(&it.pattern));
+        let firsts = fitting.filter(|(_, it)| sources.insert(it.pattern.source) && it.turn > 0);
+        let mut messages: Vec<u32> = firsts.map(|(message, _)| message).collect();
+        messages.sort_by_key(|&message| self.envelopes[message as usize].turn);
+        messages
+    }
+
+    #[inline]
+    pub fn post(&mut self, mailbox: &mut Mailbox, receive: u32, pattern: Pattern) {
+        let found = self.peek(mailbox, pattern);
         if let (Some(message), true) = (found, mailbox.receives.is_empty()) {
             self.remove_envelope(mailbox, message);
             return self.matches.push((receive, message));

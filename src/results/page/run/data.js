@@ -84,7 +84,7 @@ import { embeddedData } from "../shared/dom.js";
  * @property {{messages: Message[], names: string[]}} sample
  * @property {[from: number, to: number, messages: number, bytes: number][]} matrix
  * @property {{list: Tree[], leftOut: number}} trees
- * @property {{file: string, line: number, text: string}[]} places
+ * @property {{file: string, line: number, text: string, function?: string}[]} places
  */
 
 export const run = /** @type {Run} */ (embeddedData());
@@ -113,8 +113,8 @@ export function endOf(message) {
 /** @param {number | null} place */
 export function showPlace(place) {
   if (place === null) return "";
-  const { file, line, text } = run.places[place];
-  return `${file}:${line}\n${text}`;
+  const { file, line, text, function: inside } = run.places[place];
+  return `${file}:${line}${inside === undefined ? "" : ` in ${inside}`}\n${text}`;
 }
 
 /** @param {number} row */

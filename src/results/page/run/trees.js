@@ -18,15 +18,20 @@ function crossingsOf({ arrows }) {
   return arrows.reduce((sum, arrow) => sum + arrow[3], 0);
 }
 
+/** @param {number} place */
+function showLine(place) {
+  const { file, line, function: inside } = run.places[place];
+  return `${file === run.title ? "line " : `${file}:`}${line}${inside === undefined ? "" : ` in ${inside}`}`;
+}
+
 /** @param {Tree} tree */
 function titleOf({ subject, start }) {
   if (subject.kind === "all") return "all messages";
   if (subject.kind === "line") {
-    const { file, line, text } = run.places[subject.place];
-    return `${file === run.title ? "line " : `${file}:`}${line}: ${shortened(text, 70)}`;
+    return `${showLine(subject.place)}: ${shortened(run.places[subject.place].text, 70)}`;
   }
   const algorithm = subject.algorithm === null ? "" : ` using ${subject.algorithm}`;
-  const line = subject.place === null ? "" : `, line ${run.places[subject.place].line}`;
+  const line = subject.place === null ? "" : `, ${showLine(subject.place)}`;
   return `${subject.name}${algorithm}${line}, at ${showTime(start)}`;
 }
 

@@ -1,110 +1,83 @@
-/* Collectives. Their sizes come only from the arguments that MPI gives a meaning on this rank. */
+/* Collectives in which every rank needs all others. MPI carries them out, under `gcs exec` once all have come. */
 
-#include "recorder.h"
+#include "blocks.h"
 
-enum { NO_ROOT = -1 };
+/* What a line says of the sizes. Over an inter-communicator, the collective is written as one among both sides. */
+enum sizes { NO_SIZE, OWN_SIZE, EVEN_SHARES, SIZE_FOR_EACH_PEER, SHARE_OF_EACH };
 
-static int rank_in(MPI_Comm comm) {
-    int rank;
-    PMPI_Comm_rank(comm, &rank);
-    return rank;
+static void put_sizes(const char *call, MPI_Request *request, const struct group *group, enum sizes sizes,
+                      struct blocks out, bool is_in_place) {
+    const int own_side = is_inter(group) ? group->size - group->peers : group->size;
+    if (is_inter(group) && (sizes == SHARE_OF_EACH || sizes == EVEN_SHARES)) {
+        /* A rank knows only the shares of its own side. */
+        long long total = 0;
+        for (int member = 0; member < own_side; member++) total += bytes_in(out, member);
+        put_head(request ? "MPI_Iallreduce" : "MPI_Allreduce", request, group), put_number(total);
+        return;
+    }
+    const bool lists_each = sizes == SHARE_OF_EACH || (sizes == SIZE_FOR_EACH_PEER && (out.counts || is_inter(group)));
+    if (lists_each && !out.counts) call = request ? "MPI_Ialltoallv" : "MPI_Alltoallv";
+    put_head(call, request, group);
+    if (!lists_each && sizes != NO_SIZE) put_number(bytes_in(out, is_in_place ? group->rank : 0));
+    for (int peer = -group->first_peer; lists_each && peer < group->size - group->first_peer; peer++) {
+        put_number(peer >= 0 && peer < group->peers ? bytes_in(out, peer) : 0);
+    }
 }
 
-/* False if the communicator is unknown, where the other arguments may mean something else. */
-static bool put_head(const char *call, MPI_Request *request, MPI_Comm comm, int root) {
-    const long long number = communicator_number(call, comm);
-    if (number == UNKNOWN_COMMUNICATOR) return false;
-    put_call(call, request);
-    put_number(number);
-    if (root != NO_ROOT) put_number(root);
-    return true;
+/* Under MPI_IN_PLACE, a rank brings what it has room for. */
+static int put_collective(const char *call, MPI_Request *request, MPI_Comm comm, enum sizes sizes, struct blocks out,
+                          struct blocks in) {
+    struct group *group = group_for(call, comm);
+    if (!group) return DECLINED;
+    const bool is_in_place = out.data == MPI_IN_PLACE, blocks = is_steered && !request;
+    const bool is_even = sizes != NO_SIZE && !in.counts && !is_inter(group);
+    /* See `is_skipped` in rooted.c. */
+    if (blocks && is_even && bytes_in(is_in_place ? in : out, 0) == 0) return MPI_SUCCESS;
+    put_sizes(call, request, group, sizes, is_in_place ? in : out, is_in_place);
+    if (blocks) meet(group);
+    return blocks && sizes == NO_SIZE ? MPI_SUCCESS : DECLINED;
 }
 
-static void put_size(COUNT count, MPI_Datatype type) { put_number(bytes_of(count, type)); }
-
-/* One for each rank. Without `types`, all have that `type`. */
-static void put_sizes(MPI_Comm comm, const COUNT counts[], MPI_Datatype type, const MPI_Datatype types[]) {
-    int ranks;
-    PMPI_Comm_size(comm, &ranks);
-    for (int rank = 0; rank < ranks; rank++) put_size(counts[rank], types ? types[rank] : type);
-}
-
-#define LIST(...) __VA_ARGS__
-
-/* Defines the blocking and the non-blocking form. `sizes` is the statement that writes them. */
-#define COLLECTIVE(blocking, immediate, parameters, arguments, root, sizes)                                   \
-    int WRAPPER(blocking)(LIST parameters) {                                                                  \
-        RECORD(REAL(blocking)(LIST arguments), if (put_head(__func__, NULL, comm, root)) sizes);              \
-    }                                                                                                         \
-    int WRAPPER(immediate)(LIST parameters, MPI_Request *request) {                                           \
-        RECORD(REAL(immediate)(LIST arguments, request), if (put_head(__func__, request, comm, root)) sizes); \
+/* Defines the blocking and the non-blocking form. */
+#define COLLECTIVE(blocking, immediate, parameters, arguments, ...)                                          \
+    int WRAPPER(blocking)(LIST parameters) {                                                                 \
+        STEER(put_collective(__func__, NULL, comm, __VA_ARGS__), REAL(blocking)(LIST arguments),             \
+              if (!is_steered) put_collective(__func__, NULL, comm, __VA_ARGS__));                           \
+    }                                                                                                        \
+    int WRAPPER(immediate)(LIST parameters, MPI_Request *request) {                                          \
+        RECORD(REAL(immediate)(LIST arguments, request), put_collective(__func__, request, comm, __VA_ARGS__)); \
     }
 
-#define REDUCTION(blocking, immediate)                                                                \
-    COLLECTIVE(blocking, immediate,                                                                   \
-               (const void *out, void *in, COUNT count, MPI_Datatype type, MPI_Op op, MPI_Comm comm), \
-               (out, in, count, type, op, comm), NO_ROOT, put_size(count, type))
-
-#define OUT const void *out, COUNT out_count, MPI_Datatype out_type
-#define OUT_V const void *out, const COUNT out_counts[], const PLACE out_places[], MPI_Datatype out_type
-#define IN void *in, COUNT in_count, MPI_Datatype in_type
-#define IN_V void *in, const COUNT in_counts[], const PLACE in_places[], MPI_Datatype in_type
-
-/* What this rank brings: under MPI_IN_PLACE, as many elements as it has room for. */
-#define OWN_SIZE(room) (out == MPI_IN_PLACE ? put_size(room, in_type) : put_size(out_count, out_type))
-
 #ifndef LARGE_COUNTS
-COLLECTIVE(Barrier, Ibarrier, (MPI_Comm comm), (comm), NO_ROOT, (void)0)
+COLLECTIVE(Barrier, Ibarrier, (MPI_Comm comm), (comm), NO_SIZE, (struct blocks){0}, (struct blocks){0})
 #endif
 
-COLLECTIVE(Bcast, Ibcast, (void *data, COUNT count, MPI_Datatype type, int root, MPI_Comm comm),
-           (data, count, type, root, comm), root, put_size(count, type))
+COLLECTIVE(Allreduce, Iallreduce, (const void *out, IN, MPI_Op op, MPI_Comm comm), (out, NAMES(in), op, comm), OWN_SIZE,
+           BLOCKS(in), BLOCKS(in))
 
-COLLECTIVE(Reduce, Ireduce,
-           (const void *out, void *in, COUNT count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm),
-           (out, in, count, type, op, root, comm), root, put_size(count, type))
+COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, (const void *out, IN, MPI_Op op, MPI_Comm comm),
+           (out, NAMES(in), op, comm), EVEN_SHARES, BLOCKS(in), BLOCKS(in))
 
-REDUCTION(Allreduce, Iallreduce)
-REDUCTION(Scan, Iscan)
-REDUCTION(Exscan, Iexscan)
-REDUCTION(Reduce_scatter_block, Ireduce_scatter_block)
-
+#define SHARES ((struct blocks){.type = type, .counts = counts})
 COLLECTIVE(Reduce_scatter, Ireduce_scatter,
            (const void *out, void *in, const COUNT counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm),
-           (out, in, counts, type, op, comm), NO_ROOT, put_sizes(comm, counts, type, NULL))
+           (out, in, counts, type, op, comm), SHARE_OF_EACH, SHARES, SHARES)
 
-COLLECTIVE(Gather, Igather, (OUT, IN, int root, MPI_Comm comm),
-           (out, out_count, out_type, in, in_count, in_type, root, comm), root, OWN_SIZE(in_count))
+COLLECTIVE(Allgather, Iallgather, (OUT, IN, MPI_Comm comm), (NAMES(out), NAMES(in), comm), OWN_SIZE, BLOCKS(out),
+           BLOCKS(in))
 
-COLLECTIVE(Gatherv, Igatherv, (OUT, IN_V, int root, MPI_Comm comm),
-           (out, out_count, out_type, in, in_counts, in_places, in_type, root, comm), root, OWN_SIZE(in_counts[root]))
+COLLECTIVE(Allgatherv, Iallgatherv, (OUT, IN_V, MPI_Comm comm), (NAMES(out), NAMES_V(in), comm), OWN_SIZE,
+           BLOCKS(out), BLOCKS_V(in))
 
-COLLECTIVE(Allgather, Iallgather, (OUT, IN, MPI_Comm comm), (out, out_count, out_type, in, in_count, in_type, comm),
-           NO_ROOT, OWN_SIZE(in_count))
+COLLECTIVE(Alltoall, Ialltoall, (OUT, IN, MPI_Comm comm), (NAMES(out), NAMES(in), comm), SIZE_FOR_EACH_PEER,
+           BLOCKS(out), BLOCKS(in))
 
-COLLECTIVE(Allgatherv, Iallgatherv, (OUT, IN_V, MPI_Comm comm),
-           (out, out_count, out_type, in, in_counts, in_places, in_type, comm), NO_ROOT,
-           OWN_SIZE(in_counts[rank_in(comm)]))
+COLLECTIVE(Alltoallv, Ialltoallv, (OUT_V, IN_V, MPI_Comm comm), (NAMES_V(out), NAMES_V(in), comm), SIZE_FOR_EACH_PEER,
+           BLOCKS_V(out), BLOCKS_V(in))
 
-COLLECTIVE(Scatter, Iscatter, (OUT, IN, int root, MPI_Comm comm),
-           (out, out_count, out_type, in, in_count, in_type, root, comm), root,
-           rank_in(comm) == root ? put_size(out_count, out_type) : put_size(in_count, in_type))
-
-COLLECTIVE(Scatterv, Iscatterv, (OUT_V, IN, int root, MPI_Comm comm),
-           (out, out_counts, out_places, out_type, in, in_count, in_type, root, comm), root,
-           rank_in(comm) == root ? put_sizes(comm, out_counts, out_type, NULL) : put_size(in_count, in_type))
-
-COLLECTIVE(Alltoall, Ialltoall, (OUT, IN, MPI_Comm comm), (out, out_count, out_type, in, in_count, in_type, comm),
-           NO_ROOT, OWN_SIZE(in_count))
-
-COLLECTIVE(Alltoallv, Ialltoallv, (OUT_V, IN_V, MPI_Comm comm),
-           (out, out_counts, out_places, out_type, in, in_counts, in_places, in_type, comm), NO_ROOT,
-           out == MPI_IN_PLACE ? put_sizes(comm, in_counts, in_type, NULL)
-                               : put_sizes(comm, out_counts, out_type, NULL))
-
+#define TYPED(side) ((struct blocks){.data = side, .counts = side##_counts, .types = side##_types})
 COLLECTIVE(Alltoallw, Ialltoallw,
            (const void *out, const COUNT out_counts[], const PLACE out_places[], const MPI_Datatype out_types[],
             void *in, const COUNT in_counts[], const PLACE in_places[], const MPI_Datatype in_types[], MPI_Comm comm),
-           (out, out_counts, out_places, out_types, in, in_counts, in_places, in_types, comm), NO_ROOT,
-           out == MPI_IN_PLACE ? put_sizes(comm, in_counts, MPI_BYTE, in_types)
-                               : put_sizes(comm, out_counts, MPI_BYTE, out_types))
+           (out, out_counts, out_places, out_types, in, in_counts, in_places, in_types, comm), SIZE_FOR_EACH_PEER,
+           TYPED(out), TYPED(in))

@@ -1,6 +1,5 @@
+/* Writes a rank's lines: to its file, or to the simulator. */
 #define _POSIX_C_SOURCE 200809L
-
-#include "journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,64 +9,39 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "steering.h"
+
+bool is_recording, is_steered;
 
 /* Not stdio, whose buffer a forked child would write a second time. */
 static char buffer[1 << 16];
 static size_t buffered;
+static bool is_line_open;
 static char path[PATH_MAX];
 static int file = -1;
-static pid_t owner;
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-/* How many calls this thread is in, and how many of them are running callbacks. */
-static _Thread_local int depth, hosting_depth;
-static _Thread_local int muted;
-static int threads_in_calls;
-static bool has_overlapped;
-
-/* In nanoseconds. The last two have not been written yet. */
-static long long clock_cost, resumed_at, worked, spun;
-
-static long long cpu_time(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
-/* What reading the clock adds to each interval: the least mean of some batches. */
-static long long measure_clock_cost(void) {
-    enum { BATCHES = 8, READINGS = 32 };
-    long long least = LLONG_MAX;
-    for (int batch = 0; batch < BATCHES; batch++) {
-        const long long start = cpu_time();
-        for (int reading = 1; reading < READINGS; reading++) cpu_time();
-        const long long mean = (cpu_time() - start) / READINGS;
-        if (mean < least) least = mean;
-    }
-    return least;
-}
 
 /* The program goes on. Its file lacks the last line, which tells a reader. */
 static void give_up(void) {
     fprintf(stderr, "gcs record: cannot write %s: %s\n", path, strerror(errno));
-    if (file >= 0) close(file);
-    file = -1;
+    is_recording = false;
 }
 
-static void flush(void) {
-    for (size_t written = 0; file >= 0 && written < buffered && getpid() == owner;) {
-        const ssize_t count = write(file, buffer + written, buffered - written);
+static void empty_buffer(void) {
+    const size_t length = buffered;
+    buffered = 0;
+    if (is_steered) send_to_simulator(buffer, length);
+    for (size_t written = 0; is_recording && !is_steered && written < length;) {
+        const ssize_t count = write(file, buffer + written, length - written);
         if (count >= 0) written += (size_t)count;
         else if (errno != EINTR) give_up();
     }
-    buffered = 0;
 }
 
 static void put(char separator, const char *text) {
     const size_t length = strlen(text);
-    if (buffered + 1 + length > sizeof buffer) flush();
+    if (buffered + 2 + length > sizeof buffer) empty_buffer();
     if (separator) buffer[buffered++] = separator;
     memcpy(buffer + buffered, text, length);
     buffered += length;
@@ -76,24 +50,40 @@ static void put(char separator, const char *text) {
 void put_word(const char *word) { put(' ', word); }
 
 void put_number(long long number) {
-    char digits[24];
-    snprintf(digits, sizeof digits, "%lld", number);
-    put_word(digits);
+    /* snprintf would take a tenth of a call's time. */
+    char digits[24], *first = digits + sizeof digits;
+    *--first = '\0';
+    for (long long rest = number; rest != 0 || !*first; rest /= 10) *--first = (char)('0' + llabs(rest % 10));
+    if (number < 0) *--first = '-';
+    put_word(first);
+}
+
+void put_ahead(const char *name) {
+    put(is_line_open ? '\n' : 0, name);
+    is_line_open = true;
 }
 
 static void put_time(const char *name, long long *nanoseconds) {
-    if (*nanoseconds == 0) return;
-    put('\n', name);
-    put_number(*nanoseconds);
+    if (*nanoseconds > 0) {
+        put_ahead(name);
+        put_number(*nanoseconds);
+    }
     *nanoseconds = 0;
 }
 
-void put_name(const char *name) {
-    note_line();
-    put_time("cpu", &worked);
-    put_time("spin", &spun);
-    put('\n', name);
+void put_aside(const char *name) {
+    put_site();
+    put_time("cpu", &unwritten.work);
+    put_time(is_steered ? "sleep" : "slept", &unwritten.sleep);
+    put_time("spin", &unwritten.spin);
+    put_ahead(name);
     if (memcmp(buffer + buffered - 2, "_c", 2) == 0) buffered -= 2;
+}
+
+void put_name(const char *name) {
+    if (is_steered) end_polling();
+    else note_line();
+    put_aside(name);
 }
 
 void put_unsupported(const char *call, const char *reason) {
@@ -101,6 +91,25 @@ void put_unsupported(const char *call, const char *reason) {
     put_word(call);
     if (reason) put_word(reason);
 }
+
+/* `put` has left room for this. */
+static void end_line(void) {
+    if (is_line_open) buffer[buffered++] = '\n';
+    is_line_open = false;
+}
+
+void flush_journal(void) {
+    end_line();
+    if (buffered > 0) empty_buffer();
+}
+
+void offer_journal(void) {
+    end_line();
+    const size_t sent = buffered > 0 ? offer_to_simulator(buffer, buffered) : 0;
+    memmove(buffer, buffer + sent, buffered -= sent);
+}
+
+bool is_journal_flushed(void) { return buffered == 0; }
 
 /* A command may start several jobs. Each takes the first folder for its size that lacks this rank, so the ranks agree
  * on it without a message. */
@@ -118,87 +127,36 @@ static int create_file(const char *folder, int rank, int ranks) {
     }
 }
 
+static void stop_in_child(void) {
+    if (is_steered) close(simulator);
+    is_recording = is_steered = false;
+}
+
 void open_journal(int rank, int ranks) {
-    const char *folder = getenv("GCS_RECORDING");
-    if (!folder || owner) return;
-    owner = getpid();
-    file = create_file(folder, rank, ranks);
-    if (file < 0) give_up();
-    put(0, "gcs-recording 2");
-    put_name("rank");
+    static bool has_opened;
+    const char *sockets = getenv("GCS_SIMULATOR"), *folder = getenv("GCS_RECORDING");
+    if (has_opened || !(sockets || folder)) return;
+    has_opened = is_recording = true;
+    pthread_atfork(NULL, NULL, stop_in_child);
+    if (sockets) join_simulator(sockets, rank, ranks);
+    else if ((file = create_file(folder, rank, ranks)) < 0) give_up();
+    is_steered = sockets != NULL;
+    put_ahead("gcs-recording 2");
+    put_ahead("rank");
     put_number(rank);
     put_number(ranks);
-    flush();
-    clock_cost = measure_clock_cost();
+    if (is_steered) put_ahead("steered");
+    flush_journal();
 }
 
 void close_journal(const char *last_line) {
     if (last_line) put_name(last_line);
-    put('\n', "");
-    flush();
-    if (file >= 0 && close(file) != 0) {
-        file = -1;
-        give_up();
-    }
-    file = -1;
+    flush_journal();
+    if (is_recording && !is_steered && close(file) != 0) give_up();
+    is_recording = false;
 }
 
 /* Keeps the calls of a rank that exits without MPI_Finalize. */
 __attribute__((destructor)) static void close_at_exit(void) {
-    if (file >= 0 && pthread_mutex_trylock(&lock) == 0) {
-        close_journal(NULL);
-        pthread_mutex_unlock(&lock);
-    }
-}
-
-void enter_call(void) {
-    if (muted) muted++;
-    if (depth++ > 0) return;
-    pthread_mutex_lock(&lock);
-    long long pause = 0;
-    if (threads_in_calls++ == 0) {
-        if (file >= 0) pause = cpu_time() - resumed_at - clock_cost;
-    } else if (!has_overlapped) {
-        has_overlapped = true;
-        put_unsupported("MPI_THREAD_MULTIPLE", "with calls that overlap");
-    }
-    if (pause < 0) pause = 0;
-    worked += pause;
-    note_pause(pause);
-    pthread_mutex_unlock(&lock);
-}
-
-bool begin_entry(const char *call, int result) {
-    if (muted) return false;
-    mute();
-    pthread_mutex_lock(&lock);
-    /* The standard has MPI_SUCCESS be 0. */
-    if (result != 0) put_unsupported(call, "that failed");
-    return file >= 0 && result == 0;
-}
-
-void leave_call(void) {
-    depth--;
-    if (--muted > 0) return;
-    if (depth == 0 && --threads_in_calls == 0) resumed_at = cpu_time();
-    pthread_mutex_unlock(&lock);
-}
-
-void mute(void) { muted++; }
-
-void unmute(void) { muted--; }
-
-bool is_in_call(void) { return depth > hosting_depth; }
-
-int begin_callbacks(void) {
-    const int outer = hosting_depth;
-    hosting_depth = depth;
-    return outer;
-}
-
-void end_callbacks(int outer) { hosting_depth = outer; }
-
-void count_as_spin(long long nanoseconds) {
-    worked -= nanoseconds;
-    spun += nanoseconds;
+    if (is_in_program() && has_called_last()) close_journal(NULL);
 }

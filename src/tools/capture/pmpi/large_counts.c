@@ -4,6 +4,9 @@
 
 #if MPI_VERSION >= 4
 #define LARGE_COUNTS
+#include "accesses.c"
 #include "collectives.c"
+#include "neighbours.c"
+#include "rooted.c"
 #include "transfers.c"
 #endif

@@ -2,11 +2,13 @@
 #define _GNU_SOURCE
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "forwarding.h"
+#include "steering.h"
 
 /* Every MPI has this function, and the recorder does not define it. */
 static void *mpi_used_by(const char *object) {
@@ -26,22 +28,28 @@ static void refuse_two_libraries(void) {
         Dl_info one, other;
         if (!function || function == first || !dladdr(first, &one) || !dladdr(function, &other)) continue;
         fprintf(stderr,
-                "gcs record: the program and the recorder use different MPI libraries, %s and %s; "
+                "gcs: the program and the recorder use different MPI libraries, %s and %s; "
                 "give --mpicc the compiler of the program's MPI\n",
                 one.dli_fname, other.dli_fname);
         exit(1);
     }
 }
 
-static void stop_recording(const char *call) {
+static void stop_recording(const char *call, bool ends_well) {
     enter_call();
-    if (begin_entry(call, MPI_SUCCESS)) close_journal(call);
+    if (begin_entry(call, MPI_SUCCESS)) {
+        if (is_steered && ends_well) close_receives();
+        close_journal(call);
+        if (is_steered && ends_well) outlast_simulation();
+        is_steered = false;
+        end_entry();
+    }
     leave_call();
 }
 
 static int stop_at_finalize(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
-    stop_recording("MPI_Finalize");
+    stop_recording("MPI_Finalize", true);
     return MPI_SUCCESS;
 }
 
@@ -61,14 +69,18 @@ static void watch_finalize(void) {
 
 /* It follows `enter_call`. */
 static int start_recording(int result) {
-    begin_entry("MPI_Init", MPI_SUCCESS);
-    if (result == MPI_SUCCESS) {
+    if (result == MPI_SUCCESS && !is_recording) {
         int rank, ranks;
+        mute();
         PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
         PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
         number_first_communicators();
         watch_finalize();
+        /* The first backtrace loads the unwinder. */
+        backtrace(&(void *){NULL}, 1);
         open_journal(rank, ranks);
+        unmute();
+        if (is_recording) calibrate_clock();
     }
     leave_call();
     return result;
@@ -90,11 +102,13 @@ int MPI_Finalize(void) {
     static any_function *_Atomic known;
     const int result = call_as_program("PMPI_Finalize", &known, NULL);
     /* A callback that fails keeps MPI from running `stop_at_finalize`. */
-    stop_recording(__func__);
+    stop_recording(__func__, true);
     return result;
 }
 
 int MPI_Abort(MPI_Comm comm, int code) {
-    stop_recording(__func__);
+    stop_recording(__func__, false);
     RECORD(PMPI_Abort(comm, code), (void)0);
 }
+
+int MPI_Pcontrol(const int level, ...) { RECORD(PMPI_Pcontrol(level), put_numbered(__func__, level)); }

@@ -1,6 +1,6 @@
 /* Probes, and the messages that matched probes hold until their receive. */
 
-#include "recorder.h"
+#include "steering.h"
 
 struct message {
     uintptr_t handle;
@@ -33,24 +33,28 @@ static void put_poll(const char *call, struct transfer probe, bool found, const 
 
 #define PROBED receiving(__func__, comm, from, tag)
 
+/* The body of a probe, which polls if it has `found`. Its `call` has to use `real`, where `gcs exec` leaves no wildcard. */
+#define PROBE(found, call, ...)         \
+    KEEP_STATUS(status);                \
+    struct envelope real = {from, tag}; \
+    NOTE_CALLER();                      \
+    STEER(probe_steered(&real, comm, found), call, __VA_ARGS__)
+
 int MPI_Probe(int from, int tag, MPI_Comm comm, MPI_Status *status) {
-    KEEP_STATUS(status);
-    RECORD(PMPI_Probe(from, tag, comm, status), put_probe(__func__, PROBED, NULL, status));
+    PROBE(NULL, PMPI_Probe(real.peer, real.tag, comm, status), put_probe(__func__, PROBED, NULL, status));
 }
 
 int MPI_Mprobe(int from, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-    KEEP_STATUS(status);
-    RECORD(PMPI_Mprobe(from, tag, comm, message, status), put_probe(__func__, PROBED, message, status));
+    PROBE(NULL, PMPI_Mprobe(real.peer, real.tag, comm, message, status), put_probe(__func__, PROBED, message, status));
 }
 
 int MPI_Iprobe(int from, int tag, MPI_Comm comm, int *found, MPI_Status *status) {
-    KEEP_STATUS(status);
-    RECORD(PMPI_Iprobe(from, tag, comm, found, status), put_poll(__func__, PROBED, *found, NULL, status));
+    PROBE(found, PMPI_Iprobe(real.peer, real.tag, comm, found, status), put_poll(__func__, PROBED, *found, NULL, status));
 }
 
 int MPI_Improbe(int from, int tag, MPI_Comm comm, int *found, MPI_Message *message, MPI_Status *status) {
-    KEEP_STATUS(status);
-    RECORD(PMPI_Improbe(from, tag, comm, found, message, status), put_poll(__func__, PROBED, *found, message, status));
+    PROBE(found, PMPI_Improbe(real.peer, real.tag, comm, found, message, status),
+          put_poll(__func__, PROBED, *found, message, status));
 }
 
 void put_matched_receive(const char *call, MPI_Message message, MPI_Request *request) {

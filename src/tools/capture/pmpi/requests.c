@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "recorder.h"
+#include "steering.h"
 
 struct request {
     uintptr_t handle;
@@ -18,7 +18,6 @@ struct request {
 };
 
 static void *requests;
-static long long last_number;
 
 static struct request *find(MPI_Request handle) { return find_item(&requests, (uintptr_t)handle); }
 
@@ -73,27 +72,38 @@ static struct request *add(MPI_Request *variable) {
 }
 
 void keep_unwritten(MPI_Request *request) {
-    if (request) add(request);
+    if (request && !is_steered) add(request);
 }
 
-static void put_numbered(const char *name, long long number) {
+long long new_request_number(void) {
+    static long long last_number;
+    return ++last_number;
+}
+
+void put_numbered(const char *name, long long number) {
     put_name(name);
     put_number(number);
 }
 
 void put_call(const char *call, MPI_Request *request) {
-    if (request) put_numbered(call, add(request)->number = ++last_number);
-    else put_name(call);
+    put_name(call);
+    if (!request) return;
+    const long long number = new_request_number();
+    put_number(number);
+    if (is_steered) adopt_request(request, number);
+    else add(request)->number = number;
 }
 
 static void start(const char *call, struct request *request) {
     if (request->transfer.communicator == UNKNOWN_COMMUNICATOR) return;
     request->is_cancelled = false;
-    put_numbered(call, request->number = ++last_number);
+    put_numbered(call, request->number = new_request_number());
     put_transfer(&request->transfer);
 }
 
 void start_transfer(const char *call, MPI_Request *request, struct transfer transfer) {
+    /* It has been declined, so the simulator has no part in it. */
+    if (is_steered) return;
     struct request *added = add(request);
     added->transfer = transfer;
     start(call, added);
@@ -112,9 +122,13 @@ static void start_persistent(int count, const MPI_Request handles[]) {
     }
 }
 
-int MPI_Start(MPI_Request *request) { RECORD(PMPI_Start(request), start_persistent(1, request)); }
+int MPI_Start(MPI_Request *request) {
+    STEER(start_steered(1, request), PMPI_Start(request), start_persistent(1, request));
+}
 
-int MPI_Startall(int count, MPI_Request all[]) { RECORD(PMPI_Startall(count, all), start_persistent(count, all)); }
+int MPI_Startall(int count, MPI_Request all[]) {
+    STEER(start_steered(count, all), PMPI_Startall(count, all), start_persistent(count, all));
+}
 
 /* Writes what only the status tells, and gives the number that the request had. */
 static long long settle(struct request *request, const MPI_Status *status) {
@@ -126,7 +140,7 @@ static long long settle(struct request *request, const MPI_Status *status) {
         put_numbered("cancelled", number);
     } else if (has_wildcard(&request->transfer)) {
         put_numbered("matched", number);
-        put_match(status);
+        put_match(&request->transfer, status);
     }
     request->number = 0;
     return number;
@@ -180,46 +194,55 @@ static struct completion prepare(int count, const MPI_Request *variables, MPI_St
     return (struct completion){length, handles, ignores_them ? (MPI_Status *)(handles + length) : statuses, numbers};
 }
 
-/* The body of a wait or test over `count` requests at `all`. Its `call` has to use `of.statuses`. */
-#define COMPLETE(is_poll, count, ignored, call, completed, indices)                          \
-    enter_call();                                                                            \
-    const struct completion of = prepare(count, all, status, status == ignored);             \
-    const int result = call;                                                                 \
-    if (begin_entry(__func__, result)) complete(__func__, is_poll, &of, completed, indices); \
-    free(of.numbers);                                                                        \
-    leave_call();                                                                            \
-    return result
+static void free_completion(const struct completion *of) {
+    if (of->numbers) free(of->numbers);
+}
+
+/* The body of a wait or test over `count` requests at `all`. Its `call` has to use `of.statuses`. After `which` come the
+ * fields of its `outcome` under `gcs exec`. */
+#define COMPLETE(is_poll, quorum, count, ignored, call, ended, which, ...)                                     \
+    __attribute__((cleanup(free_completion))) struct completion of = {0};                                      \
+    if (is_poll) NOTE_CALLER();                                                                                \
+    STEER(complete_steered(__func__, quorum, count, all,                                                       \
+                           (struct outcome){.statuses = status == ignored ? NULL : status, __VA_ARGS__}),      \
+          (of = prepare(count, all, status, status == ignored), call), complete(__func__, is_poll, &of, ended, which))
 
 int MPI_Wait(MPI_Request *all, MPI_Status *status) {
-    COMPLETE(false, 1, MPI_STATUS_IGNORE, PMPI_Wait(all, of.statuses), 1, NULL);
+    COMPLETE(false, ALL, 1, MPI_STATUS_IGNORE, PMPI_Wait(all, of.statuses), 1, NULL, .has_one_status = true);
 }
 
 int MPI_Test(MPI_Request *all, int *done, MPI_Status *status) {
-    COMPLETE(true, 1, MPI_STATUS_IGNORE, PMPI_Test(all, done, of.statuses), *done ? 1 : 0, NULL);
+    COMPLETE(true, ALL, 1, MPI_STATUS_IGNORE, PMPI_Test(all, done, of.statuses), *done ? 1 : 0, NULL, .done = done,
+             .has_one_status = true);
 }
 
 int MPI_Waitall(int count, MPI_Request all[], MPI_Status *status) {
-    COMPLETE(false, count, MPI_STATUSES_IGNORE, PMPI_Waitall(count, all, of.statuses), count, NULL);
+    COMPLETE(false, ALL, count, MPI_STATUSES_IGNORE, PMPI_Waitall(count, all, of.statuses), count, NULL, .done = NULL);
 }
 
 int MPI_Testall(int count, MPI_Request all[], int *done, MPI_Status *status) {
-    COMPLETE(true, count, MPI_STATUSES_IGNORE, PMPI_Testall(count, all, done, of.statuses), *done ? count : 0, NULL);
+    COMPLETE(true, ALL, count, MPI_STATUSES_IGNORE, PMPI_Testall(count, all, done, of.statuses), *done ? count : 0, NULL,
+             .done = done);
 }
 
 int MPI_Waitany(int count, MPI_Request all[], int *index, MPI_Status *status) {
-    COMPLETE(false, count, MPI_STATUS_IGNORE, PMPI_Waitany(count, all, index, of.statuses), 1, index);
+    COMPLETE(false, ANY, count, MPI_STATUS_IGNORE, PMPI_Waitany(count, all, index, of.statuses), 1, index,
+             .indices = index, .has_one_status = true);
 }
 
 int MPI_Testany(int count, MPI_Request all[], int *index, int *done, MPI_Status *status) {
-    COMPLETE(true, count, MPI_STATUS_IGNORE, PMPI_Testany(count, all, index, done, of.statuses), *done ? 1 : 0, index);
+    COMPLETE(true, ANY, count, MPI_STATUS_IGNORE, PMPI_Testany(count, all, index, done, of.statuses), *done ? 1 : 0, index,
+             .done = done, .indices = index, .has_one_status = true);
 }
 
 int MPI_Waitsome(int count, MPI_Request all[], int *done, int indices[], MPI_Status *status) {
-    COMPLETE(false, count, MPI_STATUSES_IGNORE, PMPI_Waitsome(count, all, done, indices, of.statuses), *done, indices);
+    COMPLETE(false, SOME, count, MPI_STATUSES_IGNORE, PMPI_Waitsome(count, all, done, indices, of.statuses), *done,
+             indices, .completed = done, .indices = indices);
 }
 
 int MPI_Testsome(int count, MPI_Request all[], int *done, int indices[], MPI_Status *status) {
-    COMPLETE(true, count, MPI_STATUSES_IGNORE, PMPI_Testsome(count, all, done, indices, of.statuses), *done, indices);
+    COMPLETE(true, SOME, count, MPI_STATUSES_IGNORE, PMPI_Testsome(count, all, done, indices, of.statuses), *done,
+             indices, .done = &(int){0}, .completed = done, .indices = indices);
 }
 
 static void put_seen(const char *call, MPI_Request handle, bool is_complete, const MPI_Status *status) {
@@ -233,7 +256,9 @@ static void put_seen(const char *call, MPI_Request handle, bool is_complete, con
 
 int MPI_Request_get_status(MPI_Request request, int *done, MPI_Status *status) {
     KEEP_STATUS(status);
-    RECORD(PMPI_Request_get_status(request, done, status), put_seen(__func__, request, *done, status));
+    NOTE_CALLER();
+    STEER(get_status_steered(__func__, request, done, status), PMPI_Request_get_status(request, done, status),
+          put_seen(__func__, request, *done, status));
 }
 
 static void note_cancel(const MPI_Request *variable) {
@@ -241,7 +266,9 @@ static void note_cancel(const MPI_Request *variable) {
     if (request) request->is_cancelled = true;
 }
 
-int MPI_Cancel(MPI_Request *request) { RECORD(PMPI_Cancel(request), note_cancel(request)); }
+int MPI_Cancel(MPI_Request *request) {
+    STEER(request ? cancel_steered(*request) : DECLINED, PMPI_Cancel(request), note_cancel(request));
+}
 
 /* No status will say whether a cancellation has worked. That of a receive is taken to, and that of a send is not. */
 static void put_freed(const char *call, MPI_Request handle) {
@@ -256,5 +283,5 @@ static void put_freed(const char *call, MPI_Request handle) {
 
 int MPI_Request_free(MPI_Request *request) {
     const MPI_Request handle = request ? *request : MPI_REQUEST_NULL;
-    RECORD(PMPI_Request_free(request), put_freed(__func__, handle));
+    STEER(free_steered(__func__, request), PMPI_Request_free(request), put_freed(__func__, handle));
 }

@@ -1,18 +1,21 @@
 /* Tables by MPI handle, which is a pointer in Open MPI and an int in MPICH. */
-#define _XOPEN_SOURCE 700
+#define _GNU_SOURCE
 
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "recorder.h"
 
+void fail(const char *what, const char *why) {
+    fprintf(stderr, "gcs: %s: %s\n", what, why);
+    _exit(1);
+}
+
 void *allocate(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size);
-    if (!memory) {
-        fputs("gcs record: out of memory\n", stderr);
-        abort();
-    }
+    if (!memory) fail("cannot follow the program", "out of memory");
     return memory;
 }
 
@@ -31,7 +34,7 @@ void *ensure_item(void **table, uintptr_t handle, size_t size) {
     if (item) return item;
     item = allocate(1, size);
     *item = handle;
-    if (!tsearch(item, table, compare)) abort();
+    if (!tsearch(item, table, compare)) fail("cannot follow the program", "out of memory");
     return item;
 }
 
@@ -39,4 +42,9 @@ void remove_item(void **table, uintptr_t handle) {
     void *item = find_item(table, handle);
     tdelete(&handle, table, compare);
     free(item);
+}
+
+void clear_table(void **table) {
+    tdestroy(*table, free);
+    *table = NULL;
 }
