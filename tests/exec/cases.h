@@ -8,7 +8,8 @@
 #include <time.h>
 
 #define WORLD MPI_COMM_WORLD
-#define CHECK(holds) ((holds) ? (void)0 : (void)(fprintf(stderr, "rank %d fails line %d\n", rank, __LINE__), MPI_Abort(WORLD, 1)))
+#define CHECK(holds) \
+    ((holds) ? (void)0 : (void)(fprintf(stderr, "rank %d fails line %d\n", rank, __LINE__), MPI_Abort(WORLD, 1)))
 
 static int rank, ranks;
 

@@ -1,5 +1,5 @@
-/* Checks the data and statuses of the calls that `gcs exec` carries out itself. It needs 4 ranks, and passes without gcs
- * too. Every rank reads the clock between its calls, and so waits for the simulator. */
+/* Checks the data and statuses of the calls that `gcs exec` carries out itself. It needs 4 ranks, and passes without
+ * gcs too. Every rank reads the clock between its calls, and so waits for the simulator. */
 #include "cases.h"
 
 enum { LARGE = 300000 };
@@ -132,7 +132,8 @@ static void neighbours(void) {
     tick(), MPI_Neighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, grid);
     CHECK(in[0] == 10 * ((rank + 3) % 4) + 1 && in[1] == 10 * ((rank + 1) % 4) && in[2] == -1);
     const int sources[] = {3, 2, 1}, weights[] = {1, 1, 1};
-    MPI_Dist_graph_create_adjacent(WORLD, rank ? 0 : 3, sources, weights, rank > 0, (int[]){0}, weights, MPI_INFO_NULL, 0, &graph);
+    MPI_Dist_graph_create_adjacent(WORLD, rank ? 0 : 3, sources, weights, rank > 0, (int[]){0}, weights, MPI_INFO_NULL,
+                                   0, &graph);
     MPI_Ineighbor_allgather(&rank, 1, MPI_INT, in, 1, MPI_INT, graph, &request), tick();
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK(rank > 0 || (in[0] == 3 && in[1] == 2 && in[2] == 1));
@@ -182,7 +183,8 @@ static void windows(void) {
     tick(), MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
     CHECK(cells[0] == previous);
 
-    MPI_Comm_group(WORLD, &world), MPI_Group_incl(world, 1, &previous, &origin), MPI_Group_incl(world, 1, &next, &target);
+    MPI_Comm_group(WORLD, &world), MPI_Group_incl(world, 1, &previous, &origin),
+        MPI_Group_incl(world, 1, &next, &target);
     MPI_Win_post(origin, 0, window), tick(), MPI_Win_start(target, 0, window);
     MPI_Accumulate(&next, 1, MPI_INT, next, 1, 1, MPI_INT, MPI_SUM, window);
     tick(), MPI_Win_complete(window), tick();
@@ -208,7 +210,8 @@ static void windows(void) {
 static void files(void) {
     int value;
     MPI_File file;
-    tick(), MPI_File_open(WORLD, "written", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    tick(), MPI_File_open(WORLD, "written", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
+                          &file);
     tick(), MPI_File_write_at_all(file, 4 * rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
     tick(), MPI_File_sync(file), MPI_Barrier(WORLD);
     MPI_File_read_at(file, 4 * (3 - rank), &value, 1, MPI_INT, MPI_STATUS_IGNORE);

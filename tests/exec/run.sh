@@ -95,11 +95,11 @@ mv moved.c times.c
 grep -q "times.c:$(line_of swap) in swap_edges .*MPI_Sendrecv_replace" out
 grep -q '"function":"swap_edges"' page.html
 expect 2 replay kept --phase swap_edge
-grep -q 'did you mean `swap_edges`' err
+grep -q 'did you mean .swap_edges.' err
 
 run 3 times deadlock
 grep -q "times.c:$(line_of cycle):" err
-grep -q 'ranks 0-3 wait for a message from ranks 0-3, in `deadlock`' err
+grep -q 'ranks 0-3 wait for a message from ranks 0-3, in .deadlock.' err
 has_left_nothing
 run 3 times endless_poll
 run 1 times aborts
@@ -134,7 +134,7 @@ test ! -e injected
 report_has "[round(point['time']['mean'], 1) for point in report['points'][:3]] == [0.1, 0.2, 0.3]"
 report_has "[point['status'] for point in report['points'][3:]] == ['ok'] * 3 + ['failed'] * 3"
 expect 2 sweep -n 2,4 "${launch[@]}" -n 4 ./times lines
-grep -q 'no `{n}`' err
+grep -q 'has no .{n}.' err
 "$mpicc" -O2 "$here/../record/relay.c" -o relay
 expect 0 sweep -n 1..4*2 -p status=0,0,0 --zip n,status --json "${launch[@]}" -n '{n}' ./relay '{status}'
 report_has "report['scaling'] == 'weak' and [round(point['time']['mean'] / 0.05) for point in report['points']] == [1, 2, 4]"
@@ -143,6 +143,13 @@ for ranks in 1 3; do
 done
 expect 0 sweep scaling --json
 report_has "[(point['ranks'], round(point['time']['mean'] / 0.05)) for point in report['points']] == [(1, 1), (3, 3)]"
+
+# The study: a host at a quarter of its speed holds a static schedule up by about four times, and a dynamic one hardly.
+"$mpicc" -std=c11 -O2 -Wall -Wextra -Werror "$here/../../programs/mpi/mandelbrot.c" -o mandelbrot
+expect 0 sweep --topology "$here/../../programs/mpi/uneven.gcs" -p schedule=static,dynamic -p load=0,0.75 --json \
+  "${launch[@]}" -n 8 ./mandelbrot '{schedule}' 128 512
+times="[point['time']['mean'] for point in report['points']]"
+report_has "(t := $times) and t[1] > 2.5 * t[0] and t[3] < 2 * t[2]"
 
 if [ -n "$mpifort" ]; then
   "$mpifort" -g "$here/waiting.f90" -o waiting

@@ -1,4 +1,4 @@
-/* Programs for 4 ranks whose course or time `run.sh` works out for `network.gcs`. What they print starts with "answer". */
+/* Programs for 4 ranks whose course or time `run.sh` works out for `network.gcs`. Each prints at most an answer. */
 #include "cases.h"
 
 #include <signal.h>
@@ -127,7 +127,8 @@ static void counter(void) {
     int task = 0, tasks = -1;
     MPI_Win window = open_window();
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
-    for (; rank % 2 && task < 60; tasks++) MPI_Fetch_and_op(&one, &task, MPI_INT, 0, 0, MPI_SUM, window), MPI_Win_flush(0, window);
+    for (; rank % 2 && task < 60; tasks++)
+        MPI_Fetch_and_op(&one, &task, MPI_INT, 0, 0, MPI_SUM, window), MPI_Win_flush(0, window);
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
     if (rank == 3) answer(tasks);
@@ -144,7 +145,8 @@ static void sides(void) {
 }
 
 static __attribute__((noinline)) void swap_edges(void) {
-    if (rank % 3 == 0) MPI_Sendrecv_replace(data, 1, MPI_BYTE, 3 - rank, 0, 3 - rank, 0, WORLD, MPI_STATUS_IGNORE); /* the swap */
+    if (rank % 3 == 0)
+        MPI_Sendrecv_replace(data, 1, MPI_BYTE, 3 - rank, 0, 3 - rank, 0, WORLD, MPI_STATUS_IGNORE); /* the swap */
     data[1]++;
 }
 
@@ -178,6 +180,6 @@ static void never_ends(void) {
     for (;;) work(0.01), MPI_Barrier(WORLD);
 }
 
-RUN(CASE(wildcard), CASE(cancel), CASE(idle_poll), CASE(sleepy_poll), CASE(counted_poll), CASE(other_clock), CASE(hosts),
-    CASE(neighbours), CASE(locked_get), CASE(counter), CASE(sides), CASE(lines), CASE(deadlock), CASE(endless_poll),
-    CASE(aborts), CASE(crashes), CASE(never_ends))
+RUN(CASE(wildcard), CASE(cancel), CASE(idle_poll), CASE(sleepy_poll), CASE(counted_poll), CASE(other_clock),
+    CASE(hosts), CASE(neighbours), CASE(locked_get), CASE(counter), CASE(sides), CASE(lines), CASE(deadlock),
+    CASE(endless_poll), CASE(aborts), CASE(crashes), CASE(never_ends))

@@ -67,7 +67,8 @@ static void communicators(void) {
     MPI_Comm_free(&copy);
     MPI_Cart_create(WORLD, 2, (int[]){2, 2}, (int[]){0, 0}, 0, &grid);
     says("MPI_Cart_create 0\ncommunicator 4 0 1 2 3\nparent 0");
-    MPI_Cart_sub(grid, (int[]){0, 1}, &row), says("MPI_Cart_sub 4\ncommunicator 5 %d %d\nparent 4", rank & 2, (rank & 2) + 1);
+    MPI_Cart_sub(grid, (int[]){0, 1}, &row),
+        says("MPI_Cart_sub 4\ncommunicator 5 %d %d\nparent 4", rank & 2, (rank & 2) + 1);
     MPI_Neighbor_allgather(out, 3, MPI_INT, in, 3, MPI_INT, grid);
     says("MPI_Neighbor_allgather 4 2 %d %d %d 12 %d 12", rank ^ 2, rank ^ 1, rank ^ 2, rank ^ 1);
     MPI_Bcast(out, 1, MPI_INT, 1, row), says("MPI_Bcast 5 1 4");
@@ -79,7 +80,8 @@ static void communicators(void) {
     MPI_Barrier(MPI_COMM_SELF), says("MPI_Barrier 1");
     MPI_Comm_group(WORLD, &group);
     MPI_Group_incl(group, 1, (int[]){0}, &group);
-    MPI_Comm_create(WORLD, group, &first), says(rank ? "MPI_Comm_create 0" : "MPI_Comm_create 0\ncommunicator 8 0\nparent 0");
+    MPI_Comm_create(WORLD, group, &first),
+        says(rank ? "MPI_Comm_create 0" : "MPI_Comm_create 0\ncommunicator 8 0\nparent 0");
 }
 
 /* Ranks 0 and 1 are one side, and ranks 2 and 3 the other. Gives the number of the last communicator. */
@@ -93,7 +95,8 @@ static int sides(int last) {
     says("MPI_Bcast %d 0 8\ncommunicator %d 0 1 2 3\nparent", last, last + 1), last++;
     MPI_Sendrecv_replace(in, 1, MPI_INT, rank % 2, 0, MPI_ANY_SOURCE, 0, between, MPI_STATUS_IGNORE);
     says("MPI_Sendrecv_replace %d %d 0 4 any 0 %d 0", last, rank ^ 2, rank ^ 2);
-    MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, between), says("MPI_Alltoallv %d %s", last, first ? "4 4 0 0" : "0 0 4 4");
+    MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, between),
+        says("MPI_Alltoallv %d %s", last, first ? "4 4 0 0" : "0 0 4 4");
     MPI_Bcast(out, 2, MPI_INT, rank == 3 ? MPI_ROOT : rank == 2 ? MPI_PROC_NULL : 1, between);
     if (rank != 2) says("communicator %d 3 0 1\nparent %d\nMPI_Bcast %d 0 8", last + 1, last, last + 1), last++;
     return last;

@@ -8,7 +8,7 @@ read -ra mpirun <<<"${MPIRUN:-mpirun --allow-run-as-root --oversubscribe}"
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 trap 'echo "$0: line $LINENO failed" >&2; cat out err >&2' ERR
-cd "$folder"
+cd "$folder" || exit
 export XDG_CACHE_HOME=$folder/cache
 
 # Each leaves its output in `out` and `err`, and has to exit with STATUS, which is a pattern.

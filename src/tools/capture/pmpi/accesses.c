@@ -3,8 +3,10 @@
 #include "blocks.h"
 #include "windows.h"
 
-#define WINDOW(name, parameters, arguments) \
-    int WRAPPER(name) parameters { STEER(announce(__func__, group_for(__func__, comm)), REAL(name) arguments, put_window(__func__, comm, *made)); }
+#define WINDOW(name, parameters, arguments)                                                                            \
+    int WRAPPER(name) parameters {                                                                                     \
+        STEER(announce(__func__, group_for(__func__, comm)), REAL(name) arguments, put_window(__func__, comm, *made)); \
+    }
 
 WINDOW(Win_create, (void *base, MPI_Aint size, PLACE unit, MPI_Info info, MPI_Comm comm, MPI_Win *made),
        (base, size, unit, info, comm, made))
@@ -40,9 +42,11 @@ ACCESSES(Get_accumulate, Rget_accumulate, (OUT, IN, THERE, MPI_Op op), (NAMES(ou
 #ifndef LARGE_COUNTS
 WINDOW(Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win *made), (info, comm, made))
 
-int MPI_Fetch_and_op(const void *out, void *in, MPI_Datatype type, int target, MPI_Aint place, MPI_Op op, MPI_Win window) {
+int MPI_Fetch_and_op(const void *out, void *in, MPI_Datatype type, int target, MPI_Aint place, MPI_Op op,
+                     MPI_Win window) {
     const int count = 1;
-    const struct access access = ACCESS(.kind = FETCH_AND_OP, .out = {(void *)out, 1, type}, .in = {in, 1, type}, .op = op);
+    const struct access access =
+        ACCESS(.kind = FETCH_AND_OP, .out = {(void *)out, 1, type}, .in = {in, 1, type}, .op = op);
     STEER(defer_access(__func__, false, access, window), PMPI_Fetch_and_op(out, in, type, target, place, op, window),
           put_access(__func__, NULL, access, window));
 }

@@ -16,7 +16,8 @@ struct blocks {
 };
 
 static inline long long bytes_in(struct blocks blocks, int index) {
-    return bytes_of(blocks.counts ? blocks.counts[index] : blocks.count, blocks.types ? blocks.types[index] : blocks.type);
+    return bytes_of(blocks.counts ? blocks.counts[index] : blocks.count,
+                    blocks.types ? blocks.types[index] : blocks.type);
 }
 
 static inline struct buffer block(struct blocks blocks, int index) {
@@ -39,10 +40,11 @@ static inline struct buffer block(struct blocks blocks, int index) {
 #define NAMES(side) side, side##_count, side##_type
 #define NAMES_V(side) side, side##_counts, side##_places, side##_type
 #define BLOCKS(side) ((struct blocks){.data = side, .count = side##_count, .type = side##_type})
-#define BLOCKS_V(side) ((struct blocks){.data = side, .type = side##_type, .counts = side##_counts, .places = side##_places})
+#define BLOCKS_V(side) \
+    ((struct blocks){.data = side, .type = side##_type, .counts = side##_counts, .places = side##_places})
 
-/* Defines both forms of a collective that `gcs exec` carries out itself. `play` writes the line, and does so if the rank
- * is steered. Its arguments are the call's name, its request or NULL, and the rest. */
+/* Defines both forms of a collective that `gcs exec` carries out itself. `play` writes the line, and does so if the
+ * rank is steered. Its arguments are the call's name, its request or NULL, and the rest. */
 #define EXCHANGE(blocking, immediate, parameters, arguments, play, ...)                                       \
     int WRAPPER(blocking)(LIST parameters) {                                                                  \
         STEER(play(__func__, NULL, __VA_ARGS__), REAL(blocking)(LIST arguments),                              \

@@ -130,7 +130,8 @@ static void note_real_sleep(long long nanoseconds, struct usage before) {
     const struct usage after = usage();
     if (is_recording && has_called_last()) {
         discount_sleep(after.own - before.own, is_steered ? 0 : nanoseconds);
-        if (is_steered && nanoseconds > after.others - before.others) count_sleep(nanoseconds - (after.others - before.others));
+        const long long idle = nanoseconds - (after.others - before.others);
+        if (is_steered && idle > 0) count_sleep(idle);
     }
     errno = error;
 }

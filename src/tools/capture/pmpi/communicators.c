@@ -9,8 +9,10 @@ static void put_made(const char *call, MPI_Comm comm, MPI_Comm made) {
 }
 
 /* Defines a function that all ranks of `comm` call, and that gives `made`. */
-#define MAKER(name, parameters, arguments) \
-    int MPI_##name parameters { STEER(announce(__func__, group_for(__func__, comm)), PMPI_##name arguments, put_made(__func__, comm, *made)); }
+#define MAKER(name, parameters, arguments)                                                                            \
+    int MPI_##name parameters {                                                                                       \
+        STEER(announce(__func__, group_for(__func__, comm)), PMPI_##name arguments, put_made(__func__, comm, *made)); \
+    }
 
 MAKER(Comm_dup, (MPI_Comm comm, MPI_Comm *made), (comm, made))
 MAKER(Comm_dup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm *made), (comm, info, made))
@@ -70,13 +72,15 @@ int MPI_Comm_create_group(MPI_Comm comm, MPI_Group members, int tag, MPI_Comm *m
           name_communicator(*made, is_steered ? group : announce_members(__func__, members)));
 }
 
-/* It is written as what it consists of: each side reports to its leader, the leaders swap their lists, and pass them on. */
+/* It is written as what it consists of: each side reports to its leader, the leaders swap their lists, and pass them
+ * on. */
 static int put_joining(const char *call, MPI_Comm side, int leader, MPI_Comm bridge, int other_leader, int tag) {
     const struct group *group = group_for(call, side);
     if (!group || leader < 0 || leader >= group->size) return DECLINED;
     put_head("MPI_Gather", NULL, group), put_number(leader), put_number(sizeof(int));
     if (group->rank == leader && steered_group(bridge, (struct envelope){other_leader, tag}, false)) {
-        put_exchange("MPI_Sendrecv", sending(call, bridge, other_leader, tag, group->size, MPI_INT), other_leader, tag, NULL);
+        put_exchange("MPI_Sendrecv", sending(call, bridge, other_leader, tag, group->size, MPI_INT), other_leader, tag,
+                     NULL);
     }
     put_head("MPI_Bcast", NULL, group), put_number(leader), put_number(bytes_of(group->size, MPI_INT));
     if (is_steered) prepare_to_block();

@@ -67,8 +67,9 @@ struct copy *copy_of(struct buffer buffer, MPI_Comm comm, int *error) {
     if (bytes > INT_MAX) fail("cannot steer the program", "a message has 2GiB or more; use gcs record");
     struct copy *copy = new_copy((int)bytes);
     const bool is_empty = buffer.count >= 0 && bytes == 0;
-    *error = is_empty ? MPI_SUCCESS
-                      : PMPI_Pack(buffer.data, (int)buffer.count, buffer.type, copy->data, (int)bytes, &copy->bytes, comm);
+    *error = is_empty
+                 ? MPI_SUCCESS
+                 : PMPI_Pack(buffer.data, (int)buffer.count, buffer.type, copy->data, (int)bytes, &copy->bytes, comm);
     copied_bytes += copy->bytes;
     if (*error == MPI_SUCCESS) return copy;
     drop_copy(copy);
@@ -79,7 +80,8 @@ void drop_copy(struct copy *copy) {
     if (--copy->users > 0) return;
     copied_bytes -= copy->bytes;
     /* The smallest of it and the spares goes. */
-    for (int spare = 0; copy && copy->room >= LARGE_BYTES && copy->room <= MOST_COPIED_BYTES / 2 && spare < SPARE_COPIES; spare++) {
+    const bool is_worth_keeping = copy->room >= LARGE_BYTES && copy->room <= MOST_COPIED_BYTES / 2;
+    for (int spare = 0; is_worth_keeping && copy && spare < SPARE_COPIES; spare++) {
         struct copy *other = spares[spare];
         if (!other || other->room < copy->room) spares[spare] = copy, copy = other;
     }

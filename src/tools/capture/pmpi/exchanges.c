@@ -54,7 +54,8 @@ void give(struct exchange *exchange, struct buffer data, int first, int end, int
 void take(struct exchange *exchange, struct buffer room, int member, int slot) {
     if (!exchange) return;
     MPI_Request *request = &exchange->takes[exchange->take_count++];
-    note_result(exchange, post_receive(room, exchange->group->members[member], tag_of(exchange, slot), private_world, request));
+    note_result(exchange,
+                post_receive(room, exchange->group->members[member], tag_of(exchange, slot), private_world, request));
 }
 
 void fold(struct exchange *exchange, struct buffer result, MPI_Op op, int first, int end) {

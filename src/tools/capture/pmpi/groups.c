@@ -108,7 +108,8 @@ struct group *declare_communicator(MPI_Comm comm, const struct group *parent) {
 
 struct group *declare_copy(const struct group *parent) {
     int *members = allocate((size_t)parent->size, sizeof *members);
-    struct group *copy = declare(memcpy(members, parent->members, (size_t)parent->size * sizeof *members), parent->size, parent);
+    struct group *copy =
+        declare(memcpy(members, parent->members, (size_t)parent->size * sizeof *members), parent->size, parent);
     copy->first_peer = parent->first_peer, copy->peers = parent->peers;
     return copy;
 }

@@ -18,7 +18,7 @@ void open_journal(int rank, int ranks);
 void close_journal(const char *last_line);
 /* Hands on all lines so far. Nothing can be added to the last of them afterwards. */
 void flush_journal(void);
-/* The same for as many bytes as the simulator's socket has room for. It never waits, since others may need this rank. */
+/* The same for as many bytes as the simulator's socket has room for. It never waits. */
 void offer_journal(void);
 bool is_journal_flushed(void);
 

@@ -148,7 +148,8 @@ void note_answer(bool has_found) {
     const long long granted = loop.knows_time ? answer_holds_for : 0;
     learn_time();
     const long long least = greatest((own_time() - loop.began) / POLL_LEASE_PART, SHORTEST_POLL_LEASE_NS);
-    loop.latest->leased_until = own_time() + greatest(least, slowdown > 1 ? (long long)((double)granted / slowdown) : granted);
+    loop.latest->leased_until =
+        own_time() + greatest(least, slowdown > 1 ? (long long)((double)granted / slowdown) : granted);
 }
 
 /* The simulated time, from the answer to that question or from an earlier one. */

@@ -83,7 +83,8 @@ int start_receive(const char *call, struct buffer room, struct envelope from, MP
     return MPI_SUCCESS;
 }
 
-void keep_steered(const char *call, struct buffer buffer, struct envelope envelope, MPI_Comm comm, MPI_Request request) {
+void keep_steered(const char *call, struct buffer buffer, struct envelope envelope, MPI_Comm comm,
+                  MPI_Request request) {
     struct group *group = steered_group(comm, envelope, true);
     if (!group) return;
     group->is_kept = true;
@@ -95,9 +96,10 @@ void keep_steered(const char *call, struct buffer buffer, struct envelope envelo
 }
 
 static int start(struct operation *it) {
-    MPI_Request started;
+    MPI_Request started = MPI_REQUEST_NULL;
     const bool is_receive = strcmp(it->started_as, "MPI_Irecv") == 0;
-    const int result = (is_receive ? start_receive : send_steered)(it->started_as, it->buffer, it->envelope, it->comm, &started);
+    const int result =
+        (is_receive ? start_receive : send_steered)(it->started_as, it->buffer, it->envelope, it->comm, &started);
     if (result != MPI_SUCCESS) return result == DECLINED ? MPI_ERR_REQUEST : result;
     activate(it, find(started)->number);
     it->receive = find(started)->receive;
@@ -191,8 +193,8 @@ static bool may_end_all(const struct call *call, bool waits) {
     return is_decided || call->simulated == 0 || ask_about(call, ALL, waits).length > 0;
 }
 
-/* Ends one foreign request, if MPI can, and gives its index. MPI_UNDEFINED means that none is active, and -1 that none is
- * complete. */
+/* Ends one foreign request, if MPI can, and gives its index. MPI_UNDEFINED means that none is active, and -1 that none
+ * is complete. */
 static int end_foreign(const struct call *call, MPI_Status *status) {
     int found = MPI_UNDEFINED;
     for (int index = 0, done, which; index < call->count && found < 0; index++) {
@@ -251,7 +253,7 @@ static int end(const struct call *call, int index, MPI_Status *status) {
 int complete_steered(const char *name, enum quorum quorum, int count, MPI_Request all[], struct outcome outcome) {
     if (count < 0 || (count > 0 && !all)) return DECLINED;
     const struct call call = look_up(count, all);
-    MPI_Status ignored, *first_status = outcome.statuses ? outcome.statuses : &ignored;
+    MPI_Status ignored = {0}, *first_status = outcome.statuses ? outcome.statuses : &ignored;
     int completed;
     if (quorum == ALL) {
         completed = may_end_all(&call, !outcome.done) ? count : -1;

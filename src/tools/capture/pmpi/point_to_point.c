@@ -11,7 +11,8 @@ long long bytes_of(MPI_Count count, MPI_Datatype type) {
 
 struct transfer receiving(const char *call, MPI_Comm comm, int from, int tag) {
     const struct group *group = group_for(call, comm);
-    return (struct transfer){group ? group->number : UNKNOWN_COMMUNICATOR, group ? group->first_peer : 0, from, tag, -1};
+    return (struct transfer){group ? group->number : UNKNOWN_COMMUNICATOR, group ? group->first_peer : 0, from, tag,
+                             -1};
 }
 
 struct transfer sending(const char *call, MPI_Comm comm, int to, int tag, MPI_Count count, MPI_Datatype type) {
@@ -53,5 +54,5 @@ void put_exchange(const char *call, struct transfer sent, int from, int tag, con
     if (sent.communicator == UNKNOWN_COMMUNICATOR) return;
     put_blocking(call, sent, NULL);
     put_envelope(&sent, from, tag);
-    if (has_wildcard(&(struct transfer){.peer = from, .tag = tag})) put_match(&sent, status);
+    if (status && has_wildcard(&(struct transfer){.peer = from, .tag = tag})) put_match(&sent, status);
 }

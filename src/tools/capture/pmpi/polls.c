@@ -6,8 +6,9 @@
 /* Less CPU time than this between an empty poll and the next poll is the waiting loop itself, and no work. A rank that
  * has slept in between wakes up to cold caches, and is allowed more. */
 enum { LONGEST_SPIN_NS = 10000, LONGEST_WAKING_NS = 50000 };
-/* Less work than this between the polls of one loop may be an interrupt. */
-enum { LEAST_WORK_NS = 100000 };
+/* Less work than this between the polls of one loop may be an interrupt. So may pauses that are this short in the
+ * mean, if there are so many polls for each. */
+enum { LEAST_WORK_NS = 100000, POLLS_AN_INTERRUPT = 100 };
 
 /* The empty polls since the last line, what the latest asked for, and the long and the short pauses after them. */
 static struct loop {
@@ -53,6 +54,9 @@ void note_poll(uint64_t target, bool has_found) {
         return;
     }
     has_moved_on |= 2 * loop.long_pauses > loop.polls && loop.work > LEAST_WORK_NS;
+    if (loop.long_pauses * POLLS_AN_INTERRUPT < loop.polls && loop.work < loop.long_pauses * LEAST_WORK_NS) {
+        loop.spin += loop.work;
+    }
     unwritten.work -= loop.spin;
     unwritten.spin += loop.spin;
     loop = (struct loop){0};

@@ -33,7 +33,8 @@ static void put_poll(const char *call, struct transfer probe, bool found, const 
 
 #define PROBED receiving(__func__, comm, from, tag)
 
-/* The body of a probe, which polls if it has `found`. Its `call` has to use `real`, where `gcs exec` leaves no wildcard. */
+/* The body of a probe, which polls if it has `found`. Its `call` has to use `real`, where `gcs exec` leaves no
+ * wildcard. */
 #define PROBE(found, call, ...)         \
     KEEP_STATUS(status);                \
     struct envelope real = {from, tag}; \
@@ -49,7 +50,8 @@ int MPI_Mprobe(int from, int tag, MPI_Comm comm, MPI_Message *message, MPI_Statu
 }
 
 int MPI_Iprobe(int from, int tag, MPI_Comm comm, int *found, MPI_Status *status) {
-    PROBE(found, PMPI_Iprobe(real.peer, real.tag, comm, found, status), put_poll(__func__, PROBED, *found, NULL, status));
+    PROBE(found, PMPI_Iprobe(real.peer, real.tag, comm, found, status),
+          put_poll(__func__, PROBED, *found, NULL, status));
 }
 
 int MPI_Improbe(int from, int tag, MPI_Comm comm, int *found, MPI_Message *message, MPI_Status *status) {

@@ -68,7 +68,9 @@ static void post(struct receive *receive) {
     unlink_receive(receive);
     if (receive->had_wildcard) {
         put_aside("matched");
-        put_number(receive->number), put_number(receive->first_peer + receive->from.peer), put_number(receive->from.tag);
+        put_number(receive->number);
+        put_number(receive->first_peer + receive->from.peer);
+        put_number(receive->from.tag);
     }
     receive->error = post_receive(receive->room, receive->from.peer, receive->from.tag, receive->comm, &receive->real);
     release(&receive->room);
@@ -197,7 +199,8 @@ int receive_steered(const char *call, struct buffer room, struct envelope from, 
     const struct transfer transfer = receiving(call, comm, from.peer, from.tag);
     end_polling();
     if (is_wildcard(from)) ask_for_message("probe", &from, comm);
-    put_blocking(call, transfer, &(MPI_Status){.MPI_SOURCE = from.peer, .MPI_TAG = from.tag});
+    const MPI_Status match = {.MPI_SOURCE = from.peer, .MPI_TAG = from.tag};
+    put_blocking(call, transfer, &match);
     return receive_now(room, from, comm, status);
 }
 
@@ -243,7 +246,8 @@ int probe_steered(struct envelope *from, MPI_Comm comm, int *found) {
     }
     post_earlier(*from, comm, &unposted);
     struct wait wait = {0};
-    for (int is_here; PMPI_Iprobe(from->peer, from->tag, comm, &is_here, MPI_STATUS_IGNORE) == MPI_SUCCESS && !is_here;) {
+    for (int is_here;
+         PMPI_Iprobe(from->peer, from->tag, comm, &is_here, MPI_STATUS_IGNORE) == MPI_SUCCESS && !is_here;) {
         doze(&wait);
     }
     end_wait(&wait);

@@ -198,8 +198,8 @@ static void free_completion(const struct completion *of) {
     if (of->numbers) free(of->numbers);
 }
 
-/* The body of a wait or test over `count` requests at `all`. Its `call` has to use `of.statuses`. After `which` come the
- * fields of its `outcome` under `gcs exec`. */
+/* The body of a wait or test over `count` requests at `all`. Its `call` has to use `of.statuses`. After `which` come
+ * the fields of its `outcome` under `gcs exec`. */
 #define COMPLETE(is_poll, quorum, count, ignored, call, ended, which, ...)                                     \
     __attribute__((cleanup(free_completion))) struct completion of = {0};                                      \
     if (is_poll) NOTE_CALLER();                                                                                \
@@ -221,8 +221,8 @@ int MPI_Waitall(int count, MPI_Request all[], MPI_Status *status) {
 }
 
 int MPI_Testall(int count, MPI_Request all[], int *done, MPI_Status *status) {
-    COMPLETE(true, ALL, count, MPI_STATUSES_IGNORE, PMPI_Testall(count, all, done, of.statuses), *done ? count : 0, NULL,
-             .done = done);
+    COMPLETE(true, ALL, count, MPI_STATUSES_IGNORE, PMPI_Testall(count, all, done, of.statuses), *done ? count : 0,
+             NULL, .done = done);
 }
 
 int MPI_Waitany(int count, MPI_Request all[], int *index, MPI_Status *status) {
@@ -231,8 +231,8 @@ int MPI_Waitany(int count, MPI_Request all[], int *index, MPI_Status *status) {
 }
 
 int MPI_Testany(int count, MPI_Request all[], int *index, int *done, MPI_Status *status) {
-    COMPLETE(true, ANY, count, MPI_STATUS_IGNORE, PMPI_Testany(count, all, index, done, of.statuses), *done ? 1 : 0, index,
-             .done = done, .indices = index, .has_one_status = true);
+    COMPLETE(true, ANY, count, MPI_STATUS_IGNORE, PMPI_Testany(count, all, index, done, of.statuses), *done ? 1 : 0,
+             index, .done = done, .indices = index, .has_one_status = true);
 }
 
 int MPI_Waitsome(int count, MPI_Request all[], int *done, int indices[], MPI_Status *status) {

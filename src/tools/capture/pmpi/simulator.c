@@ -41,7 +41,8 @@ size_t offer_to_simulator(const char *bytes, size_t length) {
 void send_to_simulator(const char *bytes, size_t length) {
     struct wait wait = {.events = POLLOUT};
     /* Outside a call, the rank is exiting without MPI_Finalize, and cannot wait. */
-    for (size_t sent = 0; (sent += offer_to_simulator(bytes + sent, length - sent)) < length && is_in_call();) doze(&wait);
+    for (size_t sent = 0; (sent += offer_to_simulator(bytes + sent, length - sent)) < length && is_in_call();)
+        doze(&wait);
     end_wait(&wait);
 }
 

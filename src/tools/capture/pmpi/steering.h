@@ -14,7 +14,7 @@
 
 /* A communicator of the whole world for our own messages. */
 extern MPI_Comm private_world;
-/* The simulated nanoseconds at the latest answer, and for how long after that a poll that has failed would fail again. */
+/* The simulated nanoseconds at the latest answer, and for how much longer a failed poll would fail again. */
 extern long long answered_at, answer_holds_for;
 extern int simulator;
 

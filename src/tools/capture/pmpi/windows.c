@@ -59,8 +59,8 @@ static int perform(const struct access *it, MPI_Win window) {
     case GET: return PMPI_Get(in.data, (int)in.count, in.type, THERE, window);
     case ACCUMULATE: return PMPI_Accumulate(out.data, (int)out.count, out.type, THERE, it->op, window);
     case GET_ACCUMULATE:
-        return PMPI_Get_accumulate(out.data, (int)out.count, out.count ? out.type : in.type, in.data, (int)in.count, in.type,
-                                   THERE, it->op, window);
+        return PMPI_Get_accumulate(out.data, (int)out.count, out.count ? out.type : in.type, in.data, (int)in.count,
+                                   in.type, THERE, it->op, window);
     case FETCH_AND_OP: return PMPI_Fetch_and_op(out.data, in.data, in.type, it->target, it->place, it->op, window);
     default: return PMPI_Compare_and_swap(out.data, it->compared, in.data, in.type, it->target, it->place, window);
     }
