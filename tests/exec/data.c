@@ -99,6 +99,7 @@ static void rooted(void) {
     int all[8] = {0, 1, 2, 3, 4, 5, 6, 7}, two[2] = {-1, -1}, result = own;
     MPI_Request requests[3];
     MPI_Op joining;
+    MPI_Datatype digit;
     MPI_Op_create(join, 0, &joining);
     large[LARGE - 1] = rank, tick(), MPI_Bcast(large, LARGE, MPI_INT, 2, WORLD);
     CHECK(large[LARGE - 1] == 2);
@@ -114,13 +115,20 @@ static void rooted(void) {
     tick(), MPI_Exscan(&own, &result, 1, MPI_INT, joining, WORLD);
     CHECK(rank == 0 || result == ((int[]){0, 1, 12, 123})[rank]);
     two[0] = two[1] = own;
-    MPI_Iscan(&own, &result, 1, MPI_INT, joining, WORLD, &requests[0]), tick();
+    MPI_Type_contiguous(1, MPI_INT, &digit), MPI_Type_commit(&digit);
+    MPI_Iscan(&own, &result, 1, digit, joining, WORLD, &requests[0]), tick();
+    MPI_Type_free(&digit), MPI_Op_free(&joining);
     MPI_Igatherv(two, counts[rank], MPI_INT, all, counts, places, MPI_INT, 0, WORLD, &requests[1]), tick();
     MPI_Iallreduce(MPI_IN_PLACE, large, LARGE, MPI_INT, MPI_SUM, WORLD, &requests[2]);
     for (int index = 2; index >= 0; index--) tick(), MPI_Wait(&requests[index], MPI_STATUS_IGNORE);
     CHECK(result == ((int[]){1, 12, 123, 1234})[rank] && large[LARGE - 1] == 8);
     CHECK(rank != 0 || (all[4] == 1 && all[0] == 3 && all[1] == 3 && all[2] == 4));
-    MPI_Op_free(&joining);
+
+    MPI_Aint address;
+    MPI_Get_address(&result, &address);
+    MPI_Type_create_hindexed_block(1, 1, &address, MPI_INT, &digit), MPI_Type_commit(&digit);
+    MPI_Bcast(MPI_BOTTOM, 1, digit, 2, WORLD), MPI_Type_free(&digit);
+    CHECK(result == 123);
 }
 
 static void neighbours(void) {
@@ -210,11 +218,13 @@ static void windows(void) {
 static void files(void) {
     int value;
     MPI_File file;
+    MPI_Request request;
     tick(), MPI_File_open(WORLD, "written", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
                           &file);
     tick(), MPI_File_write_at_all(file, 4 * rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
     tick(), MPI_File_sync(file), MPI_Barrier(WORLD);
-    MPI_File_read_at(file, 4 * (3 - rank), &value, 1, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_iread_at(file, 4 * (3 - rank), &value, 1, MPI_INT, &request);
+    for (int done = 0; !done;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
     tick(), MPI_File_close(&file);
     CHECK(value == 3 - rank);
 }

@@ -36,7 +36,7 @@ export TMPDIR=$folder/tmp
 mkdir "$TMPDIR"
 for program in data times; do
   cp "$here/$program.c" "$here/cases.h" .
-  "$mpicc" -std=c11 -O2 -g -Wall -Wextra -Werror "$program.c" -o "$program"
+  "$mpicc" -std=c11 -O2 -g -pthread -Wall -Wextra -Werror "$program.c" -o "$program"
 done
 
 "${mpirun[@]}" -n 4 ./data
@@ -64,6 +64,8 @@ simulate times counted_poll
 answer_is '0.05 <= answer < 1'
 simulate times other_clock
 answer_is '100 <= answer < 105'
+simulate times company
+answer_is '0.11 < answer < 2'
 simulate times hosts
 grep -qx 'answer 1 on near\[0\]' err
 printf 'far:4\n' >one.hosts
@@ -79,6 +81,8 @@ longest_phase_is '0.05 + 0.01'
 # Rank 1 draws every 2ms, and so has drawn the last task before rank 3's second request arrives at 150ms.
 simulate times counter
 answer_is 'answer == 1'
+simulate times tickets
+answer_is 'answer == 0'
 # A recording has these calls too.
 expect 0 record -o recorded "${launch[@]}" -n 4 ./times locked_get
 expect 0 replay recorded "${network[@]}" --phase 1 --json
@@ -102,6 +106,8 @@ grep -q "times.c:$(line_of cycle):" err
 grep -q 'ranks 0-3 wait for a message from ranks 0-3, in .deadlock.' err
 has_left_nothing
 run 3 times endless_poll
+run 1 times mismatch
+grep -q allreduce err
 run 1 times aborts
 grep -q 'rank 2 has called MPI_Abort' err
 has_left_nothing

@@ -1,6 +1,8 @@
 /* Programs for 4 ranks whose course or time `run.sh` works out for `network.gcs`. Each prints at most an answer. */
 #include "cases.h"
 
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/time.h>
 
@@ -72,6 +74,23 @@ static void other_clock(void) {
     if (rank == 0) answer((double)(end.tv_sec - start.tv_sec) * 1e3 + (double)(end.tv_usec - start.tv_usec) / 1e3);
 }
 
+static void *wake_later(void *is_awake) {
+    rest(0.1);
+    *(_Atomic int *)is_awake = 1;
+    return NULL;
+}
+
+/* It waits 100ms in a `poll`, and as long for a thread, which sleeps in real time. */
+static void company(void) {
+    _Atomic int is_awake = 0;
+    pthread_t thread;
+    if (rank != 0) return;
+    poll(NULL, 0, 100);
+    pthread_create(&thread, NULL, wake_later, &is_awake);
+    while (!is_awake) rest(0.01);
+    pthread_join(thread, NULL), answer(MPI_Wtime());
+}
+
 static void hosts(void) {
     char name[MPI_MAX_PROCESSOR_NAME];
     int length, together;
@@ -134,6 +153,19 @@ static void counter(void) {
     if (rank == 3) answer(tasks);
 }
 
+/* Rank 3 draws first, but rank 1's request arrives first. The answer is rank 1's ticket. */
+static void tickets(void) {
+    const int one = 1;
+    int ticket;
+    MPI_Win window = open_window();
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+    if (rank == 1) rest(0.01);
+    if (rank % 2) MPI_Fetch_and_op(&one, &ticket, MPI_INT, 0, 0, MPI_SUM, window), MPI_Win_flush_local(0, window);
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+    if (rank == 1) answer(ticket);
+}
+
 /* Rank 0 broadcasts 1MB to the other side of an inter-communicator. */
 static void sides(void) {
     MPI_Comm side, both;
@@ -161,6 +193,11 @@ static void deadlock(void) {
     data[1]++;
 }
 
+static void mismatch(void) {
+    if (rank == 0) MPI_Barrier(WORLD);
+    else MPI_Allreduce(MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, WORLD);
+}
+
 static void endless_poll(void) {
     for (int found = rank != 0; !found;) MPI_Iprobe(3, 0, WORLD, &found, MPI_STATUS_IGNORE);
 }
@@ -182,4 +219,4 @@ static void never_ends(void) {
 
 RUN(CASE(wildcard), CASE(cancel), CASE(idle_poll), CASE(sleepy_poll), CASE(counted_poll), CASE(other_clock),
     CASE(hosts), CASE(neighbours), CASE(locked_get), CASE(counter), CASE(sides), CASE(lines), CASE(deadlock),
-    CASE(endless_poll), CASE(aborts), CASE(crashes), CASE(never_ends))
+    CASE(endless_poll), CASE(aborts), CASE(crashes), CASE(never_ends), CASE(company), CASE(mismatch), CASE(tickets))

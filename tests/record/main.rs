@@ -1,6 +1,8 @@
 //! Recordings, without MPI; `mpi.sh` records real programs. On the default cluster, 1MB takes 8ms, and a message 50us
 //! more.
 
+mod one_sided;
+mod source_lines;
 #[path = "../support/mod.rs"]
 mod support;
 mod warnings;

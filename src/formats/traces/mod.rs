@@ -209,9 +209,10 @@ pub enum Question {
     Park {
         gives_up: bool,
     },
-    /// When the accesses to the current window have reached their target.
+    /// When the accesses to the current window have reached their target. For a local flush, only those that fetch.
     Landing {
         target: Option<u32>,
+        is_local: bool,
     },
 }
 

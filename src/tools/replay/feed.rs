@@ -133,7 +133,7 @@ fn question(question: Question) -> Vec<Value> {
         }
         Question::Cancel { request } => vec!["cancel".into(), number(request)],
         Question::Park { gives_up } => vec!["park".into(), Value::Bool(gives_up)],
-        Question::Landing { target } => vec!["landing".into(), or_any(target)],
+        Question::Landing { target, is_local } => vec!["landing".into(), or_any(target), Value::Bool(is_local)],
     }
 }
 

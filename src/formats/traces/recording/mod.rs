@@ -16,6 +16,7 @@ mod races;
 mod requests;
 mod stream;
 mod survey;
+mod symbols;
 mod tally;
 
 use std::path::Path;
@@ -23,11 +24,12 @@ use std::path::Path;
 use calls::{Knowledge, Rank, Shared};
 pub use files::{file_of, is_meant_by, jobs_in, recordings_in};
 pub use line::HEADER_LINES;
-pub use locations::{Frame, Locations, Phase, Symbols};
+pub use locations::{Locations, Phase};
 pub use noise::Noise;
 use pairing::Hindsight;
 pub use stream::Stream;
 pub use survey::Survey;
+pub use symbols::{Frame, Symbols};
 
 use super::{Spool, Trace};
 use crate::base::diagnostic::Outcome;

@@ -151,8 +151,6 @@ void end_callbacks(int outer) { hosting_depth = outer; }
 
 bool is_in_program(void) { return caller && depth == 0; }
 
-bool is_any_thread_in_call(void) { return threads_in_calls > 0; }
+bool is_any_thread_in_mpi(void) { return threads_in_mpi > 0; }
 
 bool has_called_last(void) { return last_caller == caller && threads_in_mpi == 0; }
-
-bool has_several_callers(void) { return callers > 1; }

@@ -4,10 +4,13 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "steering.h"
@@ -24,7 +27,7 @@ static const clockid_t wall_clocks[] = {CLOCK_MONOTONIC,     CLOCK_REALTIME,    
                                         CLOCK_MONOTONIC_RAW, CLOCK_REALTIME_COARSE, CLOCK_BOOTTIME};
 enum { WALL_CLOCKS = sizeof wall_clocks / sizeof *wall_clocks };
 
-/* What each wall clock showed at the simulated time 0. */
+/* What each wall clock showed at the simulated time 0, which is the same on all ranks. */
 static long long origins[WALL_CLOCKS];
 static bool are_taken_over;
 static _Thread_local int real_clock_users;
@@ -49,7 +52,10 @@ static long long real_time(clockid_t clock) {
 }
 
 void take_over_clocks(void) {
-    for (int index = 0; index < WALL_CLOCKS; index++) origins[index] = real_time(wall_clocks[index]);
+    const long long start = agree_on_start(real_time(CLOCK_MONOTONIC));
+    for (int index = 0; index < WALL_CLOCKS; index++) {
+        origins[index] = real_time(wall_clocks[index]) - (real_time(CLOCK_MONOTONIC) - start);
+    }
     are_taken_over = true;
 }
 
@@ -66,7 +72,7 @@ static bool sees_simulated_time(void) { return are_taken_over && is_programs() &
 
 static long long simulated_time(bool may_ask) {
     if (ended_on_wall) return ended_at + real_time(CLOCK_MONOTONIC) - ended_on_wall;
-    if (!may_ask || is_any_thread_in_call()) return last_reading();
+    if (!may_ask || is_any_thread_in_mpi()) return last_reading();
     enter_clock();
     if (begin_entry("MPI_Wtime", MPI_SUCCESS)) read_clock(), end_entry();
     leave_call();
@@ -98,6 +104,11 @@ time_t time(time_t *copy) {
     if (!sees_simulated_time()) return next(copy);
     const time_t now = nanoseconds_of(CLOCK_REALTIME) / SECOND;
     return copy ? *copy = now : now;
+}
+
+int timespec_get(struct timespec *time, int base) {
+    NEXT(timespec_get);
+    return base == TIME_UTC && clock_gettime(CLOCK_REALTIME, time) == 0 ? base : next(time, base);
 }
 
 double PMPI_Wtime(void) {
@@ -136,11 +147,36 @@ static void note_real_sleep(long long nanoseconds, struct usage before) {
     errno = error;
 }
 
-/* The body of a function that sleeps for so long in its `call`. A steered rank need not, unless it may be waiting for
- * another of its threads. */
+static _Atomic bool has_own_threads;
+
+int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes, void *(*run)(void *),
+                   void *restrict argument) {
+    NEXT(pthread_create);
+    if (!is_in_call()) has_own_threads = true;
+    return next(thread, attributes, run, argument);
+}
+
+/* Whether the rank may be waiting for a thread or a child process, which run in real time. */
+static bool has_company(void) {
+    const int error = errno;
+    siginfo_t child;
+    const bool has_child = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+    errno = error;
+    return has_own_threads || has_child;
+}
+
+static bool skips_sleep(long long nanoseconds) {
+    enter_clock();
+    const bool skips = !has_company();
+    if (skips && begin_entry("sleep", MPI_SUCCESS)) add_sleep(nanoseconds), end_entry();
+    leave_call();
+    return skips;
+}
+
+/* The body of a function that sleeps for so long in its `call`. A steered rank without company need not. */
 #define SLEEP(nanoseconds, call)                                                      \
     if (!is_recording || !is_programs()) return call;                                 \
-    if (is_steered && !has_several_callers()) return count_sleep(nanoseconds), 0;     \
+    if (is_steered && skips_sleep(nanoseconds)) return 0;                             \
     const long long duration = nanoseconds;                                           \
     const struct usage before = usage();                                              \
     const int result = (int)call;                                                     \
@@ -162,11 +198,32 @@ int nanosleep(const struct timespec *time, struct timespec *rest) {
     SLEEP(count_of(time), next(time, rest));
 }
 
-/* Python before 3.11 sleeps so. */
+/* The body of a function that waits for something outside MPI. A wait that times out counts as a sleep. */
+#define WAIT(call, has_timed_out)                                                   \
+    if (!is_steered || !is_programs()) return call;                                 \
+    const long long start = real_time(CLOCK_MONOTONIC);                             \
+    const struct usage earlier = usage();                                           \
+    const int waited = call;                                                        \
+    if (has_timed_out) note_real_sleep(real_time(CLOCK_MONOTONIC) - start, earlier); \
+    return waited
+
+int poll(struct pollfd *files, nfds_t count, int milliseconds) {
+    NEXT(poll);
+    WAIT(next(files, count, milliseconds), waited == 0 && milliseconds > 0);
+}
+
+int epoll_wait(int watcher, struct epoll_event *events, int count, int milliseconds) {
+    NEXT(epoll_wait);
+    WAIT(next(watcher, events, count, milliseconds), waited == 0 && milliseconds > 0);
+}
+
+/* Without files, it is how Python before 3.11 sleeps. */
 int select(int count, fd_set *restrict reading, fd_set *restrict writing, fd_set *restrict failing,
            struct timeval *restrict time) {
     NEXT(select);
-    if (count > 0 || !time) return next(count, reading, writing, failing, time);
+    if (count > 0 || !time) {
+        WAIT(next(count, reading, writing, failing, time), waited == 0);
+    }
     SLEEP(time->tv_sec * SECOND + time->tv_usec * 1000LL, next(count, reading, writing, failing, time));
 }
 
@@ -188,35 +245,30 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, str
 }
 
 /* The body of a function that waits for another thread until a `deadline`. Its `call` has to use `real`. */
-#define WAIT_UNTIL(deadline, call, has_timed_out)                                  \
-    const struct timespec real = real_deadline(deadline);                          \
-    if (!is_steered || !is_programs()) return call;                                \
-    const long long start = real_time(CLOCK_MONOTONIC);                            \
-    const struct usage before = usage();                                           \
-    const int result = call;                                                       \
-    if (has_timed_out) note_real_sleep(real_time(CLOCK_MONOTONIC) - start, before); \
-    return result
+#define WAIT_UNTIL(deadline, call, has_timed_out)         \
+    const struct timespec real = real_deadline(deadline); \
+    WAIT(call, has_timed_out)
 
 int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex,
                            const struct timespec *restrict deadline) {
     NEXT(pthread_cond_timedwait);
-    WAIT_UNTIL(deadline, next(condition, mutex, &real), result == ETIMEDOUT);
+    WAIT_UNTIL(deadline, next(condition, mutex, &real), waited == ETIMEDOUT);
 }
 
 int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict deadline) {
     NEXT(sem_timedwait);
-    WAIT_UNTIL(deadline, next(semaphore, &real), result != 0 && errno == ETIMEDOUT);
+    WAIT_UNTIL(deadline, next(semaphore, &real), waited != 0 && errno == ETIMEDOUT);
 }
 
 #if __GLIBC_PREREQ(2, 30)
 int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t clock,
                            const struct timespec *restrict deadline) {
     NEXT(pthread_cond_clockwait);
-    WAIT_UNTIL(deadline, next(condition, mutex, clock, &real), result == ETIMEDOUT);
+    WAIT_UNTIL(deadline, next(condition, mutex, clock, &real), waited == ETIMEDOUT);
 }
 
 int sem_clockwait(sem_t *restrict semaphore, clockid_t clock, const struct timespec *restrict deadline) {
     NEXT(sem_clockwait);
-    WAIT_UNTIL(deadline, next(semaphore, clock, &real), result != 0 && errno == ETIMEDOUT);
+    WAIT_UNTIL(deadline, next(semaphore, clock, &real), waited != 0 && errno == ETIMEDOUT);
 }
 #endif

@@ -34,7 +34,7 @@ static int put_collective(const char *call, MPI_Request *request, MPI_Comm comm,
     /* See `is_skipped` in rooted.c. */
     if (blocks && is_even && bytes_in(is_in_place ? in : out, 0) == 0) return MPI_SUCCESS;
     put_sizes(call, request, group, sizes, is_in_place ? in : out, is_in_place);
-    if (blocks) meet(group);
+    if (blocks) meet(call, group);
     return blocks && sizes == NO_SIZE ? MPI_SUCCESS : DECLINED;
 }
 

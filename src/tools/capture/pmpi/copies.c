@@ -62,14 +62,25 @@ static struct copy *new_copy(int bytes) {
     return copy;
 }
 
+static int pack(struct buffer buffer, struct copy *copy, int bytes, MPI_Comm comm) {
+    const int count = (int)buffer.count;
+    if (buffer.data) return PMPI_Pack(buffer.data, count, buffer.type, copy->data, bytes, &copy->bytes, comm);
+    /* MPICH refuses to pack from MPI_BOTTOM, so this counts the type's addresses from the copy's. */
+    const MPI_Aint back = -(MPI_Aint)copy;
+    MPI_Datatype shifted;
+    PMPI_Type_create_hindexed_block(1, count, &back, buffer.type, &shifted);
+    PMPI_Type_commit(&shifted);
+    const int result = PMPI_Pack(copy, 1, shifted, copy->data, bytes, &copy->bytes, comm);
+    PMPI_Type_free(&shifted);
+    return result;
+}
+
 struct copy *copy_of(struct buffer buffer, MPI_Comm comm, int *error) {
     const long long bytes = bytes_of(buffer.count, buffer.type);
     if (bytes > INT_MAX) fail("cannot steer the program", "a message has 2GiB or more; use gcs record");
     struct copy *copy = new_copy((int)bytes);
     const bool is_empty = buffer.count >= 0 && bytes == 0;
-    *error = is_empty
-                 ? MPI_SUCCESS
-                 : PMPI_Pack(buffer.data, (int)buffer.count, buffer.type, copy->data, (int)bytes, &copy->bytes, comm);
+    *error = is_empty ? MPI_SUCCESS : pack(buffer, copy, (int)bytes, comm);
     copied_bytes += copy->bytes;
     if (*error == MPI_SUCCESS) return copy;
     drop_copy(copy);

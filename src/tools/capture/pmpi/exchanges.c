@@ -15,9 +15,13 @@ struct exchange {
     int *parts, part_count;
     struct buffer result;
     MPI_Op op;
+    struct exchange *next_fold;
     int take_count;
     MPI_Request takes[];
 };
+
+/* The exchanges that have yet to combine their parts. */
+static struct exchange *folds;
 
 /* Never 0, which is the tag of the receive that makes MPI progress. */
 static int tag_of(const struct exchange *exchange, int slot) {
@@ -64,6 +68,24 @@ void fold(struct exchange *exchange, struct buffer result, MPI_Op op, int first,
     memcpy(exchange->parts, exchange->group->members + first, (size_t)exchange->part_count * sizeof *exchange->parts);
     exchange->result = result;
     exchange->op = op;
+    exchange->next_fold = folds, folds = exchange;
+}
+
+/* MPI does not know that these reductions still need their datatype and operation, so neither may be freed. */
+static bool is_folded(MPI_Datatype type, MPI_Op op) {
+    const struct exchange *it = folds;
+    while (it && it->result.type != type && it->op != op) it = it->next_fold;
+    return it != NULL;
+}
+
+int MPI_Type_free(MPI_Datatype *type) {
+    STEER(type && is_folded(*type, MPI_OP_NULL) ? (*type = MPI_DATATYPE_NULL, MPI_SUCCESS) : DECLINED,
+          PMPI_Type_free(type), (void)0);
+}
+
+int MPI_Op_free(MPI_Op *op) {
+    STEER(op && is_folded(MPI_DATATYPE_NULL, *op) ? (*op = MPI_OP_NULL, MPI_SUCCESS) : DECLINED, PMPI_Op_free(op),
+          (void)0);
 }
 
 static void receive_part(struct exchange *exchange, int part, struct buffer room) {
@@ -86,6 +108,9 @@ static void combine_parts(struct exchange *exchange) {
         note_result(exchange, PMPI_Reduce_local(room.data, result.data, (int)result.count, result.type, exchange->op));
     }
     free(memory);
+    struct exchange **link = &folds;
+    while (*link != exchange) link = &(*link)->next_fold;
+    *link = exchange->next_fold;
 }
 
 int finish_exchange(struct exchange *exchange) {

@@ -45,9 +45,10 @@ REDIRECT(Waitsome) REDIRECT(Win_allocate) REDIRECT(Win_allocate_shared) REDIRECT
 REDIRECT(Win_create_dynamic) REDIRECT(Win_fence) REDIRECT(Win_flush) REDIRECT(Win_flush_all) REDIRECT(Win_flush_local)
 REDIRECT(Win_flush_local_all) REDIRECT(Win_lock) REDIRECT(Win_lock_all) REDIRECT(Win_post) REDIRECT(Win_start)
 REDIRECT(Win_sync) REDIRECT(Win_test) REDIRECT(Win_unlock) REDIRECT(Win_unlock_all) REDIRECT(Win_wait)
+REDIRECT(Op_free)
 
 REDIRECT_WITH_CALLBACKS(Comm_disconnect) REDIRECT_WITH_CALLBACKS(Comm_dup) REDIRECT_WITH_CALLBACKS(Comm_dup_with_info)
-REDIRECT_WITH_CALLBACKS(Comm_idup) REDIRECT_WITH_CALLBACKS(Win_free)
+REDIRECT_WITH_CALLBACKS(Comm_idup) REDIRECT_WITH_CALLBACKS(Type_free) REDIRECT_WITH_CALLBACKS(Win_free)
 
 #ifdef HAS_MPI_4_CALLS
 REDIRECT_WITH_CALLBACKS(Comm_idup_with_info)

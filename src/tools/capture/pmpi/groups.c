@@ -168,6 +168,6 @@ void put_head(const char *call, MPI_Request *request, const struct group *group)
 
 int announce(const char *call, struct group *group) {
     if (group) put_head(call, NULL, group);
-    if (group && is_steered) meet(group);
+    if (group && is_steered) meet(call, group);
     return DECLINED;
 }

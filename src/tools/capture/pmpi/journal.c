@@ -147,6 +147,8 @@ void open_journal(int rank, int ranks) {
     put_number(ranks);
     if (is_steered) put_ahead("steered");
     flush_journal();
+    /* No rank may fail before gcs knows them all. */
+    if (is_steered) meet("MPI_Init", group_of(MPI_COMM_WORLD));
 }
 
 void close_journal(const char *last_line) {

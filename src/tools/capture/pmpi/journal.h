@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 #include <time.h>
 
 /* The program sees only the functions that we stand in for, so none of its names can clash with ours. */
@@ -69,10 +70,9 @@ void end_callbacks(int outer);
 
 /* Whether this thread has called MPI, and now runs the program's own code. */
 bool is_in_program(void);
-bool is_any_thread_in_call(void);
+bool is_any_thread_in_mpi(void);
 /* Whether this thread has made the latest call, and that has returned. */
 bool has_called_last(void);
-bool has_several_callers(void);
 
 /* sites.c */
 

@@ -3,6 +3,7 @@
  * An answer is leased: it holds for as long as the simulator says, and at least for a small part of the time that the
  * loop has taken so far. And a loop that does nothing but poll is parked: it takes no further turn until the simulator
  * has news for the rank. */
+#define _POSIX_C_SOURCE 200809L
 
 #include <string.h>
 

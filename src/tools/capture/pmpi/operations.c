@@ -136,15 +136,16 @@ struct call {
     MPI_Request *handles;
     /* NULL for a request that is null, foreign or inactive. */
     struct operation **active;
-    /* How many the simulator has under way, and how many are foreign. */
-    int simulated, foreign;
+    /* How many are active, how many of those the simulator has under way, and how many are foreign. */
+    int started, simulated, foreign;
 };
 
 static struct call look_up(int count, MPI_Request handles[]) {
-    struct call call = {count, handles, allocate((size_t)count, sizeof *call.active), 0, 0};
+    struct call call = {count, handles, allocate((size_t)count, sizeof *call.active), 0, 0, 0};
     for (int index = 0; index < count; index++) {
         struct operation *operation = find(handles[index]);
         call.active[index] = operation && operation->is_active ? operation : NULL;
+        call.started += call.active[index] != NULL;
         call.simulated += operation && operation->number;
         call.foreign += !operation && handles[index] != MPI_REQUEST_NULL;
     }
@@ -253,6 +254,11 @@ static int end(const struct call *call, int index, MPI_Status *status) {
 int complete_steered(const char *name, enum quorum quorum, int count, MPI_Request all[], struct outcome outcome) {
     if (count < 0 || (count > 0 && !all)) return DECLINED;
     const struct call call = look_up(count, all);
+    if (outcome.done && call.foreign > 0 && call.started == 0) {
+        /* Only MPI's own test makes some of its requests progress, such as those of MPICH's files. */
+        free(call.active);
+        return keep_pace(), DECLINED;
+    }
     MPI_Status ignored = {0}, *first_status = outcome.statuses ? outcome.statuses : &ignored;
     int completed;
     if (quorum == ALL) {

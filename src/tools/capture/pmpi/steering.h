@@ -38,6 +38,8 @@ struct answer ask(const char *what);
 /* waiting.c */
 
 void open_board(const char *folder, int rank, int ranks);
+/* The time that the first rank to call it has given. */
+long long agree_on_start(long long now);
 /* They tell the simulator that the rank has entered a call; and that it runs the program's code, where its unwritten
  * work is its CPU time less `origin`. */
 void show_calling(bool is_second_thread);
@@ -53,7 +55,7 @@ void count_background_work(int change);
 /* Counts the ranks that wait for an answer. */
 void count_askers(int change);
 /* Returns when all members have come. It sends no message. */
-void meet(struct group *group);
+void meet(const char *call, struct group *group);
 
 struct wait {
     /* The events of the simulator's socket that end a sleep, or 0 in a wait for other ranks. */

@@ -23,7 +23,7 @@ enum { FIRST_IDLE_SLEEP_NS = 1000000, LONGEST_SLEEP_NS = 50000000 };
 
 enum state { RUNNING, WAITING_FOR_RANKS, WAITING_FOR_SIMULATOR };
 
-/* One rank's part of the board. `exec/board.rs` reads the first four fields. */
+/* One rank's part of the board. `board.rs` reads the first four fields. */
 struct slot {
     _Alignas(64) _Atomic int64_t state;
     /* How many calls have returned. */
@@ -35,9 +35,13 @@ struct slot {
     _Atomic uint64_t meeting;
     _Atomic int incoming;
     _Atomic bool is_asleep;
-    /* Only in the first slot: how many ranks wait for an answer. */
+    /* In the first slot: how many ranks wait for an answer. */
     _Atomic int askers;
+    /* In the first slot: see `agree_on_start`. */
+    _Atomic long long start;
 };
+
+_Static_assert(sizeof(struct slot) == 64, "the size that board.rs reads");
 
 static struct slot *board, *own;
 static const char *bells;
@@ -67,6 +71,11 @@ void open_board(const char *folder, int rank, int ranks) {
     close(file);
     own = &board[rank];
     PMPI_Irecv(NULL, 0, MPI_BYTE, rank, 0, private_world, &progress);
+}
+
+long long agree_on_start(long long now) {
+    long long first = 0;
+    return atomic_compare_exchange_strong(&board->start, &first, now) ? now : first;
 }
 
 void stop_progress(void) {
@@ -161,8 +170,11 @@ int await_real(MPI_Request *request, MPI_Status *status) {
     return result;
 }
 
-void meet(struct group *group) {
-    const uint64_t meeting = mix(mix(group->identity, group->collectives++), 0) | 1;
+void meet(const char *call, struct group *group) {
+    /* Ranks in different calls never meet, and the simulator says why. The form for large counts is the same call. */
+    uint64_t meeting = mix(group->identity, group->collectives++);
+    for (; *call && strcmp(call, "_c") != 0; call++) meeting = mix(meeting, (uint64_t)*call);
+    meeting = mix(meeting, 0) | 1;
     own->meeting = meeting;
     int present = 0;
     while (present < group->size && board[group->members[present]].meeting == meeting) present++;

@@ -127,14 +127,14 @@ int MPI_Win_lock_all(int assertion, MPI_Win window) {
 }
 
 /* Makes the accesses that a flush or unlock ends, when they have reached their targets in the simulator. A local flush
- * does not wait for that. Without any, the rank may be polling its own window. */
+ * waits only for those that fetch. Without any, the rank may be polling its own window. */
 static int land(int target, bool is_local, MPI_Win handle) {
     struct window *window = find(handle);
     if (!window || (target != ALL_TARGETS && (target < 0 || target >= window->group->size))) return DECLINED;
     if (!window->deferred) return keep_pace(), DECLINED;
-    put_question(is_local ? "pace" : "landing");
-    if (!is_local) put_number(window->group->number);
-    if (!is_local && target != ALL_TARGETS) put_number(target);
+    put_question(is_local ? "fetching" : "landing");
+    put_number(window->group->number);
+    if (target != ALL_TARGETS) put_number(target);
     await_answer();
     perform_deferred(window, target, handle);
     return DECLINED;

@@ -131,8 +131,10 @@ impl<'r> Rank<'r> {
                 self.actions.push(Action::Work { seconds });
             }
             // The survey has read these.
-            "spin" | "matched" | "cancelled" | "unsupported" => drop(line.rest()),
-            "slept" | "steered" | "choice" | "parent" if self.format > 1 => drop(line.rest()),
+            "spin" | "slept" | "matched" | "cancelled" | "unsupported" => drop(line.rest()),
+            "steered" | "choice" if self.format > 1 => {}
+            "parent" if line.has_more() => self.communicators.named_in(line).map(drop)?,
+            "parent" => {}
             // The simulator itself has parked a running rank for that long.
             "parked" if self.known.is_none() => drop(line.rest()),
             "sleep" | "parked" if self.is_steered => self.actions.push(Action::Sleep { seconds: seconds(line)? }),

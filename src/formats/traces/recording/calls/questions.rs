@@ -37,9 +37,12 @@ impl Rank<'_> {
             }
             "cancel" => Question::Cancel { request: line.request()? },
             "park" | "park_for_good" => Question::Park { gives_up: what == "park" },
-            "landing" => {
+            "landing" | "fetching" => {
                 let ranks = self.window(line)?.ranks;
-                Question::Landing { target: line.has_more().then(|| line.rank(ranks)).transpose()? }
+                Question::Landing {
+                    target: line.has_more().then(|| line.rank(ranks)).transpose()?,
+                    is_local: what == "fetching",
+                }
             }
             _ => return Err(line.fault("a rank has no such question")),
         };
