@@ -108,6 +108,8 @@ has_left_nothing
 run 3 times endless_poll
 run 1 times mismatch
 grep -q allreduce err
+run 1 times unknown_wait
+grep -q 'rank 0 is stuck in its MPI' err
 run 1 times aborts
 grep -q 'rank 2 has called MPI_Abort' err
 has_left_nothing

@@ -202,6 +202,18 @@ static void endless_poll(void) {
     for (int found = rank != 0; !found;) MPI_Iprobe(3, 0, WORLD, &found, MPI_STATUS_IGNORE);
 }
 
+static int query_nothing(void *state, MPI_Status *status) { return (void)state, (void)status, MPI_SUCCESS; }
+static int free_nothing(void *state) { return (void)state, MPI_SUCCESS; }
+static int cancel_nothing(void *state, int is_complete) { return (void)state, (void)is_complete, MPI_SUCCESS; }
+
+/* Rank 0 waits for a request of which the simulator knows nothing. */
+static void unknown_wait(void) {
+    MPI_Request request;
+    if (rank == 0) MPI_Grequest_start(query_nothing, free_nothing, cancel_nothing, NULL, &request);
+    if (rank == 0) MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+}
+
 static void aborts(void) {
     if (rank == 2) MPI_Abort(WORLD, 9);
     MPI_Barrier(WORLD);
@@ -219,4 +231,5 @@ static void never_ends(void) {
 
 RUN(CASE(wildcard), CASE(cancel), CASE(idle_poll), CASE(sleepy_poll), CASE(counted_poll), CASE(other_clock),
     CASE(hosts), CASE(neighbours), CASE(locked_get), CASE(counter), CASE(sides), CASE(lines), CASE(deadlock),
-    CASE(endless_poll), CASE(aborts), CASE(crashes), CASE(never_ends), CASE(company), CASE(mismatch), CASE(tickets))
+    CASE(endless_poll), CASE(aborts), CASE(crashes), CASE(never_ends), CASE(company), CASE(mismatch), CASE(tickets),
+    CASE(unknown_wait))

@@ -1,4 +1,6 @@
-//! Turns the ranks' lines into actions as the simulator asks for them, and watches over the ranks meanwhile.
+//! Turns the ranks' lines into actions as the simulator asks for them.
+
+mod ending;
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -6,14 +8,15 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use ending::Stop;
 use indexmap::IndexSet;
 use tempfile::TempDir;
 
-use super::board::{Board, Slot, State};
-use super::connection::{Transcript, have_ended};
-use super::launcher::{Launcher, interrupted};
+use super::board::{Board, Slot};
+use super::connection::Transcript;
+use super::launcher::Launcher;
 use super::partial;
-use crate::base::diagnostic::{Diagnostic, Outcome, on_ranks};
+use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::source::{MAX_RECORDED_LINES, Mark};
 use crate::formats::traces::Action;
 use crate::formats::traces::recording::{HEADER_LINES, Locations, Stream, file_of};
@@ -26,8 +29,6 @@ use crate::tools::files::unwritable;
 const CHECK_PERIOD: Duration = Duration::from_millis(50);
 /// The first wait for a line, after which the rank's work so far is played.
 const FIRST_PATIENCE: Duration = Duration::from_millis(1);
-/// For how long all ranks may wait, with no call returning.
-const LONGEST_STANDSTILL: Duration = Duration::from_secs(10);
 /// The room for marks of source lines, and for those of partial work.
 const EXTRA_MARKS: u32 = 1 << 26;
 /// Calls after which the real messages would no longer be the simulated ones.
@@ -40,12 +41,6 @@ const UNSTEERABLE: [&str; 7] = [
     "MPI_Psend",
     "MPI_Precv",
 ];
-
-/// Why the program has not run to its end, with any line to point at and its label.
-pub struct Stop {
-    pub error: Diagnostic,
-    pub mark: Option<(Mark, &'static str)>,
-}
 
 struct Rank {
     transcript: Transcript,
@@ -88,7 +83,7 @@ impl Job {
         let rank = |rank| Rank {
             transcript: Transcript::new(file_of(kept_in, rank)),
             actions: VecDeque::new(),
-            last_call: Default::default(),
+            last_call: ("MPI_Init".into(), None),
             played: Default::default(),
         };
         let mut resolver = Resolver::default();
@@ -160,7 +155,7 @@ impl Job {
             return Ok(false);
         }
         let name = line.split(' ').next().unwrap_or_default();
-        if !self.ranks[index].played.0.is_empty() && !matches!(name, "object" | "site" | "at") {
+        if !self.ranks[index].played.0.is_empty() && !matches!(name, "object" | "site" | "at" | "parked") {
             let (parts, partial_mark) = std::mem::take(&mut self.ranks[index].played);
             for part in &parts {
                 self.partial_marks[partial_mark] = self.translate(index, &format!("cpu {part}"))?;
@@ -178,7 +173,10 @@ impl Job {
             *last_mark = Some(mark);
             if UNSTEERABLE.iter().any(|name| call.starts_with(name)) {
                 let error = Diagnostic::error(format!("rank {index} has called {call}, which gcs cannot steer"))
-                    .help("start all ranks with the launcher, as in mpirun -n 4 python3 -m mpi4py.futures app.py; or use `gcs record`, which leaves the call out");
+                    .note(
+                        "all ranks have to come from the launcher, as in mpirun -n 4 python3 -m mpi4py.futures app.py",
+                    )
+                    .help("do without the call, or use `gcs record`, which leaves it out");
                 return Err(self.halt(error, Some((mark, "here"))));
             }
         }
@@ -240,84 +238,5 @@ impl Job {
             vec![nanoseconds(holds.start), nanoseconds((holds.end - holds.start).min(1.0)), matches as i64];
         add(values, &mut numbers, &mut self.hosts);
         self.launcher.ranks[rank as usize].send(&numbers);
-    }
-
-    /// Keeps the reason for the report, which would otherwise blame the rank whose turn it is.
-    fn halt(&mut self, error: Diagnostic, mark: Option<(Mark, &'static str)>) -> Diagnostic {
-        self.stop.get_or_insert(Stop { error: error.clone(), mark });
-        error
-    }
-
-    /// Fails if the program cannot go on. The simulator is waiting for the rank `awaited`.
-    fn check_ranks(&mut self, awaited: usize) -> Outcome<()> {
-        self.checked_at = Instant::now();
-        let last_call = self.ranks[awaited].last_call.clone();
-        if self.launcher.is_interrupted() {
-            return Err(self.halt(interrupted(), last_call.1.map(|mark| (mark, "the simulation had come this far"))));
-        }
-        let ended: Vec<u32> =
-            (0..).zip(have_ended(self.launcher.ranks.iter())).filter(|it| it.1).map(|it| it.0).collect();
-        if !ended.is_empty() {
-            return Err(self.blame_ended(ended));
-        }
-        let slots = self.board.read(self.ranks.len());
-        let is_stuck =
-            slots[awaited].state == State::WaitingForRanks && slots.iter().all(|it| it.state != State::Running);
-        if !is_stuck || slots != self.standstill.0 {
-            self.standstill = (slots, Instant::now());
-        }
-        if self.standstill.1.elapsed() < LONGEST_STANDSTILL {
-            return Ok(());
-        }
-        let error = Diagnostic::error(format!("rank {awaited} is stuck in its MPI, after {}", last_call.0))
-            .note("the real call waits for ranks that the simulated one does not, and those wait for the simulator")
-            .help("`gcs record` and `gcs replay` predict such a program");
-        Err(self.halt(error, last_call.1.map(|mark| (mark, "its last call"))))
-    }
-
-    /// Ranks end only when the simulation has, so these have failed.
-    fn blame_ended(&mut self, ended: Vec<u32>) -> Diagnostic {
-        for &rank in &ended {
-            while self.take_line(rank as usize).unwrap_or(true)
-                || self.launcher.ranks[rank as usize].read(Duration::ZERO)
-            {}
-        }
-        let status = self.launcher.wait_briefly();
-        let aborted = ended.iter().find(|&&rank| self.ranks[rank as usize].last_call.0 == "MPI_Abort");
-        let (error, rank, label) = match aborted {
-            _ if self.launcher.is_interrupted() => return self.halt(interrupted(), None),
-            Some(&rank) => (Diagnostic::error(format!("rank {rank} has called MPI_Abort")), rank, "here"),
-            None => {
-                let error = Diagnostic::error(format!("{} ended before MPI_Finalize", on_ranks(ended.clone())));
-                (error, ended[0], "the last call that is known of it")
-            }
-        };
-        let error =
-            status.iter().fold(error, |error, status| error.note(format!("the command has ended with {status}")));
-        let mark = self.ranks[rank as usize].last_call.1.filter(|_| aborted.is_some() || ended.len() == 1);
-        self.halt(
-            error.help("what the program and its launcher have printed may say why"),
-            mark.map(|mark| (mark, label)),
-        )
-    }
-
-    /// Lets the program go on from MPI_Finalize if the simulation has ended well, at those times. Stops it otherwise.
-    pub fn end(&mut self, finishes: Option<&[Option<f64>]>) -> Option<Stop> {
-        for (rank, finish) in (0..).zip(finishes.unwrap_or_default()) {
-            let finish = finish.unwrap_or_default();
-            self.answer(rank, finish..finish, &Value::from(Vec::new()));
-        }
-        if let Some(status) = finishes.and_then(|_| self.launcher.wait(Duration::MAX)).filter(|it| !it.success()) {
-            let error = Diagnostic::error(format!("the command has ended with {status}, after MPI_Finalize"));
-            self.halt(error.help("what the program has printed may say why"), None);
-        }
-        self.launcher.stop();
-        if self.launcher.is_interrupted() {
-            self.halt(interrupted(), None);
-        }
-        if let Err(error) = self.ranks.iter_mut().try_for_each(|rank| rank.transcript.flush()) {
-            self.halt(error, None);
-        }
-        self.stop.take()
     }
 }
