@@ -33,12 +33,13 @@ use crate::tools::sweep::runner::{Simulator, run_all};
 use crate::tools::sweep::shard::Shard;
 use crate::tools::sweep::store::{Header, Results, write_line};
 
+// clap would turn `{n}` into a line break, so a style code that prints nothing stands inside it.
 pub const HELP: &str = "\
 Each option of `gcs run` takes a list (ring,tree) or a range (1..8, 0..0.8+0.2, 1kB..1MB*4).
 
 Examples:
   gcs sweep broadcast.gcs -n 2..8*2 -p bytes=1kB,1MB --model flow,tcp --csv times.csv
-  gcs sweep -n 1..16*2 -p size=100,400 --topology std:infiniband -- mpirun -n {n} ./app {size}";
+  gcs sweep -n 1..16*2 -p size=100,400 --topology std:infiniband -- mpirun -n {\x1b[0mn} ./app {size}";
 const AUTO: &str = "auto";
 
 #[derive(clap::Args)]
@@ -46,7 +47,7 @@ pub struct Arguments {
     /// A .gcs file, a trace as for `gcs replay`, or a folder with a recording for each number of ranks
     #[arg(required_unless_present = "command")]
     file: Option<PathBuf>,
-    /// In place of a file, an MPI program to run as `gcs exec` does, with {n} and {PARAM} for each point's values
+    /// In place of a file, an MPI program to run as `gcs exec` does, with `n` and params in braces for each point's values
     #[arg(last = true, conflicts_with = "file")]
     command: Vec<OsString>,
     #[command(flatten)]
