@@ -47,7 +47,10 @@ pub fn jobs_in(folder: &Path) -> Vec<PathBuf> {
 
 /// The subfolders that are recordings, each with its number of ranks.
 pub fn recordings_in(folder: &Path) -> Outcome<Vec<(u32, PathBuf)>> {
-    let subfolders = entries(folder).into_iter().filter(|_| first_file(folder).is_none());
+    if first_file(folder).is_some() {
+        return Ok(Vec::new());
+    }
+    let subfolders = entries(folder).into_iter();
     subfolders.filter_map(|path| Some(header(&first_file(&path)?).map(|(.., ranks)| (ranks, path)))).collect()
 }
 
