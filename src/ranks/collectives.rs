@@ -1,10 +1,12 @@
 //! The built-ins with which the ranks of a collective agree. All but `agree` are twins of library functions.
 
-use super::blocks::Role;
 use super::blocks::agreements::Proposal;
+use super::blocks::{Agreements, Role};
+use super::observers::Observer;
 use super::tasks::{ActivityId, Thread};
 use super::{Runtime, World};
 use crate::base::diagnostic::Outcome;
+use crate::base::source::Span;
 use crate::lang::ir::Reg;
 use crate::lang::library::AUTO;
 use crate::lang::value::Value;
@@ -20,34 +22,38 @@ fn is_choice([name, terms, _]: [&Value; 3]) -> bool {
     matches!(name, Value::Text(name) if name.as_str() == AUTO) && holds(terms, [])
 }
 
+/// Puts a rank's proposal, made at `place`, to its group and to any observer.
+fn propose(
+    proposal: Proposal,
+    place: impl Fn() -> Option<Span>,
+    agreements: &mut Agreements,
+    observer: &mut Option<Box<Observer>>,
+) -> Outcome<Value> {
+    if let Some(observer) = observer {
+        observer.chronicler.note_collective(proposal.scope, [proposal.name, proposal.terms, proposal.hint], place());
+    }
+    agreements.agree(proposal, place)
+}
+
 impl<W: World> Runtime<'_, W> {
     /// `agree(name, terms, hint)`
     pub(super) fn agree(&mut self, id: ActivityId, first: Reg) -> Outcome<Value> {
-        let rank = self.tasks[id].rank;
-        let Thread { task, scope, origin, .. } = &*self.tasks[id].thread();
-        let [name, terms, hint] = [0, 1, 2].map(|offset| task.get(first + offset));
-        let place = || task.user_span(self.image.code).or(*origin);
-        if let Some(observer) = &mut self.observer {
-            observer.chronicler.note_collective(scope, [name, terms, hint], place());
-        }
-        self.agreements.agree(Proposal { name, terms, hint, rank, scope }, place)
+        let (rank, thread) = (self.tasks[id].rank, &*self.tasks[id].thread());
+        let [name, terms, hint] = [0, 1, 2].map(|offset| thread.task.get(first + offset));
+        let proposal = Proposal { name, terms, hint, rank, scope: &thread.scope };
+        propose(proposal, || thread.user_place(self.image.code), &mut self.agreements, &mut self.observer)
     }
 
     /// `from_first(value)`
     pub(super) fn value_of_first(&mut self, id: ActivityId, value: Reg) -> Outcome<Value> {
-        let rank = self.tasks[id].rank;
-        let Thread { task, scope, origin, .. } = &*self.tasks[id].thread();
-        let context = scope.next_block(self.roster.top_level_entries(rank));
-        let [name, terms] = &self.shapes.choice;
+        let (rank, thread) = (self.tasks[id].rank, &*self.tasks[id].thread());
+        let context = thread.scope.next_block(self.roster.top_level_entries(rank));
         if let Some(hint) = self.agreements.join(context, is_choice) {
             return Ok(hint);
         }
-        let (scope, hint) = (&scope.enter_block(Role::Block, context, None)?, task.get(value));
-        let place = || task.user_span(self.image.code).or(*origin);
-        if let Some(observer) = &mut self.observer {
-            observer.chronicler.note_collective(scope, [name, terms, hint], place());
-        }
-        self.agreements.agree(Proposal { name, terms, hint, rank, scope }, place)
+        let (scope, [name, terms]) = (&thread.scope.enter_block(Role::Block, context, None)?, &self.shapes.choice);
+        let proposal = Proposal { name, terms, hint: thread.task.get(value), rank, scope };
+        propose(proposal, || thread.user_place(self.image.code), &mut self.agreements, &mut self.observer)
     }
 
     /// `join_decision()`, which takes the place of the two `from_first`s of `decide`.

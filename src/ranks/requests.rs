@@ -14,7 +14,7 @@ impl<W: World> Runtime<'_, W> {
     #[inline(always)]
     pub(super) fn request(&mut self, id: ActivityId, request: &Request) -> Outcome<()> {
         match *request {
-            Request::Operate { dst, operation, detached } => self.operate(id, dst, operation, detached),
+            Request::Operate { dst, ref operation, detached } => self.operate(id, dst, operation, detached),
             Request::Await { dst, src } => self.await_all(id, dst, src),
             _ => self.rarer_request(id, request),
         }
@@ -76,13 +76,13 @@ impl<W: World> Runtime<'_, W> {
     }
 
     #[inline]
-    fn operate(&mut self, id: ActivityId, dst: Reg, operation: Operation, detached: bool) -> Outcome<()> {
+    fn operate(&mut self, id: ActivityId, dst: Reg, operation: &Operation, detached: bool) -> Outcome<()> {
         if self.fates.is_some() && matches!(operation, Operation::Send { .. }) && self.is_stopped_by_crash(id) {
             return Ok(());
         }
         let rank = self.tasks[id].rank;
         let Thread { task, scope, .. } = self.tasks[id].thread();
-        match operation {
+        match *operation {
             Operation::Send { value, to, tag, size } => {
                 let to = scope.world_rank(task.get(to), "`to`")?;
                 let tag = tag.map(|tag| task.get(tag));

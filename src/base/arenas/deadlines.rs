@@ -1,24 +1,7 @@
 //! A time for each of many things, which changes often: a tournament tree. A change stops climbing where it no longer
 //! matters, so most look at one or two groups of siblings.
 
-use super::earliest;
-
-const FAN_OUT: usize = 8;
-
-/// The children of one node, in one cache line.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Siblings([f64; FAN_OUT]);
-
-impl Siblings {
-    const NEVER: Siblings = Siblings([f64::INFINITY; FAN_OUT]);
-
-    #[inline]
-    fn first(&self) -> f64 {
-        let [a, b, c, d, e, f, g, h] = self.0;
-        earliest([earliest([earliest([a, e]), earliest([c, g])]), earliest([earliest([b, f]), earliest([d, h])])])
-    }
-}
+use super::siblings::{FAN_OUT, Siblings};
 
 /// All times are infinite until they are set.
 #[derive(Clone)]
@@ -52,8 +35,7 @@ impl Deadlines {
             if siblings.0[node % FAN_OUT] == time {
                 return;
             }
-            siblings.0[node % FAN_OUT] = time;
-            (time, node) = (siblings.first(), node / FAN_OUT);
+            (time, node) = (siblings.replace(node % FAN_OUT, time), node / FAN_OUT);
         }
         self.first = time;
     }
@@ -107,10 +89,11 @@ fn take_below(tiers: &mut [Vec<Siblings>], parent: usize, limit: f64, due: &mut 
     let siblings = &mut tier[parent];
     // A mask spares a branch for each child, which the processor could not predict.
     let mut are_due = (0..FAN_OUT).fold(0u32, |mask, child| mask | u32::from(siblings.0[child] <= limit) << child);
+    let mut first = f64::INFINITY;
     while are_due != 0 {
         let child = are_due.trailing_zeros() as usize % FAN_OUT;
-        siblings.0[child] = take_below(lower, parent * FAN_OUT + child, limit, due);
+        first = siblings.replace(child, take_below(lower, parent * FAN_OUT + child, limit, due));
         are_due &= are_due - 1;
     }
-    siblings.first()
+    first
 }

@@ -72,6 +72,15 @@ impl<T, I: Id> Slab<T, I> {
         self.free.push(id);
     }
 
+    /// Drops all slots, and keeps their memory.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.slots.clear();
+        self.free.clear();
+        #[cfg(debug_assertions)]
+        self.released.clear();
+    }
+
     pub fn in_use(&self) -> usize {
         self.slots.len() - self.free.len()
     }

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::Value;
 use super::collections::{MAX_ITEMS, release};
@@ -43,10 +42,9 @@ impl List {
         self.slots.get(index.checked_add(self.gap as usize)?)
     }
 
-    /// Gives the list a new mark. Marks differ across the process, since the clones of a simulation share their lists.
-    pub fn mark(&self) -> Mark {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
-        self.mark.set(NEXT.fetch_add(2, Ordering::Relaxed) % (UNMARKED - 1));
+    /// Gives the list a new mark. `marks` counts them for all who share the list.
+    pub fn mark(&self, marks: &Cell<u32>) -> Mark {
+        self.mark.set(marks.replace(marks.get().wrapping_add(2)) % (UNMARKED - 1));
         Mark(self.mark.get())
     }
 

@@ -38,7 +38,7 @@ fn a_list_changes_as_a_vector_does() {
     let (mut value, mut plain) = (Value::from(Vec::new()), Vec::new());
     for serial in 0..CHANGES {
         let list = value.edit_items("a test").unwrap();
-        let (mark, length) = (list.mark(), list.len());
+        let (mark, length) = (list.mark(&Default::default()), list.len());
         let index = [0, plain.len(), random.random_range(0..=plain.len())][random.random_range(0..3)];
         let is_addition = plain.is_empty() || grows(serial, &mut random);
         let inside = index.min(plain.len().saturating_sub(1));

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Ways;
-use super::search::Core;
+use super::core::Core;
 use crate::base::arenas::{NONE, prefetch};
 use crate::network::topology::{Edge, Hop, Outages, Route, Topology};
 

@@ -1,6 +1,7 @@
 //! Which links a transfer crosses. The [`Router`] finds routes, and `paths` keeps those that are in use.
 
 mod choice;
+mod core;
 mod declared;
 mod dijkstra;
 mod graph;
@@ -8,7 +9,6 @@ mod neighbours;
 mod own;
 mod paths;
 mod router;
-mod search;
 mod unused;
 mod ways;
 

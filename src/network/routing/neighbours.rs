@@ -1,6 +1,6 @@
 //! The hosts to which a path leads through no third host.
 
-use super::search::Core;
+use super::core::Core;
 use crate::network::topology::{Route, Topology};
 
 /// All declared links, up or down, in a graph in which no host forwards.

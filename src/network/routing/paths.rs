@@ -3,8 +3,10 @@
 //! A *path* is a route that stays the same for as long as a transfer holds its id. A *plan* is what follows from a
 //! path and the present state of its links. Plans are a cache, and are drawn up again when they are missing.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::choice::Choice;
@@ -14,8 +16,10 @@ use crate::network::models::{AnyModel, Timing};
 use crate::network::sharing::{Lane, lane_capacity};
 use crate::network::topology::{Hop, LinkSpec, Medium, Outages, Route, Specs, Topology};
 
-/// The plans for this many pairs of nodes are kept, since most programs send to the same peers again and again.
+/// The plans for up to this many pairs of nodes are kept, since most programs send to the same peers again and again.
 const KEPT_PLANS: usize = 1 << 13;
+/// The index of the one plan that all paths share whose pairs have not come back yet. It so stays in the cache.
+const PASSING: u16 = 0;
 
 id_type!(pub PathId);
 
@@ -27,9 +31,18 @@ struct Path {
     holders: u32,
     /// The hash of the pair of ranks that it is for, under `multipath`.
     pair: u32,
+    /// Whether its two nodes have had a path shortly before, so that its plan is worth keeping.
+    recurs: bool,
     route: SmallVec<[Hop; 4]>,
     /// All its routes if it is sprayed over several. `route` is then the first of them.
     ways: Option<Rc<Ways>>,
+}
+
+impl Path {
+    fn crossings(&self) -> impl Iterator<Item = (Hop, f64)> + Clone {
+        let (route, spread) = self.ways.as_ref().map_or((&self.route[..], &[][..]), |ways| (&[][..], ways.crossings()));
+        route.iter().map(|&hop| (hop, 1.0)).chain(spread.iter().copied())
+    }
 }
 
 /// A transfer's claim on one lane.
@@ -47,7 +60,8 @@ pub struct Use {
 #[repr(C, align(64))]
 pub struct Plan {
     path: PathId,
-    /// The nodes whose transfers may take the path without asking the router. `NONE` where routes vary.
+    /// The nodes whose transfers may take the path without asking the router. `NONE` where routes vary, and
+    /// in the passing plan.
     ends: [u32; 2],
     /// Whether it is for a transfer with bytes. An empty one causes no acknowledgements.
     has_bytes: bool,
@@ -63,6 +77,15 @@ pub struct Plan {
     pub uses: SmallVec<[Use; 5]>,
 }
 
+/// What is kept for the pairs of nodes that have one hash.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// An index into [`Paths::plans`], or [`PASSING`] until a pair has come back.
+    plan: u16,
+    /// A second hash, of the pair that has last opened a new path.
+    last_pair: u16,
+}
+
 #[derive(Clone)]
 pub struct Paths {
     pub router: Router,
@@ -72,8 +95,7 @@ pub struct Paths {
     choice: Option<Box<Choice>>,
     pub specs: Specs<LinkSpec>,
     paths: Slab<Path, PathId>,
-    /// By a hash of two nodes, an index into `plans`; 0, the empty plan, until one is drawn up.
-    slots: Vec<u16>,
+    slots: Vec<Slot>,
     /// In order of first use, which tends to be the order of later uses too.
     plans: Vec<Plan>,
     /// Counts the changes of links, each of which makes all plans out of date.
@@ -86,16 +108,14 @@ pub struct Paths {
 
 impl Paths {
     pub fn new(topology: &Topology, seed: u64) -> Paths {
-        // Where there are many more senders than plans, none would last until it is used again.
-        let links = topology.links.len() as usize;
-        let kept = if links > KEPT_PLANS { 1 } else { (8 * links).next_power_of_two().min(KEPT_PLANS) };
+        let kept = (8 * topology.links.len() as usize).next_power_of_two().min(KEPT_PLANS);
         Paths {
             router: Router::new(topology),
             first_router: None,
             choice: topology.routing.varies().then(|| Choice::new(topology.routing.multipath, seed).into()),
             specs: topology.links.clone(),
             paths: Slab::default(),
-            slots: vec![0; kept],
+            slots: vec![Slot::default(); kept],
             plans: vec![Plan::default()],
             edition: 1,
             has_had_outages: false,
@@ -139,7 +159,7 @@ impl Paths {
     /// The route between two nodes, its latency, and whether all its links have capacity. It opens no path.
     #[inline]
     pub fn survey(&mut self, ends: [u32; 2]) -> Option<(&[Hop], f64, bool)> {
-        let plan = &self.plans[usize::from(self.slots[self.slot(ends)])];
+        let plan = &self.plans[usize::from(self.slots[self.slot(ends)].plan)];
         if plan.ends == ends && plan.edition == self.edition && plan.is_alive {
             return Some((&self.paths[plan.path].route, plan.latency, true));
         }
@@ -156,7 +176,7 @@ impl Paths {
     /// The path between two nodes, which the caller holds until [`Paths::close`]. None if there is no route.
     #[inline(always)]
     pub fn open(&mut self, ends: [u32; 2]) -> Option<PathId> {
-        let plan = &self.plans[usize::from(self.slots[self.slot(ends)])];
+        let plan = &self.plans[usize::from(self.slots[self.slot(ends)].plan)];
         if plan.ends == ends && plan.path != PathId::NONE {
             self.paths[plan.path].holders += 1;
             return Some(plan.path);
@@ -167,7 +187,7 @@ impl Paths {
     /// As [`Paths::open`], with the path's latency.
     #[inline(always)]
     pub fn open_with_latency(&mut self, ends: [u32; 2]) -> Option<(PathId, f64)> {
-        let plan = &self.plans[usize::from(self.slots[self.slot(ends)])];
+        let plan = &self.plans[usize::from(self.slots[self.slot(ends)].plan)];
         if plan.ends == ends && plan.edition == self.edition {
             self.paths[plan.path].holders += 1;
             return Some((plan.path, plan.latency));
@@ -180,8 +200,10 @@ impl Paths {
         let ways = self.choose(ends)?;
         // The slot is filled in place, since moving a finished path costs a call of `memcpy`.
         let id = self.paths.acquire();
+        let (slot, pair) = (self.slot(ends), FxBuildHasher.hash_one((ends[0], ends[1])) as u16);
+        let recurs = std::mem::replace(&mut self.slots[slot].last_pair, pair) == pair;
         let path = &mut self.paths[id];
-        (path.ends, path.holders) = (ends, 1);
+        (path.ends, path.holders, path.recurs) = (ends, 1, recurs);
         if let Some(choice) = &self.choice {
             (path.pair, path.ways) = (choice.pair, ways);
         }
@@ -228,9 +250,7 @@ impl Paths {
 
     /// Each hop of the path, with the part of a transfer's bytes that crosses it.
     pub fn crossings(&self, path: PathId) -> impl Iterator<Item = (Hop, f64)> + Clone {
-        let Path { route, ways, .. } = &self.paths[path];
-        let (route, spread) = ways.as_ref().map_or((&route[..], &[][..]), |ways| (&[][..], ways.crossings()));
-        route.iter().map(|&hop| (hop, 1.0)).chain(spread.iter().copied())
+        self.paths[path].crossings()
     }
 
     pub fn ends(&self, path: PathId) -> [u32; 2] {
@@ -298,28 +318,32 @@ impl Paths {
 
     #[inline(always)]
     pub fn plan(&mut self, path: PathId, has_bytes: bool, model: &AnyModel) -> &Plan {
-        let slot = self.slot(self.paths[path].ends);
-        let plan = &self.plans[usize::from(self.slots[slot])];
+        let Path { ends, recurs, .. } = self.paths[path];
+        let mut index = if recurs { self.slots[self.slot(ends)].plan } else { PASSING };
+        let plan = &self.plans[usize::from(index)];
         if (plan.path, plan.has_bytes, plan.edition) != (path, has_bytes, self.edition) {
-            self.draw_up(slot, path, has_bytes, model);
+            index = self.draw_up(index, path, has_bytes, model);
         }
-        &self.plans[usize::from(self.slots[slot])]
+        &self.plans[usize::from(index)]
     }
 
+    /// Replaces the plan at `index`, or adds one for a path that recurs and has none of its own. Gives its index.
     #[inline(never)]
-    fn draw_up(&mut self, slot: usize, id: PathId, has_bytes: bool, model: &AnyModel) {
+    fn draw_up(&mut self, mut index: u16, id: PathId, has_bytes: bool, model: &AnyModel) -> u16 {
         self.find_way_back(id, has_bytes, model);
         self.paths[id].holders += 1;
-        match self.slots[slot] {
-            0 => {
-                self.slots[slot] = self.plans.len() as u16;
-                self.plans.push(Plan::default());
-            }
-            replaced => self.close(self.plans[usize::from(replaced)].path),
+        if index == PASSING && self.paths[id].recurs {
+            let slot = self.slot(self.paths[id].ends);
+            index = self.plans.len() as u16;
+            self.slots[slot].plan = index;
+            self.plans.push(Plan::default());
+        } else if let Some(replaced) = self.plans[usize::from(index)].path.some() {
+            self.close(replaced);
         }
         let is_mirrored = has_bytes && model.acknowledgements() > 0.0 && self.is_mirrored(id);
-        let (plan, path) = (&mut self.plans[usize::from(self.slots[slot])], &self.paths[id]);
-        (plan.path, plan.ends, plan.has_bytes, plan.edition) = (id, path.ends, has_bytes, self.edition);
+        let (plan, path) = (&mut self.plans[usize::from(index)], &self.paths[id]);
+        let ends = if path.recurs && self.choice.is_none() { path.ends } else { [NONE; 2] };
+        (plan.path, plan.ends, plan.has_bytes, plan.edition) = (id, ends, has_bytes, self.edition);
         (plan.latency, plan.weight, plan.cap, plan.is_alive) = (0.0, 1.0, f64::INFINITY, true);
         plan.uses.clear();
         let cross = |plan: &mut Plan, hop: Hop, part: f64| {
@@ -341,14 +365,8 @@ impl Paths {
         for &hop in &self.reverse {
             cross(plan, hop, model.acknowledgements());
         }
-        if self.choice.is_some() {
-            plan.ends = [NONE; 2];
-            let whole: Vec<_> = path.route.iter().map(|&hop| (hop, 1.0)).collect();
-            for &(hop, part) in
-                path.ways.as_ref().map_or(&whole[..], |ways| ways.crossings()).iter().filter(|_| is_mirrored)
-            {
-                cross(plan, hop.reversed(), part * model.acknowledgements());
-            }
+        if is_mirrored {
+            path.crossings().for_each(|(hop, part)| _ = cross(plan, hop.reversed(), part * model.acknowledgements()));
         }
         if let Some(ways) = &path.ways {
             model.adjust(plan, ways.as_one_route(|link| *self.specs.get(link)).iter());
@@ -356,6 +374,7 @@ impl Paths {
             // No network protocol runs across a host's memory.
             model.adjust(plan, path.route.iter().map(|hop| self.specs.get(hop.link())));
         }
+        index
     }
 
     /// Changes a link, and gives it as it was.

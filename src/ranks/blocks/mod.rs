@@ -3,12 +3,14 @@
 
 pub mod agreements;
 mod bodies;
+mod entries;
 mod events;
 mod groups;
 mod scopes;
 
 pub use agreements::Agreements;
 pub use bodies::{Bodies, BodyId, Entry, body_context};
+pub use entries::Entries;
 pub use events::EventKind;
 pub use groups::{Groups, parts, roles};
-pub use scopes::{Entries, Role, Scope, ScopeCopier};
+pub use scopes::{Role, Scope, ScopeCopier};

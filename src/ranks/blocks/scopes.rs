@@ -5,12 +5,12 @@
 //!
 //! A group hashes as its context, and may be the `key` of a random draw. So how contexts are derived never changes.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
+use super::Entries;
 use crate::base::arenas::NONE;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::hashing::mix;
@@ -40,19 +40,6 @@ pub struct Shared {
     pub(super) interrupted: Cell<bool>,
 }
 
-/// How many blocks a rank has entered in one block.
-#[derive(Clone, Default)]
-pub struct Entries {
-    directly: Cell<u32>,
-    /// Within the first group that needs a count, whose context is `first_group`. Most blocks have no other.
-    in_first_group: Cell<u32>,
-    first_group: Cell<u64>,
-    /// Within each other group that the block has made, by context in rising order.
-    in_groups: OnceCell<Box<RefCell<GroupCounts>>>,
-}
-
-type GroupCounts = SmallVec<[(u64, u32); 2]>;
-
 /// One rank's view of a group or block. Only the outermost is shared by all ranks.
 pub struct Scope {
     pub members: Rc<Members>,
@@ -69,6 +56,9 @@ pub struct Scope {
     depth: u16,
     pub role: Role,
 }
+
+// With its reference counts, a scope fills a size class of the allocator. A rank in a collective has two or three.
+const _: () = assert!(size_of::<Scope>() <= 64);
 
 impl Scope {
     pub fn outermost(members: Rc<Members>) -> Rc<Scope> {
@@ -193,24 +183,8 @@ impl Scope {
     /// Counts `more` entries into blocks, and gives how many there were before.
     pub fn count_entries(self: &Rc<Self>, outermost: &Entries, more: u32) -> u32 {
         let block = self.block();
-        let Entries { directly, in_first_group, first_group, in_groups } =
-            if block.outer.is_none() { outermost } else { &block.entries };
-        if block.context == self.context {
-            return directly.replace(directly.get().wrapping_add(more));
-        }
-        if in_first_group.get() == 0 && in_groups.get().is_none() {
-            first_group.set(self.context);
-        }
-        if first_group.get() == self.context {
-            return in_first_group.replace(in_first_group.get().wrapping_add(more));
-        }
-        let mut entries = in_groups.get_or_init(Box::default).borrow_mut();
-        let position = entries.binary_search_by_key(&self.context, |(context, _)| *context).unwrap_or_else(|free| {
-            entries.insert(free, (self.context, 0));
-            free
-        });
-        let count = &mut entries[position].1;
-        std::mem::replace(count, count.wrapping_add(more))
+        let entries = if block.outer.is_none() { outermost } else { &block.entries };
+        entries.count(Some(self.context).filter(|&group| group != block.context), more)
     }
 
     /// The context of the block that is entered here after `earlier` others.

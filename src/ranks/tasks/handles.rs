@@ -69,6 +69,9 @@ impl Handles {
     fn reclaim(&mut self) -> Option<HandleId> {
         for _ in 0..TRIES {
             let id = self.finished.pop_front()?;
+            // The oldest have left the cache.
+            self.finished.get(2 * TRIES).into_iter().for_each(|&later| self.prefetch(later));
+            self.finished.get(TRIES).into_iter().for_each(|&later| self.prefetch_count(later));
             if Rc::strong_count(&self.slots[id].handle) == 1 {
                 self.slots[id].result.set(Value::None);
                 return Some(id);

@@ -4,7 +4,9 @@
 //! any of them. The task is a waiter of each running handle, and so hears of each that ends. Between two calls, the
 //! list may also gain one handle, at its end or where the last winner was. Any other change takes a new survey.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -136,9 +138,13 @@ impl Survey {
     }
 }
 
-/// By task. They only save time, and change no result.
+/// They only save time, and change no result.
 #[derive(Clone, Default)]
-pub struct Shortlists(FxHashMap<ActivityId, Shortlist>);
+pub struct Shortlists {
+    by_task: FxHashMap<ActivityId, Shortlist>,
+    /// The clones of a simulation share this count, as they share their lists.
+    marks: Rc<Cell<u32>>,
+}
 
 impl Shortlists {
     /// Notes that the waiter gives `list` to `await_any`, and surveys the list once that pays.
@@ -146,12 +152,12 @@ impl Shortlists {
         if list.len() < LEAST_HANDLES {
             return None;
         }
-        let fresh = || Shortlist { waiter, mark: list.mark(), calls: 0, survey: None };
-        let known = self.0.entry(waiter.id).or_insert_with(fresh);
+        let fresh = || Shortlist { waiter, mark: list.mark(&self.marks), calls: 0, survey: None };
+        let known = self.by_task.entry(waiter.id).or_insert_with(fresh);
         match list.gains_since(known.mark).filter(|_| known.waiter == waiter) {
             Some(0) => {}
             Some(_) if known.survey.as_mut().is_none_or(|it| it.add_gain(list, waiter, handles).is_some()) => {
-                known.mark = list.mark();
+                known.mark = list.mark(&self.marks);
             }
             _ => *known = fresh(),
         }
@@ -166,14 +172,14 @@ impl Shortlists {
 
     /// The survey of `list`, if the task has one that is up to date.
     pub fn survey(&mut self, list: &List, id: ActivityId) -> Option<&mut Survey> {
-        self.0.get_mut(&id).filter(|known| list.gains_since(known.mark) == Some(0))?.survey.as_mut()
+        self.by_task.get_mut(&id).filter(|known| list.gains_since(known.mark) == Some(0))?.survey.as_mut()
     }
 
     /// A handle of which the task `id` is a waiter has just ended.
     #[inline]
     pub fn note_end(&mut self, id: ActivityId, handle: HandleId, handles: &Handles) {
-        if !self.0.is_empty()
-            && let Some(survey) = self.0.get_mut(&id).and_then(|known| known.survey.as_mut())
+        if !self.by_task.is_empty()
+            && let Some(survey) = self.by_task.get_mut(&id).and_then(|known| known.survey.as_mut())
         {
             let entry = survey.entries.get(&handle).filter(|it| Some(it.generation) == handles.generation(handle));
             survey.ended.extend(entry.map(|it| it.place));
@@ -182,8 +188,8 @@ impl Shortlists {
 
     #[inline]
     pub fn forget(&mut self, id: ActivityId) {
-        if !self.0.is_empty() {
-            self.0.remove(&id);
+        if !self.by_task.is_empty() {
+            self.by_task.remove(&id);
         }
     }
 }

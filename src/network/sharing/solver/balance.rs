@@ -1,7 +1,5 @@
 //! Balancing: restores max-min fairness one channel at a time.
 
-use std::cmp::Reverse;
-
 use super::channels::{Entry, Gauge};
 use super::{ROUNDING, Sharer, Solver, Use};
 use crate::base::arenas::NONE;
@@ -10,7 +8,7 @@ use crate::base::arenas::NONE;
 const CROWDED: usize = if cfg!(test) { 3 } else { 5 };
 /// A gauge is summed from scratch after so many uses, and if it leaves less than this part of the capacity, since its
 /// rounding errors would then show.
-const LONGEST_DRIFT: u32 = 32;
+const LONGEST_DRIFT: u8 = 32;
 const LEAST_ROOM: f64 = 1e-3;
 /// A lower bound from running sums is lowered by this factor, to be safe from their rounding errors.
 const MARGIN: f64 = 1.0 - 1e-6;
@@ -95,11 +93,11 @@ impl Solver {
                     // An overload may well end when the bottlenecks below its highest sharer have had their turn.
                     let highest = || self.channels.gauges[id as usize].highest.max(channel.capacity / channel.shares);
                     let level = if channel.level > 0.0 { channel.level } else { highest() };
-                    self.crowded.push(Reverse(level.to_bits() >> 32 << 32 | u64::from(id)))
+                    self.crowded.push(id, level.abs())
                 }
             }
         }
-        self.crowded.pop().map(|Reverse(key)| key as u32)
+        self.crowded.pop()
     }
 
     fn balance(&mut self, channel: u32, rounding: f64) {

@@ -31,7 +31,9 @@ pub(super) struct Channel {
     /// The balancing work spent on it since its sharers were last merged into a pool.
     pub rent: u32,
     /// How often it has been balanced by its gauge since that was last summed from scratch.
-    pub drift: u32,
+    pub drift: u8,
+    /// Under a tolerance, the part of the capacity that flows have left by ending since the channel was last balanced.
+    pub idle: f32,
     /// False only if no pool's cell on it is dormant.
     pub has_dormant: bool,
 }
@@ -39,7 +41,7 @@ pub(super) struct Channel {
 impl Channel {
     /// Has the gauge summed from scratch before it is next used, after a load much larger than the rest has left it.
     pub fn distrust_gauge(&mut self) {
-        self.drift = u32::MAX / 2;
+        self.drift = u8::MAX / 2;
     }
 }
 
@@ -51,8 +53,6 @@ pub(super) struct Gauge {
     pub highest: f64,
     /// A change that leaves `load` above this marks the channel. Infinite while it is marked.
     trigger: f64,
-    /// Under a tolerance, the load of the flows that have ended since the channel was last balanced.
-    pub idle: f64,
 }
 
 impl Gauge {
@@ -156,9 +156,9 @@ impl Channels {
     /// From now on, any change marks a bottleneck, and an overload any other channel.
     #[inline]
     pub fn unmark(&mut self, channel: u32) {
-        let Channel { own, capacity, .. } = self.channels[channel];
-        let gauge = &mut self.gauges[channel as usize];
-        (gauge.trigger, gauge.idle) = (if own > 0 { f64::NEG_INFINITY } else { capacity * (1.0 + ROUNDING) }, 0.0);
+        let Channel { own, capacity, idle, .. } = &mut self.channels[channel];
+        self.gauges[channel as usize].trigger = if *own > 0 { f64::NEG_INFINITY } else { *capacity * (1.0 + ROUNDING) };
+        *idle = 0.0;
     }
 
     /// As [`Channels::unmark`], for a channel that needs no balancing, but may still be in the queue for it.

@@ -20,12 +20,9 @@ mod refill;
 mod tests;
 mod waiting;
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use smallvec::SmallVec;
 
-use crate::base::arenas::{Deadlines, NONE, earliest, end_of_instant};
+use crate::base::arenas::{Deadlines, NONE, Tournament, earliest, end_of_instant};
 use channels::{Channels, Entry};
 
 /// Levels and loads within this fraction of each other count as equal.
@@ -168,8 +165,8 @@ pub struct Solver {
     urgent_by: f64,
     /// Flows that have no bottleneck yet.
     fresh: Vec<u32>,
-    /// Marked channels with many entries, lowest level first. The key is the level's upper bits, and then the channel.
-    crowded: BinaryHeap<Reverse<u64>>,
+    /// Marked channels with many entries, lowest level first.
+    crowded: Tournament,
     /// Sharers whose end may have moved.
     touched: Vec<Sharer>,
     /// When each flow, and each pool's first flow, ends.
@@ -193,7 +190,7 @@ impl Solver {
             urgent_by: f64::INFINITY,
             balance_by: f64::INFINITY,
             fresh: Vec::new(),
-            crowded: BinaryHeap::new(),
+            crowded: Tournament::default(),
             touched: Vec::new(),
             ends: Default::default(),
             due: Vec::new(),

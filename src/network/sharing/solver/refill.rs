@@ -14,7 +14,8 @@ const FLOWS_PER_ENTRY: usize = 16;
 /// With fewer marked channels, pools do better.
 const FEWEST_MARKED: usize = if cfg!(test) { 3 } else { 64 };
 /// How many flows ahead their records are prefetched.
-const AHEAD: usize = 32;
+const AHEAD: usize = 48;
+const ENTRIES_A_LINE: usize = 4;
 
 /// A channel while it fills.
 #[derive(Clone, Copy)]
@@ -40,7 +41,9 @@ impl Solver {
         let ids = 0..self.channels.gauges.len() as u32;
         let mut fillings: Vec<_> = ids.map(|id| Filling { load: 0.0, open: self.channels[id].shares }).collect();
         let (flows, highest) = self.fill(&mut fillings);
+        let mut ahead = flows.ones().skip(AHEAD);
         let ends = flows.ones().map(|flow| {
+            ahead.next().into_iter().for_each(|flow| prefetch::<2, _>(&self.paces[Sharer::flow(flow as u32)]));
             let pace = &mut self.paces[Sharer::flow(flow as u32)];
             pace.advance(self.now);
             pace.level = self.channels[pace.bottleneck].level;
@@ -69,8 +72,13 @@ impl Solver {
             let open = self.list_open_flows(id, &filled, &mut own);
             level = if own.is_empty() { level } else { level.max(room / open) };
             self.channels[id].level = if own.is_empty() { 0.0 } else { level };
+            let fetch = |&(flow, _): &(u32, u32)| prefetch::<1, _>(&self.flows[flow as usize]);
+            own.iter().take(AHEAD).for_each(fetch);
+            let next_entries = queue.peek().map_or(&[][..], |&(_, next)| &self.channels[next].entries);
+            let mut upcoming = next_entries.iter().step_by(ENTRIES_A_LINE);
             for (place, &(flow, _)) in own.iter().enumerate() {
-                own.get(place + AHEAD).into_iter().for_each(|&(flow, _)| prefetch::<1, _>(&self.flows[flow as usize]));
+                own.get(place + AHEAD).into_iter().for_each(fetch);
+                upcoming.next().into_iter().for_each(prefetch::<1, _>);
                 filled.insert(flow as usize);
                 for &Use { holder, share, .. } in &self.flows[flow as usize].uses {
                     let crossed = &mut fillings[holder as usize];

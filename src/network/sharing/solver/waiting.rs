@@ -19,12 +19,10 @@ impl Solver {
         let mut are_almost_full = true;
         for &Use { holder, share, .. } in &state.uses {
             let id = if state.pool == NONE { holder } else { self.pools.channel_of(holder) };
-            let channel = &self.channels[id];
+            let channel = &mut self.channels[id];
             if channel.own > 0 {
-                let most = MOST_IDLE * self.tolerance * channel.capacity;
-                let gauge = &mut self.channels.gauges[id as usize];
-                gauge.idle += share * level;
-                are_almost_full &= gauge.idle <= most;
+                channel.idle += (share * level / channel.capacity) as f32;
+                are_almost_full &= f64::from(channel.idle) <= MOST_IDLE * self.tolerance;
             }
         }
         let grace = self.tolerance * state.work / level;
