@@ -283,22 +283,22 @@ impl<'t> Emitter<'_, 't> {
         self.top = state;
     }
 
-    /// Pushes the items of a comprehension onto `list`.
-    pub fn comprehend(&mut self, item: &'t Expr, clauses: &'t [Clause], list: Reg) {
+    /// The loops and tests of a comprehension, around the code that `add` emits for each item.
+    pub fn comprehend(&mut self, clauses: &'t [Clause], add: &mut dyn FnMut(&mut Self)) {
         match clauses.split_first() {
             Some((Clause::For(pattern, items), rest)) => {
                 self.for_each(pattern, items, &mut |this| {
                     this.enclosures.push(Enclosure::Comprehension);
-                    this.comprehend(item, rest, list);
+                    this.comprehend(rest, add);
                     this.enclosures.pop();
                 });
             }
             Some((Clause::If(condition), rest)) => {
                 let unmet = self.jump_when(condition, false);
-                self.comprehend(item, rest, list);
+                self.comprehend(rest, add);
                 self.land(unmet);
             }
-            None => self.append(list, item),
+            None => add(self),
         }
     }
 

@@ -14,7 +14,7 @@ const BUILT_AT_ONCE: usize = 16;
 
 impl<'t> Emitter<'_, 't> {
     pub fn container(&mut self, expr: &'t Expr) -> Operand {
-        let (first, span) = (self.top, expr.span);
+        let first = self.top;
         let mut sample = Some(Vec::new().into());
         match &*expr.kind {
             Kind::List(items) => {
@@ -27,19 +27,20 @@ impl<'t> Emitter<'_, 't> {
                 self.gather(at_once.iter(), expr, |count| Instruction::List { first, count });
                 rest.iter().for_each(|item| self.append(first, item));
             }
-            Kind::Comprehension { item, clauses } => {
+            Kind::Comprehension { key: None, item, clauses } => {
                 self.gather([].into_iter(), expr, |count| Instruction::List { first, count });
-                self.comprehend(item, clauses, first);
+                self.comprehend(clauses, &mut |this| this.append(first, item));
+            }
+            Kind::Comprehension { key: Some(key), item, clauses } => {
+                self.gather([].into_iter(), expr, |count| Instruction::Map { first, count });
+                self.comprehend(clauses, &mut |this| this.add_entry(first, key, item));
+                sample = Some(Value::Map(Rc::default()));
             }
             Kind::Map(entries) => {
                 let (at_once, rest) = entries.split_at(entries.len().min(BUILT_AT_ONCE));
                 let operands = at_once.iter().flat_map(|(key, value)| [key, value]);
                 self.gather(operands, expr, |count| Instruction::Map { first, count });
-                for (key, value) in rest {
-                    let (key, value) = (self.push(key).0, self.push(value).0);
-                    self.emit(Instruction::SetIndex { temporary: true, container: first, key, value }, span);
-                    self.top = key;
-                }
+                rest.iter().for_each(|(key, value)| self.add_entry(first, key, value));
                 sample = Some(Value::Map(Rc::default()));
             }
             Kind::Record(fields) => {
@@ -66,7 +67,14 @@ impl<'t> Emitter<'_, 't> {
         self.result_register(first, None);
     }
 
-    pub fn append(&mut self, list: Reg, item: &'t Expr) {
+    fn add_entry(&mut self, container: Reg, key: &'t Expr, value: &'t Expr) {
+        let span = key.span;
+        let (key, value) = (self.push(key).0, self.push(value).0);
+        self.emit(Instruction::SetIndex { temporary: true, container, key, value }, span);
+        self.top = key;
+    }
+
+    fn append(&mut self, list: Reg, item: &'t Expr) {
         let base = self.top;
         let value = self.stable_register(item, false).0;
         self.emit(Instruction::Push { temporary: self.is_temporary(value), list, value }, item.span);

@@ -73,7 +73,9 @@ pub enum Kind {
     List(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
     Record(Vec<(Name, Expr)>),
+    /// It makes a map if it has a key, and else a list.
     Comprehension {
+        key: Option<Expr>,
         item: Expr,
         clauses: Vec<Clause>,
     },
@@ -294,8 +296,9 @@ impl Expr {
             Interpolation(items) | List(items) | Block(items) => items.iter().for_each(visit),
             Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
             Record(fields) | Recv { clauses: fields, .. } => values(fields).for_each(visit),
-            Comprehension { item, clauses } => {
-                clauses.iter().map(|(Clause::For(_, expr) | Clause::If(expr))| expr).chain([item]).for_each(visit)
+            Comprehension { key, item, clauses } => {
+                let sources = clauses.iter().map(|(Clause::For(_, expr) | Clause::If(expr))| expr);
+                sources.chain(key).chain([item]).for_each(visit)
             }
             Lambda(function) => function.code().for_each(visit),
             Negate(a) | Not(a) | Field(a, _) | Let(_, a) | Compute(a) | Sleep(a) => visit(a),
