@@ -233,3 +233,22 @@ fn a_param_reaches_the_files_that_have_it_and_each_note_is_shown_once() {
     assert!(run.stdout.contains("took 5ms") && run.stdout.contains("took 10ms"), "{}", run.stdout);
     assert_eq!(["halved", "as one-way"].map(|words| run.stderr.matches(words).count()), [1, 1], "{}", run.stderr);
 }
+
+#[test]
+fn the_input_that_has_just_failed_can_be_explained_and_viewed() {
+    for (failing, status) in [("recv", 3), ("assert rank == 0", 1)] {
+        let folder = tempfile::tempdir().unwrap();
+        let typed = format!("compute 1s\nsleep 2s; {failing}\n:explain\n:view failed.html\nrank - rank\n:explain\n");
+        let run = repl_in(folder.path(), &[], typed);
+        let (failed, later) = run.stdout.split_once("failed.html\n0\n").expect(&run.stdout);
+        assert!(failed.contains("input that failed") && failed.contains("critical path takes 3s"), "{failed}");
+        assert!(!later.contains("failed") && later.contains("critical path takes 1s"), "{later}");
+        assert!(fs::read_to_string(folder.path().join("failed.html")).unwrap().contains(failing));
+        assert_eq!(run.status, status);
+    }
+}
+
+#[test]
+fn a_variable_that_was_known_at_compile_time_can_change_later() {
+    assert_answers("let x = 1\nlet f = fn() { x }\nx + 1\nx = \"a\"\n[x + \"b\", f()]\n", "2\n[\"ab\", 1]\n");
+}

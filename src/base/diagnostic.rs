@@ -54,6 +54,8 @@ pub enum Cause {
     MistypedOption,
     /// An expression uses a name that is not declared.
     UnknownName,
+    /// No fault: the run of a REPL stops where a further input would first count.
+    EndOfInputs,
 }
 
 /// An error, warning or note. It is boxed to keep an [`Outcome`] small.

@@ -23,7 +23,7 @@ impl Span {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SourceFile {
     pub name: String,
     pub text: String,
@@ -57,10 +57,15 @@ impl SourceFile {
 
     /// The whole lines that `span` touches.
     pub fn lines_around(&self, span: Span) -> &str {
+        &self.text[self.range(self.widened(span))]
+    }
+
+    /// The span of those lines.
+    pub fn widened(&self, span: Span) -> Span {
         let range = self.range(span);
         let start = self.text[..range.start].rfind('\n').map_or(0, |newline| newline + 1);
         let end = self.text[range.end..].find('\n').map_or(self.text.len(), |newline| range.end + newline);
-        &self.text[start..end]
+        Span::new(self.start + start, self.start + end)
     }
 }
 

@@ -13,6 +13,7 @@
 //! | `losses`, `crashes` | messages that are lost, and ranks that go down and start again |
 //! | `injection` | the crashes and losses of `gcs explore` |
 //! | `supervision` | `search` and `until terminated` |
+//! | `inputs`, `shortcuts`, `forks` | the inputs of a REPL, and the copies of a run that they go on from |
 //! | `jobs`, `remote`, `mail` | what only the LogGOPS model, the MPI backend and a replay's driver need |
 //!
 //! What only looks on, [`observers`] and [`findings`], gets a [`View`] and cannot change the run.
@@ -24,7 +25,9 @@ mod delivery;
 mod estimates;
 mod fates;
 mod findings;
+mod forks;
 mod injection;
+mod inputs;
 mod jobs;
 mod layout;
 mod lifecycle;
@@ -41,6 +44,7 @@ mod remote;
 mod requests;
 mod roster;
 mod services;
+mod shortcuts;
 mod supervision;
 mod tasks;
 mod view;
@@ -51,10 +55,12 @@ use std::rc::Rc;
 
 #[cfg(feature = "mpi")]
 pub use blocks::agreements::{self, Claim};
-use blocks::{Agreements, Bodies, Groups, Scope, ScopeCopier};
+use blocks::{Agreements, Bodies, Groups, Scope};
 use fates::Fates;
 pub use findings::{FEW_IDLE_ROUNDS, deadlock};
 use findings::{Standstill, Warnings};
+pub use inputs::Answers;
+use inputs::{Inputs, Interruption};
 pub use layout::Layout;
 use lookahead::Lookahead;
 use messages::Messages;
@@ -65,13 +71,14 @@ use playback::Playback;
 pub use remote::{Envelope, Parcel};
 use roster::Roster;
 pub use roster::Totals;
+pub use shortcuts::Shortcuts;
 pub use tasks::{ActivityId, Ticket};
-use tasks::{Doing, Handles, Shortlists, Tasks, Thread};
+use tasks::{Doing, Handles, Shortlists, Tasks, Thread, Turn};
 use view::View;
 pub use world::{Job, MemoryWork, Side, Work, World};
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::lang::env::{Env, Image, Meter};
+use crate::lang::env::{Env, Image, Meter, NoTasks, TaskResults};
 use crate::lang::library::AUTO;
 use crate::lang::value::group::Members;
 use crate::lang::value::{Shape, Value};
@@ -130,44 +137,12 @@ pub struct Runtime<'r, W> {
     playback: Option<Box<Playback<'r>>>,
     /// None unless something can fail, or a rank has asked what it has kept.
     fates: Option<Box<Fates>>,
+    /// None unless a REPL waits for the answers to its last input.
+    inputs: Option<Box<Inputs>>,
+    interruption: Interruption,
     lookahead: Lookahead,
     warnings: Warnings,
     standstill: Standstill,
-}
-
-/// The clone goes on by itself. Values are shared until either side changes one.
-impl<W: Clone> Clone for Runtime<'_, W> {
-    fn clone(&self) -> Self {
-        let mut clone = Runtime {
-            world: self.world.clone(),
-            meter: self.meter.clone(),
-            journal: self.journal.clone(),
-            image: self.image,
-            shapes: self.shapes.clone(),
-            roster: self.roster.clone(),
-            tasks: self.tasks.clone(),
-            spare_stacks: SpareStacks::default(),
-            handles: self.handles.clone(),
-            shortlists: self.shortlists.clone(),
-            messages: self.messages.clone(),
-            bodies: self.bodies.clone(),
-            groups: self.groups.clone(),
-            agreements: self.agreements.clone(),
-            plans: self.plans.clone(),
-            memo: self.memo.clone(),
-            observer: self.observer.clone(),
-            playback: self.playback.clone(),
-            fates: self.fates.clone(),
-            lookahead: self.lookahead,
-            warnings: self.warnings.clone(),
-            standstill: self.standstill,
-        };
-        let mut copier = ScopeCopier::default();
-        let scopes = clone.tasks.scopes_mut().chain(clone.messages.scopes_mut()).chain(clone.agreements.scopes_mut());
-        scopes.for_each(|scope| *scope = copier.copy(scope));
-        clone.bodies.copy_scopes(&mut copier);
-        clone
-    }
 }
 
 /// What is left of a runtime after its run.
@@ -209,6 +184,8 @@ impl<'r, W: World> Runtime<'r, W> {
                 .as_deref()
                 .map(|recording| Box::new(Playback::of(recording, &image.code.sources))),
             fates: None,
+            inputs: None,
+            interruption: Interruption::default(),
             lookahead: Lookahead::default(),
             warnings: Warnings::default(),
             standstill: Standstill::default(),
@@ -223,7 +200,8 @@ impl<'r, W: World> Runtime<'r, W> {
     fn view(&self) -> View<'_> {
         let Runtime { roster, tasks, messages, .. } = self;
         let playback = self.playback.as_ref().map(|playback| &playback.places);
-        View { now: self.world.now(), code: self.image.code, roster, tasks, messages, playback, fates: self.fates() }
+        let Image { code, constants, .. } = self.image;
+        View { now: self.world.now(), code, constants, roster, tasks, messages, playback, fates: self.fates() }
     }
 
     #[inline(always)]
@@ -249,11 +227,15 @@ impl<'r, W: World> Runtime<'r, W> {
 
     fn start_ranks(&mut self, program: u32, ranks: std::ops::Range<u32>) -> Outcome<()> {
         let outermost = Scope::outermost(Rc::new(Members::evenly(0, 1, self.roster.count() as u32)));
-        for rank in ranks {
+        self.launch_ranks(program, ranks, &outermost)
+    }
+
+    fn launch_ranks(&mut self, program: u32, ranks: std::ops::Range<u32>, outermost: &Rc<Scope>) -> Outcome<()> {
+        for rank in ranks.clone() {
             if self.is_running(rank)
                 && let Some(main) = self.launch(rank, program, outermost.clone())
             {
-                self.run_task(main)?;
+                self.run_task(main).inspect_err(|_| self.interruption.unlaunched = rank + 1..ranks.end)?;
             }
         }
         Ok(())
@@ -303,16 +285,23 @@ impl<'r, W: World> Runtime<'r, W> {
             return Ok(());
         }
         let turns = self.tasks.take_turns();
+        self.give_turns(&turns)?;
+        self.tasks.recycle(turns);
+        Ok(())
+    }
+
+    #[inline]
+    fn give_turns(&mut self, turns: &[Turn]) -> Outcome<()> {
         for (index, turn) in turns.iter().enumerate() {
             if self.has_many_ranks() {
                 self.lookahead.count_turn();
                 self.lookahead.fetch_for_turns(&turns[index..], self.tables(), &self.world);
             }
             if self.tasks.is_current(turn.ticket) {
-                self.run_task(turn.ticket.activity)?;
+                self.run_task(turn.ticket.activity)
+                    .inspect_err(|_| self.interruption.turns = turns[index + 1..].into())?;
             }
         }
-        self.tasks.recycle(turns);
         Ok(())
     }
 
@@ -348,20 +337,27 @@ impl<'r, W: World> Runtime<'r, W> {
         }
     }
 
-    /// Runs a task's code until it pauses, and does what it asks for.
+    /// Runs a task's code until it pauses. Unless it `sees_results`, every `await` pauses it.
     #[inline(always)]
-    fn step(&mut self, id: ActivityId) -> Outcome<()> {
+    fn run_code(&mut self, id: ActivityId, sees_results: bool) -> Outcome<Pause<'r>> {
         let activity = &mut self.tasks[id];
         let rank = activity.rank;
         let Thread { task, scope, .. } = activity.thread();
         let (variables, random) = self.roster.locals(rank, self.image.code.variables.len());
         let group = Some((&*scope.members, scope.own_rank(rank)));
         let (meter, spare_stacks) = (&mut self.meter, &mut self.spare_stacks);
-        let mut env = Env { image: self.image, meter, random, results: &self.handles, variables, spare_stacks, group };
-        match task.run(&mut env)? {
+        let results: &dyn TaskResults = if sees_results { &self.handles } else { &NoTasks };
+        task.run(&mut Env { image: self.image, meter, random, results, variables, spare_stacks, group })
+    }
+
+    /// Runs a task's code until it pauses, and does what it asks for.
+    #[inline(always)]
+    fn step(&mut self, id: ActivityId) -> Outcome<()> {
+        match self.run_code(id, true)? {
             Pause::Request(request) => self.request(id, request),
             Pause::Service { service, first, count } => self.serve(id, service, first, count),
             Pause::Finished => {
+                let task = &mut self.tasks[id].thread().task;
                 let result = task.take_result();
                 if self.roster.count() >= MANY_RANKS {
                     task.shrink(self.image.code, &mut self.spare_stacks);

@@ -13,9 +13,8 @@ use crate::lang::ir::{Feed, Recording};
 use crate::lang::value::Value;
 use crate::network::MessageId;
 
-#[derive(Clone)]
 pub struct Playback<'r> {
-    feed: Box<dyn Feed<'r> + 'r>,
+    feed: Box<dyn Feed + 'r>,
     sources: &'r Sources,
     pub places: RecordedPlaces,
     /// Whether a message has waited for its rendezvous so far.

@@ -62,6 +62,7 @@ impl<W: World> Runtime<'_, W> {
                 *scope = scope.leave();
             }
             Request::EnterBody { dst, kind, protocol, exit } => self.enter_body(id, kind, protocol, dst, exit)?,
+            Request::NextInput { number, value } => self.next_input(id, number, value)?,
             Request::EndBody => self.end_body(id),
             Request::Eureka { value } => {
                 let value = task.get(value).clone();

@@ -118,6 +118,19 @@ impl Roster {
         (&mut self.variables[rank as usize * count..][..count], &mut self.random)
     }
 
+    pub fn variables(&self, rank: u32, count: usize) -> &[Value] {
+        &self.variables[rank as usize * count..][..count]
+    }
+
+    /// Gives each rank `count` variables, of which the first are those that it has.
+    pub fn widen(&mut self, count: usize) {
+        let old = self.variables.len() / self.ranks.len();
+        if count > old {
+            let padded = |rank| self.variables(rank, old).iter().cloned().chain(vec![Value::Absent; count - old]);
+            self.variables = (0..self.ranks.len() as u32).flat_map(padded).collect();
+        }
+    }
+
     pub fn top_level_entries(&mut self, rank: u32) -> &Entries {
         self.top_level_entries.at(rank)
     }

@@ -9,12 +9,15 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::units;
 use crate::lang::ir::{Address, Code};
+use crate::lang::value::Value;
+use crate::lang::vm::Sighting;
 use crate::network::MessageId;
 
 #[derive(Clone, Copy)]
 pub struct View<'v> {
     pub now: f64,
     pub code: &'v Code,
+    pub constants: &'v [Value],
     pub roster: &'v Roster,
     pub tasks: &'v Tasks,
     pub messages: &'v Messages,
@@ -39,6 +42,16 @@ impl View<'_> {
     /// The user's line that a task is at. None for other activities.
     pub fn place_of_task(&self, id: ActivityId) -> Option<Span> {
         self.tasks.get(id)?.thread.as_ref()?.user_place(self.code)
+    }
+
+    fn variables_of(&self, rank: u32) -> &[Value] {
+        self.roster.variables(rank, self.code.variables.len())
+    }
+
+    /// The user's call that the activity is in, or else the nearest task above it.
+    pub fn sighting(&self, id: ActivityId) -> Option<Sighting<'_>> {
+        let variables = self.variables_of(self.tasks[id].rank);
+        self.tasks.threads_outward(id).find_map(|thread| thread.task.sighting(self.code, self.constants, variables))
     }
 
     /// The user's line behind any activity. An operation that the library has started is placed at the user's call,
@@ -91,12 +104,15 @@ impl View<'_> {
     pub fn blame(&self, id: ActivityId, error: Diagnostic) -> Diagnostic {
         let activity = &self.tasks[id];
         let label = format!("rank {}, at {}", activity.rank, units::show_time(self.now));
-        match &activity.thread {
+        match activity.thread.as_deref() {
             _ if self.playback.is_some() => match self.recorded_place(id) {
                 Some(place) => error.lead_with(place, label),
                 None => error,
             },
-            Some(thread) => thread.task.blame(self.code, error, thread.origin, &label),
+            Some(Thread { task, origin, .. }) => {
+                let error = task.note_values(self.code, self.constants, self.variables_of(activity.rank), error);
+                task.blame(self.code, error, *origin, &label)
+            }
             None => error.lead_with(self.code.span_at(activity.address), label),
         }
     }

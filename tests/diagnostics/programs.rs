@@ -81,6 +81,27 @@ program { pass_on() }"#;
 
     run_time_failed_assertion: "run main.gcs -n 3", "main.gcs" = "program { assert rank * rank == rank }";
 
+    run_time_values_on_the_line: "run main.gcs -n 2", "main.gcs" = "
+param least = 3
+var seen = []
+fn check(xs, unnamed) {
+  for i in 0..len(xs) { let item = xs[i]; assert item >= least or seen != [], \"at {i}\" }
+}
+program { check([5, 2], 0) }";
+
+    run_time_values_in_a_constant: "run main.gcs", "main.gcs" = "
+fn half(n) { assert n % 2 == 0; n // 2 }
+const n = half(7)
+program {}";
+
+    deadlock_with_values_by_rank: "run main.gcs -n 8", "main.gcs" = "
+fn wait(peer, label) { recv from peer tag label }
+program {
+  let [pair, total] = [rank // 2, [rank]]
+  if rank < 6 { wait(5 - rank, \"left\") }
+  total = allreduce(total, size: pair * 0B); let later = 1
+}";
+
     deadlock_in_a_ring: "run main.gcs -n 3", "main.gcs" = "
 program {
   recv from (rank + 1) % ranks

@@ -23,7 +23,7 @@ pub const COMMANDS: [(&str, &str, &str); 10] = [
     (":ranks", "[N|auto]", "show the number of ranks, or restart with another"),
     (":topology", "[NAME|FILE]", "describe the network, or restart on another"),
     (":ir", "[NAME|CODE]", "list the instructions of the session, a function, or code"),
-    (":explain", "", "say why the session has taken as long as it has"),
+    (":explain", "", "say why the session has taken so long, or has just failed"),
     (":view", "[FILE]", "write a web page that shows the session"),
     (":reset", "[ranks]", "forget everything, or only restart the ranks"),
     (":quit", "", "leave, as Ctrl-D does"),
@@ -101,7 +101,8 @@ impl Repl {
             (":ir", code) => self.session.listing(code),
             (":explain", "") => {
                 let report = self.report()?;
-                Ok(format!("{report}{}", report.explanation().map_or(String::new(), |it| format!("\n{it}"))))
+                let explanation = report.explanation().map_or(String::new(), |it| format!("\n{it}"));
+                Ok(format!("{}{report}{explanation}", self.note_on_failure()))
             }
             (":view", file) => self.view(file),
             (":reset", "") => self.reset(),
@@ -134,6 +135,10 @@ impl Repl {
         self.session.report(Some(&|progress| line.update(&progress)))
     }
 
+    fn note_on_failure(&self) -> &'static str {
+        if self.session.has_failed() { "with the input that failed, until it stopped:\n" } else { "" }
+    }
+
     fn save(&self, path: &Path) -> Reply {
         files::check_writable(path, &self.session.files()?)?;
         let folder = path.with_file_name(".").canonicalize().unwrap_or_default();
@@ -160,13 +165,14 @@ impl Repl {
                 })?,
             file => path(file),
         };
-        files::check_reports([page.as_path()], &self.session.files()?)?;
+        let read = report.run.journal.files_read.iter().cloned();
+        files::check_reports([page.as_path()], &read.chain(self.session.files()?).collect::<Vec<_>>())?;
         files::write(&page, |out| report.write_page(out))?;
         if self.on_terminal
             && let Ok(page) = page.canonicalize()
         {
             open_in_browser(&page);
         }
-        Ok(format!("wrote {}\n", page.display()))
+        Ok(format!("{}wrote {}\n", self.note_on_failure(), page.display()))
     }
 }

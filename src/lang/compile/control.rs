@@ -124,7 +124,7 @@ impl<'t> Emitter<'_, 't> {
             self.clear_from(base, locals, span);
         }
         if clears {
-            self.locals.truncate(locals);
+            self.end_scope(locals);
             self.top = base;
         }
     }
@@ -170,12 +170,12 @@ impl<'t> Emitter<'_, 't> {
             self.result_sample(*operator, &a, &b, condition.span);
             // Declared as a variable, the two sides are not temporaries, and so survive for `Fail` to show.
             let locals = self.locals.len();
-            self.declare("", right, None);
+            self.reserve(right, None);
             let holds = self.emit(Instruction::JumpCompare { on, a: left, b: right, target: 0 }, condition.span);
             self.emit(Instruction::Fail { compared: true, reason: left }, span);
             self.land([holds]);
             self.clear_from(left, locals, span);
-            return self.locals.truncate(locals);
+            return drop(self.end_scope(locals));
         }
         let holds = self.jump_when(condition, true);
         let reason = reason.map_or(NONE, |reason| self.value(reason, None));
@@ -187,7 +187,7 @@ impl<'t> Emitter<'_, 't> {
     /// Binds `pattern` to the value in `register`, which is the highest allocated register.
     fn bind(&mut self, pattern: &'t Pattern, register: Reg, evident: Option<Evident>) {
         match pattern {
-            Pattern::Name(name) => self.declare(&name.text, register, evident),
+            Pattern::Name(name) => self.declare(name, register, evident),
             Pattern::List { parts, span, .. } => {
                 let first = self.result_register(register, None);
                 self.allocate_many(parts.len().saturating_sub(1));
@@ -223,7 +223,7 @@ impl<'t> Emitter<'_, 't> {
         self.emit(way_back, span);
         self.land(ended.into_iter().chain(breaks));
         self.clear_from(base, locals, span);
-        self.locals.truncate(locals);
+        self.end_scope(locals);
     }
 
     /// The backward jump that ends a loop whose condition has just been emitted, starting at address `test`.
@@ -234,7 +234,7 @@ impl<'t> Emitter<'_, 't> {
             // The current group is the same at every test, so `rank` or `ranks` is read once and kept as a variable.
             [Rank { dst } | Ranks { dst }, JumpCompare { on, a, b, .. }] if dst == self.top => {
                 self.allocate();
-                self.declare("", dst, Some(Evident::Like(Value::Int(1))));
+                self.reserve(dst, Some(Evident::Like(Value::Int(1))));
                 self.unit.code.sites[test as usize + 1].temporaries = self.top;
                 RepeatCompare { on, a, b, target: test + 1 }
             }
@@ -279,7 +279,7 @@ impl<'t> Emitter<'_, 't> {
         }
         self.land(breaks);
         self.clear_from(state, locals, span);
-        self.locals.truncate(locals);
+        self.end_scope(locals);
         self.top = state;
     }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Unit;
 use super::globals::Evident;
 use super::loader::LIBRARY;
+use super::locals::Local;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::source::Span;
 use crate::lang::ir::{Address, Change, Instruction, Literal, Place, Reg, Request, Site};
@@ -23,14 +24,6 @@ pub enum Setting {
     Rank,
     Constant,
     Topology,
-}
-
-#[derive(Clone)]
-pub struct Local<'t> {
-    pub name: &'t str,
-    pub register: Reg,
-    pub evident: Option<Evident>,
-    pub captured: bool,
 }
 
 /// Where an expression's value is: known at compile time, or in a register.
@@ -137,15 +130,6 @@ impl<'t> Emitter<'_, 't> {
         hint.unwrap_or_else(|| self.allocate())
     }
 
-    pub fn declare(&mut self, name: &'t str, register: Reg, evident: Option<Evident>) {
-        let evident = evident.filter(|_| !self.assigned.contains(name));
-        self.locals.push(Local { name, register, evident, captured: false });
-    }
-
-    pub fn local(&self, name: &str) -> Option<&Local<'t>> {
-        self.locals.iter().rfind(|local| local.name == name)
-    }
-
     fn first_temporary(&self) -> Reg {
         // Only a function's parameters are declared after something that lies above them: its captured values.
         let highest_captured = self.locals.iter().take_while(|local| local.captured).last();
@@ -185,6 +169,10 @@ impl<'t> Emitter<'_, 't> {
     /// The address of the next instruction, as a target for jumps.
     pub fn label(&mut self) -> Address {
         self.open_charge = None;
+        self.next_address()
+    }
+
+    pub fn next_address(&self) -> Address {
         self.unit.code.instructions.len() as Address
     }
 

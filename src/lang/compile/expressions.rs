@@ -3,10 +3,11 @@
 use super::emitter::{Emitter, Goal, Operand, Setting};
 use super::functions::Work;
 use super::globals::{Defined, Evident, Global};
+use super::locals::Local;
 use crate::base::diagnostic::{Cause, Diagnostic};
 use crate::base::source::Span;
 use crate::lang::env::needs_rank;
-use crate::lang::ir::{Instruction, Reg};
+use crate::lang::ir::{Holder, Instruction, Reg};
 use crate::lang::literal::literal_value;
 use crate::lang::syntax::ast::{Expr, Function, GlobalKind, Kind, MAX_NESTING, Name};
 use crate::lang::value::{Callee, Value};
@@ -110,13 +111,8 @@ impl<'t> Emitter<'_, 't> {
         }
     }
 
-    /// The register of the local variable that `expr` names, if it names one.
-    pub fn register_of(&self, expr: &Expr) -> Option<Reg> {
-        if let Kind::Name(name) = &*expr.kind { self.local(name).map(|local| local.register) } else { None }
-    }
-
     fn name(&mut self, name: &str, span: Span, hint: Option<Reg>) -> Operand {
-        match self.local(name) {
+        match self.mention(name, span) {
             Some(local) => match &local.evident {
                 Some(Evident::Exactly(value)) => Operand::Constant(value.clone()),
                 Some(Evident::Like(sample)) => Operand::Register(local.register, Some(sample.clone())),
@@ -203,6 +199,11 @@ impl<'t> Emitter<'_, 't> {
             }
         };
         let slot = self.unit.number(definition);
+        match self.unit.globals.definitions[definition].what {
+            Defined::Global(GlobalKind::Var, _) => self.mention_global(Holder::Variable(slot), span),
+            Defined::Global(..) => self.mention_global(Holder::Constant(slot), span),
+            Defined::Function(_) => {}
+        }
         let definition = &self.unit.globals.definitions[definition];
         let (kind, sample) = match (definition.what, definition.evident.clone()) {
             (Defined::Function(_), _) => return Operand::Constant(Value::Function(Callee::Script(slot))),
@@ -222,10 +223,11 @@ impl<'t> Emitter<'_, 't> {
 
     /// Emits a closure that captures, by value, the local variables that `code` mentions.
     pub fn closure(&mut self, name: &str, setting: Setting, work: Work<'t>, code: &'t Expr) -> Operand {
-        let mut captured: Vec<super::emitter::Local> = Vec::new();
+        let mut captured: Vec<Local> = Vec::new();
         for_each_outer_name(code, &mut |name| {
             if !captured.iter().any(|local| local.name == name) {
-                captured.extend(self.local(name).cloned());
+                let copy = |it: &Local<'t>| Local { evident: it.evident.clone(), mentions: Vec::new(), ..*it };
+                captured.extend(self.local(name).map(copy));
             }
         });
         let function = self.unit.enqueue(name, self.module, setting, work);

@@ -2,10 +2,10 @@
 
 use super::Unit;
 use super::calls::Invocation;
-use super::emitter::{Emitter, Enclosure, Goal, Local, MAX_REGISTERS, Operand, Setting};
+use super::emitter::{Emitter, Enclosure, Goal, MAX_REGISTERS, Operand, Setting};
 use super::globals::Defined;
 use super::loader::LIBRARY;
-use super::repl::Step;
+use super::locals::Local;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::lang::ir::{self, Address, Change, Instruction, Place, Reg, Root, Signature};
@@ -21,8 +21,6 @@ pub enum Work<'t> {
     Program(&'t Expr),
     /// The call in `async f(x)`, whose operands are the parameters.
     Spawned(Invocation, Span),
-    /// The program made of all inputs of a REPL session.
-    Session(Vec<Step<'t>>),
 }
 
 pub struct Job<'t> {
@@ -43,18 +41,34 @@ impl<'t> Unit<'t> {
             Work::Spawned(invocation, _) => (0..invocation.operands).map(|it| (format!("r{it}"), false)).collect(),
             _ => Vec::new(),
         };
-        let signature = Signature { name: name.to_string(), parameters, variadic: false };
-        let function = self.code.functions.len() as u32;
-        self.code.functions.push(ir::Function { signature, ..ir::Function::default() });
+        let function = self.add_function(name, parameters);
         self.jobs.push_back(Job { function, module, setting, work, captured: Vec::new() });
         function
+    }
+
+    /// Numbers a function that has no code yet.
+    pub fn add_function(&mut self, name: &str, parameters: Vec<(String, bool)>) -> u32 {
+        let signature = Signature { name: name.to_string(), parameters, variadic: false };
+        self.code.functions.push(ir::Function { signature, ..ir::Function::default() });
+        self.code.functions.len() as u32 - 1
     }
 }
 
 /// Compiles a queued function. For a [`Work::Value`], returns the operand of its result.
 pub fn emit_function<'t>(unit: &mut Unit<'t>, job: Job<'t>) -> Option<Operand> {
-    let start = unit.code.instructions.len();
     let Job { function, module, setting, work, captured } = job;
+    emit_with(unit, function, module, setting, |emitter| emitter.work(work, captured))
+}
+
+/// Gives a function the code that `emit` emits.
+pub fn emit_with<'t, T>(
+    unit: &mut Unit<'t>,
+    function: u32,
+    module: usize,
+    setting: Setting,
+    emit: impl FnOnce(&mut Emitter<'_, 't>) -> T,
+) -> T {
+    let start = unit.code.instructions.len();
     let mut emitter = Emitter {
         unit,
         module,
@@ -68,7 +82,8 @@ pub fn emit_function<'t>(unit: &mut Unit<'t>, job: Job<'t>) -> Option<Operand> {
         last_use: None,
         tail: None,
     };
-    let result = emitter.work(work, captured);
+    let result = emit(&mut emitter);
+    emitter.end_scope(0);
     let frame = emitter.frame;
     for instruction in &mut unit.code.instructions[start..] {
         if let Instruction::Return { frame: size, .. } = instruction {
@@ -111,7 +126,6 @@ impl<'t> Emitter<'_, 't> {
                     Span { start: body.span.end - 1, ..body.span },
                 );
             }
-            Work::Session(steps) => self.session(&steps),
             Work::Spawned(invocation, span) => {
                 self.allocate_many(usize::from(invocation.operands));
                 let result = self.invoke(invocation, 0, span);
@@ -128,7 +142,7 @@ impl<'t> Emitter<'_, 't> {
     fn bind_captured(&mut self, captured: Vec<Local<'t>>) {
         for local in captured {
             let register = self.allocate();
-            self.locals.push(Local { register, captured: true, ..local });
+            self.locals.push(Local { register, captured: true, since: self.next_address(), ..local });
         }
     }
 
@@ -138,7 +152,7 @@ impl<'t> Emitter<'_, 't> {
         self.bind_captured(captured);
         // All parameters are in place from the start, but a default sees only those before it.
         let (first, mut seen) = (self.locals.len(), rustc_hash::FxHashSet::default());
-        (0..function.parameters.len()).for_each(|register| self.declare("", register as Reg, None));
+        (0..function.parameters.len()).for_each(|register| self.reserve(register as Reg, None));
         for (parameter, (name, default)) in (0..MAX_REGISTERS).zip(&function.parameters) {
             if let Some(default) = default {
                 self.note_assignments(default);
@@ -149,7 +163,7 @@ impl<'t> Emitter<'_, 't> {
             if name.text != "_" && !seen.insert(&name.text) {
                 self.report(Diagnostic::error(format!("two parameters are named `{}`", name.text)), name.span);
             }
-            self.locals[first + usize::from(parameter)].name = &name.text;
+            self.give_name(first + usize::from(parameter), name);
         }
     }
 

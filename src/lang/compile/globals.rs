@@ -255,9 +255,10 @@ impl<'t> Unit<'t> {
         number
     }
 
-    /// Numbers all of the user's definitions. Constants are compiled at once, so that later code can fold their values.
-    pub fn compile_definitions(&mut self) {
-        for definition in 0..self.globals.definitions.len() {
+    /// Numbers the user's definitions from the `first` on. Constants are compiled at once, so that later code can fold
+    /// their values.
+    pub fn compile_definitions(&mut self, first: usize) {
+        for definition in first..self.globals.definitions.len() {
             let Definition { module, what, number, is_copy, .. } = self.globals.definitions[definition];
             // Library definitions wait until they are used, except a replay driver's params: `-p` needs their slots.
             if (module == LIBRARY && !matches!(what, Defined::Global(GlobalKind::Param, _))) || is_copy {

@@ -10,6 +10,7 @@ mod functions;
 mod globals;
 mod literals;
 mod loader;
+mod locals;
 mod operations;
 mod operators;
 mod places;
@@ -206,7 +207,7 @@ impl<'t> Unit<'t> {
     }
 
     fn compile_all(&mut self, root: usize, network: usize) {
-        self.compile_definitions();
+        self.compile_definitions(0);
         self.name_options(&[root, network]);
         let mut topologies = FxHashMap::default();
         for (module, contents) in self.globals.modules.iter().enumerate() {
@@ -227,13 +228,13 @@ impl<'t> Unit<'t> {
         let reachable = self.globals.topologies(network);
         self.code.topologies = reachable.into_iter().map(|(name, item)| (name, topologies[&item])).collect();
         self.finish_jobs();
+        self.code.constant_order = self.globals.constant_order();
     }
 
     fn finish_jobs(&mut self) {
         while let Some(job) = self.jobs.pop_front() {
             functions::emit_function(self, job);
         }
-        self.code.constant_order = self.globals.constant_order();
     }
 
     fn literal(&mut self, literal: Literal) -> u32 {

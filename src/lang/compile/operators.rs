@@ -93,7 +93,7 @@ impl<'t> Emitter<'_, 't> {
 
     /// For a comparison of `kind_of(variable)` with literal strings, or of a variable with `none`: the variable, and
     /// the kinds that make the comparison `when`.
-    pub fn kind_test(&self, condition: &Expr, when: bool) -> Option<(Reg, Kinds)> {
+    pub fn kind_test(&mut self, condition: &Expr, when: bool) -> Option<(Reg, Kinds)> {
         let Kind::Binary(operator, left, names) = &*condition.kind else { return None };
         if let (Operator::Equal | Operator::NotEqual, Kind::None) = (operator, &*names.kind) {
             let is_for_none = (*operator == Operator::Equal) == when;

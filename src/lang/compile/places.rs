@@ -6,7 +6,7 @@ use super::expressions::UNKNOWN;
 use super::globals::{Defined, Global};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::lang::ir::{Change, Instruction, Place, Reg, Root, Signature};
+use crate::lang::ir::{Change, Holder, Instruction, Place, Reg, Root, Signature};
 use crate::lang::syntax::ast::{Argument, Expr, GlobalKind, Kind, Name, Operator};
 use crate::lang::value::Value;
 
@@ -35,14 +35,16 @@ impl<'t> Emitter<'_, 't> {
     }
 
     fn root(&mut self, name: &str, span: Span) -> Option<Root> {
-        let (what, help) = match self.local(name) {
+        let (what, help) = match self.mention(name, span) {
             Some(local) if !local.captured => return Some(Root::Local(local.register)),
             Some(_) => ("is captured by value", "return the new value, or keep it in a global `var`"),
             None => match self.look_up(name, span)? {
                 Global::Definition(definition) => match self.unit.globals.definitions[definition].what {
                     Defined::Global(GlobalKind::Var, _) => {
                         self.demand_rank("a `var`", span);
-                        return Some(Root::Variable(self.unit.number(definition)));
+                        let slot = self.unit.number(definition);
+                        self.mention_global(Holder::Variable(slot), span);
+                        return Some(Root::Variable(slot));
                     }
                     Defined::Global(..) => ("is a constant", "declare it with `var`, or make a copy with `let`"),
                     Defined::Function(_) => ("is a function", "declare a variable with `let`"),
@@ -71,7 +73,10 @@ impl<'t> Emitter<'_, 't> {
             },
             (None, Root::Local(register), true) => {
                 self.last_use = self.only_use_as_argument(target, value);
-                self.achieve(value, Goal::Into(register));
+                match self.last_use {
+                    Some(_) => self.while_moved(register, |this| this.achieve(value, Goal::Into(register))),
+                    None => self.achieve(value, Goal::Into(register)),
+                }
                 self.last_use = None;
                 return;
             }

@@ -5,7 +5,7 @@ use rand_pcg::Pcg64Mcg;
 
 use crate::base::hashing::mix;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Stream(Pcg64Mcg);
 
 /// Gives a rank its stream. Code outside the ranks has a single one.

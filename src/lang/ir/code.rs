@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Address, Change, Instruction, Place, Recording, Reg, Request, Signature};
+use super::{Address, Change, Instruction, Mentions, Place, Recording, Reg, Request, Signature};
 use crate::base::diagnostic::Outcome;
 use crate::base::source::{Sources, Span};
 use crate::base::units::Dimension;
@@ -10,7 +10,7 @@ use crate::lang::value::{Callee, Value};
 use crate::lang::vocabulary::GlobalKind;
 
 /// What only errors and slow paths need to know about an instruction.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Site {
     pub span: Span,
     /// The instruction's operands in this register and above are temporaries.
@@ -64,7 +64,7 @@ impl Literal {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Function {
     pub signature: Signature,
     pub start: Address,
@@ -75,7 +75,7 @@ pub struct Function {
 }
 
 /// A `const` or `param`.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Constant {
     pub name: String,
     pub kind: GlobalKind,
@@ -83,6 +83,14 @@ pub struct Constant {
     pub option_names: Vec<String>,
     pub initializer: u32,
     pub span: Span,
+}
+
+/// An input of a REPL. Its function goes on in the registers of the input before it.
+#[derive(Debug, PartialEq)]
+pub struct Input {
+    pub function: u32,
+    /// For each register that the earlier inputs leave, whether this one may read or write it.
+    pub touches: Vec<bool>,
 }
 
 pub type NativeBody = Arc<dyn Fn(&[Value]) -> Outcome<Value> + Send + Sync>;
@@ -117,6 +125,9 @@ pub struct Bytecode {
     /// The function of each topology, the default first.
     pub topologies: Vec<(Option<String>, u32)>,
     pub program: Option<u32>,
+    /// The inputs of a REPL, in which `program` goes on.
+    pub inputs: Vec<Input>,
+    pub mentions: Vec<Mentions>,
     /// The recording that `program` replays, if it is a replay driver.
     pub recording: Option<Arc<dyn Recording>>,
 }
@@ -131,6 +142,22 @@ impl Bytecode {
     pub fn inputs(&self) -> impl Iterator<Item = &std::path::Path> {
         let recorded = self.recording.iter().flat_map(|recording| recording.files()).map(AsRef::as_ref);
         self.sources.files().iter().map(|file| file.name.as_ref()).chain(recorded)
+    }
+
+    /// Whether it is `earlier` with more added, so that every address, span and slot of that means the same here.
+    pub fn extends(&self, earlier: &Bytecode) -> bool {
+        self.sources.files().starts_with(earlier.sources.files())
+            && self.instructions.starts_with(&earlier.instructions)
+            && self.sites.starts_with(&earlier.sites)
+            && self.requests.starts_with(&earlier.requests)
+            && self.changes.starts_with(&earlier.changes)
+            && self.literals.starts_with(&earlier.literals)
+            && self.shapes.starts_with(&earlier.shapes)
+            && self.functions.starts_with(&earlier.functions)
+            && self.constants.starts_with(&earlier.constants)
+            && self.variables.starts_with(&earlier.variables)
+            && self.inputs.starts_with(&earlier.inputs)
+            && (&self.topologies, self.program) == (&earlier.topologies, earlier.program)
     }
 
     pub fn function_at(&self, address: Address) -> Option<&Function> {

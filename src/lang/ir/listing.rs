@@ -204,6 +204,7 @@ impl Lister<'_> {
                 format!("r{dst} = {name} using r{dst}, then jump to {exit}")
             }
             Request::EndBody => "wait for the protocol".into(),
+            Request::NextInput { value, .. } => format!("end the input with r{value}"),
             Request::Eureka { value } => format!("eureka r{value}"),
             Request::Declare { first, kind, paths: named, properties } => {
                 let word = if let Declaration::Link { .. } = kind { "link".into() } else { format!("{kind:?}") };

@@ -5,6 +5,7 @@
 
 mod code;
 pub mod listing;
+mod mentions;
 mod recording;
 mod request;
 mod signature;
@@ -12,7 +13,8 @@ mod signature;
 mod tests;
 mod verifier;
 
-pub use code::{Bytecode, Constant, Function, Literal, Native, Site};
+pub use code::{Bytecode, Constant, Function, Input, Literal, Native, Site};
+pub use mentions::{Holder, Mentions};
 pub use recording::{Feed, Recording};
 pub use request::{Change, Effects, Operation, PathTemplate, Place, Request, Root};
 pub use signature::Signature;
@@ -61,7 +63,7 @@ impl Outcomes {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
 pub enum Instruction {
     Copy {

@@ -23,7 +23,7 @@ pub trait Recording: Send + Sync {
     fn last_lines(&self) -> Vec<u32>;
 
     /// A new feed, positioned at each rank's first action.
-    fn open(&self) -> Box<dyn Feed<'_> + '_>;
+    fn open(&self) -> Box<dyn Feed + '_>;
 
     /// The byte range of the action's name in a recorded line.
     fn action_in(&self, line: &str) -> Range<usize>;
@@ -56,10 +56,7 @@ pub trait Recording: Send + Sync {
 }
 
 /// How far each rank of one run has read a recording.
-pub trait Feed<'r> {
-    /// An independent copy of the feed, at the same positions.
-    fn duplicate(&self) -> Box<dyn Feed<'r> + 'r>;
-
+pub trait Feed {
     /// The rank's next action as `next_action()` returns it, and its place in the recording. `None` after the last.
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>>;
 
@@ -70,10 +67,4 @@ pub trait Feed<'r> {
 
     /// The driver has called `end_action(number)`, which may let the rank have further actions.
     fn note_end(&mut self, _rank: u32, _number: u32) {}
-}
-
-impl<'r> Clone for Box<dyn Feed<'r> + 'r> {
-    fn clone(&self) -> Self {
-        self.duplicate()
-    }
 }

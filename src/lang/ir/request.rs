@@ -5,7 +5,7 @@ use crate::base::source::Span;
 use crate::lang::vocabulary::{Declaration, Operator, Supervision};
 
 /// What a paused task asks of the runtime. Results go to `dst`.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Request {
     /// Waits for the operation's result, or if `detached` gives a handle to it at once.
     Operate {
@@ -49,6 +49,11 @@ pub enum Request {
     /// Waits for the protocol to return.
     EndBody,
     Eureka {
+        value: Reg,
+    },
+    /// Ends an input of a REPL, which has given `value`. Goes on with the one of that number, if there is one.
+    NextInput {
+        number: u32,
         value: Reg,
     },
 
@@ -98,7 +103,7 @@ impl std::ops::BitOrAssign for Effects {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
     /// Done when the last byte has left. `value` is temporary.
     Send {
@@ -123,7 +128,7 @@ pub enum Operation {
 }
 
 /// A topology name without the values of its indices.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PathTemplate {
     /// Each name, and how many indices follow it.
     pub segments: Vec<(String, usize)>,
@@ -131,21 +136,21 @@ pub struct PathTemplate {
 }
 
 /// A variable, or something inside one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     pub root: Root,
     /// The registers of the indices from `root` inward. A field's key is its name.
     pub keys: Vec<Reg>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Root {
     Local(Reg),
     Variable(u32),
 }
 
 /// What is done to a place. `value` is temporary, and `dst` gets what is taken out.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
     Assign { value: Reg },
     Combine { operator: Operator, value: Reg },

@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Signature {
     pub name: String,
     /// Each name, and whether it may be left out.

@@ -271,7 +271,7 @@ impl Checker<'_> {
             Request::EnterBody { dst, protocol, exit, .. } => {
                 self.registers([dst]).and(in_table(&self.bytecode.functions, protocol)).and(self.forward(exit))
             }
-            Request::Eureka { value } => self.registers([value]),
+            Request::Eureka { value } | Request::NextInput { value, .. } => self.registers([value]),
             Request::Declare { first, ref paths, ref properties, .. } => {
                 self.row(first, count_indices(paths) + properties.len())
             }

@@ -32,7 +32,7 @@ impl Value {
 }
 
 /// A set of kinds.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Kinds(u16);
 
 impl Kinds {

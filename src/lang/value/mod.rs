@@ -6,6 +6,7 @@ mod display;
 mod expect;
 mod extent;
 pub mod group;
+mod identity;
 mod kinds;
 mod list;
 mod map;

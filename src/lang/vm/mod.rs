@@ -3,16 +3,17 @@
 mod change;
 mod fast;
 mod general;
+mod inspection;
 mod reuse;
 mod stacks;
 #[cfg(test)]
 mod tests;
 
+pub use inspection::Sighting;
 pub use stacks::SpareStacks;
 
 use crate::base::arenas::{prefetch, prefetch_shared};
-use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::base::source::Span;
+use crate::base::diagnostic::Outcome;
 use crate::lang::builtins::Service;
 use crate::lang::env::Env;
 use crate::lang::ir::{Address, Code, Reg, Request};
@@ -48,7 +49,7 @@ enum Resumption {
     /// The current instruction runs, for the first time or again.
     SameInstruction,
     /// Requests the blocked built-in again. The call instruction is not rerun, since it has consumed its operands.
-    Service { service: Service, first: Reg, count: u8 },
+    Service { service: Service, first: Reg, count: Reg },
 }
 
 /// A call stack that can be resumed. It must always be given the [`Code`] that it was made with.
@@ -118,7 +119,7 @@ impl Task {
             Resumption::SameInstruction => self.next -= 1,
             Resumption::Service { service, first, count } => {
                 env.meter.fuel -= 1;
-                return Ok(Pause::Service { service, first, count: count.into() });
+                return Ok(Pause::Service { service, first, count });
             }
         }
         loop {
@@ -217,6 +218,19 @@ impl Task {
         self.next = target;
     }
 
+    /// Goes on at the start of another function, with the registers as they are. No call may be under way.
+    pub fn continue_in(&mut self, code: &Code, function: u32) {
+        assert!(self.callers.is_empty() && self.base == 0, "a call is under way");
+        let function = &code.functions[function as usize];
+        self.registers.resize_with(self.registers.len().max(function.frame.into()), Value::default);
+        (self.next, self.resumption) = (function.start + 1, Resumption::SameInstruction);
+    }
+
+    /// The first `count` registers of the outermost frame.
+    pub fn outermost_slots(&mut self, count: usize) -> &mut [Value] {
+        &mut self.registers[..count]
+    }
+
     /// Makes the instruction that has paused the task run again.
     #[inline]
     pub fn retry(&mut self) {
@@ -224,7 +238,7 @@ impl Task {
     }
 
     /// Makes the task ask again for the built-in that has paused it, with the `count` arguments from `first`.
-    pub fn retry_service(&mut self, service: Service, first: Reg, count: u8) {
+    pub fn retry_service(&mut self, service: Service, first: Reg, count: Reg) {
         // The current instruction of a new or finished task may be its function's last.
         assert!(!matches!(self.resumption, Resumption::SameInstruction), "no built-in has paused the task");
         self.resumption = Resumption::Service { service, first, count };
@@ -259,37 +273,7 @@ impl Task {
         self.flops = self.flops.min(checkpoint.flops);
     }
 
-    /// The instruction that ran last, then the calls that led to it.
-    fn trace(&self) -> impl Iterator<Item = Address> {
-        let resumes = self.callers.iter().rev().map(|caller| caller.resume);
-        [self.next].into_iter().chain(resumes).map(|resume| resume.saturating_sub(1))
-    }
-
     pub fn address(&self) -> Address {
         self.next.saturating_sub(1)
-    }
-
-    /// The innermost place in the user's files that the task is at, if there is one.
-    pub fn user_span(&self, code: &Code) -> Option<Span> {
-        self.trace().map(|address| code.span_at(address)).find(|span| !code.sources.file(*span).is_library)
-    }
-
-    /// Points `error` at the user's running line, or else at `origin`, and adds the call stack.
-    pub fn blame(&self, code: &Code, error: Diagnostic, origin: Option<Span>, label: &str) -> Diagnostic {
-        const SHOWN_CALLS: usize = 10;
-        let span = self.user_span(code).or(origin).unwrap_or(code.span_at(self.address()));
-        let mut error = error.lead_with(span, label);
-        if !self.callers.is_empty() {
-            let describe = |address| {
-                let name = code.function_at(address).map_or("?", |function| &function.signature.name);
-                format!("\n  in {name} at {}", code.sources.place(code.span_at(address)))
-            };
-            let mut stack: String = self.trace().take(SHOWN_CALLS).map(describe).collect();
-            if let Some(more @ 1..) = (self.callers.len() + 1).checked_sub(SHOWN_CALLS) {
-                stack += &format!("\n  and {more} more");
-            }
-            error = error.note(format!("call stack, innermost first:{stack}"));
-        }
-        error
     }
 }

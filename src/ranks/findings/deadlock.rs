@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::casualties;
+use super::{casualties, values};
 use crate::base::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::base::source::Span;
 use crate::base::units;
@@ -82,10 +82,14 @@ pub fn report(view: View, circumstances: Circumstances) -> Diagnostic {
         false => way_out(view, &waits, &circumstances),
         true => "collectives and a plain `recv` wait for ever; to survive failures, receive with a `timeout`".into(),
     };
+    let mut places: BTreeMap<Span, Vec<ActivityId>> =
+        lines.keys().take(SHOWN_LINES).map(|it| (it.0, Vec::new())).collect();
+    waits.iter().for_each(|wait| places.get_mut(&wait.span).into_iter().for_each(|it| it.push(wait.activity)));
     let causes = circumstances.dead_parts.into_iter().chain(failures);
     causes
         .chain(chain_of_waits(view, &waits))
         .chain(near_misses(view, &waits))
+        .chain(places.iter().filter_map(|(place, waiting)| values::note(view, *place, waiting)))
         .fold(report, Diagnostic::note)
         .help(help)
 }

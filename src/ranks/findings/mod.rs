@@ -4,6 +4,7 @@ mod casualties;
 pub mod deadlock;
 pub mod precision;
 mod standstill;
+mod values;
 mod warnings;
 
 pub use standstill::{FEW_IDLE_ROUNDS, Standstill};

@@ -22,6 +22,13 @@ pub struct Line {
     pub text: String,
 }
 
+impl Line {
+    /// By time, and then by rank.
+    pub(crate) fn order(&self, other: &Line) -> std::cmp::Ordering {
+        self.time.total_cmp(&other.time).then(self.rank.cmp(&other.rank))
+    }
+}
+
 /// The values that `metric` was given under one name, in base units (s, B, flop, usd).
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
@@ -90,7 +97,7 @@ impl Journal {
     }
 
     pub fn order_lines(&mut self) {
-        self.lines.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.rank.cmp(&b.rank)));
+        self.lines.sort_by(Line::order);
     }
 
     pub fn add_tally(&mut self, name: &str, more: Tally) -> Outcome<()> {

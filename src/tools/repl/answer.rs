@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{Display, Formatter, Result};
+use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::marks::Outcomes;
 use crate::base::diagnostic::{Diagnostic, clipped, counted, on_ranks};
 use crate::base::units::{Dimension, show_rounded};
 use crate::ranks::Totals;
 use crate::ranks::log::Line;
-use crate::worlds::sim::Run;
+use crate::worlds::sim::checkpoint::Sequel;
 
 const SHOWN_VALUES: usize = 16;
 /// The characters that all values shown may take together.
@@ -23,9 +23,10 @@ const ROOM: usize = 1600;
 pub struct Seen {
     pub size: String,
     pub files_read: BTreeSet<PathBuf>,
-    lines: Arc<Vec<Line>>,
-    messages: u64,
-    bytes: f64,
+    /// The lines from before the checkpoint, which no input can change, and those from after it.
+    settled: Vec<Arc<[Line]>>,
+    open: Arc<[Line]>,
+    totals: Totals,
 }
 
 /// The result of one input. Its `Display` is what the session prints.
@@ -45,34 +46,41 @@ pub struct Answer {
 
 /// The output lines of `new` that `old` lacks. A new input can act in another rank's past, and so change an old line's
 /// time or text. So for each of a rank's old lines that is missing, its first unmatched new line is left out too.
-fn added(old: &[Line], new: &[Line]) -> Vec<Line> {
+fn added<'l>(old: impl Iterator<Item = &'l Line>, new: &[&'l Line]) -> Vec<Line> {
     let mut texts: FxHashMap<(Option<u32>, &str), usize> = FxHashMap::default();
-    old.iter().for_each(|line| *texts.entry((line.rank, &line.text)).or_default() += 1);
+    old.for_each(|line| *texts.entry((line.rank, &line.text)).or_default() += 1);
     let use_up = |count: Option<&mut usize>| count.filter(|count| **count > 0).map(|count| *count -= 1).is_some();
-    let unknown: Vec<&Line> = new.iter().filter(|line| !use_up(texts.get_mut(&(line.rank, &line.text)))).collect();
+    let unknown: Vec<&Line> =
+        new.iter().copied().filter(|line| !use_up(texts.get_mut(&(line.rank, &line.text)))).collect();
     let mut missing: FxHashMap<Option<u32>, usize> = FxHashMap::default();
     texts.iter().for_each(|((rank, _), count)| *missing.entry(*rank).or_default() += count);
     unknown.into_iter().filter(|line| !use_up(missing.get_mut(&line.rank))).cloned().collect()
 }
 
 impl Seen {
-    pub fn advance(&mut self, run: &mut Run, outcomes: Outcomes) -> Answer {
-        let (ranks, lines) = (run.finish.len(), Arc::new(std::mem::take(&mut run.journal.lines)));
-        let size = format!("{} on {}", counted(ranks, "rank"), counted(run.placement.hosts_used as usize, "host"));
-        let (files_read, Totals { messages, bytes, .. }) = (std::mem::take(&mut run.journal.files_read), run.totals);
-        let old = std::mem::replace(self, Seen { size, files_read, lines, messages, bytes });
-        let mut values: Vec<_> = outcomes.values.into_iter().map(|((text, _), ranks)| (text, ranks)).collect();
+    pub fn advance(&mut self, sequel: &mut Sequel) -> Answer {
+        let Sequel { run, ground, answers, has_resumed, settled, .. } = sequel;
+        let mut lines: Vec<&Line> = settled.iter().chain(&run.journal.lines).collect();
+        lines.sort_by(|a, b| a.order(b));
+        let printed_again = if *has_resumed { Vec::new() } else { take(&mut self.settled) };
+        let output = added(printed_again.iter().chain([&self.open]).flat_map(|lines| lines.iter()), &lines);
+        self.settled.extend((!settled.is_empty()).then(|| take(settled).into()));
+        (self.open, self.files_read) = (take(&mut run.journal.lines).into(), take(&mut run.journal.files_read));
+        let ranks = run.finish.len();
+        self.size = format!("{} on {}", counted(ranks, "rank"), counted(ground.placement.hosts_used as usize, "host"));
+        let before = std::mem::replace(&mut self.totals, run.totals);
+        let mut values: Vec<_> = answers.values.drain(..).map(|((text, _), ranks)| (text, ranks)).collect();
         values.sort_by_cached_key(|(_, ranks)| ranks.iter().min().copied());
         Answer {
             has_restarted: false,
             remarks: Vec::new(),
-            output: added(&old.lines, &self.lines),
+            output,
             size: self.size.clone(),
             ranks,
             values,
-            seconds: outcomes.longest,
-            messages: self.messages.saturating_sub(old.messages),
-            bytes: (self.bytes - old.bytes).max(0.0),
+            seconds: answers.longest,
+            messages: self.totals.messages.saturating_sub(before.messages),
+            bytes: (self.totals.bytes - before.bytes).max(0.0),
         }
     }
 }

@@ -1,26 +1,29 @@
 //! An interactive session, without its terminal.
 //!
-//! Its state is the list of accepted inputs, and each new one reruns them all. Ranks have clocks of their own, so a
-//! new input can act at a time that other ranks have passed; and a refused input leaves nothing to undo.
+//! Its answers are those of one program that is made of all accepted inputs. Ranks have clocks of their own, so a new
+//! input can act at a time that other ranks have passed. Its run therefore goes on from a checkpoint, which the run
+//! before took when its first rank ran out of inputs. A refused input leaves nothing to undo.
 
 mod answer;
-mod marks;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub use answer::Answer;
 use answer::Seen;
-use marks::Marks;
 
 use crate::base::diagnostic::{Diagnostic, Findings, Severity};
 use crate::formats::NETWORK_FORMATS;
-use crate::lang::compile::repl::{self, Compiled, Input, Purpose, Saving, Script, Transcript};
+use crate::lang::compile::repl::{self, Compiled, Input, Saving, Script, Transcript};
 use crate::lang::compile::{MAX_FILE_BYTES, is_network_only};
 use crate::lang::ir::listing::{list_function, list_instructions, listing};
 use crate::lang::user_files;
 use crate::network::topology::Topology;
 use crate::ranks::log::Line;
+use crate::worlds::sim::checkpoint::{Checkpoint, run_inputs};
 use crate::worlds::sim::{self, ProgressHook, Settings};
 use crate::{Report, Status};
 
@@ -45,12 +48,19 @@ impl From<Diagnostic> for Refusal {
     }
 }
 
-fn compile(transcript: &Transcript, purpose: Purpose) -> Result<Compiled, Findings> {
-    repl::compile(transcript, purpose, NETWORK_FORMATS)
+fn compile(transcript: &Transcript) -> Result<Compiled, Findings> {
+    repl::compile(transcript, None, NETWORK_FORMATS)
 }
 
 fn located(error: Diagnostic, compiled: &Compiled) -> Findings {
     Findings { diagnostics: vec![error], sources: compiled.code.sources.clone() }
+}
+
+/// The settings without the `-p` options whose params are not defined yet.
+fn settings_for(settings: &Settings, compiled: &Compiled) -> Settings {
+    let mut settings = settings.clone();
+    settings.params.retain(|(name, _)| compiled.code.has_param(name));
+    settings
 }
 
 /// A change of the session.
@@ -69,6 +79,9 @@ pub struct Session {
     transcript: Transcript,
     settings: Settings,
     seen: Seen,
+    checkpoint: Option<Rc<Checkpoint>>,
+    /// The session with the last change, if that has been refused for an error or a deadlock in its run.
+    failed: Option<Box<(Transcript, Settings)>>,
     /// The names in scope for the next input.
     pub names: Vec<String>,
     pub topology_names: Vec<String>,
@@ -86,8 +99,9 @@ impl Session {
         Session { transcript, settings, ..Session::default() }
     }
 
-    /// Applies the change atomically: after a refusal, the session is unchanged.
+    /// Applies the change atomically: after a refusal, the session is unchanged but for what [`Session::report`] shows.
     pub fn apply(&mut self, change: Change, progress: Option<ProgressHook>) -> Result<Answer, Refusal> {
+        self.failed = None;
         let mut next = self.clone();
         let change = match change {
             Change::Load(path) if is_network_only(path, NETWORK_FORMATS) => Change::TopologyFile(path.to_path_buf()),
@@ -99,9 +113,7 @@ impl Session {
         if !is_input {
             next.transcript.restart = next.transcript.inputs.len();
         }
-        let marks = Marks::default();
-        let mark = marks.function();
-        let mut compiled = compile(&next.transcript, Purpose::Run(&mark))?;
+        let mut compiled = compile(&next.transcript)?;
         let has_begun = !self.names.is_empty();
         let is_replaced = is_input && has_begun && compiled.ends_with_topology;
         if is_replaced {
@@ -119,25 +131,30 @@ impl Session {
                 || sets_params
                 || compiled.topology_place != self.topology_place);
         if restarts {
-            (next.transcript.restart, next.seen) = (self.transcript.inputs.len(), Seen::default());
-            compiled = compile(&next.transcript, Purpose::Run(&mark))?;
+            (next.transcript.restart, next.seen, next.checkpoint) =
+                (self.transcript.inputs.len(), Seen::default(), None);
+            compiled = compile(&next.transcript)?;
         }
-        let settings = next.settings_for(&compiled);
-        let mut run = sim::simulate(&compiled.code, &settings, progress).map_err(|error| located(error, &compiled))?;
-        let mut answer = next.seen.advance(&mut run, marks.take());
+        let (settings, sources) = (settings_for(&next.settings, &compiled), compiled.code.sources.clone());
+        let mut sequel = run_inputs(compiled.code, &settings, next.checkpoint.as_deref(), progress)
+            .map_err(|error| Findings { diagnostics: vec![error], sources: sources.clone() })?;
+        let mut answer = next.seen.advance(&mut sequel);
+        let mut run = sequel.run;
         next.has_waiting_tasks = run.status == Status::Deadlock && answer.is_complete();
         run.diagnostics.retain(|it| it.severity != Severity::Note || !self.notes.contains(&it.message));
         // A completed run's warnings are dropped: they are about messages and receives that later inputs may yet match.
         if run.status != Status::Ok && !next.has_waiting_tasks {
-            let findings = Findings { diagnostics: run.diagnostics, sources: compiled.code.sources.clone() };
+            // What has reached a limit would do so again, and with its history take far more memory.
+            self.failed = (run.status != Status::Limit).then(|| Box::new((next.transcript, next.settings)));
+            let findings = Findings { diagnostics: run.diagnostics, sources };
             return Err(Refusal { findings, status: Some(run.status), output: answer.output });
         }
-        let notes = run.topology.notes.into_iter().filter(|note| !self.notes.contains(note));
+        let notes = sequel.ground.topology.notes.iter().filter(|note| !self.notes.contains(note)).cloned();
         next.notes.extend(notes);
         remarks.extend(next.notes[self.notes.len()..].iter().map(Diagnostic::remark));
         (answer.has_restarted, answer.remarks) = (restarts, remarks);
-        Compiled { names: next.names, topology_names: next.topology_names, topology_place: next.topology_place, .. } =
-            compiled;
+        (next.names, next.topology_names) = (compiled.names, compiled.topology_names);
+        (next.topology_place, next.checkpoint) = (compiled.topology_place, sequel.checkpoint.map(Rc::new));
         *self = next;
         Ok(answer)
     }
@@ -184,17 +201,10 @@ impl Session {
         Ok(())
     }
 
-    /// The settings without the `-p` options whose params are not defined yet.
-    fn settings_for(&self, compiled: &Compiled) -> Settings {
-        let mut settings = self.settings.clone();
-        settings.params.retain(|(name, _)| compiled.code.has_param(name));
-        settings
-    }
-
     /// Refuses a `-p` that names no param.
     pub fn check_params(&self) -> Result<(), Refusal> {
-        let compiled = compile(&self.transcript, Purpose::List)?;
-        if self.settings_for(&compiled).params.len() < self.settings.params.len() {
+        let compiled = compile(&self.transcript)?;
+        if settings_for(&self.settings, &compiled).params.len() < self.settings.params.len() {
             sim::topology_of(&compiled.code, &self.settings).map_err(|error| located(error, &compiled))?;
         }
         Ok(())
@@ -206,20 +216,27 @@ impl Session {
     }
 
     pub fn topology(&self) -> Result<Topology, Refusal> {
-        let compiled = compile(&self.transcript, Purpose::List)?;
-        Ok(sim::topology_of(&compiled.code, &self.settings_for(&compiled))
+        let compiled = compile(&self.transcript)?;
+        Ok(sim::topology_of(&compiled.code, &settings_for(&self.settings, &compiled))
             .map_err(|error| located(error, &compiled))?)
     }
 
-    /// The run since the last restart, with its history.
+    /// Whether the last change has been refused for an error or a deadlock in its run.
+    pub fn has_failed(&self) -> bool {
+        self.failed.is_some()
+    }
+
+    /// The run since the last restart, with its history. It includes the last change if that [has failed](Self::has_failed).
     pub fn report(&self, progress: Option<ProgressHook>) -> Result<Report, Refusal> {
-        let compiled = compile(&self.transcript, Purpose::List)?;
-        let settings = Settings { keeps_history: true, ..self.settings_for(&compiled) };
+        let (transcript, settings) =
+            self.failed.as_deref().map_or((&self.transcript, &self.settings), |it| (&it.0, &it.1));
+        let compiled = compile(transcript)?;
+        let settings = Settings { keeps_history: true, ..settings_for(settings, &compiled) };
         let run = sim::simulate(&compiled.code, &settings, progress).map_err(|error| located(error, &compiled))?;
         let report = Report::new(run, compiled.code.sources.clone());
         match report.status() {
-            Status::Ok | Status::Deadlock => Ok(report),
-            status => Err(Refusal { status: Some(status), ..report.findings.into() }),
+            Status::Limit => Err(Refusal { status: Some(Status::Limit), ..report.findings.into() }),
+            _ => Ok(report),
         }
     }
 
@@ -228,10 +245,10 @@ impl Session {
         const INPUT_NAME: &str = "<ir>";
         let mut transcript = self.transcript.clone();
         if code.is_empty() {
-            return Ok(listing(&compile(&transcript, Purpose::List)?.code, false));
+            return Ok(listing(&compile(&transcript)?.code, false));
         }
         transcript.inputs.push(Arc::new(Input { name: INPUT_NAME.into(), text: code.to_string(), is_file: false }));
-        let compiled = compile(&transcript, Purpose::List)?.code;
+        let compiled = compile(&transcript)?.code;
         let name = code.rsplit('.').next().unwrap_or(code);
         if let Some(function) = compiled.functions.iter().rfind(|function| function.signature.name == name) {
             return Ok(list_function(&compiled, function));
@@ -242,7 +259,7 @@ impl Session {
 
     /// The files that have been loaded, imported or read as data.
     pub fn files(&self) -> Result<Vec<PathBuf>, Refusal> {
-        let sources = compile(&self.transcript, Purpose::List)?.code.sources.clone();
+        let sources = compile(&self.transcript)?.code.sources.clone();
         let own = sources.files().iter().filter(|file| !file.is_library).map(|file| PathBuf::from(&file.name));
         Ok(own.chain(self.seen.files_read.iter().cloned()).collect())
     }
@@ -250,7 +267,7 @@ impl Session {
     /// The session as a file in `folder`, a canonical path. Its options are only for its ranks, params and topology.
     pub fn script(&self, folder: &Path) -> Result<Script, Refusal> {
         let Settings { ranks, params, .. } = &self.settings;
-        Ok(compile(&self.transcript, Purpose::Save(&Saving { folder, ranks: *ranks, params }))?.script)
+        Ok(repl::compile(&self.transcript, Some(&Saving { folder, ranks: *ranks, params }), NETWORK_FORMATS)?.script)
     }
 
     pub fn settings(&self) -> &Settings {

@@ -54,7 +54,7 @@ impl Recording for Trace {
         (0..self.files.len()).map(|file| self.actions.last_line(file)).chain([self.locations.count()]).collect()
     }
 
-    fn open(&self) -> Box<dyn Feed<'_> + '_> {
+    fn open(&self) -> Box<dyn Feed + '_> {
         Box::new(self.actions.cursors())
     }
 
@@ -79,11 +79,7 @@ impl Recording for Trace {
     }
 }
 
-impl<'s> Feed<'s> for Cursors<'s> {
-    fn duplicate(&self) -> Box<dyn Feed<'s> + 's> {
-        Box::new(self.clone())
-    }
-
+impl<'s> Feed for Cursors<'s> {
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>> {
         Ok(self.advance(rank)?.map(|(action, mark)| (value_of(action), mark)))
     }

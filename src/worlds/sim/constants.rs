@@ -4,21 +4,23 @@ use super::script::Script;
 use crate::base::diagnostic::{Cause, Diagnostic, Outcome};
 use crate::lang::env::Stream;
 use crate::lang::env::{Image, Meter};
-use crate::lang::ir::{Code, Constant};
+use crate::lang::ir::Constant;
 use crate::lang::literal::parse_literal;
 use crate::lang::value::Value;
 use crate::lang::vm::Task;
 use crate::lang::vocabulary::GlobalKind;
 use crate::ranks::log::Journal;
 
-/// Evaluates all constants. `params` are names and values as `-p` gives them; the last value for a name wins.
-pub fn evaluate<'c>(
-    code: &'c Code,
-    seed: u64,
+/// Evaluates the constants that the image has no value for, which draw from `random`. `params` are names and values as
+/// `-p` gives them; the last value for a name wins.
+pub fn evaluate(
+    image: &mut Image,
+    random: &mut Stream,
     params: &[(String, String)],
     meter: &mut Meter,
     journal: &mut Journal,
-) -> Outcome<Image<'c>> {
+) -> Outcome<()> {
+    let code = image.code;
     let known = || code.constants.iter().flat_map(|constant| &constant.option_names);
     if let Some((name, _)) = params.iter().find(|(name, _)| !known().any(|known| known == name)) {
         let error = Diagnostic::error(format!("there is no param `{name}`")).caused_by(Cause::MistypedOption);
@@ -31,21 +33,22 @@ pub fn evaluate<'c>(
             },
         );
     }
-    let (mut image, mut random) = (Image::new(code, seed), Stream::for_constants(seed));
     for &slot in &code.constant_order {
+        if !matches!(image.constants[slot as usize], Value::Absent) {
+            continue;
+        }
         let constant = &code.constants[slot as usize];
         let task = Task::new(code, constant.initializer, std::iter::empty());
         let mut refuse = |_: &mut Task, _: &_, _: &mut _| {
             Err(Diagnostic::error("this statement describes a network").help("call it from `topology { ... }`"))
         };
-        let default =
-            Script { image: &image, meter, journal, random: &mut random, now: None }.run(task, &mut refuse)?;
+        let default = Script { image, meter, journal, random, now: None }.run(task, &mut refuse)?;
         image.constants[slot as usize] = match params.iter().rfind(|(name, _)| constant.option_names.contains(name)) {
             Some((_, text)) => overridden(constant, &default, text)?,
             None => default,
         };
     }
-    Ok(image)
+    Ok(())
 }
 
 /// Parses the `-p` value `text`, which must be of the same kind as the param's default.

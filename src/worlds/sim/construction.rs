@@ -42,7 +42,10 @@ pub fn build(script: &mut Script, name: Option<&str>, ranks: Option<u32>) -> Out
             fabric: Fabric::Switch,
         };
         if spec.hosts <= MAX_HOSTS {
-            script.meter.afford(bytes_of(&spec, false)).map_err(|error| super::too_many_ranks(error, spec.hosts))?;
+            script
+                .meter
+                .afford(bytes_of(&spec, false))
+                .map_err(|error| super::running::too_many_ranks(error, spec.hosts))?;
         }
         builder.cluster(&Reference::outer("cluster"), spec)?;
         return Ok((builder.finish()?, timeline));

@@ -35,13 +35,17 @@ impl Seating<'_> {
 }
 
 /// What takes the place of the links and of the hosts' overheads under LogGOPS.
-#[derive(Clone)]
 pub struct LogGops<'m> {
     pub scheduler: Scheduler,
     layout: EvenLayout<'m>,
 }
 
-#[derive(Clone)]
+impl<'m> LogGops<'m> {
+    fn new(scheduler: Scheduler, seating: Seating<'m>) -> Box<Self> {
+        Box::new(LogGops { layout: EvenLayout { seating, parameters: scheduler.parameters() }, scheduler })
+    }
+}
+
 pub struct Machine<'m> {
     pub now: f64,
     /// The hosts and links as they were declared. `network` and `cores` have them as they are now.
@@ -87,10 +91,7 @@ impl<'m> Machine<'m> {
             Cores::new(topology.hosts.clone()),
         );
         let seating = Seating { topology, hosts: &placement.hosts };
-        let loggops = settings.loggops().map(|parameters| {
-            let scheduler = Scheduler::new(parameters, placement.hosts.len());
-            Box::new(LogGops { scheduler, layout: EvenLayout { seating, parameters } })
-        });
+        let loggops = settings.loggops().map(|it| LogGops::new(Scheduler::new(it, placement.hosts.len()), seating));
         let has_costs = !topology.all_costs().is_empty();
         let has_overheads = loggops.is_none()
             && (has_costs || (0..topology.hosts.len()).any(|host| topology.hosts.get(host).overhead > 0.0));
@@ -119,6 +120,37 @@ impl<'m> Machine<'m> {
             leases: Leases::default(),
             has_prices,
             neighbours: Neighbours::default(),
+            seating,
+            progress,
+        }
+    }
+
+    /// A copy that goes on by itself, and borrows an equal topology and placement for another lifetime.
+    pub fn fork<'f>(
+        &self,
+        topology: &'f Topology,
+        placement: &'f Placement,
+        progress: Option<ProgressHook<'f>>,
+    ) -> Machine<'f> {
+        let seating = Seating { topology, hosts: &placement.hosts };
+        Machine {
+            now: self.now,
+            topology,
+            network: self.network.clone(),
+            cores: self.cores.clone(),
+            loggops: self.loggops.as_ref().map(|it| LogGops::new(it.scheduler.clone(), seating)),
+            has_overheads: self.has_overheads,
+            needs_shipping: self.needs_shipping,
+            eager_bytes: self.eager_bytes,
+            announced_at: self.announced_at.clone(),
+            interface_free_at: self.interface_free_at.clone(),
+            least_latencies: self.least_latencies.clone(),
+            memory_work: self.memory_work.clone(),
+            switched_hosts: self.switched_hosts.clone(),
+            routes_have_changed: self.routes_have_changed,
+            leases: self.leases.clone(),
+            has_prices: self.has_prices,
+            neighbours: self.neighbours.clone(),
             seating,
             progress,
         }

@@ -1,5 +1,7 @@
 //! A whole simulated run: constants, topology, ranks and the event loop.
 
+#[cfg(feature = "cli")]
+pub mod checkpoint;
 mod constants;
 mod construction;
 mod cores;
@@ -11,6 +13,7 @@ mod machine;
 mod neighbours;
 mod pieces;
 mod profiles;
+mod running;
 mod scheduler;
 mod script;
 mod shipping;
@@ -21,13 +24,12 @@ mod tests;
 mod timeline;
 
 pub use cost::Cost;
-use engine::{Ending, Engine};
 pub use machine::Machine;
 use script::Script;
 #[cfg(feature = "cli")]
 pub use support::note_on_unused_links;
 
-use crate::base::diagnostic::{Diagnostic, Outcome, Severity, counted};
+use crate::base::diagnostic::{Diagnostic, Outcome, Severity};
 use crate::formats::hostfile;
 use crate::lang::env::Stream;
 use crate::lang::env::{Image, Limits, Meter};
@@ -35,17 +37,12 @@ use crate::lang::ir::Code;
 use crate::network::topology::{Mapping, Placement, RankLimits, Topology};
 use crate::network::traffic::{Passage, Traffic};
 use crate::network::{FailureLog, LinkUsage, Model};
+use crate::ranks::Totals;
 use crate::ranks::log::faults::Faults;
 use crate::ranks::log::history::Message;
 use crate::ranks::log::order::{Holds, Seen};
 use crate::ranks::log::{Casualties, History, Journal};
-use crate::ranks::{Remains, Runtime, Totals};
 use crate::worlds::loggops::Parameters;
-
-/// No rank takes less memory, so a run that cannot afford this much for each is refused at once.
-const BYTES_A_RANK: f64 = 200.0;
-/// The steps of searching for routes that a run spends on finding unused links. `gcs topology` spends more.
-const EFFORT_FOR_UNUSED_LINKS: usize = 300_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -174,7 +171,7 @@ impl Default for Run {
 
 /// An error means that the input is bad, and that no rank has run.
 pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
-    report_limit(set_up_and_run(code, settings, progress, |engine| engine.finish()))
+    report_limit(running::run(code, settings, progress))
 }
 
 /// As [`simulate`], but `play` takes the place of the program and of the network. It gives a run without what
@@ -261,6 +258,8 @@ pub struct Stage<'c> {
     timeline: timeline::Timeline,
     /// The topology's stream.
     random: Stream,
+    /// That of the constants, for those that a REPL's later inputs add.
+    constants_random: Stream,
 }
 
 #[cfg(feature = "mpi")]
@@ -298,7 +297,8 @@ pub fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journa
         return Err(Diagnostic::error("--tolerance is for the flow and tcp models, which share links by rates")
             .help("leave out --tolerance, or choose one of those models"));
     }
-    let image = constants::evaluate(code, settings.seed, &settings.params, meter, journal)?;
+    let (mut image, mut constants_random) = (Image::new(code, settings.seed), Stream::for_constants(settings.seed));
+    constants::evaluate(&mut image, &mut constants_random, &settings.params, meter, journal)?;
     let mut random = Stream::for_topology(settings.seed);
     let mut script = Script { image: &image, meter, journal, random: &mut random, now: None };
     let (topology, timeline) = construction::build(&mut script, settings.topology.as_deref(), settings.ranks)?;
@@ -306,7 +306,7 @@ pub fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journa
         support::check_for_loggp(&topology, &timeline)?;
     }
     journal.files_read.extend(topology.files.iter().chain(&settings.hostfile).cloned());
-    Ok(Stage { image, topology, timeline, random })
+    Ok(Stage { image, topology, timeline, random, constants_random })
 }
 
 pub fn program_of(code: &Code) -> Outcome<u32> {
@@ -327,89 +327,4 @@ pub fn place(topology: &mut Topology, settings: &Settings) -> Outcome<Placement>
     };
     let mut random = Stream::for_placement(settings.seed);
     Placement::new(topology, &slots, limits, settings.ranks, settings.mapping, |count| random.below(count))
-}
-
-/// Rewords a lack of memory that shows before any rank has run.
-fn too_many_ranks(error: Diagnostic, ranks: u32) -> Diagnostic {
-    error
-        .prefix(&format!("with {}, ", counted(ranks as usize, "rank")))
-        .help("ask for fewer with -n, or raise --max-memory")
-}
-
-/// `drive` takes the simulation from its start to its end.
-fn set_up_and_run(
-    code: &Code,
-    settings: &Settings,
-    progress: Option<ProgressHook>,
-    drive: impl FnOnce(&mut Engine) -> Outcome<Ending>,
-) -> Outcome<Run> {
-    let program = program_of(code)?;
-    if settings.ranks == Some(0) {
-        return Err(Diagnostic::error("a run needs at least one rank"));
-    }
-    let (mut meter, mut journal) = (Meter::new(settings.limits), Journal::default());
-    let Stage { image, mut topology, timeline, random } = set_up(code, settings, &mut meter, &mut journal)?;
-    let placement = place(&mut topology, settings)?;
-    let ranks = placement.hosts.len() as u32;
-    let bytes = f64::from(ranks) * (BYTES_A_RANK + 16.0 * code.variables.len() as f64);
-    meter.check_memory(bytes).map_err(|error| too_many_ranks(error, ranks))?;
-
-    let machine = Machine::new(&topology, &placement, settings, progress.map(|hook| hook as ProgressHook));
-    let mut runtime = Runtime::new(machine, &image, meter, journal, ranks);
-    if settings.keeps_history || settings.holds.is_some() || settings.faults.is_some() {
-        runtime.observe(settings.holds.as_ref());
-    }
-    if settings.keeps_history {
-        runtime.world.network.keep_history();
-    }
-    if settings.faults.is_some() || support::needs_watching(&topology, &timeline) {
-        runtime.world.watch_for_failures(settings.seed);
-        runtime.expect_failures();
-    }
-    settings.faults.iter().for_each(|faults| runtime.inject(&faults.injections));
-    let mut engine = Engine::new(runtime, &image, timeline, random);
-    engine.restart_after = settings.faults.as_ref().and_then(|faults| faults.restart_after);
-    let (status, diagnostics) = match engine.start(program).and_then(|()| drive(&mut engine)) {
-        Ok(Ending::Finished) => (Status::Ok, engine.runtime.warnings()),
-        Ok(Ending::Deadlock(report)) => (Status::Deadlock, vec![report]),
-        Err(error) if error.severity == Severity::Limit => (Status::Limit, vec![error]),
-        Err(error) => (Status::Failed, vec![engine.with_last_restart(error)]),
-    };
-
-    let of_packets = engine.runtime.world.warnings_of_packets().filter(|_| status == Status::Ok);
-    let (time, cost) = engine.closing();
-    let Remains { world: Machine { now, mut network, .. }, mut journal, totals, finish, casualties, history, order } =
-        { engine }.runtime.into_remains();
-    journal.order_lines();
-    let (traffic, failures) = (network.take_traffic(&topology.links, now), network.take_failure_log());
-    let history = history.zip(traffic).map(|(history, traffic)| match settings.model {
-        Model::LogGp => without_network(history, &topology, &placement, time),
-        _ if time < now => History { traffic, ..history }.until(time),
-        _ => History { traffic, ..history },
-    });
-    let links = network.into_usage(time);
-    let is_idle = |link: u32| settings.model != Model::LogGp && links[link as usize].messages == 0;
-    let unused = support::note_on_unused_links(&topology, is_idle, EFFORT_FOR_UNUSED_LINKS);
-    let missed = settings.faults.iter().flat_map(|faults| faults.warnings(&casualties.opportunities));
-    let notes = topology.notes.iter().map(Diagnostic::remark).chain(unused).chain(missed);
-    let diagnostics = notes.chain(diagnostics).chain(of_packets).collect();
-    let model = settings.model;
-    Ok(Run {
-        status,
-        time,
-        finish,
-        totals,
-        cost,
-        journal,
-        model,
-        tolerance: settings.tolerance,
-        topology,
-        links,
-        placement,
-        history,
-        order,
-        casualties,
-        failures: failures.until(time),
-        diagnostics,
-    })
 }

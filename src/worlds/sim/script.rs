@@ -54,6 +54,7 @@ impl Script<'_> {
             }
             Err(error) => {
                 let label = self.now.map_or("here".to_string(), |now| format!("at {}", units::show_time(now)));
+                let error = task.note_values(self.image.code, &self.image.constants, &[], error);
                 Err(task.blame(self.image.code, error, origin, &label))
             }
         }

@@ -1,9 +1,10 @@
-//! A simulation that is cloned in mid-run ends as if it had never been, whatever the original does meanwhile.
+//! A simulation that is forked in mid-run ends as if it had never been, whatever the original does meanwhile.
 
-use super::{Run, Settings, set_up_and_run};
+use super::running::{conclude, prepare};
+use super::{Run, Settings};
 use crate::{Compiler, Model};
 
-/// It has each kind of state that a clone has to get a copy of: handles and their results, the counts of blocks that tasks
+/// It has each kind of state that a fork has to get a copy of: handles and their results, the counts of blocks that tasks
 /// share, open bodies and agreements, random streams, computations, transfers, and events of the topology.
 const BUSY: &str = r#"
 topology {
@@ -43,32 +44,36 @@ fn outcome(run: &Run) -> String {
 }
 
 #[test]
-fn a_clone_and_its_original_end_alike() {
+fn a_fork_and_its_original_end_alike() {
     let program = Compiler::new().compile("busy.gcs", BUSY).unwrap();
     for (_, model) in Model::NAMES {
         let settings = Settings { model, keeps_history: true, eager_limit: Some(10e3), ..Settings::default() };
-        let mut rounds = 0;
-        let plain = set_up_and_run(&program.code, &settings, None, |engine| {
-            loop {
-                rounds += 1;
-                if let Some(ending) = engine.step()? {
-                    return Ok(ending);
+        // Gives the outcome, and the number of rounds.
+        let run = |forked_at: Option<usize>, keeps_fork: bool| {
+            let (image, ground, start) = prepare(&program.code, &settings).unwrap();
+            let (first, mut engine) = (start.program, start.engine(&image, &ground, &settings, None));
+            engine.start(first).unwrap();
+            for round in 0.. {
+                if forked_at == Some(round) {
+                    let mut other =
+                        engine.fork(engine.runtime.world.fork(&ground.topology, &ground.placement, None), &image);
+                    if keeps_fork {
+                        std::mem::swap(&mut engine, &mut other);
+                    }
+                    other.finish().unwrap();
+                }
+                if let Some(ending) = engine.step().unwrap() {
+                    let run = conclude(engine, Ok(ending), &ground, &settings);
+                    assert!(run.status == crate::Status::Ok, "{model:?}: {:?}", run.diagnostics);
+                    return (outcome(&run), round);
                 }
             }
-        });
-        let plain = plain.unwrap();
-        assert!(plain.status == crate::Status::Ok && rounds > 100, "{model:?}: {:?}", plain.diagnostics);
-        for (cloned_at, keeps_clone) in (0..rounds).step_by(rounds / 20).zip([true, false].into_iter().cycle()) {
-            let run = set_up_and_run(&program.code, &settings, None, |engine| {
-                (0..cloned_at).try_for_each(|_| engine.step().map(drop))?;
-                let mut other = engine.clone();
-                if keeps_clone {
-                    std::mem::swap(engine, &mut other);
-                }
-                other.finish()?;
-                engine.finish()
-            });
-            assert_eq!(outcome(&run.unwrap()), outcome(&plain), "{model:?}, cloned after {cloned_at} rounds");
+            unreachable!()
+        };
+        let plain = run(None, false);
+        assert!(plain.1 > 100, "{model:?}");
+        for (forked_at, keeps_fork) in (0..plain.1).step_by(plain.1 / 20).zip([true, false].into_iter().cycle()) {
+            assert_eq!(run(Some(forked_at), keeps_fork), plain, "{model:?}, forked after {forked_at} rounds");
         }
     }
 }

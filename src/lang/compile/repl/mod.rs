@@ -1,7 +1,9 @@
 //! Compiles the inputs of an interactive session as one program.
 //!
-//! Each input is a module that sees the definitions made up to it, and its statements continue the program.
+//! Each input is a module that sees the definitions made up to it, and its statements continue the program. An input is
+//! compiled whole before the next, so one more mostly [extends](crate::lang::ir::Bytecode::extends) the code.
 
+mod inputs;
 mod network;
 mod scopes;
 mod script;
@@ -11,16 +13,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use script::{Saving, Script};
-pub use steps::Step;
+use steps::Step;
 
-use super::emitter::Setting;
-use super::functions::Work;
 use super::globals::Global;
 use super::loader::{LIBRARY, Loader, Module, NetworkFormats, Origin};
 use super::{Unit, on_large_stack, topology, verified};
 use crate::base::diagnostic::{Cause, Findings};
 use crate::base::source::Span;
-use crate::lang::ir::{Code, Native};
+use crate::lang::ir::Code;
 use crate::lang::library;
 use crate::lang::syntax::ast::Item;
 
@@ -40,14 +40,6 @@ pub struct Transcript {
     pub topology_name: Option<String>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Purpose<'p> {
-    /// Each rank calls this native with its rank and time before the last input, and after it with the value too.
-    Run(&'p Native),
-    List,
-    Save(&'p Saving<'p>),
-}
-
 pub struct Compiled {
     /// The compiled session, which holds only the chosen topology.
     pub code: Code,
@@ -61,7 +53,7 @@ pub struct Compiled {
     pub ends_with_program: bool,
     /// The params typed in the last input that a file also declares, each with its value's text if that is a literal.
     pub ends_with_params: Vec<(String, Option<String>)>,
-    /// Empty except for [`Purpose::Save`].
+    /// Empty unless the session is being saved.
     pub script: Script,
 }
 
@@ -75,14 +67,19 @@ struct Entry {
     is_file: bool,
 }
 
-pub fn compile(transcript: &Transcript, purpose: Purpose, formats: NetworkFormats) -> Result<Compiled, Findings> {
-    on_large_stack(|| compile_here(transcript, purpose, formats))
+pub fn compile(
+    transcript: &Transcript,
+    saving: Option<&Saving>,
+    formats: NetworkFormats,
+) -> Result<Compiled, Findings> {
+    on_large_stack(|| compile_here(transcript, saving, formats))
 }
 
 /// Gives an entry for each input, or a blank one if there is none, and the topology file's module.
 fn load(transcript: &Transcript, loader: &mut Loader) -> (Vec<Entry>, Option<usize>) {
     let blank =
         transcript.inputs.is_empty().then(|| Input { name: "<input>".into(), text: String::new(), is_file: false });
+    let network = transcript.topology_file.as_ref().and_then(|path| loader.load(Origin::File(path), None));
     let mut entries = Vec::new();
     for input in transcript.inputs.iter().map(Arc::as_ref).chain(&blank) {
         let file = loader.sources.files().len();
@@ -91,7 +88,6 @@ fn load(transcript: &Transcript, loader: &mut Loader) -> (Vec<Entry>, Option<usi
         let start = loader.sources.files()[file].start;
         entries.push(Entry { contents, scope: 0, span: Span::new(start, start), is_file: input.is_file });
     }
-    let network = transcript.topology_file.as_ref().and_then(|path| loader.load(Origin::File(path), None));
     for entry in &mut entries {
         entry.scope = loader.modules.len();
         loader.modules.push(Module { items: Vec::new(), imports: entry.contents.imports.clone() });
@@ -100,40 +96,50 @@ fn load(transcript: &Transcript, loader: &mut Loader) -> (Vec<Entry>, Option<usi
     (entries, network)
 }
 
-fn compile_here(transcript: &Transcript, purpose: Purpose, formats: NetworkFormats) -> Result<Compiled, Findings> {
+fn compile_here(
+    transcript: &Transcript,
+    saving: Option<&Saving>,
+    formats: NetworkFormats,
+) -> Result<Compiled, Findings> {
     let mut loader = Loader::new(formats);
     let (entries, topology_file) = load(transcript, &mut loader);
     let sources = Arc::new(std::mem::take(&mut loader.sources));
     if !loader.errors.is_empty() {
         return Err(Findings { diagnostics: loader.errors, sources });
     }
-    let natives = if let Purpose::Run(mark) = purpose { std::slice::from_ref(mark) } else { &[] };
-    let mut unit = Unit::new(&loader.modules, sources, Vec::new(), natives);
-    unit.references = matches!(purpose, Purpose::Save(_)).then(Default::default);
-    let mut steps = Vec::new();
+    let mut unit = Unit::new(&loader.modules, sources, Vec::new(), &[]);
+    unit.references = saving.map(|_| Default::default());
+    entries.iter().for_each(|entry| unit.survey(std::slice::from_ref(&entry.contents)));
+    let offers = network::offers(&unit.globals, &entries, topology_file, transcript.restart);
+    let chosen = network::choose(&mut unit, &offers, transcript);
+    let (mut steps, mut legacy) = (Vec::new(), inputs::Legacy::default());
     for (index, entry) in entries.iter().enumerate() {
-        unit.survey(std::slice::from_ref(&entry.contents));
-        let defined = scopes::open(&mut unit.globals, entry, index.checked_sub(1).map(|it| entries[it].scope));
-        steps::add(&mut steps, &unit.globals, entry, defined, index >= transcript.restart);
+        let previous = index.checked_sub(1).map(|it| entries[it].scope);
+        let (first_definition, first_step) = (previous.map_or(0, |_| unit.globals.definitions.len()), steps.len());
+        let defined = scopes::open(&mut unit.globals, entry, previous);
+        steps::add(&mut steps, &unit.globals, entry, index >= transcript.restart);
+        unit.compile_definitions(first_definition);
+        for offer in offers.iter().filter(|offer| offer.scope.max(entries[0].scope) == entry.scope) {
+            network::enqueue(&mut unit, offer, chosen);
+        }
+        if previous.is_none() {
+            inputs::emit_start(&mut unit, entry);
+        }
+        inputs::emit(&mut unit, entry, &steps[first_step..], &defined, &mut legacy);
+        unit.finish_jobs();
     }
-    unit.compile_definitions();
+    unit.code.constant_order = unit.globals.constant_order();
     scopes::name_options(&mut unit, &entries, topology_file);
     if let (Some(path), Some(file)) = (&transcript.topology_file, topology_file)
         && unit.globals.topologies(file).is_empty()
     {
         unit.errors.push(super::lacks_topology(path));
     }
-    let offers = network::offers(&unit.globals, &entries, topology_file, transcript.restart);
-    let chosen = network::choose(&mut unit, &offers, transcript);
-    unit.code.program = Some(unit.enqueue("program", entries[0].scope, Setting::Rank, Work::Session(steps.clone())));
-    unit.finish_jobs();
     advise_on_variables(&mut unit, &steps);
     unit.check()?;
 
-    let script = match purpose {
-        Purpose::Save(saving) => script::write(&unit, &loader, &entries, &steps, chosen, saving),
-        _ => Script::default(),
-    };
+    let script =
+        saving.map(|saving| script::write(&unit, &loader, &entries, &steps, chosen, saving)).unwrap_or_default();
     let last = &entries[entries.len() - 1];
     Ok(Compiled {
         names: names(&unit, last.scope, &steps),
@@ -160,8 +166,7 @@ fn advise_on_variables(unit: &mut Unit, steps: &[Step]) {
 }
 
 fn names(unit: &Unit, scope: usize, steps: &[Step]) -> Vec<String> {
-    let plain = unit.visible_names(scope).filter(|name| unit.code.natives.iter().all(|it| it.name != *name));
-    let mut names: Vec<String> = plain.chain(steps::variables(steps)).map(str::to_string).collect();
+    let mut names: Vec<String> = unit.visible_names(scope).chain(steps::variables(steps)).map(str::to_string).collect();
     for (alias, global) in &unit.globals.own[scope] {
         if let Global::Module(module) = global {
             names.extend(unit.globals.exported_names(*module).map(|name| format!("{alias}.{name}")));

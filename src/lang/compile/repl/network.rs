@@ -51,17 +51,22 @@ pub fn offers<'t>(globals: &Globals<'t>, entries: &'t [Entry], file: Option<usiz
     file.into_iter().flat_map(|file| of_file(file, None)).chain(own).chain(imported).collect()
 }
 
-/// Picks the topology and queues it for compilation. Newly entered ones are queued too, to report their errors.
-pub fn choose<'o, 't>(unit: &mut Unit<'t>, offers: &'o [Offer<'t>], transcript: &Transcript) -> Option<&'o Offer<'t>> {
+/// The offer that the transcript asks for.
+pub fn choose<'o, 't>(unit: &mut Unit, offers: &'o [Offer<'t>], transcript: &Transcript) -> Option<&'o Offer<'t>> {
     let wanted = &transcript.topology_name;
-    let chosen = offers.iter().position(|offer| wanted.is_none() || offer.name == *wanted);
+    let chosen = offers.iter().find(|offer| wanted.is_none() || offer.name == *wanted);
     if let (Some(name), None) = (wanted, chosen) {
         unit.errors
             .push(crate::lang::library::no_topology(name, offers.iter().filter_map(|offer| offer.name.as_ref())));
     }
-    for (index, offer) in offers.iter().enumerate().filter(|(index, offer)| offer.is_new || chosen == Some(*index)) {
+    chosen
+}
+
+/// Queues the topology for compilation if it is the `chosen` one, or is newly entered and so has to report its errors.
+pub fn enqueue<'t>(unit: &mut Unit<'t>, offer: &Offer<'t>, chosen: Option<&Offer>) {
+    let is_chosen = chosen.is_some_and(|chosen| std::ptr::eq(chosen, offer));
+    if is_chosen || offer.is_new {
         let function = unit.enqueue("topology", offer.scope, Setting::Topology, Work::Body(offer.body));
-        unit.code.topologies.extend((chosen == Some(index)).then(|| (offer.name.clone(), function)));
+        unit.code.topologies.extend(is_chosen.then(|| (offer.name.clone(), function)));
     }
-    chosen.map(|chosen| &offers[chosen])
 }

@@ -71,7 +71,7 @@ pub fn open<'t>(globals: &mut Globals<'t>, entry: &'t Entry, previous: Option<us
 }
 
 /// Every name that the code mentions, local variables included.
-fn mentions<'t>(code: impl IntoIterator<Item = &'t Expr>) -> FxHashSet<&'t str> {
+pub fn mentions<'t>(code: impl IntoIterator<Item = &'t Expr>) -> FxHashSet<&'t str> {
     let mut names = FxHashSet::default();
     for code in code {
         code.walk(&mut |expr| {

@@ -266,7 +266,7 @@ impl<'t> Writer<'_, 't> {
         let (shown, mut scope, mut lines) = (self.invent("shown"), 0, Vec::new());
         for (index, step) in steps.iter().enumerate() {
             match *step {
-                Step::Enter { scope: entered, .. } => scope = entered,
+                Step::Enter(entered) => scope = entered,
                 Step::Initialize(number) => {
                     let definition = &self.unit.globals.definitions[number];
                     if let (Defined::Global(_, value), true) = (definition.what, index > first_statement) {

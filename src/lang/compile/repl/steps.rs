@@ -6,21 +6,12 @@ use super::Entry;
 use super::topology::add_names;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::lang::builtins;
-use crate::lang::compile::emitter::{Emitter, Goal, Operand};
 use crate::lang::compile::globals::{Definition, Globals};
-use crate::lang::ir::Instruction;
 use crate::lang::syntax::ast::{Expr, Function, GlobalKind, Item, Kind};
-use crate::lang::value::{Callee, Value};
 
-#[derive(Clone)]
 pub enum Step<'t> {
-    /// The start of an input. The names in `defined` shadow earlier `let` variables.
-    Enter {
-        scope: usize,
-        span: Span,
-        defined: Vec<&'t str>,
-    },
+    /// The start of an input, whose names are those of this module.
+    Enter(usize),
     /// Initializes a `var` at its own input and not at program start, so that earlier inputs run as they did.
     Initialize(usize),
     Run(&'t Expr),
@@ -59,8 +50,8 @@ pub fn confine_returns(items: &mut [Item], errors: &mut Vec<Diagnostic>) {
 }
 
 /// Appends one input's steps. If `runs` is false, its statements are skipped and only its definitions count.
-pub fn add<'t>(steps: &mut Vec<Step<'t>>, globals: &Globals<'t>, entry: &'t Entry, defined: Vec<&'t str>, runs: bool) {
-    steps.push(Step::Enter { scope: entry.scope, span: entry.span, defined });
+pub fn add<'t>(steps: &mut Vec<Step<'t>>, globals: &Globals<'t>, entry: &'t Entry, runs: bool) {
+    steps.push(Step::Enter(entry.scope));
     let items = &entry.contents.items;
     for (index, item) in items.iter().enumerate() {
         match item {
@@ -100,58 +91,4 @@ pub fn variables<'t>(steps: &[Step<'t>]) -> FxHashSet<&'t str> {
         }
     }
     names
-}
-
-impl<'t> Emitter<'_, 't> {
-    pub fn session(&mut self, steps: &[Step<'t>]) {
-        self.initialize_variables(self.module);
-        for step in steps {
-            if let Step::Run(statement) | Step::Show(statement) = *step {
-                self.note_assignments(statement);
-            }
-        }
-        let last_input = steps.iter().rposition(|step| matches!(step, Step::Enter { .. }));
-        let (mut place, mut value) = (Span::default(), Operand::Constant(Value::None));
-        for (index, step) in steps.iter().enumerate() {
-            match step {
-                Step::Enter { scope, span, defined } => {
-                    (self.module, place) = (*scope, *span);
-                    self.locals.iter_mut().filter(|it| defined.contains(&it.name)).for_each(|it| it.name = "");
-                    if last_input == Some(index) {
-                        self.mark(None, place);
-                    }
-                }
-                Step::Initialize(definition) => {
-                    // Hide the `let` variables from the initializer: a `var` survives a restart, and they do not.
-                    let names: Vec<&str> = self.locals.iter_mut().map(|it| std::mem::take(&mut it.name)).collect();
-                    self.initialize(*definition);
-                    self.locals.iter_mut().zip(names).for_each(|(local, name)| local.name = name);
-                }
-                Step::Run(statement) => self.achieve(statement, Goal::Discard),
-                Step::Show(statement) if index + 1 == steps.len() => {
-                    value = Operand::Register(self.push(statement).0, None);
-                }
-                Step::Show(statement) => self.top = self.push(statement).0,
-            }
-        }
-        self.mark(Some(value), place);
-        self.deliver(Operand::Constant(Value::None), Goal::Return, place);
-    }
-
-    /// Calls the function of [`super::Purpose::Run`], if there is one.
-    fn mark(&mut self, value: Option<Operand>, span: Span) {
-        let now = builtins::all().find(|(_, builtin)| builtin.name() == "now");
-        let (Some((builtin, _)), false) = (now, self.unit.code.natives.is_empty()) else { return };
-        let callee = self.in_register(&Operand::Constant(Value::Function(Callee::Native(0))), span);
-        let [first, time] = [self.allocate(), self.allocate()];
-        self.emit(Instruction::Rank { dst: first }, span);
-        self.emit(Instruction::Builtin { metered: false, first: time, count: 0, builtin }, span);
-        if let Some(value) = value {
-            let register = self.allocate();
-            self.put(&value, register, span);
-        }
-        let names = self.unit.shape(std::iter::empty());
-        self.emit(Instruction::CallValue { callee, first, count: self.top - first, names }, span);
-        self.top = callee;
-    }
 }

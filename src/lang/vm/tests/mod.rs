@@ -11,6 +11,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
+use crate::base::diagnostic::Diagnostic;
 use crate::lang::compile::{NetworkFormats, Origin, compile};
 use crate::lang::env::{Image, Limits, Meter, Stream, TaskResults};
 use crate::lang::ir::{Change, Instruction, Operation};

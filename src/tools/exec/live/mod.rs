@@ -53,7 +53,7 @@ impl Recording for Live {
         self.job().room()
     }
 
-    fn open(&self) -> Box<dyn Feed<'_> + '_> {
+    fn open(&self) -> Box<dyn Feed + '_> {
         Box::new(self)
     }
 
@@ -78,12 +78,7 @@ impl Recording for Live {
     }
 }
 
-impl<'l> Feed<'l> for &'l Live {
-    /// A program cannot be copied. No replay's simulation is.
-    fn duplicate(&self) -> Box<dyn Feed<'l> + 'l> {
-        Box::new(*self)
-    }
-
+impl<'l> Feed for &'l Live {
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>> {
         Ok(self.job().next_action(rank)?.map(|(action, mark)| (feed::value_of(action), mark)))
     }

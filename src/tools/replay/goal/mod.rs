@@ -65,7 +65,7 @@ impl Recording for Schedule {
         vec![self.operations.iter().map(|operation| operation.line).max().unwrap_or(0)]
     }
 
-    fn open(&self) -> Box<dyn Feed<'_> + '_> {
+    fn open(&self) -> Box<dyn Feed + '_> {
         Box::new(Queues { frontier: Frontier::new(self), free: vec![VecDeque::new(); self.ranks.len()] })
     }
 
@@ -81,11 +81,7 @@ struct Queues<'s> {
     free: Vec<VecDeque<u32>>,
 }
 
-impl<'s> Feed<'s> for Queues<'s> {
-    fn duplicate(&self) -> Box<dyn Feed<'s> + 's> {
-        Box::new(self.clone())
-    }
-
+impl<'s> Feed for Queues<'s> {
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>> {
         self.frontier.take_freed().for_each(|(rank, number)| self.free[rank as usize].push_back(number));
         let Some(number) = self.free[rank as usize].pop_front() else { return Ok(None) };

@@ -20,8 +20,7 @@ pub enum Ending {
     Deadlock(Diagnostic),
 }
 
-/// A simulation in mid-run. A clone continues independently of the original.
-#[derive(Clone)]
+/// A simulation in mid-run.
 pub struct Engine<'e> {
     pub runtime: Runtime<'e, Machine<'e>>,
     image: &'e Image<'e>,
@@ -61,6 +60,30 @@ impl<'e> Engine<'e> {
             restart_after: None,
             closings: Vec::new(),
         }
+    }
+
+    /// A copy that goes on by itself, on a fork of the machine. The code of `image` has to extend the present one.
+    pub fn fork<'f>(&self, machine: Machine<'f>, image: &'f Image<'f>) -> Engine<'f> {
+        Engine {
+            runtime: self.runtime.fork(machine, image),
+            image,
+            timeline: self.timeline.clone(),
+            random: self.random.clone(),
+            deliveries: self.deliveries.clone(),
+            tickets: self.tickets.clone(),
+            idle_rounds: self.idle_rounds,
+            stalled_instants: self.stalled_instants,
+            awaited_event: self.awaited_event,
+            program: self.program,
+            restart_after: self.restart_after,
+            closings: self.closings.clone(),
+        }
+    }
+
+    /// Runs until the end, from where a REPL's inputs have stopped it.
+    pub fn resume(&mut self) -> Outcome<Ending> {
+        self.runtime.resume(self.program)?;
+        self.finish()
     }
 
     /// Applies the topology's changes at time 0, and starts `program` on every rank.

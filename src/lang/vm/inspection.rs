@@ -1,0 +1,87 @@
+//! Where a paused task is in the user's files, and what the variables there hold.
+
+use super::{Caller, Task};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::lang::ir::{Address, Code, Holder, Instruction};
+use crate::lang::value::Value;
+
+/// The innermost call of a task that runs code of the user's.
+pub struct Sighting<'s> {
+    pub address: Address,
+    registers: &'s [Value],
+    variables: &'s [Value],
+    constants: &'s [Value],
+}
+
+impl Sighting<'_> {
+    /// A report shows no more variables of one line.
+    pub const MOST_SHOWN: usize = 8;
+
+    /// The start of the value, unless that would say nothing, as for a function.
+    pub fn excerpt(&self, holder: Holder) -> Option<String> {
+        let value = match holder {
+            Holder::Register(register) => self.registers.get(usize::from(register)),
+            Holder::Variable(slot) => self.variables.get(slot as usize),
+            Holder::Constant(slot) => self.constants.get(slot as usize),
+        };
+        use Value::{Absent, Body, Closure, Function, Handle};
+        value.filter(|it| !matches!(it, Absent | Function(_) | Closure(_) | Handle(_) | Body(..))).map(Value::excerpt)
+    }
+}
+
+impl Task {
+    /// The instruction that ran last, and then the calls that led to it, each with the base of its frame.
+    fn trace(&self) -> impl Iterator<Item = (Address, u32)> {
+        let calls =
+            [Caller { resume: self.next, base: self.base }].into_iter().chain(self.callers.iter().rev().copied());
+        calls.map(|call| (call.resume.saturating_sub(1), call.base))
+    }
+
+    fn user_call(&self, code: &Code) -> Option<(Address, u32)> {
+        self.trace().find(|(address, _)| !code.sources.file(code.span_at(*address)).is_library)
+    }
+
+    /// The innermost place in the user's files that the task is at, if there is one.
+    pub fn user_span(&self, code: &Code) -> Option<Span> {
+        self.user_call(code).map(|(address, _)| code.span_at(address))
+    }
+
+    /// `variables` are the `var`s of the task's rank.
+    pub fn sighting<'s>(&'s self, code: &Code, constants: &'s [Value], variables: &'s [Value]) -> Option<Sighting<'s>> {
+        let (address, base) = self.user_call(code)?;
+        Some(Sighting { address, registers: &self.registers[base as usize..], variables, constants })
+    }
+
+    /// Adds the values on the user's line to the error, if the task is at a failed `assert`. After other errors, the
+    /// failed instruction may have taken a value out of its variable.
+    pub fn note_values(&self, code: &Code, constants: &[Value], variables: &[Value], error: Diagnostic) -> Diagnostic {
+        let has_failed = matches!(code.instructions[self.address() as usize], Instruction::Fail { .. });
+        let Some(sighting) = self.sighting(code, constants, variables).filter(|_| has_failed) else { return error };
+        let describe = |(name, holder)| Some(format!("\n  {name} = {}", sighting.excerpt(holder)?));
+        let values = code.variables_at(sighting.address).into_iter().filter_map(describe);
+        match values.take(Sighting::MOST_SHOWN).collect::<String>() {
+            values if values.is_empty() => error,
+            values => error.note(format!("the variables of this line:{values}")),
+        }
+    }
+
+    /// Points `error` at the user's running line, or else at `origin`, and adds the call stack.
+    pub fn blame(&self, code: &Code, error: Diagnostic, origin: Option<Span>, label: &str) -> Diagnostic {
+        const SHOWN_CALLS: usize = 10;
+        let span = self.user_span(code).or(origin).unwrap_or(code.span_at(self.address()));
+        let mut error = error.lead_with(span, label);
+        if !self.callers.is_empty() {
+            let describe = |(address, _)| {
+                let name = code.function_at(address).map_or("?", |function| &function.signature.name);
+                format!("\n  in {name} at {}", code.sources.place(code.span_at(address)))
+            };
+            let mut stack: String = self.trace().take(SHOWN_CALLS).map(describe).collect();
+            if let Some(more @ 1..) = (self.callers.len() + 1).checked_sub(SHOWN_CALLS) {
+                stack += &format!("\n  and {more} more");
+            }
+            error = error.note(format!("call stack, innermost first:{stack}"));
+        }
+        error
+    }
+}
