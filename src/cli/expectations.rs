@@ -1,4 +1,4 @@
-//! The comments that `gcs test` reads, and whether a run meets them.
+//! The cases that a file's comments describe, and whether a run meets them.
 
 use serde_json::Value as Json;
 
@@ -7,31 +7,8 @@ use crate::base::diagnostic::{Findings, Severity};
 use crate::base::units::Dimension;
 use crate::lang::literal::parse_amount;
 use crate::ranks::log::Journal;
+use crate::tools::expectations::{is_key, key_and_value, marks, misspelt_key};
 
-/// The keys of the JSON report that an expectation may start with.
-const REPORT_KEYS: &[&str] = &[
-    "format",
-    "explanation",
-    "cost",
-    "cost_parts",
-    "idle_cost",
-    "status",
-    "time",
-    "ranks",
-    "hosts",
-    "cores",
-    "messages",
-    "tolerance",
-    "lost_messages",
-    "crashes",
-    "bytes",
-    "spent",
-    "metrics",
-    "algorithms",
-    "diagnostics",
-    "finish",
-    "links",
-];
 const RELATIVE_TOLERANCE: f64 = 1e-6;
 const MAX_CASES: usize = 100_000;
 
@@ -64,23 +41,13 @@ impl Case<'_> {
 pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, String> {
     let (mut common, mut written) = (Case::default(), Vec::<(Variants, Case)>::new());
     for (number, line) in (1..).zip(text.lines()) {
-        for severity in ["error", "warning"] {
-            let mark = line.split_once(&format!("# expect {severity}:"));
-            common.marks.extend(mark.map(|(_, text)| (number, severity, text.trim())));
-        }
-        let Some((key, value)) =
-            line.strip_prefix('#').map(|it| it.strip_prefix(' ').unwrap_or(it)).and_then(key_and_value)
-        else {
-            continue;
-        };
-        let value = value.strip_prefix(' ').unwrap_or(value);
+        common.marks.extend(marks(line).map(|(severity, text)| (number, severity, text)));
+        let Some((key, value)) = key_and_value(line) else { continue };
         if key == "run" {
             written.push((Variants::of(value.trim())?, Case::default()));
-        } else if matches!(key, "exit" | "stderr" | "output")
-            || REPORT_KEYS.contains(&key.split('.').next().unwrap_or(key))
-        {
+        } else if is_key(key) {
             written.last_mut().map_or(&mut common, |(_, case)| case).wanted.push((key, value));
-        } else if let Some(meant) = misspelt_key(key, value).filter(|meant| *meant != key) {
+        } else if let Some(meant) = misspelt_key(key, value) {
             return Err(format!("line {number} is no expectation; did you mean `# {meant}:`?"));
         }
     }
@@ -91,21 +58,6 @@ pub fn cases(text: &str) -> Result<impl Iterator<Item = Case<'_>> + Clone, Strin
         let case = Case { wanted: [&common.wanted[..], &own.wanted].concat(), ..common.clone() };
         (0..variants.count).map(move |number| Case { options: variants.options(number), ..case.clone() })
     }))
-}
-
-/// An algorithm's name may hold a colon, as `openmpi:ring` does, and its count holds none.
-fn key_and_value(comment: &str) -> Option<(&str, &str)> {
-    if comment.starts_with("algorithms.") { comment.rsplit_once(':') } else { comment.split_once(':') }
-}
-
-/// The expectation key within one typo of `key`, if any. Prose can resemble the short keys, so those match only if
-/// `value` is a number.
-fn misspelt_key(key: &str, value: &str) -> Option<&'static str> {
-    let first = key.split('.').next()?.trim();
-    let is_near = |known: &&str| strsim::osa_distance(first, known) <= 1;
-    let by_number =
-        || REPORT_KEYS.iter().copied().chain(["exit"]).find(is_near).filter(|_| parse_amount(value.trim()).is_some());
-    ["output", "stderr", "status", "expect error", "expect warning"].into_iter().find(is_near).or_else(by_number)
 }
 
 /// The brace expansion of a `# run:` line: `-n {2,3}` stands for `-n 2` and `-n 3`.

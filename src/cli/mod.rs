@@ -7,6 +7,7 @@ mod example;
 mod exec;
 mod expectations;
 mod explore;
+mod fmt;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod interrupt;
@@ -113,6 +114,9 @@ enum Command {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
+    /// Rewrite files in the standard style
+    #[command(after_help = fmt::HELP)]
+    Fmt(fmt::Arguments),
     /// List the instructions that a file compiles to
     #[command(after_help = "Example:\n  gcs ir broadcast.gcs")]
     Ir {
@@ -183,6 +187,7 @@ impl Command {
             Command::Topology(arguments) => topology::run(arguments, out),
             Command::Repl(arguments) => repl::run(arguments, out),
             Command::Check { files } => check(files, out),
+            Command::Fmt(arguments) => fmt::run(arguments, out),
             Command::Ir { file, library } => match Compiler::new().compile_file(file) {
                 Ok(program) => out
                     .write_all(crate::lang::ir::listing::listing(&program.code, *library).as_bytes())

@@ -8,7 +8,7 @@ use clap::Parser;
 use super::Exit;
 use super::expectations::{Case, Observed, cases};
 use super::run::RunOptions;
-use crate::base::diagnostic::{Diagnostic, Outcome, shortened};
+use crate::base::diagnostic::{Outcome, shortened};
 use crate::lang::user_files;
 use crate::{Compiler, Error};
 
@@ -35,7 +35,7 @@ struct CaseOptions {
 
 pub fn run(paths: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
     let mut files = Vec::new();
-    if let Err(error) = paths.iter().try_for_each(|path| find_files(path, &mut files)) {
+    if let Err(error) = paths.iter().try_for_each(|path| read_files(path, &mut files)) {
         return Ok(super::refuse(&error.into()));
     }
     let (mut passed, mut failed) = (0, 0);
@@ -66,17 +66,12 @@ pub fn run(paths: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
     Ok(if failed == 0 && passed > 0 { Exit::Done } else { Exit::Failed })
 }
 
-fn find_files(path: &Path, found: &mut Vec<(PathBuf, String)>) -> Outcome<()> {
-    if !path.is_dir() {
-        found.push((path.to_path_buf(), user_files::read(path, crate::lang::compile::MAX_FILE_BYTES)?));
-        return Ok(());
+fn read_files(path: &Path, found: &mut Vec<(PathBuf, String)>) -> Outcome<()> {
+    for file in crate::tools::files::sources_at(path)? {
+        let text = user_files::read(&file, crate::lang::compile::MAX_FILE_BYTES)?;
+        found.push((file, text));
     }
-    let entries = std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries: Vec<PathBuf> =
-        entries.map_err(|cause| Diagnostic::error(format!("cannot read {}: {cause}", path.display())))?;
-    entries.sort();
-    entries.retain(|entry| if entry.is_dir() { !entry.is_symlink() } else { crate::base::source::is_source(entry) });
-    entries.iter().try_for_each(|entry| find_files(entry, found))
+    Ok(())
 }
 
 /// Whether the file is sound, but has neither expectations nor a program.

@@ -1,10 +1,22 @@
-//! Writing files, so that a failure leaves an older one whole.
+//! Finding source files, and writing files so that a failure leaves an older one whole.
 
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::base::text_file::folder_of;
+use crate::base::text_file::{cannot_read, folder_of};
+
+/// The .gcs files under a folder, in order, or else the path itself. Links to folders inside it are not followed.
+pub fn sources_at(path: &Path) -> Outcome<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_path_buf()]);
+    }
+    let entries = std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> = entries.map_err(|cause| cannot_read(path, &cause))?;
+    entries.sort();
+    entries.retain(|entry| if entry.is_dir() { !entry.is_symlink() } else { crate::base::source::is_source(entry) });
+    Ok(entries.iter().map(|entry| sources_at(entry)).collect::<Outcome<Vec<_>>>()?.concat())
+}
 
 pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot write {}: {cause}", path.display())).help("choose another place for it")

@@ -73,6 +73,8 @@ impl Manual {
 
     fn describe(&self, topic: &str, entry: &Entry) -> String {
         let header = self.sources.text(entry.span).split(" {").next().unwrap_or(topic);
+        // A long list of parameters has a line for each.
+        let header = header.replace(",\n)", ")").replace("(\n  ", "(").replace("\n  ", " ");
         let heading = header.strip_prefix("fn ").filter(|_| topic == entry.name).unwrap_or(topic);
         let lines = library::doc_lines(&self.sources, entry.name_span);
         let (prose, example) =

@@ -4,10 +4,14 @@ pub mod calibrate;
 pub mod capture;
 pub mod catalogue;
 pub mod exec;
+pub mod expectations;
 pub mod explore;
 pub mod files;
+pub mod format;
 pub mod manual;
 pub mod repl;
 pub mod replay;
 pub mod sweep;
+#[cfg(test)]
+mod textmate;
 pub mod tune;

@@ -3,7 +3,7 @@
 pub mod ast;
 mod errors;
 pub mod habits;
-mod lexer;
+pub mod lexer;
 pub mod token;
 pub mod typing;
 
