@@ -22,6 +22,7 @@ mod test;
 mod topology;
 mod tune;
 mod usage;
+mod watch;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -71,6 +72,9 @@ enum Command {
         file: PathBuf,
         #[command(flatten)]
         options: run::RunOptions,
+        /// Run again whenever a file that the run has read changes
+        #[arg(long, conflicts_with = "backend")]
+        watch: bool,
     },
     /// List the example programs, or write one out
     #[command(after_help = example::HELP)]
@@ -174,7 +178,8 @@ pub fn main() -> ExitCode {
 impl Command {
     fn perform(&self, out: &mut impl Write) -> std::io::Result<ExitCode> {
         let exit = match self {
-            Command::Run { file, options } => run::run(file, options, out),
+            Command::Run { file, options, watch: true } => watch::run(file, options, out),
+            Command::Run { file, options, watch: false } => run::run(file, options, out),
             Command::Example(arguments) => example::run(arguments, out),
             Command::Record(arguments) => return Ok(record::run(arguments)),
             Command::Exec(arguments) => exec::run(arguments, out),
