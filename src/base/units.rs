@@ -167,16 +167,21 @@ pub fn in_base_units(amount: f64, unit: &str) -> Option<(Dimension, f64)> {
     Some((above.dimension.times(below.dimension, -1.0)?, amount * above.times / (above.over * below.times)))
 }
 
-/// A quantity in the largest unit that leaves it at least 1, to `digits` significant digits.
-pub fn show_rounded(dimension: Dimension, amount: f64, digits: usize) -> String {
+/// An amount in the largest unit that leaves it at least 1, to `digits` significant digits, and the name of that unit.
+pub fn in_printed_unit(dimension: Dimension, amount: f64, digits: usize) -> (f64, String) {
     let round = |number: f64| format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
     let scaled = |unit: &Unit| round(amount * unit.over / unit.times);
     let mut units = UNITS.iter().filter(|unit| unit.printed && unit.dimension == dimension);
     let fitting = units.clone().rfind(|unit| if amount == 0.0 { unit.times == 1.0 } else { scaled(unit).abs() >= 1.0 });
-    let (number, name) = match fitting.or_else(|| units.next()) {
+    match fitting.or_else(|| units.next()) {
         Some(unit) => (scaled(unit), unit.name.to_string()),
         None => (round(amount), dimension.base_unit()),
-    };
+    }
+}
+
+/// A quantity in its printed unit, to `digits` significant digits.
+pub fn show_rounded(dimension: Dimension, amount: f64, digits: usize) -> String {
+    let (number, name) = in_printed_unit(dimension, amount, digits);
     if !number.is_finite() {
         return format!("{number} {}", dimension.base_unit());
     }

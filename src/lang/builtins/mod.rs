@@ -4,6 +4,7 @@
 //! the copies that `gcs doc --source` prints call the function, so the two have to do the same.
 
 mod collections;
+mod format;
 mod maths;
 mod random;
 mod reductions;

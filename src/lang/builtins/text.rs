@@ -4,7 +4,7 @@ use super::{Builtin, Call, FREE, pure};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::lang::value::{MAX_TEXT, Value, check_text};
 
-fn afford_text(call: &Call, bytes: usize) -> Outcome<()> {
+pub fn afford_text(call: &Call, bytes: usize) -> Outcome<()> {
     check_text(bytes, MAX_TEXT)?;
     call.env.meter.afford(bytes)
 }
@@ -15,6 +15,13 @@ pub const TABLE: &[Builtin] = &[
         Err(if call.given(1).is_some() { error.help(call.text(1)?) } else { error })
     }),
     pure("`str(value)`", FREE, "The value as `print` shows it.", |call| call.arguments[0].to_text().map(Value::from)),
+    pure(
+        "`format(value, digits?, unit?, width?)`",
+        FREE,
+        "The value as a string: with so many `digits` after the point, in a `unit` such as `\"ms\"` or `\"%\"`, and \
+         filled with spaces to `width` characters. Numbers and quantities keep to the right, and others to the left.",
+        super::format::format,
+    ),
     pure("`join(xs, separator?)`", FREE, "The items as one string, with `separator` between them.", |call| {
         let (items, mut text) = (call.items(0)?, String::new());
         let separator = if items.len() > 1 && call.given(1).is_some() { call.text(1)? } else { "" };

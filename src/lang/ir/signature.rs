@@ -25,7 +25,11 @@ impl Signature {
         for given in names {
             let Some(slot) = self.parameters.iter().position(|(parameter, _)| parameter == given) else {
                 let known = self.parameters.iter().map(|(parameter, _)| parameter);
-                return Err(fault(format!("`{name}` has no parameter `{given}`")).suggest(given, known));
+                let error = fault(format!("`{name}` has no parameter `{given}`"));
+                return Err(match (name.as_str(), *given) {
+                    ("min" | "max" | "sort", "key") => error.help(format!("write `{name}_by(xs, key)`")),
+                    _ => error.suggest(given, known),
+                });
             };
             if slots.contains(&slot) {
                 return Err(fault(format!("`{given}` is given twice in this call of `{name}`")));

@@ -156,6 +156,9 @@ fn foreign_habit(line: &[&Token], found: &Token, wanted: &str) -> Option<&'stati
         ([Fixed("let"), Name("mut")], Name(_)) => Some("leave out `mut`; any variable can be changed"),
         ([.., Fixed("+")], Fixed("+")) => Some("write `x += 1`"),
         ([.., Name("f")], Token::Quote) => Some("leave out the `f`; any string can hold `{values}`"),
+        (_, Fixed(":")) if wanted == "`}`" && line.contains(&&Token::Splice) => {
+            Some("format a value as in `\"{format(x, digits: 2, width: 8)}\"`")
+        }
         (_, Fixed(":")) if wanted == "`{`" => Some("a block stands between `{` and `}`"),
         ([.., Fixed("["), _], Fixed(":")) if wanted == "`]`" => Some("a slice is written as in `xs[1..len(xs)]`"),
         _ => None,

@@ -7,6 +7,8 @@ pub fn advice(word: &str) -> Option<&'static str> {
         "size" | "nprocs" | "nranks" => "the number of ranks is `ranks`",
         "broadcast" => "did you mean `bcast`?",
         "null" | "nil" => "did you mean `none`?",
+        "inf" | "Inf" | "INF" => "did you mean `infinity`?",
+        "set" | "Set" => "a map serves as a set, as in `[x: true for x in xs]`; `unique(xs)` leaves out repeats",
         "def" | "func" | "function" => "a function is declared as `fn name(x) { ... }`",
         "receive" => return form("recv"),
         "isend" | "irecv" => "`async send` and `async recv` do not block, and give a task to `await`",
