@@ -11,6 +11,7 @@ mod fmt;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod interrupt;
+mod lsp;
 mod options;
 mod progress;
 mod record;
@@ -146,6 +147,13 @@ enum Command {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
     },
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    #[command(after_help = "Example, as the command in an editor's settings:\n  gcs lsp")]
+    Lsp {
+        /// Accepted because some editors pass it; it changes nothing
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Print a script with which a shell completes these commands
     #[command(after_help = completions::HELP)]
     Completions {
@@ -201,6 +209,7 @@ impl Command {
             },
             Command::Doc { name, source } => doc(name.as_deref(), *source, out),
             Command::Test { paths } => test::run(paths, out),
+            Command::Lsp { .. } => lsp::run(out),
             Command::Completions { shell } => completions::run(*shell, CommandLine::command(), out),
         };
         exit.and_then(|exit| unless_closed(out.flush()).map(|()| ExitCode::from(exit as u8)))

@@ -93,9 +93,14 @@ pub fn syntax_served_by(function: &str) -> Option<&'static str> {
     }
 }
 
+/// The name and source of each of the library's files.
+pub fn files() -> impl Iterator<Item = (String, &'static str)> {
+    in_order(&MODULES, MODULE_ORDER).into_iter().map(|(stem, text)| (format!("std/{stem}.gcs"), text))
+}
+
 pub fn add_files(sources: &mut Sources) {
-    for (stem, text) in in_order(&MODULES, MODULE_ORDER) {
-        sources.add(format!("std/{stem}.gcs"), text.to_string(), true);
+    for (name, text) in files() {
+        sources.add(name, text.to_string(), true);
     }
 }
 

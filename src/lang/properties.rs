@@ -32,7 +32,7 @@ enum Allowed {
 
 #[derive(Clone, Copy)]
 pub struct Property {
-    name: &'static str,
+    pub name: &'static str,
     allowed: Allowed,
 }
 
@@ -125,8 +125,8 @@ pub fn is_fixed(name: &str) -> bool {
     FIXED.iter().any(|property| property.name == name) || is_cost(name) || is_of_routing(name)
 }
 
-/// The property of that name, if the statement takes it.
-pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
+/// What the statement is called in messages, and the properties that it takes.
+pub fn of(statement: Declaration) -> (&'static str, impl Iterator<Item = Property> + Clone) {
     let (subject, properties): (&str, &[&[Property]]) = match statement {
         Declaration::Host => ("a host", &[HOST, COSTS, TARIFF]),
         Declaration::Cluster => (
@@ -147,10 +147,15 @@ pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
         }
         Declaration::Traffic => ("`traffic`", &[&[SIZE]]),
     };
-    let properties = || properties.iter().copied().flatten();
-    properties().find(|property| property.name == name).copied().ok_or_else(|| {
+    (subject, properties.iter().copied().flatten().copied())
+}
+
+/// The property of that name, if the statement takes it.
+pub fn find(statement: Declaration, name: &str) -> Outcome<Property> {
+    let (subject, properties) = of(statement);
+    properties.clone().find(|property| property.name == name).ok_or_else(|| {
         let error = Diagnostic::error(format!("{subject} has no property `{name}`"));
-        let names: Vec<&str> = properties().map(|property| property.name).collect();
+        let names: Vec<&str> = properties.map(|property| property.name).collect();
         error.help(format!("choose from `{}`", names.join("`, `"))).suggest_near(name, names)
     })
 }
@@ -165,6 +170,27 @@ pub fn required(statement: Declaration) -> &'static [(&'static str, &'static str
 }
 
 impl Property {
+    /// The strings that it takes, if it takes only a few.
+    pub fn choices(self) -> &'static [&'static str] {
+        if let Allowed::OneOf(words) = self.allowed { words } else { &[] }
+    }
+
+    /// The values that it takes, in words.
+    pub fn describe(self) -> String {
+        match self.allowed {
+            Allowed::Amount(dimension) | Allowed::Positive(dimension) => dimension.describe_with_example(),
+            Allowed::Fraction | Allowed::Share => "a fraction, up to 1".into(),
+            Allowed::Load => "a fraction, or a function".into(),
+            Allowed::Bool => "true or false".into(),
+            Allowed::Up => "true or false, or a function".into(),
+            Allowed::TimeOrNone => "a time, or none".into(),
+            Allowed::AnyPrice => "a price per time, or per data".into(),
+            Allowed::Anything => "a list or record".into(),
+            Allowed::Count(least) => format!("an int of {least} or more"),
+            Allowed::OneOf(words) => format!("one of \"{}\"", words.join("\", \"")),
+        }
+    }
+
     pub fn check_kind(self, value: &Value) -> Outcome<()> {
         let role = format!("`{}`", self.name);
         match self.allowed {

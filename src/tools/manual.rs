@@ -87,6 +87,43 @@ impl Manual {
         text
     }
 
+    /// The parsed library. Its spans hold in all [`Sources`] that start with the library's files.
+    pub fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    /// The name and Markdown of each function of the library, and of each keyword that it serves.
+    pub fn pages(&self) -> impl Iterator<Item = (&str, String)> {
+        self.topics().map(|(topic, entry)| (topic, self.describe(topic, &entry)))
+    }
+
+    /// The names that `using` takes for a function or keyword. They are the keys of the tables that its code names.
+    pub fn algorithms(&self, name: &str) -> Vec<String> {
+        let mut mentioned = Vec::new();
+        for code in self.topic(name).into_iter().flat_map(|(_, entry)| entry.code) {
+            code.walk(&mut |expr| mentioned.extend(name_of(expr)));
+        }
+        if !mentioned.contains(&"using") {
+            return Vec::new();
+        }
+        let (mut own, mut openmpi) = (vec![library::AUTO.to_string()], Vec::new());
+        for item in &self.items {
+            let Item::Global { name, value, .. } = item else { continue };
+            let (Kind::Record(fields), true) = (&*value.kind, mentioned.contains(&&*name.text)) else { continue };
+            match fields.iter().find(|(field, _)| field.text == "algorithms").map(|(_, catalogue)| &*catalogue.kind) {
+                Some(Kind::Map(entries)) => {
+                    openmpi.push("openmpi".to_string());
+                    openmpi.extend(entries.iter().filter_map(|(key, _)| match &*key.kind {
+                        Kind::Text(key) => Some(format!("openmpi:{key}")),
+                        _ => None,
+                    }));
+                }
+                _ => own.extend(fields.iter().map(|(field, _)| field.text.clone())),
+            }
+        }
+        [own, openmpi].concat()
+    }
+
     /// One function or topology, as Markdown.
     pub fn page(&self, name: &str) -> Outcome<String> {
         if library::names_topology(name) {
@@ -99,12 +136,7 @@ impl Manual {
         }
         let (_, builtin) =
             builtins::all().find(|(_, builtin)| builtin.name() == name).ok_or_else(|| self.unknown(name))?;
-        Ok(format!(
-            "### {}\n\n{}\n\nFlops that `measure` charges: {}\n",
-            builtin.form,
-            builtin.doc,
-            builtin.cost.describe()
-        ))
+        Ok(builtin_page(builtin))
     }
 
     /// Everything, as Markdown.
@@ -159,6 +191,10 @@ impl Manual {
         let warning = (!is_portable).then_some(FOR_READING);
         Ok(warning.into_iter().chain(own).chain(heading).chain(openmpi).collect::<Vec<_>>().join("\n"))
     }
+}
+
+pub fn builtin_page(builtin: &builtins::Builtin) -> String {
+    format!("### {}\n\n{}\n\nFlops that `measure` charges: {}\n", builtin.form, builtin.doc, builtin.cost.describe())
 }
 
 fn description(topology: &str) -> &str {

@@ -8,6 +8,7 @@ pub mod expectations;
 pub mod explore;
 pub mod files;
 pub mod format;
+pub mod lsp;
 pub mod manual;
 pub mod repl;
 pub mod replay;

@@ -16,7 +16,7 @@ use rustyline::{ColorMode, CompletionType, Config, Context, Editor};
 use super::commands::{COMMANDS, full_name};
 use super::{Exit, Repl, is_command, is_unfinished, piped};
 use crate::cli::takes_color;
-use crate::lang::syntax::token::{CLAUSE_WORDS, DECLARATION_WORDS, RESERVED_WORDS, SCHEDULE_WORDS};
+use crate::lang::syntax::token::keywords;
 use crate::lang::syntax::typing::{Class, classify};
 
 const PROMPT: &str = "gcs> ";
@@ -106,10 +106,7 @@ impl Completer for Assistant {
             _ if before.rsplit('\n').next().is_some_and(|it| it.trim().is_empty()) => {
                 (position, vec![Pair { display: String::new(), replacement: "  ".into() }])
             }
-            _ => {
-                let keywords = [&RESERVED_WORDS[..], &CLAUSE_WORDS, &DECLARATION_WORDS, &SCHEDULE_WORDS].concat();
-                fitting(start, self.names.iter().map(String::as_str).chain(keywords).collect())
-            }
+            _ => fitting(start, self.names.iter().map(String::as_str).chain(keywords()).collect()),
         })
     }
 }

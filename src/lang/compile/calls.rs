@@ -56,6 +56,7 @@ impl<'t> Emitter<'_, 't> {
         if let (Some("len"), [Argument { name: None, value }]) = (self.builtin_name(callee), arguments)
             && let Some(src) = self.register_of(value)
         {
+            self.note_inlined(callee);
             let dst = self.result_register(first, hint);
             self.emit(Instruction::Length { dst, src }, span);
             return Operand::Register(dst, result_sample("len"));

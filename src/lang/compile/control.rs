@@ -19,6 +19,7 @@ impl<'t> Emitter<'_, 't> {
     /// Compiles any expression or statement. Only a `let` leaves registers allocated.
     pub fn achieve(&mut self, expr: &'t Expr, goal: Goal) {
         let (base, span) = (self.top, expr.span);
+        self.note_scope(span);
         match &*expr.kind {
             Kind::Block(lines) => return self.block(lines, goal, true, span),
             Kind::If { condition, then, otherwise } => {

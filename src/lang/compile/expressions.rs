@@ -44,6 +44,7 @@ impl<'t> Emitter<'_, 't> {
     /// Nothing writes to `hint` before the last instruction, so `expr` may read it.
     pub fn value(&mut self, expr: &'t Expr, hint: Option<Reg>) -> Operand {
         let (base, span) = (self.top, expr.span);
+        self.note_scope(span);
         match &*expr.kind {
             Kind::Invalid => UNKNOWN,
             Kind::TooDeep => {
@@ -153,6 +154,9 @@ impl<'t> Emitter<'_, 't> {
         let Some(Global::Module(module)) = self.global_named(owner) else { return None };
         self.unit.note_reference(self.module, owner.span, Global::Module(module));
         let member = self.unit.globals.exported(module, &field.text);
+        if let (Some(notes), Some(member)) = (&mut self.unit.notes, member) {
+            notes.globals.push(((self.module, field.span), member));
+        }
         if member.is_none() {
             let error =
                 Diagnostic::error(format!("the imported file has no function, `const` or `param` `{}`", field.text));

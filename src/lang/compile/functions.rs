@@ -25,7 +25,7 @@ pub enum Work<'t> {
 
 pub struct Job<'t> {
     function: u32,
-    module: usize,
+    pub module: usize,
     setting: Setting,
     work: Work<'t>,
     pub captured: Vec<Local<'t>>,

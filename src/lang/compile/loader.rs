@@ -1,6 +1,7 @@
 //! Finds, reads and parses a file and all that it imports.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -9,6 +10,7 @@ use crate::base::source::{Sources, Span, is_source};
 use crate::lang::library;
 use crate::lang::syntax;
 use crate::lang::syntax::ast::{Item, Name};
+use crate::lang::syntax::recovery::Damage;
 use crate::lang::user_files;
 
 pub const MAX_FILE_BYTES: usize = 16_000_000;
@@ -47,6 +49,12 @@ fn locate(folder: &Path, name: &str) -> PathBuf {
     if library::names_topology(name) { name.into() } else { folder.join(name) }
 }
 
+/// The same path for all that lead to one file. The file need not exist yet.
+pub fn identity(path: &Path) -> PathBuf {
+    let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_path_buf())
+}
+
 /// Whether the path names a topology of the library, or another tool's file with a network.
 pub fn is_network_only(path: &Path, formats: NetworkFormats) -> bool {
     path.to_str().is_some_and(library::names_topology) || (formats.module_source)(path).is_some()
@@ -63,6 +71,40 @@ fn declares_something(text: &str) -> bool {
     text.lines().any(starts_declaration)
 }
 
+/// The texts that an editor holds, by the [`identity`] of their files.
+pub type Buffers = FxHashMap<PathBuf, Arc<str>>;
+
+/// What loading for an editor starts from, and what it finds out.
+#[derive(Default)]
+pub struct Editing {
+    pub buffers: Buffers,
+    /// The identity of each file that was asked for, even in vain.
+    pub wanted: Vec<PathBuf>,
+    /// The file of each module after the library: its identity, and the offset of its text.
+    pub files: Vec<(PathBuf, usize)>,
+    /// The path of each `import`, with its module.
+    pub imports: Vec<(Span, usize)>,
+    pub damage: Damage,
+}
+
+impl Editing {
+    /// The editor's text of the file. Refuses a pipe or device, whose reading might never end.
+    fn buffer(&mut self, identity: &Path) -> Result<Option<String>, Diagnostic> {
+        self.wanted.push(identity.to_path_buf());
+        match self.buffers.get(identity) {
+            Some(text) if text.len() > MAX_FILE_BYTES => Err(too_large()),
+            None if identity.exists() && !identity.is_file() => {
+                Err(Diagnostic::error(format!("{} is not a regular file", identity.display())))
+            }
+            text => Ok(text.map(|text| text.to_string())),
+        }
+    }
+}
+
+fn too_large() -> Diagnostic {
+    Diagnostic::limit(format!("a source may have at most {MAX_FILE_BYTES} bytes"))
+}
+
 pub struct Loader {
     formats: NetworkFormats,
     pub sources: Sources,
@@ -71,6 +113,7 @@ pub struct Loader {
     pub errors: Vec<Diagnostic>,
     /// Whether a file is missing, so that checking names would only mislead.
     pub unreadable: bool,
+    pub editing: Option<Editing>,
     /// Each file's module index. `None` while its imports are being loaded, which detects import cycles.
     by_path: FxHashMap<PathBuf, Option<usize>>,
 }
@@ -81,13 +124,17 @@ impl Loader {
         let mut sources = Sources::default();
         library::add_files(&mut sources);
         let modules = vec![Module { items: Vec::new(), imports: Vec::new() }];
-        Loader { formats, sources, modules, errors: Vec::new(), unreadable: false, by_path: FxHashMap::default() }
+        let (errors, by_path) = (Vec::new(), FxHashMap::default());
+        Loader { formats, sources, modules, errors, unreadable: false, editing: None, by_path }
     }
 
     /// Loads a file with its imports, and returns its module index. Errors point at the span `import`, if given.
     pub fn load(&mut self, origin: Origin, import: Option<Span>) -> Option<usize> {
         let loaded = self.try_load(origin);
         self.unreadable |= loaded.is_err();
+        if let (Some(editing), Some(import), Ok(module)) = (&mut self.editing, import, &loaded) {
+            editing.imports.push((import, *module));
+        }
         loaded.map_err(|error| self.errors.push(import.into_iter().fold(error, Diagnostic::at))).ok()
     }
 
@@ -99,7 +146,7 @@ impl Loader {
         let embedded = embedded.map(library::topology).transpose()?;
         let (path, identity) = match origin {
             Origin::File(path) if embedded.is_some() => (path, path.to_path_buf()),
-            Origin::File(path) => (path, path.canonicalize().unwrap_or_else(|_| path.to_path_buf())),
+            Origin::File(path) => (path, identity(path)),
             Origin::Text { name, .. } => (Path::new(name), PathBuf::new()),
         };
         match self.by_path.get(&identity) {
@@ -116,19 +163,21 @@ impl Loader {
             }
             None => {}
         }
+        let buffer = self.editing.as_mut().map(|editing| editing.buffer(&identity)).transpose()?.flatten();
+        let is_edited = buffer.is_some();
         let text = match origin {
+            _ if let Some(buffer) = buffer => buffer,
             Origin::File(path) => match embedded.map(str::to_string).or_else(|| (self.formats.module_source)(path)) {
                 Some(source) => source,
                 None => user_files::read(path, MAX_FILE_BYTES)?,
             },
-            Origin::Text { text, .. } if text.len() > MAX_FILE_BYTES => {
-                return Err(Diagnostic::limit(format!("a source may have at most {MAX_FILE_BYTES} bytes")));
-            }
+            Origin::Text { text, .. } if text.len() > MAX_FILE_BYTES => return Err(too_large()),
             Origin::Text { text, .. } => text.trim_start_matches('\u{feff}').to_string(),
         };
         self.by_path.insert(identity.clone(), None);
-        let is_foreign = matches!(origin, Origin::File(_)) && !is_source(path) && !declares_something(&text);
-        let earlier_errors = self.errors.len();
+        let is_foreign =
+            matches!(origin, Origin::File(_)) && !is_edited && !is_source(path) && !declares_something(&text);
+        let (earlier_errors, file) = (self.errors.len(), self.sources.files().len());
         let module = self.parse(path, text);
         let has_statements = module.items.iter().any(|item| matches!(item, Item::Stray(_)));
         if is_foreign && (self.errors.len() > earlier_errors || has_statements) {
@@ -138,6 +187,9 @@ impl Loader {
                 (self.formats.unknown_kind)(path).note("if it is gcs source, end its name in .gcs to see its errors")
             );
         }
+        if let Some(editing) = &mut self.editing {
+            editing.files.push((identity.clone(), self.sources.files()[file].start));
+        }
         self.modules.push(module);
         self.by_path.insert(identity, Some(self.modules.len() - 1));
         Ok(self.modules.len() - 1)
@@ -145,7 +197,11 @@ impl Loader {
 
     /// Parses `text` as the file `path`, and loads its imports.
     pub fn parse(&mut self, path: &Path, text: String) -> Module {
-        let items = syntax::parse_file(self.sources.add(path.display().to_string(), text, false), &mut self.errors);
+        let file = self.sources.add(path.display().to_string(), text, false);
+        let items = match &mut self.editing {
+            Some(editing) => syntax::recovery::parse(file, &mut self.errors, &mut editing.damage),
+            None => syntax::parse_file(file, &mut self.errors),
+        };
         let mut imports = Vec::new();
         for item in &items {
             if let Item::Import { path: wanted, alias } = item {

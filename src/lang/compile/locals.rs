@@ -11,6 +11,8 @@ use crate::lang::syntax::ast::{Expr, Kind, Name};
 pub struct Local<'t> {
     /// Empty for one that no name reaches.
     pub name: &'t str,
+    /// The name in its `let`, `for` or list of parameters. A closure's copy has that of the original.
+    pub declared: Span,
     pub register: Reg,
     pub evident: Option<Evident>,
     pub captured: bool,
@@ -28,13 +30,14 @@ impl<'t> Emitter<'_, 't> {
 
     /// Declares a variable without a name, which keeps the register from counting as a temporary.
     pub fn reserve(&mut self, register: Reg, evident: Option<Evident>) {
-        let since = self.next_address();
-        self.locals.push(Local { name: "", register, evident, captured: false, since, mentions: Vec::new() });
+        let (declared, since, mentions) = (Span::default(), self.next_address(), Vec::new());
+        self.locals.push(Local { name: "", declared, register, evident, captured: false, since, mentions });
     }
 
     /// Brings the reserved variable at `index` into scope.
     pub fn give_name(&mut self, index: usize, name: &'t Name) {
         (self.locals[index].name, self.locals[index].since) = (&name.text, self.next_address());
+        self.locals[index].declared = name.span;
         self.mention(&name.text, name.span);
     }
 
@@ -47,6 +50,9 @@ impl<'t> Emitter<'_, 't> {
         let local = self.locals.iter_mut().rfind(|local| local.name == name)?;
         if self.module != LIBRARY && name != "_" {
             local.mentions.push(span);
+        }
+        if let Some(notes) = &mut self.unit.notes {
+            notes.locals.push((span, local.declared));
         }
         Some(local)
     }

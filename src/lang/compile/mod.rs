@@ -1,5 +1,6 @@
 //! From source files to [`Code`]: names, static checks, constant folding and registers.
 
+pub mod analysis;
 mod calls;
 mod chains;
 mod control;
@@ -11,6 +12,7 @@ mod globals;
 mod literals;
 mod loader;
 mod locals;
+mod notes;
 mod operations;
 mod operators;
 mod places;
@@ -28,7 +30,9 @@ use emitter::Setting;
 use functions::{Job, Work};
 use globals::{Global, Globals};
 use loader::Loader;
-pub use loader::{MAX_FILE_BYTES, NetworkFormats, Origin, is_network_only};
+pub use loader::{MAX_FILE_BYTES, NetworkFormats, Origin, identity, is_network_only};
+use notes::Notes;
+pub use places::method_signature;
 
 use crate::base::diagnostic::{Diagnostic, Findings};
 use crate::base::source::{MAX_RECORDED_LINES, Sources, Span};
@@ -37,7 +41,7 @@ use crate::lang::library;
 use crate::lang::syntax::ast::{Item, Kind};
 
 /// Enough for trees of [`crate::lang::syntax::ast::MAX_NESTING`] levels, whatever the caller's own stack.
-const STACK_BYTES: usize = 128 << 20;
+pub const STACK_BYTES: usize = 128 << 20;
 
 /// Built-ins that sound as if they changed their list, but give a new one.
 const REORDERINGS: [&str; 3] = ["sort", "reverse", "shuffle"];
@@ -159,8 +163,10 @@ struct Unit<'t> {
     metered: bool,
     /// Made for the first `at` or `every` that calls a function.
     call_graph: Option<CallGraph<'t>>,
-    /// The global that each name resolved to, by module and span. Recorded only for saving a REPL session.
+    /// The global that each name resolved to, by module and span. Recorded only for a REPL's saving and for editors.
     references: Option<BTreeMap<(usize, Span), Global>>,
+    /// What else editors ask about.
+    notes: Option<Notes>,
 }
 
 impl<'t> Unit<'t> {
@@ -183,6 +189,7 @@ impl<'t> Unit<'t> {
             metered: false,
             call_graph: None,
             references: None,
+            notes: None,
         };
         unit.survey(&modules[1..]);
         unit
@@ -233,7 +240,9 @@ impl<'t> Unit<'t> {
 
     fn finish_jobs(&mut self) {
         while let Some(job) = self.jobs.pop_front() {
-            functions::emit_function(self, job);
+            if job.module != loader::LIBRARY || self.notes.as_ref().is_none_or(|notes| notes.covers_library) {
+                functions::emit_function(self, job);
+            }
         }
     }
 

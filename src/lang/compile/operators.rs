@@ -112,6 +112,7 @@ impl<'t> Emitter<'_, 't> {
         let (Some("kind_of"), [Argument { name: None, value }]) = (self.builtin_name(callee), &arguments[..]) else {
             return None;
         };
+        self.note_inlined(callee);
         Some((self.register_of(value)?, Kinds::named(|kind| names.contains(&kind) == when)))
     }
 

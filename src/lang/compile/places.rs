@@ -10,6 +10,17 @@ use crate::lang::ir::{Change, Holder, Instruction, Place, Reg, Root, Signature};
 use crate::lang::syntax::ast::{Argument, Expr, GlobalKind, Kind, Name, Operator};
 use crate::lang::value::Value;
 
+pub fn method_signature(method: &str) -> Signature {
+    let parameters: &[&str] = match method {
+        "push" => &["value"],
+        "insert" => &["index", "value"],
+        "remove" => &["key"],
+        _ => &[],
+    };
+    let parameters = parameters.iter().map(|name| (name.to_string(), false)).collect();
+    Signature { name: method.to_string(), parameters, variadic: false }
+}
+
 impl<'t> Emitter<'_, 't> {
     /// Evaluates the indices and field names of the assignment target into registers. `None` after an error.
     fn place(&mut self, target: &'t Expr, later_code_assigns: bool) -> Option<Place> {
@@ -136,18 +147,11 @@ impl<'t> Emitter<'_, 't> {
 
     pub fn method(&mut self, receiver: &'t Expr, method: &Name, arguments: &'t [Argument], span: Span) -> Operand {
         let base = self.top;
-        let parameters: &[&str] = match method.text.as_str() {
-            "push" => &["value"],
-            "insert" => &["index", "value"],
-            "remove" => &["key"],
-            _ => &[],
-        };
         let assigns = arguments.iter().any(|argument| argument.value.assigns);
         let place = self.place(receiver, assigns);
         let operands: Vec<Reg> =
             arguments.iter().map(|argument| self.stable_register(&argument.value, assigns).0).collect();
-        let parameters = parameters.iter().map(|name| (name.to_string(), false)).collect();
-        let signature = Signature { name: method.text.clone(), parameters, variadic: false };
+        let signature = method_signature(&method.text);
         let (Some(slots), Some(place)) = (self.bind_arguments(&signature, arguments, span), place) else {
             return UNKNOWN;
         };

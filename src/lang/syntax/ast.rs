@@ -184,6 +184,16 @@ pub enum Pattern {
 pub const METHODS: [&str; 4] = ["push", "pop", "insert", "remove"];
 
 impl Item {
+    /// Its name, or else what it is known by: its keyword, its path, or all of it.
+    pub fn name_span(&self) -> Span {
+        match self {
+            Item::Function { name, .. } | Item::Global { name, .. } | Item::Import { path: name, .. } => name.span,
+            Item::Topology { name: Some(name), .. } => name.span,
+            Item::Topology { keyword, .. } | Item::Program { keyword, .. } => *keyword,
+            Item::Stray(statement) => statement.span,
+        }
+    }
+
     /// Visits every expression in the item.
     pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
         match self {

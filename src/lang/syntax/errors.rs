@@ -24,7 +24,8 @@ pub fn explain(
         ParseError::UnrecognizedEof { expected, .. } => return early_end(tokens, expected, unclosed),
         ParseError::InvalidToken { .. } | ParseError::User { .. } => return None,
     };
-    if *token == Token::Invalid {
+    // A token without width, other than a line's end, stands in for something whose absence has been reported.
+    if *token == Token::Invalid || (start == end && matches!(token, Token::Fixed(_) | Token::Name(_))) {
         return None;
     }
     let span = Span::new(*start, *end);
@@ -39,10 +40,14 @@ pub fn explain(
     Some(advise(error, before, token, &wanted))
 }
 
+pub fn never_closed(bracket: Span) -> Diagnostic {
+    let error = Diagnostic::error("this bracket is never closed").at(bracket);
+    error.help("add its closing bracket, here or for one inside it")
+}
+
 fn early_end(tokens: &[Spanned], expected: &[String], unclosed: Option<Span>) -> Option<Diagnostic> {
     if let Some(bracket) = unclosed {
-        let error = Diagnostic::error("this bracket is never closed").at(bracket);
-        return Some(error.help("add its closing bracket, here or for one inside it"));
+        return Some(never_closed(bracket));
     }
     let (start, _, end) = tokens.last().filter(|(_, token, _)| *token != Token::Invalid)?;
     let error = Diagnostic::error(format!("expected {}, but the file ends", summarize(expected)));

@@ -2,6 +2,7 @@
 
 use logos::Logos;
 
+use super::brackets::Unclosed;
 use super::token::{CLAUSE_WORDS, DECLARATION_WORDS, RESERVED_WORDS, SCHEDULE_WORDS, Token};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -21,6 +22,16 @@ struct Lexer<'s, 'e> {
 
 /// The tokens of `text`, and the innermost bracket that is still open at its end.
 pub fn tokenize<'s>(text: &'s str, offset: usize, errors: &mut Vec<Diagnostic>) -> (Vec<Spanned<'s>>, Option<Span>) {
+    tokenize_closing(text, offset, &[], errors)
+}
+
+/// As [`tokenize`], as if each of the `unclosed` brackets were closed. The tokens that close them have no width.
+pub fn tokenize_closing<'s>(
+    text: &'s str,
+    offset: usize,
+    mut unclosed: &[Unclosed],
+    errors: &mut Vec<Diagnostic>,
+) -> (Vec<Spanned<'s>>, Option<Span>) {
     let mut lexer = Lexer { raw: Token::lexer(text), offset, tokens: Vec::new(), open: Vec::new(), errors };
     while let Some(token) = lexer.raw.next() {
         match token {
@@ -33,6 +44,12 @@ pub fn tokenize<'s>(text: &'s str, offset: usize, errors: &mut Vec<Diagnostic>) 
             Ok(Token::Newline) => lexer.newline(),
             Ok(Token::Fixed(text)) => lexer.punctuation(text),
             _ => lexer.stray_character(),
+        }
+        while let [first, rest @ ..] = unclosed
+            && first.end <= lexer.span().end as usize
+        {
+            lexer.close(first);
+            unclosed = rest;
         }
     }
     (lexer.tokens, lexer.open.pop().map(|(_, span)| span))
@@ -68,6 +85,14 @@ impl<'s> Lexer<'s, '_> {
     fn reject(&mut self, error: Diagnostic) {
         self.errors.push(error.at(self.span()));
         self.push(Token::Invalid);
+    }
+
+    fn close(&mut self, unclosed: &Unclosed) {
+        if let Some(depth) = self.open.iter().rposition(|(_, span)| *span == unclosed.bracket) {
+            let end = self.span().end as usize;
+            self.open.truncate(depth);
+            self.tokens.push((end, Token::Fixed(unclosed.closer), end));
+        }
     }
 
     fn word(&mut self, word: &'s str) {

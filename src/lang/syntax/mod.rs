@@ -1,16 +1,20 @@
 //! From text to a tree with spans.
 
 pub mod ast;
+mod brackets;
 mod errors;
 pub mod habits;
 pub mod lexer;
+pub mod recovery;
 pub mod token;
 pub mod typing;
+
+use std::ops::Range;
 
 use lalrpop_util::ParseError;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::SourceFile;
+use crate::base::source::{SourceFile, Span};
 use token::Token;
 
 lalrpop_util::lalrpop_mod!(
@@ -27,30 +31,49 @@ const MAX_MISTAKES: usize = 30;
 /// After a mistake, the statement around it is struck out and the file is parsed again. Unlike skipping tokens,
 /// that keeps the braces balanced, so that one mistake gives one error.
 pub fn parse_file(file: &SourceFile, errors: &mut Vec<Diagnostic>) -> Vec<ast::Item> {
-    let (mut tokens, unclosed) = lexer::tokenize(&file.text, file.start, errors);
+    let (tokens, unclosed) = lexer::tokenize(&file.text, file.start, errors);
+    parse_tokens(tokens, unclosed, file, errors, |tokens, statement, _| strike_out(tokens, statement))
+        .unwrap_or_default()
+}
+
+/// After each mistake, `mend` gets the tokens, the statement around the mistake, and the index of the offending token.
+fn parse_tokens<'s>(
+    mut tokens: Vec<lexer::Spanned<'s>>,
+    unclosed: Option<Span>,
+    file: &SourceFile,
+    errors: &mut Vec<Diagnostic>,
+    mut mend: impl FnMut(&mut Vec<lexer::Spanned<'s>>, Range<usize>, usize),
+) -> Option<Vec<ast::Item>> {
     for _ in 0..MAX_MISTAKES {
         let mistake = match grammar::FileParser::new().parse(tokens.iter().cloned()) {
-            Ok(items) => return items,
+            Ok(items) => return Some(items),
             Err(mistake) => mistake,
         };
         let ParseError::UnrecognizedToken { token: (start, ref found, _), .. } = mistake else {
             errors.extend(errors::explain(&mistake, &tokens, unclosed, file));
             break;
         };
-        let statement = statement_around(&tokens, tokens.partition_point(|(at, _, _)| *at < start));
+        let first = tokens.partition_point(|(at, _, _)| *at < start);
+        // Tokens without width share their place with the next one.
+        let position = first + tokens[first..].iter().position(|(_, token, _)| token == found).unwrap_or(0);
+        let statement = statement_around(&tokens, position);
         // The lexer has reported an unclosed string, but its `Invalid` token comes only at the string's end.
         let explained_until = if *found == Token::Quote { usize::MAX } else { start };
         if !tokens[statement.clone()].iter().any(|(at, token, _)| *token == Token::Invalid && *at <= explained_until) {
             errors.extend(errors::explain(&mistake, &tokens, unclosed, file));
         }
-        let struck_out = (tokens[statement.start].0, Token::Invalid, tokens[statement.end - 1].2);
-        tokens.splice(statement, [struck_out]);
+        mend(&mut tokens, statement, position);
     }
-    Vec::new()
+    None
+}
+
+fn strike_out(tokens: &mut Vec<lexer::Spanned>, statement: Range<usize>) {
+    let struck_out = (tokens[statement.start].0, Token::Invalid, tokens[statement.end - 1].2);
+    tokens.splice(statement, [struck_out]);
 }
 
 /// The token range of the innermost statement around `position` that is not just one struck-out (`Invalid`) token.
-fn statement_around(tokens: &[lexer::Spanned], position: usize) -> std::ops::Range<usize> {
+fn statement_around(tokens: &[lexer::Spanned], position: usize) -> Range<usize> {
     /// The number of tokens before the first statement boundary that is not inside nested braces.
     fn reach<'t>(tokens: impl Iterator<Item = &'t lexer::Spanned<'t>>, open: &str, close: &str) -> usize {
         let mut depth = 0;

@@ -48,6 +48,11 @@ pub const DECLARATION_WORDS: [&str; 7] = ["site", "cluster", "host", "router", "
 /// Keywords only at the start of a statement, before a space and an operand.
 pub const SCHEDULE_WORDS: [&str; 2] = ["at", "every"];
 
+/// Every word that is a keyword in some place.
+pub fn keywords<'w>() -> impl Iterator<Item = &'w str> {
+    RESERVED_WORDS.into_iter().chain(CLAUSE_WORDS).chain(DECLARATION_WORDS).chain(SCHEDULE_WORDS)
+}
+
 impl Token<'_> {
     pub fn is(&self, fixed: &str) -> bool {
         matches!(self, Token::Fixed(text) if *text == fixed)

@@ -23,6 +23,8 @@ mod support;
 mod tests;
 mod timeline;
 
+#[cfg(feature = "cli")]
+pub use constants::evaluate as evaluate_constants;
 pub use cost::Cost;
 pub use machine::Machine;
 use script::Script;
