@@ -41,7 +41,7 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
         Ok(transport) => transport,
         Err(error) => return Ok(refuse(&error.into())),
     };
-    let simulation = options.simulation.simulation(file, Path::new("")).and_then(|simulation| {
+    let simulation = options.simulation.simulation(file, Path::new("")).and_then(|mut simulation| {
         let settings = &simulation.settings;
         let has_model = settings.model != crate::Model::Flow || settings.tolerance > 0.0;
         if options.report.needs_history() || settings.eager_limit.is_some() || has_model {
@@ -49,6 +49,11 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
                 "--explain, --html, --trace, --model, --tolerance and --eager-limit are for simulated runs",
             );
             return Err(error.help("leave them out with --backend mpi").into());
+        }
+        // Only rank 0 writes files, and the other hosts may lack their folders.
+        match transport.rank {
+            0 => options.report.apply_to(&mut simulation)?,
+            _ => simulation.settings.keeps_samples = options.report.needs_samples(),
         }
         Ok(simulation)
     });

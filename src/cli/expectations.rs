@@ -176,10 +176,11 @@ fn look_up<'j>(json: &'j Json, path: &str) -> Option<&'j Json> {
 fn dimension_at(path: &str, journal: &Journal) -> Dimension {
     let steps: Vec<&str> = path.split('.').collect();
     match steps[..] {
-        ["metrics", ref name @ .., "min" | "mean" | "max"] => {
-            journal.metrics.get(&name.join(".")).map_or(Dimension::NUMBER, |tally| tally.dimension)
+        ["metrics", ref name @ .., "min" | "mean" | "max" | "sum" | "p50" | "p90" | "p99"] => {
+            journal.metrics.tallies.get(&name.join(".")).map_or(Dimension::NUMBER, |tally| tally.dimension)
         }
         ["metrics" | "algorithms", ..] => Dimension::NUMBER,
+        ["phases", .., "time" | "start" | "end" | "mean" | "max"] | ["phases", .., "spent", _] => Dimension::TIME,
         ["cost" | "idle_cost"] | ["cost_parts", _] => Dimension::MONEY,
         ["time"] | ["finish" | "spent", _] | ["crashes", _, "time" | "restart"] => Dimension::TIME,
         ["explanation", .., "parts", _] | ["explanation", .., "start" | "end" | "time"] => Dimension::TIME,

@@ -33,6 +33,9 @@ pub struct ReportOptions {
     /// Write a trace for Perfetto or chrome://tracing
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Write each value that `metric` records as a line of CSV
+    #[arg(long, value_name = "FILE")]
+    samples: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -82,16 +85,21 @@ pub fn run(file: &Path, options: &RunOptions, out: &mut impl Write) -> std::io::
 impl ReportOptions {
     /// The files to be written.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.html.iter().chain(&self.trace).map(PathBuf::as_path)
+        self.html.iter().chain(&self.trace).chain(&self.samples).map(PathBuf::as_path)
     }
 
     pub fn needs_history(&self) -> bool {
-        self.explain || self.paths().next().is_some()
+        self.explain || self.html.is_some() || self.trace.is_some()
+    }
+
+    pub fn needs_samples(&self) -> bool {
+        self.samples.is_some()
     }
 
     /// Checks the output files, and has the simulation keep what they need.
     pub fn apply_to(&self, Simulation { program, settings }: &mut Simulation) -> Outcome<()> {
         settings.keeps_history = self.needs_history();
+        settings.keeps_samples = self.needs_samples();
         files::check_reports(
             self.paths(),
             &program.code.inputs().chain(settings.hostfile.as_deref()).collect::<Vec<_>>(),
@@ -142,6 +150,7 @@ impl ReportOptions {
         // Checked again, because the data files that the program reads are known only after the run.
         files::check_reports(self.paths(), &Vec::from_iter(&report.run.journal.files_read))?;
         self.html.iter().try_for_each(|path| files::write(path, |out| report.write_page(out)))?;
-        self.trace.iter().try_for_each(|path| files::write(path, |out| report.write_trace(out)))
+        self.trace.iter().try_for_each(|path| files::write(path, |out| report.write_trace(out)))?;
+        self.samples.iter().try_for_each(|path| files::write(path, |out| report.write_samples(out)))
     }
 }

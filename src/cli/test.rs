@@ -87,7 +87,7 @@ fn run_case(path: &Path, case: &Case) -> Result<(), String> {
         return Err("cases are simulated; leave --backend out".to_string());
     }
     if options.report.paths().next().is_some() {
-        return Err("cases write no files; leave --html and --trace out".to_string());
+        return Err("cases write no files; leave --html, --trace and --samples out".to_string());
     }
     let outcome = options.simulation(path, path.parent().unwrap_or(path)).and_then(|mut simulation| {
         simulation.settings.keeps_history = options.report.explain;

@@ -28,6 +28,7 @@ const MODULE_ORDER: &[&str] = &[
     "exchange",
     "auto",
     "barrier",
+    "timing",
     "search",
     "termination",
     "farm",

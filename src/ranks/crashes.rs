@@ -77,7 +77,7 @@ impl<W: World> Runtime<'_, W> {
             self.cancel(root);
         }
         self.roster[rank].unfinished -= 1;
-        self.roster.take_down(rank, self.image.code.variables.len());
+        self.roster.take_down(rank, self.image.code.variables.len(), self.world.now());
         self.agreements.forget_those_of(rank);
     }
 
@@ -115,6 +115,11 @@ impl<W: World> Runtime<'_, W> {
                 Doing::Send(message) if self.messages[message].stage == Stage::Waiting => {
                     awaited.push(self.messages[message].to)
                 }
+                // One absentee that has ended is enough to keep the barrier shut.
+                Doing::Meet => match self.meetings.absentees(id).find(|&it| self.roster[it].finish().is_some()) {
+                    Some(ended) => awaited.push(ended),
+                    None => awaited.extend(self.meetings.absentees(id)),
+                },
                 Doing::AwaitAll { .. }
                 | Doing::AwaitAny { .. }
                 | Doing::Watch

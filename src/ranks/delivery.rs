@@ -16,6 +16,7 @@ impl<W: World> Runtime<'_, W> {
     pub(super) fn send(&mut self, sender: ActivityId, id: MessageId, envelope: Pattern) -> Outcome<()> {
         let (message, from) = (&mut self.messages[id], envelope.source);
         self.lookahead.note_send(from, message.to);
+        self.roster.note_send(id, from);
         (message.sent, message.sender, message.stage) = (self.world.now(), sender, Stage::Preparing);
         self.messages.register(id, envelope, &mut self.roster);
         self.tasks[sender].doing = Doing::Send(id);
@@ -115,7 +116,7 @@ impl<W: World> Runtime<'_, W> {
     #[inline(always)]
     pub(super) fn count_transmission(&mut self, id: MessageId) {
         let Message { from, to, size, sender, .. } = self.messages[id];
-        self.roster.count_message([from, to], size, self.world.now());
+        self.roster.count_message(id, [from, to], size, self.world.now());
         if self.bodies.any() {
             self.count_sent_in_body(id);
             if self.tasks[sender].thread.is_none() {

@@ -23,6 +23,7 @@ impl<W> Runtime<'_, W> {
             bodies: self.bodies.clone(),
             groups: self.groups.clone(),
             agreements: self.agreements.clone(),
+            meetings: self.meetings.clone(),
             plans: self.plans.clone(),
             memo: self.memo.clone(),
             observer: self.observer.clone(),

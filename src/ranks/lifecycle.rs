@@ -174,6 +174,7 @@ impl<W: World> Runtime<'_, W> {
             }
             Doing::Memory => self.roster.stop_computing(rank, self.world.now()),
             Doing::Job => drop(W::take_over(self, Job::Cancel(id))),
+            Doing::Meet => self.meetings.withdraw(id, rank),
             Doing::Body(body) => self.leave_body(body),
             _ => {}
         }

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `requests`, `services` | what an instruction or a built-in asks for |
 //! | `collectives` | how the ranks of a collective agree |
+//! | `meetings` | ideal barriers |
 //! | `lifecycle` | how an activity starts, wakes, ends and is cancelled |
 //! | `waits` | sleeping, computing and awaiting |
 //! | `delivery` | a message's way from `send` to `recv` |
@@ -35,8 +36,10 @@ pub mod log;
 mod lookahead;
 mod losses;
 mod mail;
+mod meetings;
 mod messages;
 mod observers;
+mod phasebook;
 mod plans;
 mod playback;
 #[cfg(feature = "mpi")]
@@ -63,6 +66,7 @@ pub use inputs::Answers;
 use inputs::{Inputs, Interruption};
 pub use layout::Layout;
 use lookahead::Lookahead;
+use meetings::Meetings;
 use messages::Messages;
 pub use messages::{Fate, Stage, matching};
 use observers::{Event, Observer};
@@ -84,7 +88,7 @@ use crate::lang::value::group::Members;
 use crate::lang::value::{Shape, Value};
 use crate::lang::vm::{Pause, SpareStacks, Task};
 use crate::ranks::log::order::{Holds, Seen};
-use crate::ranks::log::{Casualties, History, Journal};
+use crate::ranks::log::{Casualties, History, Journal, Phases};
 
 /// From this many ranks on, cache misses and memory matter most: records are fetched ahead, and a task that waits gives
 /// back the registers that it no longer needs.
@@ -130,6 +134,7 @@ pub struct Runtime<'r, W> {
     bodies: Bodies,
     groups: Groups,
     agreements: Agreements,
+    meetings: Meetings,
     plans: plans::Plans,
     memo: estimates::Memo,
     /// None unless a history is kept, so that each event costs one test of a pointer.
@@ -150,6 +155,7 @@ pub struct Remains<W> {
     pub world: W,
     pub journal: Journal,
     pub totals: Totals,
+    pub phases: Phases,
     /// When each rank ended, if it did.
     pub finish: Vec<Option<f64>>,
     pub casualties: Casualties,
@@ -175,6 +181,7 @@ impl<'r, W: World> Runtime<'r, W> {
             bodies: Bodies::default(),
             groups: Groups::default(),
             agreements: Agreements::default(),
+            meetings: Meetings::default(),
             plans: plans::Plans::default(),
             memo: estimates::Memo::default(),
             observer: None,
@@ -198,10 +205,20 @@ impl<'r, W: World> Runtime<'r, W> {
     }
 
     fn view(&self) -> View<'_> {
-        let Runtime { roster, tasks, messages, .. } = self;
+        let Runtime { roster, tasks, messages, meetings, .. } = self;
         let playback = self.playback.as_ref().map(|playback| &playback.places);
         let Image { code, constants, .. } = self.image;
-        View { now: self.world.now(), code, constants, roster, tasks, messages, playback, fates: self.fates() }
+        View {
+            now: self.world.now(),
+            code,
+            constants,
+            roster,
+            tasks,
+            messages,
+            meetings,
+            playback,
+            fates: self.fates(),
+        }
     }
 
     #[inline(always)]
@@ -398,13 +415,13 @@ impl<'r, W: World> Runtime<'r, W> {
     }
 
     pub fn into_remains(mut self) -> Remains<W> {
-        self.roster.close_accounts(self.world.now());
+        let phases = self.roster.close_accounts(self.world.now());
         let (history, order) = self.observer.take().map(|observer| observer.finish(self.view())).unzip();
         // Freed first, they keep the list of finishes from raising the peak of memory.
         drop(self.messages);
         let (totals, finish) = (self.roster.totals(), self.roster.finishes().collect());
         let (casualties, order) =
             (self.fates.map(|fates| fates.casualties).unwrap_or_default(), order.unwrap_or_default());
-        Remains { world: self.world, journal: self.journal, totals, finish, casualties, history, order }
+        Remains { world: self.world, journal: self.journal, totals, phases, finish, casualties, history, order }
     }
 }

@@ -1,11 +1,25 @@
 //! What is kept for each rank, and how the ranks have spent their time.
 
 use super::blocks::Entries;
+use super::log::Phases;
 use super::messages::Mailbox;
+use super::phasebook::Phasebook;
 use super::tasks::ActivityId;
 use crate::base::arenas::{Chain, OnDemand};
+use crate::base::diagnostic::Outcome;
 use crate::lang::env::RankStreams;
 use crate::lang::value::Value;
+use crate::network::MessageId;
+
+/// Where a rank's time is booked. One test of it keeps both rare cases off a message's way.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Booking {
+    #[default]
+    Run,
+    RunAndPhase,
+    /// The rank has ended.
+    Closed,
+}
 
 /// What every message needs of its two ranks, in one cache line.
 #[derive(Clone, Default)]
@@ -22,7 +36,7 @@ pub struct Rank {
     messages: u32,
     /// When one of those two counts last changed, or else when it ended.
     since: f64,
-    has_ended: bool,
+    booking: Booking,
 }
 
 const _: () = assert!(size_of::<Rank>() == 64);
@@ -30,7 +44,25 @@ const _: () = assert!(size_of::<Rank>() == 64);
 impl Rank {
     /// When it ended, if it has.
     pub fn finish(&self) -> Option<f64> {
-        self.has_ended.then_some(self.since)
+        (self.booking == Booking::Closed).then_some(self.since)
+    }
+
+    /// Adds so many seconds to the total of what the rank is doing.
+    #[inline(always)]
+    fn book(&self, seconds: f64, totals: &mut Totals) {
+        if self.computations > 0 {
+            totals.computing += seconds;
+        } else if self.messages > 0 {
+            totals.communicating += seconds;
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn book_for_phase(&self, rank: u32, now: f64, phasebook: &mut Option<Box<Phasebook>>) {
+        if let Some(totals) = phasebook.as_mut().and_then(|book| book.totals_of(rank)) {
+            self.book(now - self.since, totals);
+        }
     }
 }
 
@@ -44,6 +76,14 @@ pub struct Totals {
     pub computing: f64,
     /// Seconds in which it did not, but a message was on its way from or to it.
     pub communicating: f64,
+}
+
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, more: Totals) {
+        (self.messages, self.bytes) = (self.messages + more.messages, self.bytes + more.bytes);
+        self.computing += more.computing;
+        self.communicating += more.communicating;
+    }
 }
 
 /// All ranks of a run, by world rank.
@@ -60,6 +100,8 @@ pub struct Roster {
     top_level_entries: OnDemand<Entries>,
     /// When each rank will have spent the overheads of the messages that it has begun to send or receive.
     overhead_until: OnDemand<f64>,
+    /// None until a rank calls `phase`.
+    phasebook: Option<Box<Phasebook>>,
 }
 
 impl std::ops::Index<u32> for Roster {
@@ -89,6 +131,7 @@ impl Roster {
             random: RankStreams::new(seed),
             top_level_entries: OnDemand::default(),
             overhead_until: OnDemand::default(),
+            phasebook: None,
         }
     }
 
@@ -139,15 +182,14 @@ impl Roster {
     #[inline]
     fn account(&mut self, rank: u32, now: f64) -> &mut Rank {
         let state = &mut self.ranks[rank as usize];
-        if state.has_ended {
-            return state;
+        if state.booking != Booking::Run {
+            if state.booking == Booking::Closed {
+                return state;
+            }
+            state.book_for_phase(rank, now, &mut self.phasebook);
         }
         let passed = now - std::mem::replace(&mut state.since, now);
-        if state.computations > 0 {
-            self.totals.computing += passed;
-        } else if state.messages > 0 {
-            self.totals.communicating += passed;
-        }
+        state.book(passed, &mut self.totals);
         state
     }
 
@@ -171,11 +213,22 @@ impl Roster {
         self.account(rank, now).computations -= 1;
     }
 
+    /// The rank issues the message's `send`.
+    #[inline(always)]
+    pub fn note_send(&mut self, id: MessageId, from: u32) {
+        if let Some(book) = &mut self.phasebook {
+            book.note_send(id, from);
+        }
+    }
+
     /// Counts a message that starts to move, and keeps both of its ranks communicating until it arrives.
     #[inline(always)]
-    pub fn count_message(&mut self, [from, to]: [u32; 2], bytes: f64, now: f64) {
+    pub fn count_message(&mut self, id: MessageId, [from, to]: [u32; 2], bytes: f64, now: f64) {
         self.totals.messages += 1;
         self.totals.bytes += bytes;
+        if let Some(book) = &mut self.phasebook {
+            book.count_message(id, bytes);
+        }
         self.start_communicating(from, now);
         self.start_communicating(to, now);
     }
@@ -194,13 +247,45 @@ impl Roster {
         self.overhead_until.get(rank).copied().unwrap_or(0.0)
     }
 
+    pub fn phasebook(&self) -> Option<&Phasebook> {
+        self.phasebook.as_deref()
+    }
+
+    /// Moves the rank into the phase of that name, or out of any, and gives the name of the one that it was in.
+    pub fn change_phase(&mut self, rank: u32, name: Option<&str>, now: f64, keeps_stays: bool) -> Outcome<Value> {
+        let book = self.phasebook.get_or_insert_with(|| Box::new(Phasebook::new(keeps_stays)));
+        let (old, new) = (book.phase_of(rank), name.map(|name| book.number(name, now)).transpose()?);
+        let before = old.map_or(Value::None, |phase| book.name(phase).into());
+        if old != new {
+            self.leave_phase(rank, now);
+            if let (Some(phase), Some(book)) = (new, &mut self.phasebook) {
+                book.enter(rank, phase, now);
+                self.ranks[rank as usize].booking = Booking::RunAndPhase;
+            }
+        }
+        Ok(before)
+    }
+
+    /// Books the rank's time so far, and takes it out of its phase if it is in one.
+    fn leave_phase(&mut self, rank: u32, now: f64) {
+        let state = self.account(rank, now);
+        if state.booking == Booking::RunAndPhase {
+            state.booking = Booking::Run;
+            self.phasebook.iter_mut().for_each(|book| book.leave(rank, now));
+        }
+    }
+
     pub fn end(&mut self, rank: u32, now: f64) {
-        self.account(rank, now).has_ended = true;
+        self.leave_phase(rank, now);
+        self[rank].booking = Booking::Closed;
         self.stopped += 1;
     }
 
     /// Forgets the `count` variables of a rank that crashes, and where it was.
-    pub fn take_down(&mut self, rank: u32, count: usize) {
+    pub fn take_down(&mut self, rank: u32, count: usize, now: f64) {
+        if self[rank].booking == Booking::RunAndPhase {
+            self.leave_phase(rank, now);
+        }
         self.locals(rank, count).0.fill(Value::Absent);
         (*self.top_level_entries.at(rank), *self.overhead_until.at(rank)) = Default::default();
         self.stopped += 1;
@@ -210,10 +295,11 @@ impl Roster {
         self.stopped -= 1;
     }
 
-    /// Books the time of the ranks that have not ended, at the end of a run.
-    pub fn close_accounts(&mut self, now: f64) {
+    /// Books the time of the ranks that have not ended, at the end of a run, and gives its phases.
+    pub fn close_accounts(&mut self, now: f64) -> Phases {
         for rank in 0..self.ranks.len() as u32 {
-            self.account(rank, now);
+            self.leave_phase(rank, now);
         }
+        self.phasebook.take().map(|book| book.into_phases()).unwrap_or_default()
     }
 }

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use super::log::Occasion;
 use super::observers::Event;
 use super::tasks::{ActivityId, Thread};
-use super::{MemoryWork, Runtime, World, blocks, estimates, layout, playback};
+use super::{MemoryWork, Runtime, World, blocks, estimates, layout, phasebook, playback};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
 use crate::lang::builtins::Service;
@@ -30,8 +31,20 @@ impl<W: World> Runtime<'_, W> {
         let result = match service {
             Service::Print => self.journal.print(Some(rank), now, arguments, &mut self.meter).map(|()| Value::None)?,
             Service::Metric => {
-                self.journal.measure(arguments[0].as_text(service.role())?, &arguments[1]).map(|()| Value::None)?
+                let (name, phase) = (arguments[0].as_text(service.role())?, self.roster.phasebook());
+                let occasion = Occasion { rank: Some(rank), phase: phase.and_then(|it| it.phase_of(rank)), time: now };
+                self.journal.metrics.measure(name, &arguments[1], occasion, &mut self.meter).map(|()| Value::None)?
             }
+            Service::Phase => {
+                let name = match &arguments[0] {
+                    Value::None => None,
+                    Value::Text(name) => Some(name.as_str()),
+                    other => return Err(other.is_not(service.role(), "a string or `none`")),
+                };
+                self.meter.note_allocation(phasebook::BYTES_AN_ENTRY + name.map_or(0, str::len));
+                self.roster.change_phase(rank, name, now, self.observer.is_some() || !W::HOLDS_ALL_RANKS)?
+            }
+            Service::MeetAtOnce => self.meet(id),
             Service::Now => self.standstill.read_clock(now, self.roster.count(), &self.meter).map(Value::seconds)?,
             Service::Host => self.world.layout().host_name(rank_at(0)?).into(),
             Service::Site => self.world.layout().site_name(rank_at(0)?).into(),

@@ -1,6 +1,7 @@
 //! A look at a runtime that changes nothing, for observers and reports, and the user's line behind each activity.
 
 use super::fates::Fates;
+use super::meetings::Meetings;
 use super::messages::{Messages, Pattern};
 use super::playback::RecordedPlaces;
 use super::roster::Roster;
@@ -21,6 +22,7 @@ pub struct View<'v> {
     pub roster: &'v Roster,
     pub tasks: &'v Tasks,
     pub messages: &'v Messages,
+    pub meetings: &'v Meetings,
     /// None unless a recording is being replayed.
     pub playback: Option<&'v RecordedPlaces>,
     pub fates: Option<&'v Fates>,

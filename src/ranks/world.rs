@@ -49,6 +49,9 @@ pub enum Job {
 /// Time, transport and computation. All ranks here are world ranks. The world answers through
 /// [`Runtime::departed`], [`Runtime::arrived`], [`Runtime::lost`] and [`Runtime::computed`].
 pub trait World: Sized {
+    /// False if each rank has a process, and so a runtime, of its own.
+    const HOLDS_ALL_RANKS: bool = true;
+
     fn now(&self) -> f64;
 
     /// The network as scripts see it.

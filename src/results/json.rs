@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::explanation::Explanation;
+use super::phases::PhaseFigures;
 use super::{Report, Spent};
 use crate::ranks::log::{Line, Metric};
 use crate::worlds::sim::{Cost, Run, Status};
@@ -28,6 +29,7 @@ pub struct Json<'r> {
     cost_parts: Cost,
     idle_cost: f64,
     output: &'r [Line],
+    phases: IndexMap<&'r str, PhaseFigures>,
     metrics: IndexMap<&'r str, Metric>,
     algorithms: IndexMap<&'r str, IndexMap<&'r str, u64>>,
     diagnostics: Vec<Finding<'r>>,
@@ -56,7 +58,7 @@ struct Crash {
 }
 
 /// A byte count, serialized as an integer if it is whole.
-struct Bytes(f64);
+pub struct Bytes(pub f64);
 
 impl Serialize for Bytes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -129,7 +131,8 @@ impl Report {
             cost_parts: run.cost,
             idle_cost: run.cost.idle,
             output: &run.journal.lines,
-            metrics: run.journal.metrics.iter().map(|(name, tally)| (name.as_str(), tally.metric())).collect(),
+            phases: run.phases.by_name.iter().map(|(name, phase)| (name.as_str(), PhaseFigures::of(phase))).collect(),
+            metrics: run.journal.metrics.tallies.iter().map(|(name, tally)| (name.as_str(), tally.metric())).collect(),
             algorithms,
             diagnostics: diagnostics.collect(),
             finish: (!brief).then_some(&run.finish),

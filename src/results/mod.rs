@@ -9,7 +9,10 @@ pub mod network;
 #[cfg(feature = "cli")]
 mod page;
 mod path;
+mod phases;
 mod places;
+#[cfg(feature = "cli")]
+mod samples;
 mod summary;
 #[cfg(feature = "cli")]
 mod trace;
@@ -18,9 +21,12 @@ use std::sync::Arc;
 
 #[cfg(feature = "cli")]
 pub use page::Shell;
+#[cfg(feature = "cli")]
+pub use samples::as_text;
 
 use crate::base::diagnostic::Findings;
 use crate::base::source::Sources;
+use crate::ranks::Totals;
 use crate::ranks::log::{Line, Metric};
 use crate::worlds::sim::{Run, Status};
 
@@ -30,12 +36,26 @@ pub struct Report {
     pub(crate) findings: Findings,
 }
 
-/// Seconds spent by activity, summed over all ranks, each from time 0 to its own end, except while it is down.
+/// Seconds spent by activity, summed over the ranks.
 #[derive(serde::Serialize)]
 struct Spent {
     compute: f64,
     communicate: f64,
     wait: f64,
+}
+
+impl Spent {
+    /// Whatever else of the ranks' `lifetimes` they were not `down` is waiting, unless it is only rounding.
+    fn of(Totals { computing: compute, communicating: communicate, .. }: Totals, lifetimes: f64, down: f64) -> Spent {
+        let wait = lifetimes - down - compute - communicate;
+        Spent { compute, communicate, wait: if wait > lifetimes * 1e-9 { wait } else { 0.0 } }
+    }
+
+    /// Of computing, communicating and waiting. `None` if no time was spent.
+    fn percentages(&self) -> Option<[f64; 3]> {
+        let total = self.compute + self.communicate + self.wait;
+        (total > 0.0).then(|| [self.compute, self.communicate, self.wait].map(|part| 100.0 * part / total))
+    }
 }
 
 impl Report {
@@ -81,7 +101,7 @@ impl Report {
 
     /// What `metric` recorded under that name.
     pub fn metric(&self, name: &str) -> Option<Metric> {
-        self.run.journal.metrics.get(name).map(|tally| tally.metric())
+        self.run.journal.metrics.tallies.get(name).map(|tally| tally.metric())
     }
 
     /// Any notes on the network's files, and then the error that ended the run or else its warnings, as the command
@@ -95,12 +115,11 @@ impl Report {
         serde_json::to_string(&self.json(false, false)).unwrap_or_default()
     }
 
+    /// Each rank counts from time 0 to its own end, except while it is down.
     fn spent(&self) -> Spent {
         let lifetimes = self.run.finish.iter().fold(0.0, |total, finish| total + finish.unwrap_or(self.run.time));
-        let (compute, communicate) = (self.run.totals.computing, self.run.totals.communicating);
         let down: f64 = self.run.casualties.downtimes(self.run.time).map(|(_, [start, end])| end - start).sum();
-        let wait = lifetimes - down - compute - communicate;
-        Spent { compute, communicate, wait: if wait > lifetimes * 1e-9 { wait } else { 0.0 } }
+        Spent::of(self.run.totals, lifetimes, down)
     }
 }
 

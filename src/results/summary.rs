@@ -2,10 +2,10 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Report, Spent, failures};
+use super::{Report, failures};
 use crate::base::diagnostic::counted;
 use crate::base::units::{Dimension, show_rounded};
-use crate::ranks::log::Line;
+use crate::ranks::log::{Line, Metric};
 use crate::worlds::sim::Status;
 
 const BUSIEST_LINKS: usize = 3;
@@ -51,11 +51,10 @@ impl Display for Report {
         rows(formatter, "lost", failures::lost_rows(run))?;
         rows(formatter, "crashed", failures::crash_rows(run))?;
 
-        let Spent { compute, communicate, wait } = self.spent();
-        let percent = |part: f64| 100.0 * part / (compute + communicate + wait);
-        let [compute, communicate, wait] = [compute, communicate, wait].map(percent);
-        let split = format!("{compute:.1}% computing, {communicate:.1}% communicating, {wait:.1}% waiting");
-        rows(formatter, "spent", compute.is_finite().then_some(split))?;
+        let split = |[compute, communicate, wait]: [f64; 3]| {
+            format!("{compute:.1}% computing, {communicate:.1}% communicating, {wait:.1}% waiting")
+        };
+        rows(formatter, "spent", self.spent().percentages().map(split))?;
         rows(formatter, "cost", self.cost_rows())?;
         rows(formatter, "busiest", self.busiest_links())?;
 
@@ -64,15 +63,15 @@ impl Display for Report {
             format!("{name} using {algorithm}, {}", counted(*count as usize, "time"))
         };
         rows(formatter, "ran", algorithms.map(ran))?;
-        let metrics = run.journal.metrics.iter().map(|(name, tally)| {
-            let (metric, show) = (tally.metric(), |value| amount(tally.dimension, value));
-            match metric.count {
-                1 => format!("{name}: {}", show(metric.mean)),
-                count => format!(
-                    "{name}: mean {}, from {} to {}, of {count}",
-                    show(metric.mean),
-                    show(metric.min),
-                    show(metric.max)
+        rows(formatter, "phases", self.phase_rows())?;
+        let metrics = run.journal.metrics.tallies.iter().map(|(name, tally)| {
+            let Metric { count, min, mean, max, sum, p50, p90, p99 } = tally.metric();
+            let [min, mean, max, sum, p50, p90, p99] =
+                [min, mean, max, sum, p50, p90, p99].map(|value| amount(tally.dimension, value));
+            match count {
+                1 => format!("{name}: {mean}"),
+                _ => format!(
+                    "{name}: mean {mean}, from {min} to {max}, of {count}; sum {sum}, p50 {p50}, p90 {p90}, p99 {p99}"
                 ),
             }
         });

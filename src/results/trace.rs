@@ -54,6 +54,7 @@ fn slices(run: &Run, history: &History) -> Vec<Slice> {
             WaitKind::Recv => "recv",
             WaitKind::Await => "await",
             WaitKind::Protocol => "wait for the others",
+            WaitKind::Barrier => "ideal barrier",
         };
         slice(name, wait.rank, wait.place, [wait.start, wait.end], None)
     });
@@ -98,6 +99,7 @@ impl Report {
         let mut emit = |event: Value| write!(out, "{}\n{event}", std::mem::replace(&mut separator, ","));
         if let Some(history) = &self.run.history {
             self.emit_ranks(history, &mut emit)?;
+            self.emit_phases(&mut emit)?;
             self.emit_links(history, &mut emit)?;
             self.emit_failures(&mut emit)?;
         }
@@ -147,6 +149,23 @@ impl Report {
             )?;
         }
         Ok(())
+    }
+
+    /// Emits a process with a slice for each span of time in which any rank was in a phase.
+    fn emit_phases(&self, emit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
+        let (phases, pid, mut threads) = (&self.run.phases, i32::MAX / 2, Threads::default());
+        let named = phases.by_name.keys().zip(phases.spans());
+        let mut spans: Vec<_> = named.flat_map(|(name, all)| all.into_iter().map(move |span| (name, span))).collect();
+        if spans.is_empty() {
+            return Ok(());
+        }
+        spans.sort_by(|a, b| a.1[0].total_cmp(&b.1[0]));
+        emit(json!({ "ph": "M", "name": "process_name", "pid": pid, "args": { "name": "phases" } }))?;
+        spans.into_iter().try_for_each(|(name, span)| {
+            let times = span.map(|time| (time * 1e9).round());
+            let (tid, ts, dur) = (pid as usize + threads.take(times), times[0] / 1e3, (times[1] - times[0]) / 1e3);
+            emit(json!({ "ph": "X", "cat": "gcs", "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur }))
+        })
     }
 
     /// Emits a process whose first thread marks reroutings and moved messages, and whose others hold the outages.

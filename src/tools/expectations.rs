@@ -20,6 +20,7 @@ const REPORT_KEYS: &[&str] = &[
     "crashes",
     "bytes",
     "spent",
+    "phases",
     "metrics",
     "algorithms",
     "diagnostics",

@@ -7,6 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
 use crate::cli::{Exit, options, tell, unless_closed};
 use crate::tools::files;
+use crate::tools::sweep::extras::Statistic;
 use crate::tools::sweep::store::Results;
 use crate::tools::sweep::{Goals, Summary};
 
@@ -19,6 +20,9 @@ pub struct OutputOptions {
     /// Name the fastest point that costs no more than this
     #[arg(long, value_name = "MONEY", value_parser = |text: &str| options::amount(text, Dimension::MONEY))]
     budget: Option<f64>,
+    /// Add a column for each of these figures of each metric, beside its mean
+    #[arg(long, value_name = "FIGURE,...", value_enum, value_delimiter = ',')]
+    stats: Vec<Statistic>,
     /// Print one JSON object instead of the table
     #[arg(long)]
     json: bool,
@@ -36,7 +40,7 @@ impl OutputOptions {
     }
 
     pub fn asks_for_anything(&self) -> bool {
-        self.json || self.deadline.or(self.budget).is_some() || self.paths().next().is_some()
+        self.json || !self.stats.is_empty() || self.deadline.or(self.budget).is_some() || self.paths().next().is_some()
     }
 
     /// Refuses files that cannot be written, or would replace one of the `inputs`, the `results` or each other.
@@ -46,7 +50,7 @@ impl OutputOptions {
 
     /// Prints the summary and writes the output files, but never over the `data` files that the runs have read.
     pub fn present(&self, results: &Results, data: &[PathBuf], out: &mut impl Write) -> std::io::Result<Exit> {
-        let summary = Summary::new(results, Goals { deadline: self.deadline, budget: self.budget });
+        let summary = Summary::new(results, Goals { deadline: self.deadline, budget: self.budget }, &self.stats);
         let printed = match self.json {
             true => serde_json::to_writer(&mut *out, &summary).map_err(Into::into).and_then(|()| writeln!(out)),
             false => write!(out, "{summary}"),

@@ -8,6 +8,7 @@ use crate::lang::value::group::Members;
 pub enum Service {
     Print,
     Metric,
+    Phase,
     Now,
     Host,
     Site,
@@ -56,6 +57,7 @@ pub enum Service {
     JoinEqualCall,
     IsOneLevel,
     Roles,
+    MeetAtOnce,
 }
 
 impl Service {
@@ -92,7 +94,14 @@ pub const RUN: &[Builtin] = &[
     service(
         "`metric(name, value)`",
         Service::Metric,
-        "Records a number or quantity. The report gives the count, least, mean and greatest under each name.",
+        "Records a number or quantity. The report gives the count, least, mean, greatest, sum and \
+         [percentiles](phases.md#metrics) under each name.",
+    ),
+    service(
+        "`phase(name)`",
+        Service::Phase,
+        "Puts this rank in the [phase](phases.md) of that name, or with `none` in no phase. It takes no time, and gives \
+         the name of the phase before, or `none`.",
     ),
     service("`now()`", Service::Now, "The simulated time."),
     service("`host(r?)`", Service::Host, "The name of the host of rank `r`, or of this rank."),
@@ -297,4 +306,5 @@ pub const PRIVATE: &[Builtin] = &[
     ),
     service("`is_one_level()`", Service::IsOneLevel, "The twin of the function in `std/trees.gcs`."),
     service("`roles(root)`", Service::Roles, "The twin of the function in `std/bcast.gcs`."),
+    service("`meet_at_once()`", Service::MeetAtOnce, "The twin of the function in `std/barrier.gcs`."),
 ];

@@ -46,6 +46,7 @@ impl Default for Circumstances<'_> {
 enum Need {
     Message,
     Receiver,
+    Absentee,
     Link,
     Cores,
     Task,
@@ -56,7 +57,7 @@ struct Wait {
     activity: ActivityId,
     rank: u32,
     need: Need,
-    /// The rank that could end it, if only one could.
+    /// The rank that could end it, if only one could. For an ideal barrier, a rank that has not come.
     peer: Option<u32>,
     span: Span,
     /// Whether it is a protocol's own wait, which matters only if the rank has no other.
@@ -77,7 +78,8 @@ pub fn report(view: View, circumstances: Circumstances) -> Diagnostic {
         report = report.note(format!("ranks wait at {} more", counted(lines.len() - SHOWN_LINES, "place")));
     }
     let failures = circumstances.network.map_or(Vec::new(), |network| failures_behind(view, &waits, network));
-    let waits_for_mail = circumstances.dead_parts.is_empty() && waits.iter().any(|wait| wait.need == Need::Message);
+    let waits_for_mail = circumstances.dead_parts.is_empty()
+        && waits.iter().any(|wait| matches!(wait.need, Need::Message | Need::Absentee));
     let help = match waits_for_mail && !failures.is_empty() {
         false => way_out(view, &waits, &circumstances),
         true => "collectives and a plain `recv` wait for ever; to survive failures, receive with a `timeout`".into(),
@@ -102,8 +104,9 @@ fn failures_behind(view: View, waits: &[Wait], (topology, hosts): (&Topology, &[
         .concat()
 }
 
-/// None for an activity that is not blocked, or that has no line of the user's.
-fn wait_of(view: View, id: ActivityId) -> Option<Wait> {
+/// None for an activity that is not blocked, or that has no line of the user's. `absentees` remembers the peer of
+/// each ideal barrier.
+fn wait_of(view: View, id: ActivityId, absentees: &mut FxHashMap<u64, Option<u32>>) -> Option<Wait> {
     let activity = &view.tasks[id];
     let (need, peer) = match activity.doing {
         Doing::Recv | Doing::Mail => {
@@ -113,6 +116,12 @@ fn wait_of(view: View, id: ActivityId) -> Option<Wait> {
             (Need::Receiver, Some(view.messages[message].to))
         }
         Doing::Send(_) | Doing::Receiving(_) => (Need::Link, None),
+        Doing::Meet => {
+            let has_stopped =
+                |rank: u32| view.roster[rank].finish().is_some() || view.fates.is_some_and(|it| it.is_down(rank));
+            let absentee = || view.meetings.absentees(id).min_by_key(|&rank| !has_stopped(rank));
+            (Need::Absentee, *absentees.entry(view.meetings.context_of(id)).or_insert_with(absentee))
+        }
         Doing::Compute => (Need::Cores, None),
         Doing::AwaitAll { .. } | Doing::AwaitAny { .. } => (Need::Task, None),
         Doing::AwaitProtocol => (Need::OtherBodies, None),
@@ -126,7 +135,8 @@ fn wait_of(view: View, id: ActivityId) -> Option<Wait> {
 
 /// By rank. A wait for another task, or that of a protocol, is left out where the rank has a more direct one.
 fn most_telling_waits(view: View) -> Vec<Wait> {
-    let mut waits: Vec<Wait> = view.tasks.iter().filter_map(|(id, _)| wait_of(view, id)).collect();
+    let mut absentees = FxHashMap::default();
+    let mut waits: Vec<Wait> = view.tasks.iter().filter_map(|(id, _)| wait_of(view, id, &mut absentees)).collect();
     let remoteness = |wait: &Wait| (wait.need == Need::Task, wait.is_background);
     waits.sort_by_key(|wait| (wait.rank, remoteness(wait), wait.span, wait.peer));
     let mut best = (crate::base::arenas::NONE, (false, false));
@@ -153,6 +163,9 @@ fn way_out(view: View, waits: &[Wait], circumstances: &Circumstances) -> String 
         format!("above {limit} a `send` waits for its `recv`; start it with `async`, or let one side receive first")
     } else if any(Need::Receiver, true) {
         format!("above {limit} a `send` waits for its `recv`, and its rank for the `send`; receive it, or `cancel` it")
+    } else if waits.iter().all(|wait| wait.need != Need::Message) && waits.iter().any(|it| it.need == Need::Absentee) {
+        "all ranks of a group have to enter each `barrier` and `timed`; for some of them, use `within group(...)`"
+            .into()
     } else {
         "each `recv` needs a `send` with its source, tag and group; all ranks of a group enter each collective".into()
     }
@@ -219,6 +232,7 @@ fn describe(need: Need, waits: &[&Wait]) -> String {
     let what = match (need, peers.map(on_ranks)) {
         (Need::Message, peers) => format!("for a message from {}", peers.unwrap_or("any rank".into())),
         (Need::Receiver, peers) => format!("for {} to receive", peers.unwrap_or_default()),
+        (Need::Absentee, peers) => format!("in an ideal barrier for {}", peers.unwrap_or_default()),
         (Need::Link, _) => "for a dead link".into(),
         (Need::Cores, _) => "for a host that has no speed left".into(),
         (Need::Task, _) => "for a task".into(),

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use crate::base::arenas::OnDemand;
 use crate::base::source::Span;
 use crate::network::LossCause;
 use crate::network::traffic::Traffic;
@@ -17,6 +18,8 @@ pub struct History {
     pub waits: Vec<Wait>,
     /// The messages, in the order in which they started.
     pub messages: Vec<Message>,
+    /// The number of the phase in which each of them was sent.
+    pub phases_of_messages: OnDemand<Option<u32>>,
     pub collectives: Vec<Collective>,
     pub traffic: Traffic,
     /// If a phase of a recording is picked out, the one place of all that lies outside it.
@@ -102,6 +105,8 @@ pub enum WaitKind {
     Await,
     /// At the end of a `search` or `until terminated`.
     Protocol,
+    /// In an ideal barrier.
+    Barrier,
 }
 
 #[derive(Clone, Copy)]

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::base::diagnostic::{Diagnostic, Outcome};
-use crate::base::units::Dimension;
+use super::Metrics;
+use crate::base::diagnostic::Outcome;
 use crate::lang::env::Meter;
 use crate::lang::value::Value;
 
@@ -29,44 +29,13 @@ impl Line {
     }
 }
 
-/// The values that `metric` was given under one name, in base units (s, B, flop, usd).
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-#[non_exhaustive]
-pub struct Metric {
-    /// How many there were.
-    pub count: u64,
-    /// The least.
-    pub min: f64,
-    /// Their average.
-    pub mean: f64,
-    /// The greatest.
-    pub max: f64,
-}
-
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
-pub struct Tally {
-    pub dimension: Dimension,
-    count: u64,
-    min: f64,
-    sum: f64,
-    max: f64,
-}
-
-impl Tally {
-    pub fn metric(&self) -> Metric {
-        let Tally { count, min, sum, max, .. } = *self;
-        Metric { count, min, mean: (sum / count as f64).clamp(min, max), max }
-    }
-}
-
 /// By collective, the algorithms that `"auto"` has chosen for it.
 pub type Choices = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Journal {
     pub lines: Vec<Line>,
-    pub metrics: IndexMap<String, Tally, FxBuildHasher>,
+    pub metrics: Metrics,
     /// How often each collective ran with each algorithm.
     pub algorithms: IndexMap<(String, String), u64, FxBuildHasher>,
     pub choices: Choices,
@@ -88,30 +57,9 @@ impl Journal {
         Ok(())
     }
 
-    pub fn measure(&mut self, name: &str, value: &Value) -> Outcome<()> {
-        let (dimension, amount) = value.as_numeric("`metric`")?;
-        if !amount.is_finite() {
-            return Err(Diagnostic::error(format!("`metric` needs a finite value, not {}", value.excerpt())));
-        }
-        self.add_tally(name, Tally { dimension, count: 1, min: amount, sum: amount, max: amount })
-    }
-
-    pub fn order_lines(&mut self) {
+    /// Puts the lines and the samples in order of time, and then of rank.
+    pub fn put_in_order(&mut self) {
         self.lines.sort_by(Line::order);
-    }
-
-    pub fn add_tally(&mut self, name: &str, more: Tally) -> Outcome<()> {
-        let Some(tally) = self.metrics.get_mut(name) else {
-            self.metrics.insert(name.to_string(), more);
-            return Ok(());
-        };
-        if tally.dimension != more.dimension {
-            let (old, new) = (tally.dimension.describe(), more.dimension.describe());
-            return Err(Diagnostic::error(format!("the metric `{name}` is {old}, but this is {new}"))
-                .help("give each kind of value a name of its own"));
-        }
-        (tally.count, tally.sum) = (tally.count + more.count, tally.sum + more.sum);
-        (tally.min, tally.max) = (tally.min.min(more.min), tally.max.max(more.max));
-        Ok(())
+        self.metrics.order_samples();
     }
 }

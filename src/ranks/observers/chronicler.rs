@@ -115,6 +115,7 @@ impl Chronicler {
             Event::Dispatched(id) => {
                 let collective = self.collective_of(id, view);
                 self.history.messages.last_mut().into_iter().for_each(|message| message.collective = collective);
+                self.note_phase_of_last_message(id, view);
             }
             Event::Departed(id) => self.note_progress(id, false, now),
             Event::Arrived(id) => self.note_progress(id, true, now),
@@ -152,6 +153,13 @@ impl Chronicler {
         let message =
             Message { from, to, bytes, place, collective, started, departed: None, arrived: None, lost: None };
         self.history.messages.push(message);
+        self.note_phase_of_last_message(id, view);
+    }
+
+    fn note_phase_of_last_message(&mut self, id: MessageId, view: View) {
+        if let Some(phase) = view.roster.phasebook().and_then(|book| book.phase_of_message(id)) {
+            *self.history.phases_of_messages.at(self.history.messages.len() as u32 - 1) = Some(phase);
+        }
     }
 
     /// The step that the message is in, as far as `now`: leaving its sender, or else arriving.
@@ -301,6 +309,7 @@ fn wait_kind(id: ActivityId, view: View) -> Option<WaitKind> {
         Doing::Recv | Doing::Receiving(_) | Doing::Mail => Some(WaitKind::Recv),
         Doing::AwaitAll { .. } | Doing::AwaitAny { .. } => Some(WaitKind::Await),
         Doing::AwaitProtocol => Some(WaitKind::Protocol),
+        Doing::Meet => Some(WaitKind::Barrier),
         _ => None,
     }
 }

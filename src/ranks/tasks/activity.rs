@@ -52,6 +52,8 @@ pub enum Doing {
     AwaitAll { handles: Reg, done: u32 },
     /// For any of the handles in a register.
     AwaitAny { handles: Reg },
+    /// For the other ranks of an ideal barrier.
+    Meet,
     /// For an event of a body, as a protocol does.
     Watch,
     /// For the protocol to return, at the end of a body.

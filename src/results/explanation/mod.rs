@@ -2,6 +2,7 @@
 
 mod collectives;
 mod hotspots;
+mod phases;
 mod waiting;
 mod words;
 
@@ -24,6 +25,7 @@ const LISTED_INCIDENTS: usize = 100;
 #[derive(Serialize)]
 pub struct Explanation {
     parts: Parts,
+    phases: Vec<phases::PathPhase>,
     /// The source lines on the critical path, in order of first appearance.
     path: Vec<PathLine>,
     waited_for: Vec<waiting::Awaited>,
@@ -119,7 +121,9 @@ impl Report {
         let (history, topology) = (self.run.history.as_ref()?, &self.run.topology);
         let mut places = Places::by_action(&self.findings.sources);
         let mut by_line: IndexMap<Option<u32>, Vec<&Step>> = IndexMap::new();
-        for step in critical_path(history).into_iter().filter(|step| history.is_in_phase(step.place)) {
+        let mut steps = critical_path(history);
+        steps.retain(|step| history.is_in_phase(step.place));
+        for &step in &steps {
             by_line.entry(places.number(step.place)).or_default().push(step);
         }
         let fold = |(&line, steps): (&Option<u32>, &Vec<&Step>)| PathLine {
@@ -139,6 +143,7 @@ impl Report {
         let (incident_count, incidents) = (all.len(), all.take(LISTED_INCIDENTS).collect());
         Some(Explanation {
             parts,
+            phases: phases::split(&steps, history, &self.run.phases),
             path,
             waited_for,
             hotspots,

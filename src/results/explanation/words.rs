@@ -4,12 +4,16 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::collectives::Compared;
 use super::hotspots::Hotspot;
+use super::phases::PathPhase;
 use super::{Explanation, PathLine};
 use crate::base::diagnostic::{counted, on_ranks};
 use crate::base::units::{Dimension, show_rounded};
+use crate::results::path::Parts;
+use crate::results::phases::{greatest, label};
 use crate::results::places::Origin;
 
 const SHOWN_LINES: usize = 8;
+const SHOWN_PHASES: usize = 20;
 const SHOWN_INCIDENTS: usize = 12;
 const SHOWN: usize = 3;
 
@@ -21,17 +25,42 @@ fn data(bytes: f64) -> String {
     show_rounded(Dimension::DATA, bytes, 4)
 }
 
+fn list(parts: &Parts) -> String {
+    let parts = parts.named().into_iter().filter(|(_, seconds)| *seconds > 0.0);
+    parts.map(|(name, seconds)| format!("{} {name}", time(seconds))).collect::<Vec<_>>().join(", ")
+}
+
+/// Writes the `most` longest of the items in their order, and one line for the rest.
+fn write_longest<T>(
+    out: &mut Formatter,
+    items: &[T],
+    (most, total): (usize, f64),
+    seconds: fn(&T) -> f64,
+    write: fn(&mut Formatter, &T, f64) -> Result,
+) -> Result {
+    let longest = greatest(items.iter().map(seconds), most);
+    longest.iter().try_for_each(|&index| write(out, &items[index], total))?;
+    if items.len() > most {
+        let rest: f64 = (0..items.len()).filter(|it| !longest.contains(it)).map(|it| seconds(&items[it])).sum();
+        writeln!(out, "  {:>9} {:5.1}%  {} more", time(rest), 100.0 * rest / total, items.len() - most)?;
+    }
+    Ok(())
+}
+
+fn write_phase(out: &mut Formatter, PathPhase { name, seconds, parts }: &PathPhase, total: f64) -> Result {
+    let name = name.as_deref().map_or("(in no phase)".into(), label);
+    writeln!(out, "  {:>9} {:5.1}%  {name}: {}", time(*seconds), 100.0 * seconds / total, list(parts))
+}
+
 fn write_line(out: &mut Formatter, line: &PathLine, total: f64) -> Result {
     let source = match &line.origin {
         Origin { place: Some(place), action: Some(_), function: None } => format!("first at {place}"),
         _ => line.source.clone().unwrap_or_default(),
     };
     writeln!(out, "  {:>9} {:5.1}%  {}  {source}", time(line.seconds), 100.0 * line.seconds / total, line.origin)?;
-    let parts = line.parts.named().into_iter().filter(|(_, seconds)| *seconds > 0.0);
-    let parts: Vec<String> = parts.map(|(name, seconds)| format!("{} {name}", time(seconds))).collect();
     let messages =
         if line.messages > 0 { format!(", in {}", counted(line.messages, "message")) } else { String::new() };
-    writeln!(out, "{:20}on {}{messages}: {}", "", on_ranks(line.ranks.clone()), parts.join(", "))?;
+    writeln!(out, "{:20}on {}{messages}: {}", "", on_ranks(line.ranks.clone()), list(&line.parts))?;
     line.bottlenecks.iter().take(SHOWN).try_for_each(|bottleneck| {
         let (from, to) = (on_ranks(bottleneck.senders.clone()), on_ranks(bottleneck.receivers.clone()));
         let (messages, rate) = (counted(bottleneck.messages, "message"), bottleneck.bytes / bottleneck.seconds);
@@ -122,16 +151,12 @@ impl Explanation {
             writeln!(out, "  {:>9} {:5.1}%  {name}", time(seconds), 100.0 * seconds / total)?;
         }
 
-        writeln!(out, "\nIt passes these lines:")?;
-        let mut longest: Vec<usize> = (0..self.path.len()).collect();
-        longest.sort_by(|&a, &b| self.path[b].seconds.total_cmp(&self.path[a].seconds));
-        let rest = longest.split_off(SHOWN_LINES.min(longest.len()));
-        longest.sort_unstable();
-        longest.into_iter().try_for_each(|line| write_line(out, &self.path[line], total))?;
-        if !rest.is_empty() {
-            let seconds: f64 = rest.iter().map(|&line| self.path[line].seconds).sum();
-            writeln!(out, "  {:>9} {:5.1}%  {} more", time(seconds), 100.0 * seconds / total, rest.len())?;
+        if !self.phases.is_empty() && !self.is_of_phase {
+            writeln!(out, "\nIt passes these phases:")?;
+            write_longest(out, &self.phases, (SHOWN_PHASES, total), |phase| phase.seconds, write_phase)?;
         }
+        writeln!(out, "\nIt passes these lines:")?;
+        write_longest(out, &self.path, (SHOWN_LINES, total), |line| line.seconds, write_line)?;
 
         if !self.waited_for.is_empty() {
             writeln!(out, "\nThe others waited most for:")?;

@@ -3,6 +3,7 @@
 mod loads;
 mod map;
 mod messages;
+mod phases;
 mod series;
 mod shell;
 mod timeline;
@@ -45,6 +46,7 @@ struct Page<'r> {
     print_count: usize,
     incidents: Vec<Incident>,
     incident_count: usize,
+    phases: phases::Phases,
     map: &'r Map,
     loads: loads::Loads,
     rows: Rows,
@@ -81,6 +83,7 @@ impl Report {
             print_count: self.output().len(),
             incident_count: incidents.len(),
             incidents: incidents.take(MOST_INCIDENTS).map(shortened).collect(),
+            phases: phases::Phases::new(&run.phases),
             loads: loads::Loads::new(run, &history.traffic, &map),
             timeline: Timeline::new(run, history, &path, &rows, &mut places),
             sample: messages::Sample::new(run, history, &path, &map, &mut places),

@@ -71,6 +71,7 @@ enum Doing {
     Recv,
     Await,
     Protocol,
+    Barrier,
 }
 
 impl Doing {
@@ -90,6 +91,7 @@ impl Doing {
             WaitKind::Recv => Doing::Recv,
             WaitKind::Await => Doing::Await,
             WaitKind::Protocol => Doing::Protocol,
+            WaitKind::Barrier => Doing::Barrier,
         }
     }
 
@@ -98,7 +100,7 @@ impl Doing {
         match self {
             Doing::Compute => 0,
             Doing::Overhead | Doing::Send => 1,
-            Doing::Recv | Doing::Await | Doing::Protocol => 2,
+            Doing::Recv | Doing::Await | Doing::Protocol | Doing::Barrier => 2,
             Doing::Sleep => 3,
             Doing::Startup => 4,
             Doing::Down => 5,

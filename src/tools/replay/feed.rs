@@ -23,7 +23,12 @@ pub struct Traits<'t> {
 /// The source of the driver.
 pub fn driver(Traits { counts_seconds, has_synchronous_sends, is_live, phase }: Traits) -> String {
     let kind = if counts_seconds { "param" } else { "const" };
-    let phase = phase.map_or("none".into(), |phase| Value::from(phase.to_string()).to_literal());
+    let phase = match phase {
+        Some(Phase::Level(level)) => Value::from(level.to_string()),
+        Some(Phase::Function(name)) => Value::from(name.as_str()),
+        None => Value::None,
+    };
+    let phase = phase.to_literal();
     let facts = format!(
         "{kind} recorded_speed = 0flops
         const has_synchronous_sends = {has_synchronous_sends}

@@ -1,5 +1,6 @@
 //! Parameter sweeps: planning the runs of one program, storing their results, and summarizing them.
 
+pub mod extras;
 pub mod launches;
 mod money;
 mod page;

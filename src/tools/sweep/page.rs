@@ -44,6 +44,8 @@ struct Plotted<'s> {
 
 impl Summary<'_> {
     pub fn write_page(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        let metrics = self.metric_units.iter().map(|(name, unit)| (*name, *unit));
+        let extras = self.extras.iter().map(|extra| (extra.title.as_str(), extra.unit));
         let page = Page {
             title: self.program,
             notes: &self.notes,
@@ -53,7 +55,7 @@ impl Summary<'_> {
             seeds: self.seeds.len(),
             lacks_seeds: self.lacks_seeds(),
             scaling: self.scaling,
-            figures: FIGURES.into_iter().chain(self.metric_units.iter().map(|(name, unit)| (*name, *unit))).collect(),
+            figures: FIGURES.into_iter().chain(metrics).chain(extras).collect(),
             points: self.points.iter().map(|point| self.plotted(point)).collect(),
             frontier: &self.money.frontier,
             deadline: self.money.deadline.as_ref().map(|choice| choice.limit),
@@ -68,7 +70,11 @@ impl Summary<'_> {
         Plotted {
             levels: &point.levels,
             ranks: point.ranks,
-            figures: [point.time, point.cost, point.messages, point.bytes].into_iter().chain(metrics).collect(),
+            figures: [point.time, point.cost, point.messages, point.bytes]
+                .into_iter()
+                .chain(metrics)
+                .chain(point.extras.iter().copied())
+                .collect(),
             baseline: point.baseline,
             speedup: point.speedup,
             best: point.best,

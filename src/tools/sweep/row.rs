@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::diagnostic::{Cause, Diagnostic, Findings, Severity};
 use crate::ranks::log::Choices;
 use crate::worlds::sim::Cost;
-use crate::{Error, Report, Status};
+use crate::{Error, Metric, Report, Status};
 
 /// The runs that have finished, by number.
 pub type Rows = BTreeMap<usize, Row>;
@@ -52,13 +52,30 @@ pub struct Figures {
     pub bytes: f64,
     pub cost_parts: Cost,
     pub metrics: IndexMap<String, Measure>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub phases: IndexMap<String, PhaseTimes>,
 }
 
+/// As in the report of a single run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PhaseTimes {
+    pub time: f64,
+    mean: f64,
+    max: f64,
+}
+
+/// Results that were stored earlier may have only the mean and the unit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measure {
     pub mean: f64,
     /// The metric's base unit, such as `B/s`. Empty for a plain number.
     pub unit: String,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub sum: Option<f64>,
+    pub p50: Option<f64>,
+    pub p90: Option<f64>,
+    pub p99: Option<f64>,
 }
 
 impl Row {
@@ -98,8 +115,13 @@ impl Row {
     }
 
     fn ended_well(run: usize, report: &Report) -> Row {
-        let metrics = report.run.journal.metrics.iter().map(|(name, tally)| {
-            (name.clone(), Measure { mean: tally.metric().mean, unit: tally.dimension.base_unit() })
+        let metrics = report.run.journal.metrics.tallies.iter().map(|(name, tally)| {
+            let Metric { min, mean, max, sum, p50, p90, p99, .. } = tally.metric();
+            let [min, max, sum, p50, p90, p99] = [min, max, sum, p50, p90, p99].map(|it| it.is_finite().then_some(it));
+            (name.clone(), Measure { mean, unit: tally.dimension.base_unit(), min, max, sum, p50, p90, p99 })
+        });
+        let phases = report.run.phases.by_name.iter().map(|(name, phase)| {
+            (name.clone(), PhaseTimes { time: phase.time, mean: phase.mean(), max: phase.longest })
         });
         let figures = Figures {
             time: report.time(),
@@ -108,6 +130,7 @@ impl Row {
             bytes: report.bytes(),
             cost_parts: report.run.cost,
             metrics: metrics.collect(),
+            phases: phases.collect(),
         };
         let (ranks, ownership_at_full_use) = (report.finish().len(), report.run.cost.ownership_at_full_use);
         Row { ranks, figures: Some(figures), ownership_at_full_use, ..Row::bare(run, Status::Ok) }

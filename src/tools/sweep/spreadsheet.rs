@@ -2,21 +2,31 @@
 
 use std::io::Write;
 
+use rustc_hash::FxHashSet;
+
 use super::summary::{Point, Run, Summary, chosen_for};
 use super::{plan, values};
+use crate::results::as_text;
 
 const FIGURES: [&str; 4] = ["time", "cost", "messages", "bytes"];
 const SCALING: [&str; 2] = ["speedup", "efficiency"];
 const ENDING: [&str; 2] = ["status", "reason"];
 const SEED: &str = "seed";
 
+fn number(number: Option<f64>) -> String {
+    number.map(|number| number.to_string()).unwrap_or_default()
+}
+
 impl Summary<'_> {
     pub fn write_csv(&self, out: &mut dyn Write) -> std::io::Result<()> {
         let mut writer = csv::Writer::from_writer(out);
         let (mut header, collectives) = (self.csv_header(), self.automatic_collectives());
         let remarks = collectives.iter().map(|collective| format!("auto.{collective}"));
-        for mut name in remarks.chain((!self.warnings.is_empty()).then(|| "warnings".into())) {
-            while header.contains(&name) {
+        let remarks = remarks.chain((!self.warnings.is_empty()).then(|| "warnings".into()));
+        // The extras come last, so that they move no other column.
+        let mut taken: FxHashSet<String> = header.iter().cloned().collect();
+        for mut name in remarks.chain(self.extras.iter().map(|extra| extra.title.clone())) {
+            while !taken.insert(name.clone()) {
                 name.insert_str(0, "run_");
             }
             header.push(name);
@@ -25,7 +35,10 @@ impl Summary<'_> {
         for (point, run) in self.points.iter().flat_map(|point| point.runs.iter().map(move |run| (point, run))) {
             let remarks = collectives.iter().map(|collective| chosen_for(collective, run.auto));
             let remarks = remarks.chain((!self.warnings.is_empty()).then(|| run.warnings.join(" | ")));
-            writer.write_record(self.csv_line(point, run).into_iter().chain(remarks.map(|text| as_text(&text))))?;
+            let extras = self.extras.iter().map(|extra| number(run.figures.and_then(|it| extra.of_run(it))));
+            writer.write_record(
+                self.csv_line(point, run).into_iter().chain(remarks.map(|text| as_text(&text))).chain(extras),
+            )?;
         }
         writer.flush()
     }
@@ -46,7 +59,6 @@ impl Summary<'_> {
     }
 
     fn csv_line(&self, point: &Point, run: &Run) -> Vec<String> {
-        let number = |number: Option<f64>| number.map(|number| number.to_string()).unwrap_or_default();
         let settings = self.axes.iter().zip(&point.levels).map(|(axis, &level)| match &axis.amounts {
             Some(amounts) => amounts[level].to_string(),
             None => as_text(&values::unquoted(&axis.values[level])),
@@ -69,10 +81,4 @@ impl Summary<'_> {
         cells.extend([run.status.name().into(), as_text(run.reason.unwrap_or_default())]);
         cells
     }
-}
-
-/// Prefixes an apostrophe to text that a spreadsheet would take for a formula.
-fn as_text(text: &str) -> String {
-    let is_risky = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_risky { format!("'{text}") } else { text.to_string() }
 }

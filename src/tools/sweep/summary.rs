@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
+use super::extras::{Extra, Statistic};
 use super::money::{Goals, Money, TOLERANCE};
 use super::plan::{self, Plan, RANKS, apart_from};
 use super::row::{Figures, Row};
@@ -36,6 +37,8 @@ pub struct Summary<'r> {
     pub money: Money,
     #[serde(skip)]
     pub plan: &'r Plan,
+    #[serde(skip)]
+    pub extras: Vec<Extra<'r>>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +79,11 @@ pub struct Point<'r> {
     pub messages: Option<Estimate>,
     pub bytes: Option<Estimate>,
     pub metrics: IndexMap<&'r str, Estimate>,
+    /// The time of each phase.
+    pub phases: IndexMap<&'r str, Estimate>,
+    /// A figure for each of the summary's `extras`.
+    #[serde(skip)]
+    pub extras: Vec<Option<Estimate>>,
     pub baseline: Option<usize>,
     pub speedup: Option<f64>,
     pub efficiency: Option<f64>,
@@ -147,6 +155,8 @@ impl<'r> Point<'r> {
             messages: estimate(|it| it.messages as f64),
             bytes: estimate(|it| it.bytes),
             metrics,
+            phases: IndexMap::new(),
+            extras: Vec::new(),
             baseline: None,
             speedup: None,
             efficiency: None,
@@ -181,7 +191,7 @@ pub fn least(keyed: impl Iterator<Item = (usize, f64, f64)>) -> Option<usize> {
 }
 
 impl<'r> Summary<'r> {
-    pub fn new(results: &'r Results, goals: Goals) -> Summary<'r> {
+    pub fn new(results: &'r Results, goals: Goals, statistics: &[Statistic]) -> Summary<'r> {
         let plan = &results.header.plan;
         let named = plan.axes.iter().zip(plan::labels(&plan.axes, &[]));
         let axes: Vec<Column> =
@@ -204,7 +214,9 @@ impl<'r> Summary<'r> {
             money: Money::new(plan, &points, goals),
             points,
             plan,
+            extras: Vec::new(),
         };
+        summary.add_extras(statistics, &mut estimator);
         summary.mark_best();
         summary.compare_sizes();
         summary

@@ -62,6 +62,7 @@ impl Summary<'_> {
             self.lacks_seeds().then_some("seeds").into_iter().chain(["time"]).chain(scaling.into_iter().flatten());
         let figures = figures.chain(self.money.cheapest.map(|_| "cost")).chain(["messages", "sent"]);
         titles.extend(figures.chain(self.metric_units.keys().copied()).map(String::from));
+        titles.extend(self.extras.iter().map(|extra| extra.title.clone()));
         // A choice that is the same at all points needs no column.
         let ended_well = || self.points.iter().filter(|point| point.status == Status::Ok);
         let choices = |collective| ended_well().map(move |point| chosen_for(collective, &point.auto));
@@ -97,11 +98,13 @@ impl Summary<'_> {
         }
         cells.extend(self.money.cheapest.map(|_| cell("usd", point.cost)));
         cells.extend([cell("", point.messages), cell("B", point.bytes)]);
-        cells.extend(self.metric_units.iter().map(|(name, unit)| match point.metrics.get(name) {
-            Some(&mean) if mean.seeds < point.runs.len() => {
+        let metrics = self.metric_units.iter().map(|(name, unit)| (*unit, point.metrics.get(name).copied()));
+        let extras = self.extras.iter().map(|extra| extra.unit).zip(point.extras.iter().copied());
+        cells.extend(metrics.chain(extras).map(|(unit, mean)| match mean {
+            Some(mean) if mean.seeds < point.runs.len() => {
                 format!("{} ({} of {} seeds)", cell(unit, Some(mean)), mean.seeds, point.runs.len())
             }
-            mean => cell(unit, mean.copied()),
+            mean => cell(unit, mean),
         }));
         cells.extend(collectives.iter().map(|collective| chosen_for(collective, &point.auto)));
         cells
@@ -124,7 +127,9 @@ impl Summary<'_> {
         if self.seeds.len() > 1 {
             let seeds =
                 if self.lacks_seeds() { "the seeds that are done".into() } else { counted(self.seeds.len(), "seed") };
-            let is_partial = |point: &Point| point.metrics.values().any(|mean| mean.seeds < point.runs.len());
+            let is_partial = |point: &Point| {
+                point.metrics.values().chain(point.extras.iter().flatten()).any(|mean| mean.seeds < point.runs.len())
+            };
             let fewer =
                 if self.points.iter().any(is_partial) { ", or over those that recorded the metric" } else { "" };
             lines.push(("±", format!("the 95% confidence interval of the mean over {seeds}{fewer}")));

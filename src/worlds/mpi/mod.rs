@@ -8,6 +8,7 @@ mod wire;
 mod world;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -61,7 +62,9 @@ pub fn run(transport: &mut Transport, code: &Code, settings: &Settings) -> Outco
     transport.all_agree(true);
     let (outbox, departed, received) = (Vec::new(), Vec::new(), VecDeque::new());
     let world = RealWorld { transport, declared, start: Instant::now(), outbox, departed, received, interrupt };
-    let mut driver = Driver::new(Runtime::new(world, &image, meter, Journal::default(), ranks));
+    let mut own_journal = Journal::default();
+    own_journal.metrics.samples = settings.keeps_samples.then(Vec::new);
+    let mut driver = Driver::new(Runtime::new(world, &image, meter, own_journal, ranks));
     let outcome = driver.run(program);
     let unread = std::mem::take(&mut driver.runtime.world.received);
     let part = own_part({ driver }.runtime, outcome, rank, host, interrupt);
@@ -106,7 +109,7 @@ fn own_part(
         }
         _ => (Status::Ok, Vec::new()),
     };
-    let Remains { journal, totals, finish, .. } = runtime.into_remains();
+    let Remains { journal, totals, phases, finish, .. } = runtime.into_remains();
     Part {
         host,
         status,
@@ -114,8 +117,10 @@ fn own_part(
         time: finish[rank as usize].unwrap_or(stopped),
         has_ended,
         totals,
+        phases,
         lines: journal.lines.into_iter().map(|line| (line.time, line.text)).collect(),
-        metrics: journal.metrics.into_iter().collect(),
+        metrics: journal.metrics.tallies.into_iter().map(|(name, tally)| (name, Arc::unwrap_or_clone(tally))).collect(),
+        samples: journal.metrics.samples.unwrap_or_default(),
         algorithms: journal.algorithms.into_iter().collect(),
     }
 }

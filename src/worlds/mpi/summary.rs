@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, on_ranks};
 use crate::base::source::Span;
 use crate::ranks::Totals;
 use crate::ranks::deadlock::{SHOWN_LINES, heading};
-use crate::ranks::log::{Journal, Tally};
+use crate::ranks::log::{Journal, Phases, Sample, Tally};
 use crate::worlds::sim::{Run, Status};
 
 #[derive(Serialize, Deserialize)]
@@ -20,8 +20,11 @@ pub struct Part {
     pub time: f64,
     pub has_ended: bool,
     pub totals: Totals,
+    pub phases: Phases,
     pub lines: Vec<(f64, String)>,
     pub metrics: Vec<(String, Tally)>,
+    /// With the numbers of this part's metrics and phases.
+    pub samples: Vec<Sample>,
     pub algorithms: Vec<((String, String), u64)>,
 }
 
@@ -62,22 +65,28 @@ pub fn merge(mut run: Run, parts: Vec<Part>) -> Run {
     run.finish = parts.iter().map(|part| part.has_ended.then_some(part.time)).collect();
     let hosts: rustc_hash::FxHashSet<&str> = parts.iter().map(|part| part.host.as_str()).collect();
     (run.placement.hosts_used, run.placement.cores_used) = (hosts.len() as u32, parts.len() as u64);
+    run.phases = Phases::merge(parts.iter().map(|part| &part.phases));
     for (rank, part) in (0..).zip(parts) {
-        let (all, own) = (&mut run.totals, part.totals);
-        (all.messages, all.bytes) = (all.messages + own.messages, all.bytes + own.bytes);
-        (all.computing, all.communicating) = (all.computing + own.computing, all.communicating + own.communicating);
-        if let Err(error) = add_sayings(&mut run.journal, rank, part)
+        run.totals += part.totals;
+        if let Err(error) = add_sayings(&mut run.journal, &run.phases, rank, part)
             && run.status == Status::Ok
         {
             (run.status, run.diagnostics) = (Status::Failed, vec![error]);
         }
     }
-    run.journal.order_lines();
+    run.journal.put_in_order();
     run
 }
 
-fn add_sayings(journal: &mut Journal, rank: u32, part: Part) -> Result<(), Diagnostic> {
+fn add_sayings(journal: &mut Journal, phases: &Phases, rank: u32, part: Part) -> Result<(), Diagnostic> {
     journal.lines.extend(part.lines.into_iter().map(|(time, text)| crate::Line { rank: Some(rank), time, text }));
     part.algorithms.into_iter().for_each(|(key, count)| *journal.algorithms.entry(key).or_default() += count);
-    part.metrics.into_iter().try_for_each(|(name, tally)| journal.add_tally(&name, tally))
+    let metrics = part.metrics.iter().map(|(name, tally)| journal.metrics.merge(name, tally));
+    let (metrics, phases) = (metrics.collect::<Result<Vec<_>, _>>()?, phases.numbers_of(&part.phases));
+    for mut sample in part.samples {
+        sample.metric = metrics[sample.metric as usize];
+        sample.occasion.phase = sample.occasion.phase.map(|phase| phases[phase as usize]);
+        journal.metrics.samples.get_or_insert_default().push(sample);
+    }
+    Ok(())
 }

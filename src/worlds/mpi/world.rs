@@ -31,6 +31,8 @@ impl RealWorld<'_> {
 }
 
 impl World for RealWorld<'_> {
+    const HOLDS_ALL_RANKS: bool = false;
+
     fn now(&self) -> f64 {
         self.start.elapsed().as_secs_f64()
     }

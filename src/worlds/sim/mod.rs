@@ -43,7 +43,7 @@ use crate::ranks::Totals;
 use crate::ranks::log::faults::Faults;
 use crate::ranks::log::history::Message;
 use crate::ranks::log::order::{Holds, Seen};
-use crate::ranks::log::{Casualties, History, Journal};
+use crate::ranks::log::{Casualties, History, Journal, Phases};
 use crate::worlds::loggops::Parameters;
 
 #[derive(Clone, Debug, Default)]
@@ -63,6 +63,8 @@ pub struct Settings {
     pub limits: Limits,
     /// Whether the run is to leave a [`History`].
     pub keeps_history: bool,
+    /// Whether it is to keep each sample of its metrics.
+    pub keeps_samples: bool,
     /// The messages to hold back. If this is given, even empty, the run also records the order of its matches.
     pub holds: Option<Holds>,
     /// The faults to inject. If this is given, even empty, the run also records where others could have been.
@@ -132,6 +134,7 @@ pub struct Run {
     pub time: f64,
     pub finish: Vec<Option<f64>>,
     pub totals: Totals,
+    pub phases: Phases,
     pub cost: Cost,
     pub journal: Journal,
     pub model: Model,
@@ -155,6 +158,7 @@ impl Default for Run {
             time: 0.0,
             finish: Vec::new(),
             totals: Totals::default(),
+            phases: Phases::default(),
             cost: Cost::default(),
             journal: Journal::default(),
             model: Model::default(),
@@ -299,6 +303,7 @@ pub fn set_up<'c>(code: &'c Code, settings: &Settings, meter: &mut Meter, journa
         return Err(Diagnostic::error("--tolerance is for the flow and tcp models, which share links by rates")
             .help("leave out --tolerance, or choose one of those models"));
     }
+    journal.metrics.samples = settings.keeps_samples.then(Vec::new);
     let (mut image, mut constants_random) = (Image::new(code, settings.seed), Stream::for_constants(settings.seed));
     constants::evaluate(&mut image, &mut constants_random, &settings.params, meter, journal)?;
     let mut random = Stream::for_topology(settings.seed);

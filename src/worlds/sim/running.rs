@@ -103,9 +103,17 @@ pub(super) fn conclude(engine: Engine, ending: Outcome<Ending>, ground: &Ground,
     };
     let of_packets = engine.runtime.world.warnings_of_packets().filter(|_| status == Status::Ok);
     let (time, cost) = engine.closing();
-    let Remains { world: Machine { now, mut network, .. }, mut journal, totals, finish, casualties, history, order } =
-        { engine }.runtime.into_remains();
-    journal.order_lines();
+    let Remains {
+        world: Machine { now, mut network, .. },
+        mut journal,
+        totals,
+        phases,
+        finish,
+        casualties,
+        history,
+        order,
+    } = { engine }.runtime.into_remains();
+    journal.put_in_order();
     let (traffic, failures) = (network.take_traffic(&topology.links, now), network.take_failure_log());
     let history = history.zip(traffic).map(|(history, traffic)| match settings.model {
         Model::LogGp => without_network(history, topology, placement, time),
@@ -123,6 +131,7 @@ pub(super) fn conclude(engine: Engine, ending: Outcome<Ending>, ground: &Ground,
         time,
         finish,
         totals,
+        phases: phases.until(time),
         cost,
         journal,
         model: settings.model,

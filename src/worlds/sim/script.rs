@@ -13,7 +13,7 @@ use crate::lang::env::{Env, Image, Meter, needs_rank};
 use crate::lang::ir::{Code, Request};
 use crate::lang::value::Value;
 use crate::lang::vm::{Pause, Task};
-use crate::ranks::log::Journal;
+use crate::ranks::log::{Journal, Occasion};
 
 /// Carries out a task's topology statements.
 pub type Declarer<'d> = &'d mut dyn FnMut(&mut Task, &Request, &mut Meter) -> Outcome<()>;
@@ -101,7 +101,9 @@ impl Script<'_> {
         match service {
             Service::Print => self.journal.print(None, now, arguments, self.meter).map(|()| Value::None),
             Service::Metric => {
-                self.journal.measure(arguments[0].as_text(service.role())?, &arguments[1]).map(|()| Value::None)
+                let (name, occasion) =
+                    (arguments[0].as_text(service.role())?, Occasion { rank: None, phase: None, time: now });
+                self.journal.metrics.measure(name, &arguments[1], occasion, self.meter).map(|()| Value::None)
             }
             Service::Now => Ok(Value::seconds(now)),
             Service::ReadCsv if self.now.is_some() => {

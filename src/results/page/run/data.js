@@ -26,7 +26,10 @@ import { embeddedData } from "../shared/dom.js";
  */
 /** @typedef {[time: number, value: number][]} Series 0 before its first point, and constant between points */
 /** @typedef {{isShared: boolean, isUnshared: boolean, rates: [Series, Series], capacity: Series}} Load */
-/** @typedef {"compute" | "sleep" | "overhead" | "startup" | "down" | "send" | "recv" | "await" | "protocol"} Doing */
+/**
+ * @typedef {"compute" | "sleep" | "overhead" | "startup" | "down" | "send" | "recv" | "await" | "protocol" | "barrier"
+ * } Doing
+ */
 /** @typedef {[rank: number, doing: Doing, start: number, end: number, place: number | null]} Bar */
 /**
  * @typedef {object} Timeline
@@ -70,6 +73,12 @@ import { embeddedData } from "../shared/dom.js";
 /** @typedef {[from: number, to: number, messages: number, crossings: number, bytes: number]} Arrow */
 /** @typedef {{subject: Subject, bytes: number, start: number, end: number, arrows: Arrow[], isCoarse: boolean}} Tree */
 /**
+ * @typedef {object} Phase
+ * @property {string} name
+ * @property {string[]} cells its line of the table
+ * @property {[start: number, end: number][]} spans when any rank was in it, in order
+ */
+/**
  * @typedef {object} Run
  * @property {string} title
  * @property {"ok" | "failed" | "deadlock" | "limit"} status
@@ -83,6 +92,7 @@ import { embeddedData } from "../shared/dom.js";
  * @property {number} printCount
  * @property {{time: number, kind: string, text: string}[]} incidents
  * @property {number} incidentCount
+ * @property {{titles: string[], list: Phase[], count: number, isCoarse: boolean}} phases
  * @property {NetworkMap} map
  * @property {{bundles: Load[], isAveraged: boolean}} loads
  * @property {{size: number, sites: string[]}} rows

@@ -38,6 +38,7 @@ const DOINGS = {
   recv: [2, "waits to receive"],
   await: [2, "awaits"],
   protocol: [2, "waits for the others to finish"],
+  barrier: [2, "waits in an ideal barrier"],
   startup: [4, "waits for its host to be deployed"],
   down: [5, "is down"],
   sleep: [3, "sleeps"],
@@ -46,6 +47,10 @@ const PATH = "#f59e0b";
 const STUCK = "#dc2626";
 const MOST_ARROWS = 1500;
 const LONGEST_SITE = 24;
+
+const siteLetters = Math.min(LONGEST_SITE, Math.max(0, ...run.rows.sites.map((name) => name.length)));
+/** The room to the left of the times. */
+export const LABEL_WIDTH = 7 * (siteLetters + `${run.ranks}`.length) + 24;
 
 const rowCount = run.rows.sites.length;
 const rowHeight = Math.max(2, Math.min(26, Math.floor(520 / rowCount)));
@@ -238,11 +243,7 @@ export function showTimeline() {
       : describeRow(at, chart.scale().value(at.x));
   }
 
-  const labelWidth =
-    Math.min(LONGEST_SITE, Math.max(0, ...run.rows.sites.map((name) => name.length))) + `${run.ranks}`.length;
-  const chart = new TimeChart("timeline", 7 * labelWidth + 24, paint, describe, (at) =>
-    choose({ message: messageAt(at) }),
-  );
+  const chart = new TimeChart("timeline", LABEL_WIDTH, paint, describe, (at) => choose({ message: messageAt(at) }));
   chart.surface.canvas.style.height = `${topOf(rowCount) + 4}px`;
   for (const box of [messagesBox, pathBox]) box.addEventListener("change", () => chart.surface.refresh());
   watch(["message"], () => chart.surface.refresh());
