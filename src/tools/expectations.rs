@@ -40,7 +40,10 @@ pub fn key_and_value(line: &str) -> Option<(&str, &str)> {
     // An algorithm's name may hold a colon, as `openmpi:ring` does, and its count holds none.
     let (key, value) =
         if comment.starts_with("algorithms.") { comment.rsplit_once(':') } else { comment.split_once(':') }?;
-    Some((key, value.strip_prefix(' ').unwrap_or(value)))
+    // A file may well say `# phases: read, then solve` or `# phase: 2`, which is prose.
+    let is_count = || value.trim_start_matches([' ', '<', '>']).split("..").all(|it| it.trim().parse::<u32>().is_ok());
+    let is_prose = key == "phase" || (key == "phases" && !is_count());
+    (!is_prose).then(|| (key, value.strip_prefix(' ').unwrap_or(value)))
 }
 
 pub fn is_key(key: &str) -> bool {

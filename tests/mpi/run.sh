@@ -34,6 +34,12 @@ done
 expect 5 0 "$here/../corpus/openmpi/values.gcs" '"diagnostics":[]'
 expect 5 0 "$here/large_collectives.gcs" '"text":"done"' '"diagnostics":[]'
 expect_of 0 'if rank == 0 { send to 1 size 5MB; send 1 to 2 } else { recv }' '"messages":2,"bytes":5000008,'
+expect_of 0 'barrier using "ideal"; let took = timed("nap", fn() { sleep rank * 50ms; metric("r", rank) })
+  assert took >= 100ms and allgather(took) == repeat(took, 3)' \
+  '"phases":{"nap":{"ranks":3,' '"sum":3.0,"p50":1.0,"p90":1.8,' '"diagnostics":[]'
+echo 'program { phase("of {rank}"); metric("m{rank}", rank * 1B) }' >"$scratch/main.gcs"
+"${launch[@]}" -n 3 "$gcs" run "$scratch/main.gcs" --backend mpi --samples "$scratch/samples.csv" >/dev/null </dev/null
+[ "$(tail -n +2 "$scratch/samples.csv" | cut -d, -f1,2,4- | sort | xargs)" = "m0,0,of 0,0,B m1,1,of 1,1,B m2,2,of 2,2,B" ]
 expect_of 0 'if rank == 0 { send to 1 }' 'warning: nobody received 1 message'
 expect_of 1 'if rank == 2 { print(1 // (rank - 2)) } else if rank == 1 { recv } else { loop { } }' 'error: division by zero' 'rank 2, at'
 expect_of 1 'if rank == 1 { bcast(1) } else { allreduce(1) }' 'error: ranks meet in different collectives'

@@ -1,6 +1,7 @@
 //! `gcs sweep` and `gcs merge`, as their users run them.
 
 mod answers;
+mod phases;
 mod stored;
 #[path = "../support/mod.rs"]
 mod support;

@@ -33,6 +33,7 @@ pub fn missing_options(settings: &Settings, folder: &Path, given: &[String]) -> 
         eager_limit,
         limits,
         keeps_history: _,
+        keeps_samples: _,
         holds: _,
         faults: _,
     } = settings;
