@@ -11,17 +11,17 @@ import { LABEL_WIDTH } from "./timeline.js";
 /** @import { Scale } from "../shared/axes.js" */
 /** @import { Pen, Point } from "../shared/surface.js" */
 
-const COLOURS = ["#93c5fd", "#fcd34d", "#86efac", "#f9a8d4", "#c4b5fd", "#fdba74", "#5eead4", "#cbd5e1"];
+const PHASE_COLOURS = ["#93c5fd", "#fcd34d", "#86efac", "#f9a8d4", "#c4b5fd", "#fdba74", "#5eead4", "#cbd5e1"];
 const LANE_HEIGHT = 20;
 const MOST_LANES = 8;
 const LETTER_WIDTH = 7;
 
-const colourOf = (/** @type {number} */ index) => COLOURS[index % COLOURS.length];
+const colourOfPhase = (/** @type {number} */ index) => PHASE_COLOURS[index % PHASE_COLOURS.length];
 
 /** Each span of each phase, in the first lane that is free for it, or else in the last. */
-function layOut() {
+function phaseBands() {
   const bands = run.phases.list.flatMap(({ name, spans }, index) =>
-    spans.map(([start, end]) => ({ name, start, end, colour: colourOf(index), lane: 0 })),
+    spans.map(([start, end]) => ({ name, start, end, colour: colourOfPhase(index), lane: 0 })),
   );
   const busyUntil = Array(MOST_LANES - 1).fill(0);
   for (const band of bands.sort((a, b) => a.start - b.start)) {
@@ -32,8 +32,8 @@ function layOut() {
   return bands;
 }
 
-function showStrip() {
-  const bands = layOut();
+function showPhaseStrip() {
+  const bands = phaseBands();
   part("phase-strip").hidden = bands.length === 0;
   if (bands.length === 0) return;
 
@@ -80,12 +80,12 @@ function showStrip() {
   chart.surface.canvas.style.height = `${AXIS_HEIGHT + lanes * LANE_HEIGHT}px`;
 }
 
-function showTable() {
+function showPhaseTable() {
   const { titles, list, count, isCoarse } = run.phases;
   part("phases").hidden = count === 0;
   const rows = list.map(({ name, cells, spans }, index) => {
     const swatch = element("i", "swatch");
-    swatch.style.background = colourOf(index);
+    swatch.style.background = colourOfPhase(index);
     const button = element("button", "", swatch, name);
     button.disabled = spans.length === 0;
     button.addEventListener("click", () => {
@@ -105,6 +105,6 @@ function showTable() {
 }
 
 export function showPhases() {
-  showStrip();
-  showTable();
+  showPhaseStrip();
+  showPhaseTable();
 }
