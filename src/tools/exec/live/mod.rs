@@ -78,7 +78,7 @@ impl Recording for Live {
     }
 }
 
-impl<'l> Feed for &'l Live {
+impl Feed for &Live {
     fn next(&mut self, rank: u32) -> Outcome<Option<(Value, Mark)>> {
         Ok(self.job().next_action(rank)?.map(|(action, mark)| (feed::value_of(action), mark)))
     }
