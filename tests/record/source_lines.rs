@@ -39,7 +39,8 @@ fn a_phase_is_a_function_at_any_depth() {
 fn a_phase_lasts_while_its_level_does() {
     let lines = "cpu 1000000;MPI_Pcontrol 1;cpu 2000000;MPI_Pcontrol 2;cpu 4000000;MPI_Pcontrol 1;cpu 8000000";
     let report = report_of(gcs(&recording_in(2, &[lines]), "replay run --json --explain --phase 1"));
-    for seconds in [&report["metrics"]["phase 1"]["max"], &report["explanation"]["parts"]["compute"]] {
+    let (metric, phase) = (&report["metrics"]["phase 1"], &report["phases"]["1"]);
+    for seconds in [&metric["max"], &phase["time"], &report["explanation"]["parts"]["compute"]] {
         assert!((seconds.as_f64().unwrap() - 10e-3).abs() < 1e-12, "{report}");
     }
 }
