@@ -71,3 +71,10 @@ fn a_trace_has_the_spans_of_the_phases() {
     let spans = Vec::from_iter(slices.map(|slice| ["ts", "dur"].map(|key| slice[key].as_f64().unwrap())));
     assert_eq!(spans, [[0.0, 2e6], [3e6, 2e6]]);
 }
+
+#[test]
+fn the_summary_shows_every_digit_of_a_count() {
+    let (run, _) = run(r#"program { metric("count", 123_456_789 + rank) }"#, "-n 3");
+    let expected = "mean 123456790, from 123456789 to 123456791, of 3; sum 370370370,";
+    assert!(run.stdout.contains(expected), "{}", run.stdout);
+}

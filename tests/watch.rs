@@ -88,3 +88,15 @@ fn it_goes_on_after_errors_and_stops_a_run_that_is_out_of_date() {
     write("main.gcs", "program { print(\"mended\") }");
     assert!(!watcher.report_with("mended").contains("interrupted"));
 }
+
+#[test]
+fn a_data_file_stops_even_the_first_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    write("rows.csv", "n\n1\n");
+    write("main.gcs", "const rows = read_csv(\"rows.csv\")\nprogram { while rows[0].n == 1 {}; print(rows[0].n) }");
+    let watcher = Watcher::start(folder.path(), &["--max-steps", "1e18"]);
+    std::thread::sleep(Duration::from_millis(500));
+    write("rows.csv", "n\n22\n");
+    assert!(!watcher.report_with("rank 0: 22").contains("interrupted"));
+}

@@ -12,7 +12,8 @@ use super::progress::ProgressLine;
 use super::run::RunOptions;
 use super::{Exit, refuse, tell};
 use crate::base::diagnostic::{Diagnostic, counted};
-use crate::{Error, Report};
+use crate::worlds::sim;
+use crate::{Error, Report, Simulation};
 
 /// Polling a few files costs nothing, and also works on network and container mounts, which send no notifications.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
@@ -95,17 +96,20 @@ fn attempt(file: &Path, options: &RunOptions, stamps: &mut Stamps) -> Result<Rep
     simulation.settings.limits.interrupt = Some(&STOP);
     let sources = simulation.program.code.sources.files().iter().filter(|file| !file.is_library);
     sources.for_each(|file| stamps.add(Path::new(&file.name)));
-    let report = std::thread::scope(|scope| {
-        let (_running, ended) = channel::<()>();
-        let stamps = &*stamps;
+    let Simulation { program, settings } = &simulation;
+    let run = std::thread::scope(|scope| {
+        let (data_files, read) = channel::<PathBuf>();
         scope.spawn(move || {
-            while ended.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout) {
-                STOP.fetch_or(stamps.changed().is_some(), Ordering::Relaxed);
+            loop {
+                match read.recv_timeout(BETWEEN_LOOKS) {
+                    Ok(path) => stamps.add(&path),
+                    Err(RecvTimeoutError::Timeout) => _ = STOP.fetch_or(stamps.changed().is_some(), Ordering::Relaxed),
+                    Err(RecvTimeoutError::Disconnected) => return,
+                }
             }
         });
-        let line = ProgressLine::new();
-        simulation.run_showing(Some(&|progress| line.update(&progress)))
-    })?;
-    report.run.journal.files_read.iter().for_each(|path| stamps.add(path));
-    Ok(report)
+        let (line, note_file) = (ProgressLine::new(), |path: &PathBuf| _ = data_files.send(path.clone()));
+        sim::simulate_noting(&program.code, settings, Some(&|progress| line.update(&progress)), note_file)
+    });
+    Ok(Report::new(run.map_err(|error| program.error(error))?, program.code.sources.clone()))
 }

@@ -17,7 +17,7 @@ impl<W> Runtime<'_, W> {
             roster: self.roster.clone(),
             tasks: self.tasks.clone(),
             spare_stacks: SpareStacks::default(),
-            handles: self.handles.clone(),
+            handles: self.handles.fork(),
             shortlists: self.shortlists.clone(),
             messages: self.messages.clone(),
             bodies: self.bodies.clone(),

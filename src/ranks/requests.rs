@@ -119,7 +119,8 @@ impl<W: World> Runtime<'_, W> {
                 };
                 let tag =
                     tag.map_or(Ok(ANY_TAG), |tag| task.get(tag).check_tag(true).map(|()| Tag::of(task.get(tag))))?;
-                let timeout = timeout.map(|it| task.get(it).as_amount(Dimension::TIME, "`timeout`")).transpose()?;
+                let timeout = timeout.map(|it| task.get(it)).filter(|it| !matches!(it, Value::Float(f64::INFINITY)));
+                let timeout = timeout.map(|it| it.as_amount(Dimension::TIME, "`timeout`")).transpose()?;
                 let (pattern, block) = (Pattern { context: scope.context, tag, source }, scope.block().context);
                 let is_idle = timeout.is_none() && self.is_own_body(id, block);
                 let receiver = self.performer(id, dst, detached, Purpose::AsyncReceive, is_idle);

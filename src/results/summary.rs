@@ -10,8 +10,10 @@ use crate::worlds::sim::Status;
 
 const BUSIEST_LINKS: usize = 3;
 
+/// A plain number keeps all digits before its point, where zeros in their place would look exact.
 fn amount(dimension: Dimension, amount: f64) -> String {
-    show_rounded(dimension, amount, 6)
+    let is_written_out = dimension == Dimension::NUMBER && amount.abs() < 1e16;
+    show_rounded(dimension, amount, if is_written_out { format!("{:.0}", amount.abs()).len().max(6) } else { 6 })
 }
 
 /// A printed line as `gcs run` shows it, with its time and rank.

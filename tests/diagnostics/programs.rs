@@ -97,10 +97,20 @@ program {}";
     deadlock_with_values_by_rank: "run main.gcs -n 8", "main.gcs" = "
 fn wait(peer, label) { recv from peer tag label }
 program {
-  let [pair, total] = [rank // 2, [rank]]
+  let [pair, total] = [rank // 2, rank * 1s]
   if rank < 6 { wait(5 - rank, \"left\") }
   total = allreduce(total, size: pair * 0B); let later = 1
 }";
+
+    deadlock_with_values_that_look_alike: "run main.gcs -n 2", "main.gcs" = "
+program {
+  let [peer, long, time] = [1 - rank, list(0..50) + [rank], 2s]
+  let task = async recv from peer tag long[50] + 0 * int(time / 1s)
+  await task
+}";
+
+    run_time_sides_that_look_alike: "run main.gcs -n 1", "main.gcs" = "
+program { assert [0, 1s + 1ns / 8] == [0, 1s] }";
 
     deadlock_in_a_ring: "run main.gcs -n 3", "main.gcs" = "
 program {

@@ -75,6 +75,7 @@ fn keywords_and_properties_show_the_manual() {
             ("program { loop { bre‸ak } }", "work in all loops"),
             ("program { let xs = []; xs.pu‸sh(1) }", "appends"),
             ("topology { clu‸ster c { hosts: 2 } }", "a switch"),
+            ("topology { cluster c { hosts: 2, lat‸ency: 1ms } }", "of a link: default: `0s`"),
             ("topology { host h { spe‸ed: 1Gflops } }", "of each core; default: `1Gflops`"),
             ("topology { host h { eager_li‸mit: 1kB } }", "pays a handshake"),
         ],

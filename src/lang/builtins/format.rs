@@ -1,6 +1,7 @@
 //! `format`: numbers and quantities with given digits, units and widths.
 
 use super::Call;
+use super::maths::to_places;
 use super::text::afford_text;
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::{self, Dimension};
@@ -19,27 +20,34 @@ pub fn format(call: &mut Call) -> Outcome<Value> {
         (_, Some(digits), _) if digits > MOST_DIGITS => {
             return Err(Diagnostic::error(format!("`format` shows at most {MOST_DIGITS} digits, not {digits}")));
         }
-        (_, None, None) => value.to_text()?,
+        (_, None, None) | (Value::Float(f64::INFINITY | f64::NEG_INFINITY), ..) => value.to_text()?,
         // As a float, a large int would lose its last digits.
         (Value::Int(int), Some(digits), None) => format!("{int}{}", &format!("{:.digits$}", 0.0)[1..]),
         _ => {
             let (dimension, amount) = value.as_numeric("`format` with `digits` or a `unit`")?;
-            let (number, unit) = match unit {
-                Some(unit) => (amount_in(unit, dimension, amount)?, unit.to_string()),
-                None if dimension == Dimension::NUMBER => (amount, String::new()),
-                None => units::in_printed_unit(dimension, amount, ROUNDING_FREE_DIGITS),
-            };
-            let number = match digits {
-                // Adding 0 turns -0 into 0, so that a small negative amount does not show as -0.0.
-                Some(digits) => format!("{:.digits$}", format!("{number:.digits$}").parse().unwrap_or(number) + 0.0),
-                None => units::show(Dimension::NUMBER, number),
-            };
-            number + &unit
+            with_digits(dimension, amount, digits, unit)?
         }
     };
     let spaces = width.saturating_sub(text.chars().count());
     afford_text(call, text.len().saturating_add(spaces))?;
     Ok(if value.numeric().is_some() { " ".repeat(spaces) + &text } else { text + &" ".repeat(spaces) }.into())
+}
+
+fn with_digits(dimension: Dimension, amount: f64, digits: Option<usize>, unit: Option<&str>) -> Outcome<String> {
+    // Adding 0 turns -0 into 0, so that a small negative amount does not show as -0.0.
+    let round = |number: f64| digits.map_or(number, |digits| to_places(number, digits as i64) + 0.0);
+    let printed = |amount| units::in_printed_unit(dimension, amount, ROUNDING_FREE_DIGITS);
+    let (number, unit) = match unit {
+        Some(unit) => (amount_in(unit, dimension, amount)?, unit.to_string()),
+        None if dimension == Dimension::NUMBER => (amount, String::new()),
+        None => match printed(amount) {
+            // Rounding up may reach the next unit.
+            (number, _) if round(number).abs() > number.abs() => printed(amount / number * round(number)),
+            shown => shown,
+        },
+    };
+    Ok(digits.map_or_else(|| units::show(Dimension::NUMBER, number), |digits| format!("{:.digits$}", round(number)))
+        + &unit)
 }
 
 fn amount_in(unit: &str, dimension: Dimension, amount: f64) -> Outcome<f64> {

@@ -94,10 +94,14 @@ fn whole(call: &Call, rounding: fn(f64) -> f64) -> Outcome<Value> {
 
 fn round(call: &mut Call) -> Outcome<Value> {
     let Some(digits) = call.given(1) else { return whole(call, f64::round) };
-    let (x, digits) = (call.number(0)?, digits.as_int(call.role)?.clamp(-300, 300));
+    Ok(Value::Float(to_places(call.number(0)?, digits.as_int(call.role)?.clamp(-300, 300))))
+}
+
+/// `x` to so many digits after the point, with halves away from zero.
+pub fn to_places(x: f64, digits: i64) -> f64 {
     let scale = libm::pow(10.0, digits.abs() as f64);
     let rounded = if digits < 0 { (x / scale).round() * scale } else { (x * scale).round() / scale };
-    Ok(Value::Float(if rounded.is_finite() { rounded } else { x }))
+    if rounded.is_finite() { rounded } else { x }
 }
 
 fn extreme(call: &Call, better: Ordering) -> Outcome<Value> {

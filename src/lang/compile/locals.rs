@@ -71,23 +71,25 @@ impl<'t> Emitter<'_, 't> {
 
     /// Ends the scope of all variables but the first `kept`, and gives them.
     pub fn end_scope(&mut self, kept: usize) -> Vec<Local<'t>> {
-        (kept..self.locals.len()).for_each(|index| self.end_life(index));
+        (kept..self.locals.len()).for_each(|index| self.end_span(index, Holder::Register));
         self.locals.split_off(kept)
     }
 
-    /// Emits `code`, during which the variable in `register` has given its value away.
+    /// Emits `code`, which passes the variable in `register` to a call without copying it.
     pub fn while_moved(&mut self, register: Reg, code: impl FnOnce(&mut Self)) {
         let index = self.locals.iter().rposition(|local| local.register == register);
-        index.into_iter().for_each(|index| self.end_life(index));
+        index.into_iter().for_each(|index| self.end_span(index, Holder::Register));
         code(self);
-        index.into_iter().for_each(|index| self.locals[index].since = self.next_address());
+        index.into_iter().for_each(|index| self.end_span(index, Holder::Moved));
     }
 
-    fn end_life(&mut self, index: usize) {
+    /// Notes how the variable has been held since the last such note.
+    fn end_span(&mut self, index: usize, holder: fn(Reg) -> Holder) {
         let (end, local) = (self.next_address(), &mut self.locals[index]);
+        let live = std::mem::replace(&mut local.since, end)..end;
         if !local.mentions.is_empty() {
-            let (spans, holder) = (std::mem::take(&mut local.mentions), Holder::Register(local.register));
-            self.unit.code.mentions.push(Mentions { spans, holder, live: local.since..end });
+            let (spans, holder) = (std::mem::take(&mut local.mentions), holder(local.register));
+            self.unit.code.mentions.push(Mentions { spans, holder, live });
         }
     }
 }

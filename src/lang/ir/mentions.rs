@@ -9,6 +9,8 @@ use crate::base::source::Span;
 #[derive(Clone, Copy, Debug)]
 pub enum Holder {
     Register(Reg),
+    /// The `x` of `x = f(x)`, whose register holds `none` once the call has taken its value. Numbers stay.
+    Moved(Reg),
     /// The slot of a `var`.
     Variable(u32),
     /// The slot of a `const` or `param`.
@@ -24,9 +26,8 @@ pub struct Mentions {
 }
 
 impl Bytecode {
-    /// The variables that have a value at an instruction and are named on its lines, in the order of the source.
-    pub fn variables_at(&self, address: Address) -> Vec<(&str, Holder)> {
-        let span = self.span_at(address);
+    /// The variables that have a value at an instruction and are named on the lines of `span`, in the order of the source.
+    pub fn variables_at(&self, address: Address, span: Span) -> Vec<(&str, Holder)> {
         let lines = self.sources.file(span).widened(span);
         let first_on_lines =
             |it: &Mentions| it.spans.iter().filter(|it| (lines.start..lines.end).contains(&it.start)).min().copied();

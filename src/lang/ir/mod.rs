@@ -70,7 +70,7 @@ pub enum Instruction {
         dst: Reg,
         src: Reg,
     },
-    /// Leaves `src` empty.
+    /// Leaves `src` empty, unless it holds a number or quantity.
     Move {
         dst: Reg,
         src: Reg,

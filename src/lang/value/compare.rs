@@ -96,8 +96,8 @@ impl<'w> Walk<'w> {
         match (a, b) {
             (Int(_) | Float(_), Int(_) | Float(_)) => Ok(number_order(a, b)),
             (Quantity(of_a, a), Quantity(of_b, b)) if of_a == of_b => Ok(a.partial_cmp(b)),
-            (Quantity(_, a), Float(b)) if b.is_infinite() => Ok(a.partial_cmp(b).map(|_| 0f64.total_cmp(b))),
-            (Float(a), Quantity(_, b)) if a.is_infinite() => Ok(a.partial_cmp(b).map(|_| a.total_cmp(&0.0))),
+            (Quantity(_, a), Float(b)) if b.is_infinite() => Ok(a.partial_cmp(b)),
+            (Float(a), Quantity(_, b)) if a.is_infinite() => Ok(a.partial_cmp(b)),
             (Text(a), Text(b)) => Ok(Some(a.as_str().cmp(b))),
             (List(a), List(b)) => self.descend(a.len().min(b.len()), |walk| {
                 for (a, b) in a.iter().zip(b.iter()) {

@@ -138,9 +138,12 @@ fn arithmetic(operator: Operator, a: &Value, b: &Value) -> Outcome<Value> {
     let (Some((of_a, x)), Some((of_b, y))) = (a.numeric(), b.numeric()) else {
         return Err(inapplicable(operator, a, b));
     };
+    let is_infinity = |value: &Value| matches!(value, Value::Float(float) if float.is_infinite());
     let (dimension, amount) = match operator {
         Add if of_a == of_b => (Some(of_a), x + y),
         Subtract if of_a == of_b => (Some(of_a), x - y),
+        Add if is_infinity(a) || is_infinity(b) => (Some(Dimension::NUMBER), x + y),
+        Subtract if is_infinity(a) || is_infinity(b) => (Some(Dimension::NUMBER), x - y),
         Multiply => (of_a.times(of_b, 1.0), x * y),
         Divide | FloorDivide | Remainder if y == 0.0 => return Err(zero_divisor()),
         Divide => (of_a.times(of_b, -1.0), x / y),

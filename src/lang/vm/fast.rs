@@ -306,6 +306,7 @@ impl Task {
                 Instruction::Move { dst, src } => match *frame.get(src) {
                     Int(int) => set!(frame.slot(dst), Int, int),
                     Float(float) => set!(frame.slot(dst), Float, float),
+                    Value::Quantity(dimension, amount) => set!(frame.slot(dst), Value::Quantity, dimension; amount),
                     Value::None => frame.slot(dst).set(Value::None),
                     _ => {
                         let value = frame.slot(src).take();

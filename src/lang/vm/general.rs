@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use super::inspection::failed_comparison;
 use super::{Caller, MAX_CALL_DEPTH, Pause, Task, change};
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
 use crate::lang::builtins::{self, Action};
@@ -170,11 +171,7 @@ impl Task {
             Builtin { metered, first, count, builtin } => {
                 return self.call_builtin(env, builtin, first, count, metered);
             }
-            Fail { compared: true, reason } => {
-                let [left, right] = [reason, reason + 1].map(|side| self.get(side).excerpt());
-                return Err(Diagnostic::error("assertion failed")
-                    .note(format!("the left side is {left}, and the right side is {right}")));
-            }
+            Fail { compared: true, reason } => return Err(failed_comparison(self.get(reason), self.get(reason + 1))),
             Fail { reason, .. } => {
                 return Err(Diagnostic::error(match self.get(reason) {
                     Value::None => "assertion failed".to_string(),

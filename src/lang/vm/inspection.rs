@@ -3,6 +3,7 @@
 use super::{Caller, Task};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::base::units;
 use crate::lang::ir::{Address, Code, Holder, Instruction};
 use crate::lang::value::Value;
 
@@ -14,19 +15,53 @@ pub struct Sighting<'s> {
     constants: &'s [Value],
 }
 
-impl Sighting<'_> {
+impl<'s> Sighting<'s> {
     /// A report shows no more variables of one line.
     pub const MOST_SHOWN: usize = 8;
 
-    /// The start of the value, unless that would say nothing, as for a function.
-    pub fn excerpt(&self, holder: Holder) -> Option<String> {
+    /// The value and the start of its text, unless that would say nothing, as for a function.
+    pub fn show(&self, holder: Holder) -> Option<(&'s Value, String)> {
         let value = match holder {
-            Holder::Register(register) => self.registers.get(usize::from(register)),
+            Holder::Register(register) | Holder::Moved(register) => self.registers.get(usize::from(register)),
             Holder::Variable(slot) => self.variables.get(slot as usize),
             Holder::Constant(slot) => self.constants.get(slot as usize),
+        }?;
+        match (holder, value) {
+            (_, Value::Absent | Value::Function(_) | Value::Closure(_) | Value::Handle(_) | Value::Body(..)) => None,
+            (Holder::Moved(_), Value::None) => Some((value, "<passed to the call>".into())),
+            _ => Some((value, value.excerpt())),
+        }
+    }
+}
+
+/// The error of an `assert` that compares two sides. If they look alike and differ, it says where.
+pub(super) fn failed_comparison(left: &Value, right: &Value) -> Diagnostic {
+    let texts = [left, right].map(Value::excerpt);
+    let error = Diagnostic::error("assertion failed")
+        .note(format!("the left side is {}, and the right side is {}", texts[0], texts[1]));
+    if texts[0] != texts[1] {
+        return error;
+    }
+    let (mut sides, mut path) = ((left, right), String::new());
+    let differ = |(a, b): &(&Value, &Value)| a.equals(b).is_ok_and(|is_equal| !is_equal);
+    loop {
+        let at = if path.is_empty() { String::new() } else { format!("at {path}, ") };
+        let difference = match sides {
+            _ if !differ(&sides) => return error,
+            (Value::List(a), Value::List(b)) => match a.iter().zip(b.iter()).position(|pair| differ(&pair)) {
+                Some(index) => {
+                    (sides, path) = ((&a[index], &b[index]), format!("{path}[{index}]"));
+                    continue;
+                }
+                None => format!("their lengths are {} and {}", a.len(), b.len()),
+            },
+            (a, b) if a.excerpt() != b.excerpt() => format!("they have {} and {}", a.excerpt(), b.excerpt()),
+            (&Value::Quantity(of, a), &Value::Quantity(_, b)) => {
+                format!("they differ by {}", units::show(of, (a - b).abs()))
+            }
+            _ => "they differ in what is not shown".into(),
         };
-        use Value::{Absent, Body, Closure, Function, Handle};
-        value.filter(|it| !matches!(it, Absent | Function(_) | Closure(_) | Handle(_) | Body(..))).map(Value::excerpt)
+        return error.note(at + &difference);
     }
 }
 
@@ -58,8 +93,9 @@ impl Task {
     pub fn note_values(&self, code: &Code, constants: &[Value], variables: &[Value], error: Diagnostic) -> Diagnostic {
         let has_failed = matches!(code.instructions[self.address() as usize], Instruction::Fail { .. });
         let Some(sighting) = self.sighting(code, constants, variables).filter(|_| has_failed) else { return error };
-        let describe = |(name, holder)| Some(format!("\n  {name} = {}", sighting.excerpt(holder)?));
-        let values = code.variables_at(sighting.address).into_iter().filter_map(describe);
+        let describe = |(name, holder)| Some(format!("\n  {name} = {}", sighting.show(holder)?.1));
+        let values =
+            code.variables_at(sighting.address, code.span_at(sighting.address)).into_iter().filter_map(describe);
         match values.take(Sighting::MOST_SHOWN).collect::<String>() {
             values if values.is_empty() => error,
             values => error.note(format!("the variables of this line:{values}")),

@@ -198,7 +198,7 @@ impl Scope {
     }
 }
 
-/// Gives a clone of a simulation scopes of its own, since their counts change. What shared a scope shares its copy.
+/// Gives a fork of a simulation scopes of its own, since their counts change. What shared a scope shares its copy.
 #[derive(Default)]
 pub struct ScopeCopier {
     scopes: FxHashMap<*const Scope, Rc<Scope>>,

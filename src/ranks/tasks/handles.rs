@@ -1,6 +1,6 @@
 //! The states and results behind the handles that `async` gives.
 //!
-//! A handle is a value that names a slot here and never changes, so clones of a simulation can share it. A result has to
+//! A handle is a value that names a slot here and never changes, so forks of a simulation can share it. A result has to
 //! last for as long as a script holds a copy of its handle. So the table keeps one copy itself, and uses the slot again
 //! once that is the only one.
 
@@ -39,7 +39,7 @@ struct Slot {
     generation: u32,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Handles {
     slots: Slab<Slot, HandleId>,
     /// The slots whose tasks have ended, but whose handles scripts held when they were last looked at.
@@ -49,6 +49,18 @@ pub struct Handles {
 }
 
 impl Handles {
+    /// A copy without the slots that no script holds. Shared by two tables, those would look held to both for ever.
+    pub fn fork(&self) -> Handles {
+        let (unheld, finished): (VecDeque<_>, _) =
+            self.finished.iter().partition(|&&id| Rc::strong_count(&self.slots[id].handle) == 1);
+        let mut slots = self.slots.clone();
+        for id in unheld {
+            slots[id].result.set(Value::None);
+            slots.release(id);
+        }
+        Handles { slots, finished, more_waiters: self.more_waiters.clone() }
+    }
+
     /// A handle for an activity that has just been started.
     #[inline]
     pub fn open(&mut self, rank: u32, activity: ActivityId, idle_in: BodyId) -> Rc<Handle> {
@@ -58,7 +70,7 @@ impl Handles {
         slot.generation = slot.generation.wrapping_add(1);
         match Rc::get_mut(&mut slot.handle) {
             Some(handle) => *handle = Handle { rank, slot: id },
-            // A clone of the table has it too.
+            // A fork of the table has it too.
             None => slot.handle = Rc::new(Handle { rank, slot: id }),
         }
         slot.handle.clone()
@@ -168,5 +180,22 @@ impl TaskResults for Handles {
     fn is_none(&self, handle: &Handle) -> bool {
         let slot = self.slots.get(handle.slot);
         slot.is_some_and(|slot| slot.progress == Progress::Done && matches!(slot.result, Value::None))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forks_of_forks_reuse_their_slots() {
+        let mut earlier = Handles::default();
+        for _ in 0..100 {
+            let mut running = earlier.fork();
+            let handle = running.open(0, ActivityId::NONE, BodyId::NONE);
+            running.close(handle.slot, Progress::Done, Value::None);
+            earlier = running.fork();
+        }
+        assert_eq!(earlier.slots.slots().len(), 1);
     }
 }

@@ -142,7 +142,7 @@ impl Survey {
 #[derive(Clone, Default)]
 pub struct Shortlists {
     by_task: FxHashMap<ActivityId, Shortlist>,
-    /// The clones of a simulation share this count, as they share their lists.
+    /// The forks of a simulation share this count, as they share their lists.
     marks: Rc<Cell<u32>>,
 }
 

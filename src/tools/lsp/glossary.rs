@@ -75,8 +75,9 @@ fn shows(markdown: &str, word: &str) -> bool {
 
 /// The rows whose first cell shows the word, as a list. `is_wanted` picks tables by the heading of their first column.
 fn rows(pages: &[&str], is_wanted: impl Fn(&str) -> bool, word: &str) -> Option<String> {
+    /// A bar inside a cell has a backslash before it, and no space.
     fn cells(row: &str) -> Vec<&str> {
-        row.trim_matches('|').split(" | ").map(str::trim).collect()
+        row.trim_start_matches('|').split_terminator(" |").map(str::trim).collect()
     }
     let mut found = Vec::new();
     for table in pages.iter().flat_map(|page| page.split("\n\n")).filter(|block| block.starts_with('|')) {

@@ -177,7 +177,17 @@ impl Default for Run {
 
 /// An error means that the input is bad, and that no rank has run.
 pub fn simulate(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
-    report_limit(running::run(code, settings, progress))
+    simulate_noting(code, settings, progress, |_| {})
+}
+
+/// As [`simulate`], and passes each data file that has been read to `note_file` before the ranks start.
+pub fn simulate_noting(
+    code: &Code,
+    settings: &Settings,
+    progress: Option<ProgressHook>,
+    note_file: impl FnMut(&std::path::PathBuf),
+) -> Outcome<Run> {
+    report_limit(running::run(code, settings, progress, note_file))
 }
 
 /// As [`simulate`], but `play` takes the place of the program and of the network. It gives a run without what

@@ -1,5 +1,7 @@
 //! The engine of a run: how it is made, and what is made of it at the end.
 
+use std::path::PathBuf;
+
 use super::engine::{Ending, Engine};
 use super::timeline::Timeline;
 use super::{Machine, ProgressHook, Run, Settings, Stage, Status, place, program_of, set_up, support, without_network};
@@ -33,8 +35,14 @@ pub(super) struct Start {
     pub constants_random: Stream,
 }
 
-pub(super) fn run(code: &Code, settings: &Settings, progress: Option<ProgressHook>) -> Outcome<Run> {
+pub(super) fn run(
+    code: &Code,
+    settings: &Settings,
+    progress: Option<ProgressHook>,
+    note_file: impl FnMut(&PathBuf),
+) -> Outcome<Run> {
     let (image, ground, start) = prepare(code, settings)?;
+    start.journal.files_read.iter().for_each(note_file);
     let program = start.program;
     let mut engine = start.engine(&image, &ground, settings, progress.map(|hook| hook as ProgressHook));
     let ending = engine.start(program).and_then(|()| engine.finish());
