@@ -11,6 +11,7 @@ mod fmt;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod interrupt;
+mod invocation;
 mod lsp;
 mod options;
 mod progress;

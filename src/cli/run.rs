@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::backend::{self, Backend};
 use super::options::{self, SimulationOptions};
 use super::progress::ProgressLine;
-use super::{Exit, refuse, show, tell, unless_closed};
+use super::{Exit, invocation, refuse, show, tell, unless_closed};
 use crate::base::diagnostic::Outcome;
 use crate::ranks::log::faults::{Faults, Injection};
 use crate::ranks::log::order::Holds;
@@ -149,7 +149,9 @@ impl ReportOptions {
     fn write_files(&self, report: &Report) -> Outcome<()> {
         // Checked again, because the data files that the program reads are known only after the run.
         files::check_reports(self.paths(), &Vec::from_iter(&report.run.journal.files_read))?;
-        self.html.iter().try_for_each(|path| files::write(path, |out| report.write_page(out)))?;
+        self.html
+            .iter()
+            .try_for_each(|path| files::write(path, |out| report.write_page(&invocation::stated(), out)))?;
         self.trace.iter().try_for_each(|path| files::write(path, |out| report.write_trace(out)))?;
         self.samples.iter().try_for_each(|path| files::write(path, |out| report.write_samples(out)))
     }

@@ -11,6 +11,7 @@ use super::alone::{rate_alone, seconds_alone};
 use super::connections::ConnectionId;
 use super::loads::Loads;
 use super::models::Timing;
+use super::models::packet::bottlenecks::name_bottlenecks;
 use super::relay::is_piece;
 use super::routing::PathId;
 use super::sharing::Pacer;
@@ -372,6 +373,9 @@ impl Network {
             if outage > 0.0 {
                 passage.course.get_or_insert_default().outage[0] = outage;
             }
+        }
+        if self.model.packet_bytes().is_some() {
+            name_bottlenecks(&mut traffic, declared);
         }
         complete_losses(&mut traffic);
         Some(traffic)

@@ -1,28 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { chooseTree, example, facts, open, painted, pixels, script, sites } from "./support.js";
+import { ONE_MESSAGE, chooseTree, example, facts, open, painted, pixels, saved, script, sites } from "./support.js";
 
 const RED = [220, 38, 38];
-const DOT = [29, 78, 216];
+const DOT = [37, 99, 235];
 const CHOSEN = [147, 51, 234];
 const PATH = [245, 158, 11];
-
-// 1MB needs 1s to leave, and 1s more to arrive. It starts after 1s of computing, and 1s follows.
-const ONE_MESSAGE = `topology {
-  host a
-  host b
-  link wire: a <-> b { bandwidth: 1MB/s, latency: 1s }
-  at 3.5s { set wire { load: 0.75 } }
-}
-program {
-  if rank == 0 {
-    compute 1Gflop
-    send 1 to 1 size 1MB
-  } else {
-    recv from 0
-    compute 1Gflop
-  }
-}`;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
@@ -31,6 +14,7 @@ test("the player steps, scrubs, plays, pauses and zooms", async () => {
   const clock = () => page.textContent("#clock");
   for (const [button, time] of [
     ["step", "1s"],
+    ["step", "2s"],
     ["step", "3s"],
     ["step", "4s"],
     ["step-back", "3s"],
@@ -114,23 +98,8 @@ test("a packed broadcast shows its bound, and wider arrows where more bytes go",
   assert.match(await chooseTree(page, "using packed"), /1\.0\d times its bound of 10s$/);
   const { arrows, bytes } = data.trees.list[1];
   assert.ok(Math.abs(sum(arrows.map((arrow) => arrow[4])) - bytes) < 1 && Math.abs(bytes - 2e8) < 1);
-  const widths = await page.evaluate(async () => {
-    const [found, pen] = [[], CanvasRenderingContext2D.prototype];
-    const { stroke, quadraticCurveTo } = pen;
-    let isArrow = false;
-    pen.quadraticCurveTo = function (...points) {
-      isArrow = true;
-      quadraticCurveTo.apply(this, points);
-    };
-    pen.stroke = function () {
-      if (isArrow) found.push(this.lineWidth);
-      isArrow = false;
-      stroke.call(this);
-    };
-    document.querySelector(".tree select").dispatchEvent(new Event("change"));
-    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
-    return found;
-  });
+  const curves = `${await saved(page, "tree1", "SVG")}`.matchAll(/<path [^>]*stroke-width="([\d.]+)"/g);
+  const widths = [...curves].map((match) => Number(match[1]));
   assert.ok(Math.max(...widths) > 3 * Math.min(...widths), `${widths}`);
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { open, painted, pixels, script } from "./support.js";
+import { open, painted, pixels, script, view } from "./support.js";
 
 const FIRST_COLOUR = [147, 197, 253];
 
@@ -11,15 +11,6 @@ const TWO_TURNS = `program {
     timed("solve", fn() { compute rank * 1s })
   }
 }`;
-
-async function view(page) {
-  const times = [];
-  for (const end of ["0", "1"]) {
-    await page.fill("#scrub", end);
-    times.push(await page.textContent("#clock"));
-  }
-  return times;
-}
 
 test("phases have a table and a strip, and a click on either zooms", async () => {
   const { page } = await open(script(TWO_TURNS), "-n", "4");

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { after, afterEach, before } from "node:test";
@@ -36,6 +36,23 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
+// 1MB needs 1s to leave, and 1s more to arrive. It starts after 1s of computing, and 1s follows.
+export const ONE_MESSAGE = `topology {
+  host a
+  host b
+  link wire: a <-> b { bandwidth: 1MB/s, latency: 1s }
+  at 3.5s { set wire { load: 0.75 } }
+}
+program {
+  if rank == 0 {
+    compute 1Gflop
+    send 1 to 1 size 1MB
+  } else {
+    recv from 0
+    compute 1Gflop
+  }
+}`;
+
 export function example(name) {
   return join(ROOT, "programs", name);
 }
@@ -49,18 +66,62 @@ export function open(file, ...options) {
   return openFrom("run", file, ...options);
 }
 
-export async function openFrom(command, file, ...options) {
+export function openFrom(...words) {
+  return openOn({}, ...words);
+}
+
+/** `device` has Playwright's options for a browser context. */
+export async function openOn(device, command, file, ...options) {
   const html = join(folder, "run.html");
   rmSync(html, { force: true });
-  const { stderr, error } = spawnSync(GCS, [command, file, "--html", html, ...options], { encoding: "utf8" });
+  const { stderr, error } = spawnSync(GCS, [command, file, "--html", html, ...options], {
+    encoding: "utf8",
+    cwd: folder,
+  });
   assert.ok(existsSync(html), `gcs wrote no page: ${error ?? stderr}`);
-  const [page, url] = [await browser.newPage({ viewport: { width: 1280, height: 900 } }), pathToFileURL(html).href];
+  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...device });
+  const url = pathToFileURL(html).href;
   page.on("pageerror", (error) => complaints.push(error.stack));
   page.on("console", (message) => complaints.push(message.text()));
-  page.on("request", (request) => request.url() === url || complaints.push(request.url()));
+  page.on("request", (request) => request.url().split("#")[0] === url || complaints.push(request.url()));
   await page.goto(url);
   await painted(page);
   return { page, bytes: statSync(html).size, data: JSON.parse(await page.textContent("#data")) };
+}
+
+/** Loads the page anew, with that fragment. */
+export async function reopen(page, fragment) {
+  const url = page.url().split("#")[0];
+  await page.goto("about:blank");
+  await page.goto(url + fragment);
+  await painted(page);
+}
+
+/** The file that a chart's button saves, as a buffer. */
+export async function saved(page, chart, format) {
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.click(`#${chart}-tools >> text=${format}`),
+  ]);
+  assert.ok(download.suggestedFilename().endsWith(`.${format.toLowerCase()}`));
+  return readFileSync(await download.path());
+}
+
+/** The texts in a chart, by way of its SVG. */
+export async function textsOf(page, chart) {
+  return [...`${await saved(page, chart, "SVG")}`.matchAll(/<text [^>]*fill="#[^>]*>([^<]*)</g)].map(
+    (match) => match[1],
+  );
+}
+
+/** The times at which the timeline's view starts and ends. It pauses, and leaves the time at the end. */
+export async function view(page) {
+  const times = [];
+  for (const end of ["0", "1"]) {
+    await page.fill("#scrub", end);
+    times.push(await page.textContent("#clock"));
+  }
+  return times;
 }
 
 export function painted(page) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openFrom, pixels, script } from "./support.js";
+import { openFrom, painted, pixels, reopen, saved, script, textsOf } from "./support.js";
 
 const BLUE = [37, 99, 235];
 const ORANGE = [234, 88, 12];
@@ -27,17 +27,21 @@ test("a sweep has a line for each choice, its scaling, its frontier and its tabl
   assert.deepEqual(last.slice(0, 7), ["*", "8", "quick", "1s", "8", "100.0%", "8usd"]);
 
   await page.getByLabel("pace", { exact: true }).selectOption("slow");
-  assert.equal((await pixels(page, "#lines", ORANGE)).count, 0);
-  assert.equal(await page.textContent("#lines-legend"), "pace=slow");
+  for (const chart of ["#lines", "#scaling", "#money"]) {
+    assert.equal((await pixels(page, chart, BLUE)).count, 0, chart);
+    assert.ok((await pixels(page, chart, ORANGE)).count > 0, chart);
+  }
+  assert.equal(await page.textContent("#lines-legend"), "pace=slowdeadline 3s");
   await page.getByLabel("Along", { exact: true }).selectOption("pace");
   await page.getByLabel("Show", { exact: true }).selectOption("luck");
   assert.equal(await page.textContent("#lines-title"), "luck by pace");
-  assert.equal(await page.textContent("#lines-legend"), "n=1n=2n=4n=8");
+  await painted(page);
+  assert.equal(await page.textContent("#lines-legend"), "n=1n=2n=4n=8the fastest for each n");
 });
 
 test("more lines than colours are narrowed to one value", async () => {
   const { page } = await sweep("-n", "1,2", "-p", "hosts=2..40");
-  assert.equal(await page.textContent("#lines-legend"), "hosts=40");
+  assert.equal(await page.textContent("#lines-legend"), "hosts=40the fastest for each hosts");
 });
 
 test("a dot tells its figures, and has a bar only if the seeds disagree", async () => {
@@ -61,4 +65,39 @@ test("a note on how the network was read stands once at the top", async () => {
   const table = script("from,to,latency\na,b,10\n", "t.csv");
   const { page } = await openFrom("sweep", script("program { }"), "--topology", table, "-n", "1,2");
   assert.equal(await page.locator("header").getByText("assuming latency_unit=ms").count(), 1);
+});
+
+test("the answers stand at the top, and are marked in the charts and their data", async () => {
+  // With 8s of serial work, n ranks take 8s + 8s / n, and cost 1usd a second each: 16, 24, 40 and 72usd.
+  const { page } = await sweep("-n", "1..8*2", "-p", "pace=slow", "--deadline", "10s", "--budget", "30usd");
+  assert.match(await page.innerText("#answers"), /within 10s is n=4: 10s, 40usd[^]*within 30usd is n=2: 12s, 24usd/);
+  assert.match(
+    await page.textContent("#command"),
+    /^gcs sweep \S+ -n '1..8\*2' -p pace=slow --deadline 10s --budget 30usd$/,
+  );
+  for (const chart of ["lines", "scaling", "money"]) {
+    const texts = await textsOf(page, chart);
+    for (const label of ["cheapest within 10s", "fastest within 30usd", "fastest"])
+      assert.ok(texts.includes(label), label);
+  }
+  const rows = `${await saved(page, "lines", "CSV")}`.split("\n");
+  assert.deepEqual(rows.slice(0, 3), ["n,time,time_ci95,answer", "1,16,,cheapest", "2,12,,fastest within 30usd"]);
+});
+
+test("a sweep without prices offers no cost, and keeps its view in the address", async () => {
+  const { page } = await openFrom(
+    "sweep",
+    script("param a = 1\nprogram { compute a * 1s }"),
+    "-n",
+    "1,2",
+    "-p",
+    "a=1,2",
+  );
+  const menu = (label) => page.getByLabel(label, { exact: true });
+  assert.deepEqual(await menu("Show").locator("option").allTextContents(), ["time", "messages", "sent"]);
+  await menu("Show").selectOption("sent");
+  await menu("Along").selectOption("a");
+  await menu("n").selectOption("2");
+  await reopen(page, new URL(page.url()).hash);
+  assert.deepEqual([await page.textContent("#lines-title"), await menu("n").inputValue()], ["sent by a", "2"]);
 });

@@ -7,6 +7,7 @@ use super::flags::missing_options;
 use super::{Repl, Reply};
 use crate::Report;
 use crate::base::diagnostic::Diagnostic;
+use crate::cli::invocation;
 use crate::cli::options::NetworkOptions;
 use crate::cli::progress::ProgressLine;
 use crate::network::topology::Placement;
@@ -167,7 +168,7 @@ impl Repl {
         };
         let read = report.run.journal.files_read.iter().cloned();
         files::check_reports([page.as_path()], &read.chain(self.session.files()?).collect::<Vec<_>>())?;
-        files::write(&page, |out| report.write_page(out))?;
+        files::write(&page, |out| report.write_page(&invocation::stated(), out))?;
         if self.on_terminal
             && let Ok(page) = page.canonicalize()
         {

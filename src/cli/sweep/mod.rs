@@ -150,9 +150,12 @@ fn complete(
 }
 
 impl Arguments {
-    /// None for a command. A single word after `--` is a file, whose name may start with a dash.
+    /// None for a command. A single word after `--` is a file, whose name may start with a dash, unless it is a program.
     fn file(&self) -> Option<&Path> {
-        if let [file] = &self.command[..] { Some(Path::new(file)) } else { self.file.as_deref() }
+        match &self.command[..] {
+            [word] => Some(Path::new(word)).filter(|path| !source::is_executable(path)),
+            _ => self.file.as_deref(),
+        }
     }
 
     fn shard(&self) -> Outcome<Shard> {

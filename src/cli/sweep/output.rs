@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::units::Dimension;
-use crate::cli::{Exit, options, tell, unless_closed};
+use crate::cli::{Exit, invocation, options, tell, unless_closed};
 use crate::tools::files;
 use crate::tools::sweep::extras::Statistic;
 use crate::tools::sweep::store::Results;
@@ -67,6 +67,6 @@ impl OutputOptions {
 
     fn write_files(&self, summary: &Summary) -> Outcome<()> {
         self.csv.iter().try_for_each(|path| files::write(path, |out| summary.write_csv(out)))?;
-        self.html.iter().try_for_each(|path| files::write(path, |out| summary.write_page(out)))
+        self.html.iter().try_for_each(|path| files::write(path, |out| summary.write_page(&invocation::stated(), out)))
     }
 }

@@ -1,6 +1,7 @@
 //! What gives the ranks of a sweep their work.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Outcome, counted};
@@ -16,6 +17,17 @@ pub enum Source<'s> {
     Recordings(BTreeMap<u32, Replay>),
     /// With a replay that stands in for it until it runs.
     Command(Launches<'s>, Replay),
+}
+
+/// Whether it names a binary or a script with `#!`, here or else on the `PATH`, that is no gcs program.
+pub fn is_executable(word: &Path) -> bool {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let mut places = [word.into()].into_iter().chain(std::env::split_paths(&folders).map(|it| it.join(word)));
+    let file = places.find(|path| path.exists()).filter(|path| path.is_file());
+    let mut start = [0; 4];
+    word.extension().is_none_or(|extension| extension != "gcs")
+        && file.is_some_and(|path| std::fs::File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok())
+        && (start.starts_with(b"#!") || start == *b"\x7fELF")
 }
 
 impl<'s> Source<'s> {

@@ -9,6 +9,7 @@ use crate::base::diagnostic::{Diagnostic, counted, on_ranks};
 use crate::base::source::Span;
 use crate::base::units;
 use crate::network::topology::Topology;
+use crate::ranks::log::history::Blocked;
 use crate::ranks::messages::{ANY_SOURCE, ANY_TAG, Stage};
 use crate::ranks::tasks::{ActivityId, Doing};
 use crate::ranks::view::View;
@@ -94,6 +95,23 @@ pub fn report(view: View, circumstances: Circumstances) -> Diagnostic {
         .chain(places.iter().filter_map(|(place, waiting)| values::note(view, *place, waiting)))
         .fold(report, Diagnostic::note)
         .help(help)
+}
+
+/// The waits that a report would name, for the history.
+pub fn blocked(view: View) -> Vec<Blocked> {
+    let blocked = |Wait { rank, need, peer, span, .. }| {
+        let need = match need {
+            Need::Message => "a message",
+            Need::Receiver => "a receive",
+            Need::Absentee => "an ideal barrier",
+            Need::Link => "a dead link",
+            Need::Cores => "a stalled host",
+            Need::Task => "a task",
+            Need::OtherBodies => "its protocol",
+        };
+        Blocked { rank, need, peer, place: Some(span) }
+    };
+    most_telling_waits(view).into_iter().map(blocked).collect()
 }
 
 fn failures_behind(view: View, waits: &[Wait], (topology, hosts): (&Topology, &[u32])) -> Vec<String> {

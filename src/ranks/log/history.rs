@@ -16,6 +16,8 @@ pub struct History {
     /// The step with which the run ended.
     pub last_step: Option<u32>,
     pub waits: Vec<Wait>,
+    /// By rank, what the ranks waited for if the run stopped before they had ended.
+    pub blocked: Vec<Blocked>,
     /// The messages, in the order in which they started.
     pub messages: Vec<Message>,
     /// The number of the phase in which each of them was sent.
@@ -107,6 +109,17 @@ pub enum WaitKind {
     Protocol,
     /// In an ideal barrier.
     Barrier,
+}
+
+/// A wait that never ended.
+#[derive(Clone, Copy)]
+pub struct Blocked {
+    pub rank: u32,
+    /// What would have ended it, as words that follow "waits for".
+    pub need: &'static str,
+    /// The rank that could have ended it, if only one could.
+    pub peer: Option<u32>,
+    pub place: Option<Span>,
 }
 
 #[derive(Clone, Copy)]

@@ -15,6 +15,7 @@ use crate::base::source::Span;
 use crate::lang::value::Value;
 use crate::network::MessageId;
 use crate::ranks::blocks::{Role, Scope};
+use crate::ranks::deadlock;
 use crate::ranks::fates::Fates;
 use crate::ranks::log::history::{Call, Collective, History, Message, Step, StepKind, Wait, WaitKind};
 use crate::ranks::tasks::{ActivityId, Doing};
@@ -291,6 +292,7 @@ impl Chronicler {
         view.tasks.iter().for_each(|(id, _)| self.note(Event::StepAbandoned(id), view));
         if view.roster.stopped() < view.roster.count() {
             self.history.last_step = self.step_at_stop(pending, view.now);
+            self.history.blocked = deadlock::blocked(view);
         } else if let Some((_, Some(crash))) = view.fates.map(Fates::closing) {
             self.history.last_step = self.crashes[crash];
         }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::map::Map;
 use super::series::{Series, Sum, averaged};
 use crate::network::topology::{LinkSpec, Medium};
-use crate::network::traffic::Traffic;
+use crate::ranks::log::History;
 use crate::worlds::sim::Run;
 
 /// The most points in all series together.
@@ -16,6 +16,9 @@ const MOST_POINTS: usize = 120_000;
 struct Load {
     is_shared: bool,
     is_unshared: bool,
+    /// All messages that crossed it, and their bytes.
+    messages: u64,
+    bytes: f64,
     /// Throughput in each direction: from the bundle's first end, then from its second. A shared medium has the sum of
     /// both in the first series.
     rates: [Vec<(f64, f32)>; 2],
@@ -27,17 +30,21 @@ struct Load {
 pub struct Loads {
     bundles: Vec<Load>,
     is_averaged: bool,
+    /// Whether the messages are as good as empty. The `rates` are then the numbers of messages under way.
+    counts_messages: bool,
 }
 
 impl Loads {
-    pub fn new(run: &Run, traffic: &Traffic, map: &Map) -> Loads {
+    pub fn new(run: &Run, History { messages, traffic, .. }: &History, map: &Map) -> Loads {
+        let bytes: f64 = messages.iter().map(|message| message.bytes).sum();
+        let counts_messages = bytes < messages.len() as f64 && traffic.background.is_empty();
         let mut sums = vec![<[Sum; 3]>::default(); map.bundles.len()];
         let mut media = vec![None; map.bundles.len()];
         for link in 0..run.topology.links.len() {
             let Some((bundle, forth)) = map.bundle_of(link) else { continue };
             let declared = run.topology.links.get(link);
             let is_shared = *media[bundle].get_or_insert(declared.medium) == Medium::Shared;
-            for direction in 0..2 {
+            for direction in (0..2).filter(|_| !counts_messages) {
                 let rates = traffic.loads.get(&(link, direction)).into_iter().flatten().copied();
                 sums[bundle][if is_shared { 0 } else { direction ^ forth }].add(rates);
             }
@@ -45,6 +52,17 @@ impl Loads {
             let offer = |&(time, spec): &(f64, LinkSpec)| (time, spec.offered().min(1e30));
             let changes = traffic.changes.get(&link).into_iter().flatten();
             sums[bundle][2].add([(0.0, *declared)].iter().chain(changes).map(offer));
+        }
+        let mut totals = vec![(0, 0.0); map.bundles.len()];
+        for (message, passage) in messages.iter().zip(&traffic.passages) {
+            let end = message.arrived.or(message.lost.map(|(time, _)| time)).unwrap_or(run.time);
+            for (bundle, direction) in map.bundles_of(passage) {
+                totals[bundle] = (totals[bundle].0 + 1, totals[bundle].1 + message.bytes);
+                if counts_messages {
+                    let lane = if media[bundle] == Some(Medium::Shared) { 0 } else { direction };
+                    sums[bundle][lane].add([(message.started, 1.0), (end, 0.0)]);
+                }
+            }
         }
 
         let series: Vec<[Series; 3]> = sums.into_iter().map(|sums| sums.map(Sum::into_series)).collect();
@@ -54,12 +72,12 @@ impl Loads {
             let series = if series.len() > longest { averaged(&series, longest, run.time) } else { series };
             series.into_iter().map(|(time, value)| (time, value as f32)).collect()
         };
-        let load = |(series, medium): ([Series; 3], Option<Medium>)| {
+        let load = |((series, medium), (messages, bytes)): (([Series; 3], Option<Medium>), (u64, f64))| {
             let [forth, back, capacity] = series.map(shortened);
             let [is_shared, is_unshared] = [Medium::Shared, Medium::Unshared].map(|it| medium == Some(it));
-            Load { is_shared, is_unshared, rates: [forth, back], capacity }
+            Load { is_shared, is_unshared, messages, bytes, rates: [forth, back], capacity }
         };
-        Loads { bundles: series.into_iter().zip(media).map(load).collect(), is_averaged }
+        Loads { bundles: series.into_iter().zip(media).zip(totals).map(load).collect(), is_averaged, counts_messages }
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::LONGEST_NAME;
-use crate::base::diagnostic::clipped;
+use crate::base::diagnostic::{clipped, on_ranks};
 use crate::network::topology::{Component, Edge, Hop, NodeKind, Topology};
 use crate::network::traffic::Passage;
 use crate::results::network::INFERRED_SHAPE;
@@ -33,8 +33,8 @@ pub struct Node {
     pub zone: u32,
     hosts: u32,
     pub ranks: u32,
-    /// The lowest rank placed on this node.
-    rank: Option<u32>,
+    /// Its ranks in words, such as "ranks 0-3, 8".
+    held: Option<String>,
     /// From when until when it was down, or one of the nodes that it stands for.
     outages: Vec<(f64, Option<f64>)>,
 }
@@ -146,11 +146,10 @@ impl Map {
         let mut map = Map { is_folded: folds.len() < drawn_as.len(), caveat, drawn_as, ..Map::default() };
         map.add_nodes(&run.topology, &folds, &members);
         map.add_links(&run.topology, &members);
-        for rank in 0..run.placement.hosts.len() as u32 {
-            let node = map.node_of_rank(run, rank);
-            let node = &mut map.nodes[node as usize];
-            node.ranks += 1;
-            node.rank.get_or_insert(rank);
+        let mut held = vec![Vec::new(); folds.len()];
+        (0..run.placement.hosts.len() as u32).for_each(|rank| held[map.node_of_rank(run, rank) as usize].push(rank));
+        for (node, ranks) in map.nodes.iter_mut().zip(held).filter(|(_, ranks)| !ranks.is_empty()) {
+            (node.ranks, node.held) = (ranks.len() as u32, Some(on_ranks(ranks)));
         }
         for outage in run.failures.outages.iter().take(MOST_OUTAGES) {
             if let Component::Node(node) = outage.component {
@@ -186,7 +185,7 @@ impl Map {
                 zone,
                 hosts,
                 ranks: 0,
-                rank: None,
+                held: None,
                 outages: Vec::new(),
             });
         }
@@ -235,6 +234,15 @@ impl Map {
         let (edge, bundle) = self.links[link as usize]?;
         let is_reversed = self.bundles[bundle as usize].ends[0] != self.drawn_as[edge.ends[0] as usize];
         Some((bundle as usize, usize::from(is_reversed)))
+    }
+
+    /// The bundles that a transfer has crossed on any of its routes, each once, with the direction of that.
+    pub fn bundles_of(&self, passage: &Passage) -> Vec<(usize, usize)> {
+        let crossed = |hop: Hop| self.bundle_of(hop.link()).map(|(bundle, forth)| (bundle, hop.direction() ^ forth));
+        let mut bundles: Vec<_> = passage.all_hops().filter_map(crossed).collect();
+        bundles.sort_unstable();
+        bundles.dedup_by_key(|(bundle, _)| *bundle);
+        bundles
     }
 
     /// The nodes that a transfer passes on one of its routes, its ends included.

@@ -1,6 +1,6 @@
 //! The sample of messages that a page shows one by one, and the communication matrix, which counts all messages.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -13,12 +13,15 @@ use crate::base::diagnostic::clipped;
 use crate::ranks::log::History;
 use crate::ranks::log::history::{Step, StepKind};
 use crate::results::failures::describe_move;
+use crate::results::phases::greatest;
 use crate::results::places::Places;
 use crate::worlds::sim::Run;
 
 const MOST_MESSAGES: usize = 12_000;
 /// The budget of hops for the routes of all shown messages together.
 const MOST_HOPS: usize = 150_000;
+/// So many of the slowest messages are always shown.
+const SLOWEST: usize = 3;
 const MOST_MOVES_A_MESSAGE: usize = 8;
 
 #[derive(Serialize)]
@@ -39,6 +42,9 @@ struct Shown {
     contention: f32,
     /// The map nodes that the message passes.
     way: Vec<u32>,
+    /// The bundles of links that it crosses, and that of its bottleneck.
+    bundles: Vec<usize>,
+    held_at: Option<usize>,
     moves: Vec<Move>,
     /// Whether it was sprayed over other routes too.
     is_sprayed: bool,
@@ -72,13 +78,7 @@ impl Sample {
         let critical: BTreeSet<usize> = on_path.collect();
         let hops: usize = passages.iter().map(|passage| passage.route.len()).sum();
         let room = MOST_MESSAGES.min(MOST_HOPS * passages.len() / hops.max(1)).max(4);
-        let chosen: BTreeSet<usize> = if passages.len() <= room {
-            (0..passages.len()).collect()
-        } else {
-            let critical: Vec<usize> = critical.iter().copied().collect();
-            let some_critical = spread(critical.len(), room / 4).map(|index| critical[index]);
-            some_critical.chain(spread(passages.len(), room - critical.len().min(room / 4))).collect()
-        };
+        let chosen = sampled(history, &critical, room);
 
         let mut names = IndexSet::default();
         let mut name = |name: String| names.insert_full(clipped(&name, LONGEST_NAME)).0;
@@ -106,6 +106,8 @@ impl Sample {
                 moving: (passage.ended - passage.began) as f32,
                 contention: passage.seconds_lost() as f32,
                 way: map.way_of(passage, passage.route.iter().copied()),
+                bundles: map.bundles_of(passage).into_iter().map(|(bundle, _)| bundle).collect(),
+                held_at: passage.bottleneck.and_then(|link| Some(map.bundle_of(link)?.0)),
                 hosts: hosts.map(|host| name(topology.host_name(host))),
                 route: passage.route.iter().map(|hop| name(topology.link_name(hop.link()))).collect(),
                 bottleneck: passage.bottleneck.map(|link| name(topology.link_name(link))),
@@ -116,6 +118,32 @@ impl Sample {
         };
         Sample { messages: chosen.into_iter().map(show).collect(), names }
     }
+}
+
+/// At most `room` messages. The slowest come first, then some of the critical path, then the smallest collectives as
+/// wholes, and an even sample fills the rest.
+fn sampled(History { messages, .. }: &History, critical: &BTreeSet<usize>, room: usize) -> BTreeSet<usize> {
+    if messages.len() <= room {
+        return (0..messages.len()).collect();
+    }
+    let durations = messages.iter().map(|message| message.arrived.map_or(0.0, |arrived| arrived - message.started));
+    let mut chosen = BTreeSet::from_iter(greatest(durations, SLOWEST));
+    let critical = Vec::from_iter(critical);
+    chosen.extend(spread(critical.len(), room / 4).map(|index| critical[index]));
+
+    let mut collectives = BTreeMap::<u32, Vec<usize>>::new();
+    for (number, message) in messages.iter().enumerate() {
+        message.collective.into_iter().for_each(|it| collectives.entry(it).or_default().push(number));
+    }
+    let (mut collectives, most) = (Vec::from_iter(collectives.into_values()), chosen.len() + room / 4);
+    collectives.sort_by_key(Vec::len);
+    for whole in collectives {
+        if chosen.len() + whole.len() <= most {
+            chosen.extend(whole);
+        }
+    }
+    chosen.extend(spread(messages.len(), room.saturating_sub(chosen.len())));
+    chosen
 }
 
 /// A cell of the communication matrix: the senders' row, the receivers' row, the message count and the bytes.

@@ -1,5 +1,6 @@
 //! The page of `gcs run --html`. Each part of its data has a bound on its size, and `run/data.js` gives the types.
 
+mod blocked;
 mod loads;
 mod map;
 mod messages;
@@ -16,6 +17,7 @@ use super::Report;
 use super::failures::{self, Incident};
 use super::path::critical_path;
 use super::places::{Place, Places};
+use crate::Model;
 use crate::base::diagnostic::clipped;
 use crate::ranks::log::History;
 use crate::worlds::sim::Status;
@@ -35,7 +37,10 @@ static SHELL: Shell = Shell(include_dir!("$CARGO_MANIFEST_DIR/src/results/page/r
 #[serde(rename_all = "camelCase")]
 struct Page<'r> {
     title: &'r str,
+    command: String,
     status: Status,
+    /// False under LogGP, whose messages cross no links.
+    uses_links: bool,
     time: f64,
     ranks: usize,
     message_count: usize,
@@ -47,6 +52,7 @@ struct Page<'r> {
     incidents: Vec<Incident>,
     incident_count: usize,
     phases: phases::Phases,
+    waiters: Vec<blocked::Waiter>,
     map: &'r Map,
     loads: loads::Loads,
     rows: Rows,
@@ -58,7 +64,7 @@ struct Page<'r> {
 }
 
 impl Report {
-    pub(crate) fn write_page(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+    pub(crate) fn write_page(&self, command: &str, out: &mut dyn std::io::Write) -> std::io::Result<()> {
         // A run that reached a limit while it was set up has no history.
         let (run, sources, nothing) = (&self.run, &*self.findings.sources, History::default());
         let history = run.history.as_ref().unwrap_or(&nothing);
@@ -72,7 +78,9 @@ impl Report {
         let shortened = |it: Incident| Incident { text: clipped(&it.text, LONGEST_PRINT), ..it };
         let page = Page {
             title: sources.files().iter().find(|file| !file.is_library).map_or("", |file| &file.name),
+            command: report(command.into()),
             status: run.status,
+            uses_links: run.model != Model::LogGp,
             time: run.time,
             ranks: run.finish.len(),
             message_count: history.messages.len(),
@@ -84,7 +92,8 @@ impl Report {
             incident_count: incidents.len(),
             incidents: incidents.take(MOST_INCIDENTS).map(shortened).collect(),
             phases: phases::Phases::new(&run.phases),
-            loads: loads::Loads::new(run, &history.traffic, &map),
+            waiters: blocked::waiters(run, history, &mut places),
+            loads: loads::Loads::new(run, history, &map),
             timeline: Timeline::new(run, history, &path, &rows, &mut places),
             sample: messages::Sample::new(run, history, &path, &map, &mut places),
             matrix: messages::matrix(history, &rows),

@@ -26,14 +26,16 @@ impl Shell {
         add_module(&self.0, "main.js", &mut modules);
         let lines = modules.iter().flat_map(|module| marked_lines(module));
         let script = joined(lines.filter_map(|(line, is_import)| (!is_import).then_some(line)));
-        let style = joined(embedded::text(&SHARED, "style.css").lines());
+        let style = joined(["style.css", "media.css"].iter().flat_map(|name| embedded::text(&SHARED, name).lines()));
         let (script_hash, style_hash, body) = (hash(&script), hash(&style), embedded::text(&self.0, "body.html"));
         // Escaping `<` keeps the data from closing its `<script>` element or opening an HTML comment.
         let data = serde_json::to_string(data)?.replace('<', "\\u003c");
+        // An address that was made for other data is recognized by this.
+        let digest: String = Sha256::digest(&data)[..3].iter().map(|byte| format!("{byte:02x}")).collect();
         write!(
             out,
             r#"<!doctype html>
-<html lang="en">
+<html lang="en" data-digest="{digest}">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src '{script_hash}'; style-src '{style_hash}'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'">

@@ -16,6 +16,7 @@ fn places(run: &mut Run) -> impl Iterator<Item = &mut Span> {
     let recorded = run.history.iter_mut().flat_map(|history| {
         let steps = history.steps.iter_mut().map(|step| &mut step.place);
         let waits = history.waits.iter_mut().map(|wait| &mut wait.place);
+        let waits = waits.chain(history.blocked.iter_mut().map(|wait| &mut wait.place));
         let messages = history.messages.iter_mut().map(|message| &mut message.place);
         steps.chain(waits).chain(messages).chain(history.collectives.iter_mut().map(|it| &mut it.place)).flatten()
     });

@@ -4,6 +4,7 @@ use include_dir::include_dir;
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::money::Choice;
 use super::statistics::Estimate;
 use super::summary::{Column, Point, Scaling, Summary};
 use super::table::Table;
@@ -16,6 +17,7 @@ const FIGURES: [(&str, &str); 4] = [("time", "s"), ("cost", "usd"), ("messages",
 #[serde(rename_all = "camelCase")]
 struct Page<'s> {
     title: &'s str,
+    command: &'s str,
     notes: &'s IndexSet<&'s str>,
     warnings: Vec<String>,
     axes: &'s [Column<'s>],
@@ -26,8 +28,9 @@ struct Page<'s> {
     figures: Vec<(&'s str, &'s str)>,
     points: Vec<Plotted<'s>>,
     frontier: &'s [usize],
-    deadline: Option<f64>,
-    budget: Option<f64>,
+    fastest: Option<usize>,
+    deadline: Option<&'s Choice>,
+    budget: Option<&'s Choice>,
     table: Table,
 }
 
@@ -43,11 +46,12 @@ struct Plotted<'s> {
 }
 
 impl Summary<'_> {
-    pub fn write_page(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+    pub fn write_page(&self, command: &str, out: &mut dyn std::io::Write) -> std::io::Result<()> {
         let metrics = self.metric_units.iter().map(|(name, unit)| (*name, *unit));
         let extras = self.extras.iter().map(|extra| (extra.title.as_str(), extra.unit));
         let page = Page {
             title: self.program,
+            command,
             notes: &self.notes,
             warnings: self.first_warnings(),
             axes: &self.axes,
@@ -58,8 +62,9 @@ impl Summary<'_> {
             figures: FIGURES.into_iter().chain(metrics).chain(extras).collect(),
             points: self.points.iter().map(|point| self.plotted(point)).collect(),
             frontier: &self.money.frontier,
-            deadline: self.money.deadline.as_ref().map(|choice| choice.limit),
-            budget: self.money.budget.as_ref().map(|choice| choice.limit),
+            fastest: self.fastest,
+            deadline: self.money.deadline.as_ref(),
+            budget: self.money.budget.as_ref(),
             table: self.table(),
         };
         SHELL.write(&page, out)

@@ -1,5 +1,6 @@
 //! The packet model: messages are written to [streams], whose packets wait in the links' [queues].
 
+pub mod bottlenecks;
 mod handshake;
 mod queues;
 mod resets;

@@ -3,7 +3,7 @@
 // Stars and complete graphs become rings, and grids and tori that were declared row by row become rows. All others are
 // laid out by stress majorization: each disc moves, in turn, to where its distances best match those in hops.
 
-/** @import { Point } from "../shared/surface.js" */
+/** @import { Point } from "../shared/geometry.js" */
 
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const LARGEST_RING = 40;

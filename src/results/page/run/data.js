@@ -1,6 +1,7 @@
 // The run, as the Rust files one folder up write it. Times are in seconds, and rates in bytes a second.
 
 import { embeddedData } from "../shared/dom.js";
+import { showBytes } from "../shared/format.js";
 
 /** @typedef {{name: string, parent: number}} Zone a site or cluster; zone 0 is the whole network */
 /**
@@ -10,7 +11,7 @@ import { embeddedData } from "../shared/dom.js";
  * @property {number} zone
  * @property {number} hosts
  * @property {number} ranks
- * @property {number | null} rank the lowest
+ * @property {string | null} held its ranks in words
  * @property {[start: number, end: number | null][]} outages
  */
 /** @typedef {{name: string, count: number, ends: [number, number]}} Bundle links that are shown as one */
@@ -25,7 +26,16 @@ import { embeddedData } from "../shared/dom.js";
  * @property {string | null} caveat
  */
 /** @typedef {[time: number, value: number][]} Series 0 before its first point, and constant between points */
-/** @typedef {{isShared: boolean, isUnshared: boolean, rates: [Series, Series], capacity: Series}} Load */
+/**
+ * @typedef {object} Load
+ * @property {boolean} isShared
+ * @property {boolean} isUnshared
+ * @property {number} messages
+ * @property {number} bytes
+ * @property {[Series, Series]} rates or the numbers of messages under way, if those are counted
+ * @property {Series} capacity
+ */
+/** @typedef {{rank: number, need: string, peer: number | null, hasPeerEnded: boolean, place: number | null}} Waiter */
 /**
  * @typedef {"compute" | "sleep" | "overhead" | "startup" | "down" | "send" | "recv" | "await" | "protocol" | "barrier"
  * } Doing
@@ -55,6 +65,8 @@ import { embeddedData } from "../shared/dom.js";
  * @property {number} moving
  * @property {number} contention
  * @property {number[]} way nodes of the map
+ * @property {number[]} bundles those that it crosses
+ * @property {number | null} heldAt the bundle of its bottleneck
  * @property {[time: number, routes: number, wayBefore: number[] | null][]} moves
  * @property {boolean} isSprayed
  * @property {[number, number]} hosts of the sample's names, as are `route`, `bottleneck`, causes and routes
@@ -81,6 +93,8 @@ import { embeddedData } from "../shared/dom.js";
 /**
  * @typedef {object} Run
  * @property {string} title
+ * @property {string} command
+ * @property {boolean} usesLinks
  * @property {"ok" | "failed" | "deadlock" | "limit"} status
  * @property {number} time
  * @property {number} ranks
@@ -93,8 +107,9 @@ import { embeddedData } from "../shared/dom.js";
  * @property {{time: number, kind: string, text: string}[]} incidents
  * @property {number} incidentCount
  * @property {{titles: string[], list: Phase[], count: number, isCoarse: boolean}} phases
+ * @property {Waiter[]} waiters
  * @property {NetworkMap} map
- * @property {{bundles: Load[], isAveraged: boolean}} loads
+ * @property {{bundles: Load[], isAveraged: boolean, countsMessages: boolean}} loads
  * @property {{size: number, sites: string[]}} rows
  * @property {Timeline} timeline
  * @property {{messages: Message[], names: string[]}} sample
@@ -149,6 +164,18 @@ export function showPlace(place) {
   const { file, line, text, function: inside } = run.places[place];
   return `${file}:${line}${inside === undefined ? "" : ` in ${inside}`}\n${text}`;
 }
+
+/** @param {number | null} place */
+export function placeName(place) {
+  return place === null ? "" : `${run.places[place].file}:${run.places[place].line}`;
+}
+
+/** @param {Message} message */
+export function showMessage({ from, to, bytes }) {
+  return `${showBytes(bytes)} from rank ${from} to rank ${to}`;
+}
+
+export const rowOf = (/** @type {number} */ rank) => Math.floor(rank / run.rows.size);
 
 /** @param {number} row */
 export function showRow(row) {

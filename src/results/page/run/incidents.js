@@ -3,7 +3,7 @@
 import { element, part, say } from "../shared/dom.js";
 import { counted, showTime } from "../shared/format.js";
 import { run } from "./data.js";
-import { seek } from "./state.js";
+import { revealMap, stopAt } from "./player.js";
 
 export function showIncidents() {
   const { incidents, incidentCount } = run;
@@ -12,8 +12,8 @@ export function showIncidents() {
     const button = element("button", "", showTime(time, 6));
     button.disabled = time > run.time;
     button.addEventListener("click", () => {
-      seek(time);
-      part("network").scrollIntoView({ block: "center" });
+      stopAt(time);
+      revealMap();
     });
     return [element("dt", "", button), element("dd", "", text)];
   });

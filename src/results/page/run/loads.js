@@ -1,119 +1,138 @@
-// One link's load over time, against what it offers.
+// One link's load over time, against what it offers. It is the link that is selected, or holds the selection back.
 
 import { Scale, drawYAxis } from "../shared/axes.js";
-import { byId, fillLegend, part, say } from "../shared/dom.js";
-import { shortened, showInstant, showPercent, showRate } from "../shared/format.js";
-import { INK, strokeLine } from "../shared/surface.js";
-import { run, showBundle, valueAt } from "./data.js";
-import { choose, state, viewWidth, watch } from "./state.js";
-import { AXIS_HEIGHT, TimeChart } from "./timeaxis.js";
+import { BLUE, INK, ORANGE } from "../shared/colours.js";
+import { byId, part, say } from "../shared/dom.js";
+import { shortened, showInstant, showRate } from "../shared/format.js";
+import { level } from "../shared/geometry.js";
+import { faded, strokeLine } from "../shared/pen.js";
+import { endOf, run, showBundle, valueAt } from "./data.js";
+import { CHOSEN, select, selectionKeys } from "./selection.js";
+import { state, viewWidth, watch } from "./state.js";
+import { AXIS_HEIGHT, TimeChart, isInView } from "./timeaxis.js";
+import { busiestBundles, countsMessages, during, showLoad, showOverallLoad } from "./usage.js";
 
-/** @import { Range } from "../shared/axes.js" */
-/** @import { Pen, Point } from "../shared/surface.js" */
+/** @import { Key } from "../shared/legend.js" */
+/** @import { Pen } from "../shared/pen.js" */
 /** @import { Series } from "./data.js" */
+/** @typedef {{name: string, series: Series, key: Key}} Curve */
 
-const DIRECTIONS = ["#2563eb", "#ea580c"];
+const DIRECTIONS = [BLUE, ORANGE];
 const LISTED_LINKS = 300;
 
-/**
- * The series from one time to another, with a point at each end.
- * @param {Series} series
- * @param {Range} range
- * @returns {Series}
- */
-function during(series, [start, end]) {
-  const inside = series.filter(([time]) => time > start && time < end);
-  return [[start, valueAt(series, start)], ...inside, [end, inside.at(-1)?.[1] ?? valueAt(series, start)]];
-}
-
-/** @param {Series} series */
-function integral(series) {
-  const points = during(series, [0, run.time]);
-  return points.slice(1).reduce((sum, [time], index) => sum + points[index][1] * (time - points[index][0]), 0);
-}
+const chartedBundle = () => state.selection?.bottleneck ?? busiestBundles[0];
 
 /**
- * The part of what it offered that its busier direction used.
- * @param {number} bundle
+ * A curve for each direction, and unless messages are counted, a dashed one for the capacity.
+ * @returns {Curve[]}
  */
-function fullness(bundle) {
-  const { rates, capacity } = run.loads.bundles[bundle];
-  return Math.min(1, Math.max(...rates.map(integral)) / integral(capacity)) || 0;
+function loadCurves() {
+  const { isShared, rates, capacity } = run.loads.bundles[chartedBundle()];
+  const [a, b] = run.map.bundles[chartedBundle()].ends.map((node) => shortened(run.map.nodes[node].name, 40));
+  const names = isShared ? ["both directions"] : [`${a} → ${b}`, `${b} → ${a}`];
+  /** @type {Curve[]} */
+  const curves = names.map((name, index) => ({ name, series: rates[index], key: [name, DIRECTIONS[index]] }));
+  return countsMessages
+    ? curves
+    : [...curves, { name: "capacity", series: capacity, key: ["capacity", INK, "dashed"] }];
 }
 
-/** @param {number} bundle */
-function directionNames(bundle) {
-  if (run.loads.bundles[bundle].isShared) return ["both directions"];
-  const [a, b] = run.map.bundles[bundle].ends.map((node) => shortened(run.map.nodes[node].name, 40));
-  return [`${a} → ${b}`, `${b} → ${a}`];
+/** The times in view at which any curve changes. */
+function changeTimes() {
+  const times = loadCurves().flatMap(({ series }) => during(series, state.view).map(([time]) => time));
+  return [...new Set(times)].sort((a, b) => a - b);
+}
+
+/** The selected messages that are in view and cross the link, unless that is itself what is selected. */
+function markedOnLink() {
+  const messages = state.selection?.kind === "link" ? [] : [...(state.selection?.messages ?? [])];
+  return messages.filter((it) => it.bundles.includes(chartedBundle()) && isInView(it.started, endOf(it)));
+}
+
+/** @type {(pen: Pen, chart: TimeChart) => void} */
+function drawLoads(pen, chart) {
+  const [times, bottom] = [chart.scale(), chart.figure.height - 8];
+  const curves = loadCurves().map(({ series, key }) => ({ points: during(series, state.view), key }));
+  const peak = curves.flatMap(({ points }) => points).reduce((most, [, value]) => Math.max(most, value), 0) || 1;
+  const heights = new Scale([0, peak * 1.08], [bottom, AXIS_HEIGHT]);
+  drawYAxis(
+    pen,
+    heights,
+    times.pixels,
+    countsMessages ? (count) => (Number.isInteger(count) ? `${count}` : "") : showRate,
+  );
+  for (const { points, key } of curves) {
+    const stairs = points.flatMap(([time, value], index) =>
+      [points[index - 1]?.[1] ?? value, value].map((it) => ({ x: times.pixel(time), y: heights.pixel(it) })),
+    );
+    const [colour, isDashed] = [`${key[1]}`, key[2] === "dashed"];
+    if (!isDashed)
+      faded(pen, 0.19, () => pen.path([...stairs, ...level(bottom, ...times.pixels.toReversed())], { fill: colour }));
+    strokeLine(pen, stairs, colour, 1.5, isDashed ? [6, 4] : []);
+  }
+  for (const message of markedOnLink()) {
+    const [left, right] = chart.pixelsOf(message.started, endOf(message));
+    pen.box({ x: left, y: bottom + 2, width: Math.max(2, right - left), height: 5 }, { fill: CHOSEN });
+  }
+}
+
+function loadNote() {
+  const bundle = chartedBundle();
+  const remarks = [
+    countsMessages &&
+      "The messages are empty, so this counts those that are under way and have the link on their route.",
+    run.map.bundles[bundle].count > 1 && "Loads and capacities are the sums of these links.",
+    !countsMessages && run.loads.bundles[bundle].isUnshared && "Each message has this capacity to itself.",
+  ];
+  return remarks.filter(Boolean).join(" ");
 }
 
 export function showLoads() {
-  const used = run.map.bundles.map((_, bundle) => fullness(bundle));
-  const busiest = [...used.keys()].sort((a, b) => used[b] - used[a]).slice(0, LISTED_LINKS);
-  part("loads").hidden = busiest.length === 0 || run.time === 0;
-  if (busiest.length === 0) return;
-  const chosen = () => state.bundle ?? busiest[0];
-
-  /**
-   * @param {Pen} pen
-   * @param {Scale} times
-   */
-  function paint(pen, times) {
-    const { rates, capacity } = run.loads.bundles[chosen()];
-    const [offered, ...carried] = [capacity, ...rates].map((series) => during(series, state.view));
-    const peak = [offered, ...carried].flat().reduce((most, [, value]) => Math.max(most, value), 0) || 1;
-    const heights = new Scale([0, peak * 1.08], [chart.surface.height - 8, AXIS_HEIGHT]);
-    const stairs = (/** @type {Series} */ points) =>
-      points.flatMap(([time, value], index) =>
-        [points[index - 1]?.[1] ?? value, value].map((it) => ({ x: times.pixel(time), y: heights.pixel(it) })),
-      );
-    drawYAxis(pen, heights, times.pixels, showRate);
-    directionNames(chosen()).forEach((_, direction) => {
-      strokeLine(pen, stairs(carried[direction]), DIRECTIONS[direction], 1.5);
-      for (const x of times.pixels.toReversed()) pen.lineTo(x, heights.pixel(0));
-      pen.fillStyle = `${DIRECTIONS[direction]}30`;
-      pen.fill();
-    });
-    pen.setLineDash([6, 4]);
-    strokeLine(pen, stairs(offered), INK, 1.5);
-  }
-
-  /**
-   * @param {Point} at
-   * @returns {string}
-   */
-  function describe({ x }) {
-    const time = Math.max(0, chart.scale().value(x));
-    const { rates, capacity } = run.loads.bundles[chosen()];
-    const lines = directionNames(chosen()).map(
-      (name, direction) => `${name}: ${showRate(valueAt(rates[direction], time))}`,
-    );
-    return [showInstant(time, viewWidth() / 100), ...lines, `capacity: ${showRate(valueAt(capacity, time))}`].join(
-      "\n",
-    );
-  }
-
-  const chart = new TimeChart("load", 76, paint, describe);
   const menu = byId("link", HTMLSelectElement);
-  menu.addEventListener("change", () => choose({ bundle: Number(menu.value) }));
-  watch(["bundle"], () => {
-    const bundle = chosen();
-    const label = (/** @type {number} */ it) => `${shortened(showBundle(it), 50)}: ${showPercent(used[it])} full`;
-    menu.replaceChildren(...[...new Set([...busiest, bundle])].map((it) => new Option(label(it), `${it}`)));
-    menu.value = `${bundle}`;
-    /** @type {[string, string][]} */
-    const keys = directionNames(bundle).map((name, direction) => [name, DIRECTIONS[direction]]);
-    fillLegend("load-legend", [
-      ...keys,
-      ["capacity", `repeating-linear-gradient(to right, ${INK} 0 5px, white 5px 8px)`],
-    ]);
+  part("loads").hidden = busiestBundles.length === 0 || run.time === 0;
+  menu.hidden = part("load-plot").hidden = !run.usesLinks;
+  if (!run.usesLinks)
+    return say(
+      "load-note",
+      "The LogGP model times messages without links, so no link has a load. Another --model shows it.",
+    );
+  if (busiestBundles.length === 0) return;
+
+  /** @type {TimeChart} */
+  const chart = new TimeChart("load", 76, {
+    title: () => `${countsMessages ? "Messages on" : "Load of"} ${showBundle(chartedBundle())}`,
+    note: loadNote,
+    keys: () => [...loadCurves().map(({ key }) => key), ...(markedOnLink().length > 0 ? selectionKeys() : [])],
+    table() {
+      const curves = loadCurves();
+      const rows = changeTimes().map((time) => [time, ...curves.map(({ series }) => valueAt(series, time))]);
+      return [["time", ...curves.map(({ name }) => name)], ...rows];
+    },
+    paint: (pen) => drawLoads(pen, chart),
+    stops() {
+      const [times, scale] = [changeTimes(), chart.scale()];
+      return times
+        .slice(1)
+        .map((end, index) => ({ x: scale.pixel((times[index] + end) / 2), y: chart.figure.height / 2 }));
+    },
+    describe({ x }) {
+      const time = Math.max(0, chart.scale().value(x));
+      const lines = loadCurves().map(({ name, series }) => `${name}: ${showLoad(valueAt(series, time))}`);
+      return [showInstant(time, viewWidth() / 100), ...lines].join("\n");
+    },
+  });
+  menu.addEventListener("change", () => select("link", Number(menu.value)));
+  watch(["selection"], () => {
+    const listed = new Set([...busiestBundles.slice(0, LISTED_LINKS), chartedBundle()]);
+    menu.replaceChildren(
+      ...[...listed].map((it) => new Option(`${shortened(showBundle(it), 50)}: ${showOverallLoad(it)}`, `${it}`)),
+    );
+    menu.value = `${chartedBundle()}`;
     say(
       "load-note",
-      run.map.bundles[bundle].count > 1 && "Loads and capacities are the sums of these links.",
-      run.loads.bundles[bundle].isUnshared && "Each message has this capacity to itself.",
-      used.length > LISTED_LINKS && `The ${LISTED_LINKS} fullest are listed; click any other in the network.`,
+      state.selection?.bundles.size === 0 && "What is selected crosses no link, so this is the busiest.",
+      loadNote(),
+      busiestBundles.length > LISTED_LINKS && `The ${LISTED_LINKS} busiest are listed; click any other in the network.`,
     );
-    chart.surface.refresh();
   });
 }

@@ -1,23 +1,28 @@
 // Fills in the page's texts, and starts its views.
 
+import { followAddress } from "../shared/address.js";
 import { part, say } from "../shared/dom.js";
 import { counted, showTime } from "../shared/format.js";
+import { showHeader } from "../shared/header.js";
 import { isSampled, run } from "./data.js";
+import { showDeadlock } from "./deadlock.js";
 import { showDetails } from "./details.js";
+import { showFindings } from "./findings.js";
 import { showIncidents } from "./incidents.js";
 import { showLoads } from "./loads.js";
 import { showMatrix } from "./matrix.js";
 import { showNetwork } from "./network.js";
 import { showPhases } from "./phases.js";
 import { showPlayer } from "./player.js";
+import { showProgramme } from "./programme.js";
+import { keepSelection } from "./selection.js";
+import { keepState } from "./state.js";
 import { showTimeline } from "./timeline.js";
 import { showTrees } from "./trees.js";
 
 const ENDINGS = { ok: "Finished", failed: "Failed", deadlock: "Deadlocked", limit: "Reached a limit" };
 
 function showTexts() {
-  document.title = `${run.title} · gcs`;
-  say("title", run.title);
   const size = `${counted(run.ranks, "rank")} and ${counted(run.messageCount, "message")}`;
   say("headline", `${ENDINGS[run.status]} after ${showTime(run.time, 6)}, with ${size}.`);
   part("trouble").hidden = run.diagnostics === "";
@@ -50,9 +55,15 @@ function showAggregation() {
   say("aggregation", remarks.some(Boolean) && "This run is shown aggregated.", ...remarks);
 }
 
+keepState();
+keepSelection();
+showHeader(run);
 showTexts();
 showAggregation();
+showDeadlock();
+showFindings();
 showPlayer();
+showProgramme();
 showNetwork();
 showDetails();
 showTimeline();
@@ -61,3 +72,4 @@ showIncidents();
 showTrees();
 showLoads();
 showMatrix();
+followAddress();

@@ -1,46 +1,99 @@
-// The network at the chosen time: links coloured by load, and messages on their way.
+// The network at the chosen time, with its links' loads and the messages on their way, or with the whole run's load.
 
-import { colourRamp } from "../shared/axes.js";
-import { byId, fillLegend, say } from "../shared/dom.js";
-import { counted, showBytes, showPercent, showRate } from "../shared/format.js";
-import { between, distance, distanceToLine, fillDisc, nearest, strokeCross, strokeLine } from "../shared/surface.js";
+import { INK, colourRamp, shadeOf, themed } from "../shared/colours.js";
+import { byId, say } from "../shared/dom.js";
+import { counted, showInstant, showPercent, showRate } from "../shared/format.js";
+import { between, distance, distanceToLine, nearest } from "../shared/geometry.js";
+import { neededKeys } from "../shared/legend.js";
+import { faded, fillLabel, strokeCross, strokeLine } from "../shared/pen.js";
 import { Atlas } from "./atlas.js";
-import { endOf, isDown, isSampled, run, showBundle, valueAt, wayAt } from "./data.js";
-import { choose, state, watch } from "./state.js";
+import { isDown, isSampled, run, showBundle, showMessage, wayAt } from "./data.js";
+import { MOVING, dotsNow, drawDot, flyingAt } from "./dots.js";
+import { CHOSEN, select, selectMessage, selectedMessage, selectionKeys } from "./selection.js";
+import { choose, state, viewWidth, watch } from "./state.js";
+import {
+  busiestBundles,
+  countsMessages,
+  greatestCount,
+  loadAt,
+  overallLoads,
+  showLoad,
+  showOverallLoad,
+} from "./usage.js";
 
-/** @import { Pen, Point } from "../shared/surface.js" */
-/** @import { Message } from "./data.js" */
+/** @import { Point } from "../shared/geometry.js" */
+/** @import { Key } from "../shared/legend.js" */
+/** @import { Pen } from "../shared/pen.js" */
+/** @import { Dot } from "./dots.js" */
 
-export const CHOSEN = "#9333ea";
-export const FAILED = "#be123c";
-const IDLE = "#cbd5e1";
-const MOVING = "#1d4ed8";
-const LOAD_RAMP = colourRamp(["#fcd34d", "#fb923c", "#dc2626"]);
-const MOST_DOTS = 2000;
+export const FAILED = themed("#be123c", "#fb7185");
+const IDLE = themed("#cbd5e1", "#475569");
+const LOAD_RAMP = colourRamp(themed("#fcd34d", "#a3872c"), "#fb923c", themed("#dc2626", "#ff4d4d"));
+/** In the whole run's load, so many of the busiest links bear their figure if they are long enough. */
+const [FIGURED_LINKS, SHORTEST_FIGURED] = [24, 56];
+const LISTED_IN_A_DOT = 5;
 
-/**
- * That of the busier direction, at the chosen time.
- * @param {number} bundle
- */
-function loadNow(bundle) {
-  const { rates, capacity } = run.loads.bundles[bundle];
-  const rate = Math.max(valueAt(rates[0], state.time), valueAt(rates[1], state.time));
-  const offered = valueAt(capacity, state.time);
-  return { rate, offered, fraction: rate > 0 ? Math.min(1, rate / offered) : 0 };
+const greatestLoad = overallLoads[busiestBundles[0]] ?? 0;
+const showOverall = (/** @type {number} */ load) => (countsMessages ? `${load}` : showPercent(load));
+const hasDeadParts =
+  run.incidentCount > 0 || run.loads.bundles.some(({ capacity }) => capacity.some(([, rate]) => rate === 0));
+
+/** @param {number} bundle */
+function shownLoad(bundle) {
+  if (state.showsWholeRun) return { fraction: overallLoads[bundle] / (greatestLoad || 1), isDead: false };
+  const { fraction, offered } = loadAt(bundle, state.time);
+  return { fraction, isDead: offered === 0 };
 }
 
-/**
- * @param {Point[]} points
- * @param {number} fraction
- */
-function alongWay(points, fraction) {
-  const lengths = points.slice(1).map((point, index) => distance(points[index], point));
-  let left = fraction * lengths.reduce((sum, length) => sum + length, 0);
-  for (const [index, length] of lengths.entries()) {
-    if (left < length) return between(points[index], points[index + 1], left / length);
-    left -= length;
-  }
-  return points[points.length - 1];
+/** @returns {Key[]} */
+function networkKeys() {
+  const most = state.showsWholeRun ? greatestLoad : countsMessages ? greatestCount : 1;
+  const load = countsMessages ? `up to ${counted(most, "message")}` : `load up to ${showPercent(most)}`;
+  /** @type {[isNeeded: boolean, key: Key][]} */
+  const keys = [
+    [!state.showsWholeRun, ["message; ×8 is eight in one place", MOVING, "dot"]],
+    [run.usesLinks, ["idle", IDLE]],
+    [run.usesLinks && most > 0, [load, LOAD_RAMP]],
+    [hasDeadParts && !state.showsWholeRun, ["down, or without capacity", FAILED, "dashed"]],
+  ];
+  return [...neededKeys(keys), ...selectionKeys()];
+}
+
+function networkTable() {
+  const now = countsMessages ? "messages_under_way" : "rate";
+  const rows = run.map.bundles.map(({ ends }, bundle) => {
+    const [{ messages, bytes }, { rate, offered }] = [run.loads.bundles[bundle], loadAt(bundle, state.time)];
+    const figures = state.showsWholeRun
+      ? [messages, bytes, countsMessages ? 0 : overallLoads[bundle]]
+      : [state.time, rate, offered];
+    return [showBundle(bundle), ...ends.map((node) => run.map.nodes[node].name), ...figures];
+  });
+  return [
+    ["link", "from", "to", ...(state.showsWholeRun ? ["messages", "bytes", "fullness"] : ["time", now, "capacity"])],
+    ...rows,
+  ];
+}
+
+/** @param {number} bundle */
+function describeBundle(bundle) {
+  const { rate, offered, fraction } = loadAt(bundle, state.time);
+  const now = countsMessages
+    ? `${showLoad(rate)} under way`
+    : `${showRate(rate)} of ${showRate(offered)} (${showPercent(fraction)})`;
+  return `${showBundle(bundle)}\n${state.showsWholeRun ? showOverallLoad(bundle) : now}`;
+}
+
+/** @param {Dot} dot */
+function describeDot({ messages }) {
+  const heading = messages.length > 1 ? [`${counted(messages.length, "message")}; each click selects the next`] : [];
+  return [...heading, ...messages.slice(0, LISTED_IN_A_DOT).map(showMessage)].join("\n");
+}
+
+function showFlying() {
+  const flying = flyingAt(state.time);
+  const crossing = flying.filter((message) => message.crosses).length;
+  const count = counted(flying.length, isSampled ? "sampled message" : "message");
+  return state.showsWholeRun ? "" : `${count} on the way${crossing > 0 ? `, ${crossing} between sites` : ""}`;
 }
 
 /** For each edge, how many before it join the same nodes. */
@@ -57,97 +110,111 @@ function parallelsBefore() {
 export function showNetwork() {
   const { edges } = run.map;
   const parallels = parallelsBefore();
-  /** @type {{message: Message, at: Point}[]} */
+  /** @type {Dot[]} */
   let dots = [];
 
   /** @param {number} edge */
   function endsOf(edge) {
     const [a, b] = [atlas.points[edges[edge][0]], atlas.points[edges[edge][1]]];
     const aside = (5 * Math.ceil(parallels[edge] / 2) * (-1) ** parallels[edge]) / (distance(a, b) || 1);
-    return [a, b].map(({ x, y }) => ({ x: x + (b.y - a.y) * aside, y: y - (b.x - a.x) * aside }));
+    const [from, to] = [a, b].map(({ x, y }) => ({ x: x + (b.y - a.y) * aside, y: y - (b.x - a.x) * aside }));
+    return /** @type {[Point, Point]} */ ([from, to]);
+  }
+
+  /** @param {Pen} pen */
+  function drawSelection(pen) {
+    const message = selectedMessage();
+    const ways = message
+      ? [wayAt(message, state.time).map((node) => atlas.points[node])]
+      : [...edges.keys()].filter((edge) => state.selection?.bundles.has(edges[edge][2])).map(endsOf);
+    faded(pen, 0.4, () => ways.forEach((way) => strokeLine(pen, way, CHOSEN, ways.length > 50 ? 7 : 12)));
   }
 
   /** @param {Pen} pen */
   function drawLinks(pen) {
-    const width = Math.max(0.8, atlas.nodeRadius / 7);
-    const loads = run.map.bundles.map((_, bundle) => loadNow(bundle));
+    const width = Math.max(0.8, Math.min(1.7, atlas.nodeRadius / 7));
+    const loads = run.map.bundles.map((_, bundle) => shownLoad(bundle));
     const byLoad = [...edges.keys()].sort((a, b) => loads[edges[a][2]].fraction - loads[edges[b][2]].fraction);
     for (const edge of byLoad) {
-      const { fraction, offered } = loads[edges[edge][2]];
-      pen.globalAlpha = fraction > 0 || edges.length < 3 * run.map.nodes.length ? 1 : 0.4;
-      pen.setLineDash(offered > 0 ? [] : [4, 4]);
-      if (fraction > 0)
-        strokeLine(pen, endsOf(edge), LOAD_RAMP.at(fraction), Math.max(1, width) * (1.5 + 1.5 * fraction));
-      else strokeLine(pen, endsOf(edge), offered > 0 ? IDLE : FAILED, width);
+      const { fraction, isDead } = loads[edges[edge][2]];
+      faded(pen, fraction > 0 || edges.length < 3 * run.map.nodes.length ? 1 : 0.4, () => {
+        if (isDead) strokeLine(pen, endsOf(edge), FAILED, width, [4, 4]);
+        else if (fraction === 0) strokeLine(pen, endsOf(edge), IDLE, width);
+        else strokeLine(pen, endsOf(edge), shadeOf(LOAD_RAMP, fraction), Math.max(1, width) * (1.5 + 1.5 * fraction));
+      });
     }
-    pen.setLineDash([]);
-    pen.globalAlpha = 1;
+  }
+
+  /** @param {Pen} pen */
+  function drawFigures(pen) {
+    const figured = new Set(busiestBundles.slice(0, FIGURED_LINKS));
+    /** @type {Point[]} */
+    const taken = [];
+    edges.forEach(([, , bundle], edge) => {
+      if (!figured.has(bundle) || overallLoads[bundle] === 0 || distance(...endsOf(edge)) < SHORTEST_FIGURED) return;
+      const spots = [0.5, 0.4, 0.6].map((along) => between(...endsOf(edge), along));
+      const at = spots.find((spot) => taken.every((other) => distance(spot, other) > 24));
+      if (!at || state.selection?.kind === "message") return;
+      taken.push(at);
+      fillLabel(pen, showOverall(overallLoads[bundle]), at, "center", { colour: INK, isBold: true, hasHalo: true });
+    });
   }
 
   /** @param {Pen} pen */
   function paint(pen) {
-    const wayOf = (/** @type {Message} */ message) => wayAt(message, state.time).map((node) => atlas.points[node]);
-    if (state.message) strokeLine(pen, wayOf(state.message), `${CHOSEN}50`, 11);
+    drawSelection(pen);
     drawLinks(pen);
     atlas.drawNodes(pen);
-
-    const { time } = state;
+    dots = state.showsWholeRun ? [] : dotsNow(atlas.points);
+    if (state.showsWholeRun) return drawFigures(pen);
     run.map.nodes.forEach((node, index) => {
-      if (isDown(node, time)) strokeCross(pen, atlas.points[index], Math.max(3, atlas.nodeRadius), FAILED);
+      if (isDown(node, state.time)) strokeCross(pen, atlas.points[index], Math.max(3, atlas.nodeRadius), FAILED);
     });
-    const flying = run.sample.messages.filter(
-      (it) => it.started <= time && time < (it.arrived ?? it.lost?.[0] ?? Infinity),
-    );
-    const stride = Math.ceil(flying.length / MOST_DOTS);
-    dots = flying
-      .filter((message, index) => index % stride === 0 || message === state.message)
-      .map((message) => {
-        const progress = (time - message.started) / (endOf(message) - message.started || 1);
-        return { message, at: alongWay(wayOf(message), message.arrived === null ? progress / 2 : progress) };
-      });
-    const radius = Math.max(2.5, atlas.nodeRadius / 2.2);
-    for (const { message, at } of dots) fillDisc(pen, at, radius, message === state.message ? CHOSEN : MOVING, "white");
-    say("in-flight", `${counted(flying.length, isSampled ? "sampled message" : "message")} on the way`);
+    for (const dot of dots) drawDot(pen, dot, Math.max(3, Math.min(5.5, atlas.nodeRadius / 2)));
   }
 
-  const dotAt = (/** @type {Point} */ at) => nearest(dots, (dot) => distance(at, dot.at), 8)?.message;
+  const dotAt = (/** @type {Point} */ at) => nearest(dots, (dot) => distance(at, dot.at), 11);
   /** @param {Point} at */
   function bundleAt(at) {
-    const edge = nearest(
-      edges.keys(),
-      (edge) => {
-        const [a, b] = endsOf(edge);
-        return distanceToLine(at, a, b);
-      },
-      6,
-    );
+    const edge = nearest(edges.keys(), (edge) => distanceToLine(at, ...endsOf(edge)), 8);
     return edge === undefined ? undefined : edges[edge][2];
   }
 
   /** @type {Atlas} */
-  const atlas = new Atlas(byId("network", HTMLCanvasElement), paint, {
+  const atlas = new Atlas(byId("network", HTMLCanvasElement), {
+    title: () =>
+      state.showsWholeRun
+        ? "The load of the whole run"
+        : `The network at ${showInstant(state.time, viewWidth() / 1000)}`,
+    note: showFlying,
+    keys: networkKeys,
+    table: networkTable,
+    paint,
+    stops: () => [
+      ...dots.map((dot) => dot.at),
+      ...edges.map((_, edge) => between(...endsOf(edge), 0.55)),
+      ...atlas.points,
+    ],
     describe(at) {
-      const [message, bundle] = [dotAt(at), bundleAt(at)];
-      if (message) return showMessage(message);
-      if (bundle === undefined) return undefined;
-      const { rate, offered, fraction } = loadNow(bundle);
-      return `${showBundle(bundle)}\n${showRate(rate)} of ${showRate(offered)} (${showPercent(fraction)})`;
+      const [dot, bundle] = [dotAt(at), bundleAt(at)];
+      return dot
+        ? describeDot(dot)
+        : (atlas.describeNode(at) ?? (bundle === undefined ? undefined : describeBundle(bundle)));
     },
     click(at) {
-      const [message, bundle] = [dotAt(at), bundleAt(at)];
-      choose(message || bundle === undefined ? { message } : { bundle });
+      const [messages, bundle] = [dotAt(at)?.messages, bundleAt(at)];
+      if (messages)
+        selectMessage(messages[(messages.findIndex((it) => it === selectedMessage()) + 1) % messages.length]);
+      else if (!atlas.describeNode(at)) select(bundle === undefined ? undefined : "link", bundle);
     },
   });
-  const hasDeadParts =
-    run.incidentCount > 0 || run.loads.bundles.some(({ capacity }) => capacity.some(([, rate]) => rate === 0));
-  /** @type {[string, string][]} */
-  const dead = hasDeadParts ? [["down, or without capacity", FAILED]] : [];
-  fillLegend("network-legend", [["message", MOVING], ["idle", IDLE], ["load up to 100%", LOAD_RAMP.gradient], ...dead]);
+  const menu = byId("map-shows", HTMLSelectElement);
+  menu.hidden = !run.usesLinks;
+  menu.addEventListener("change", () => choose({ showsWholeRun: menu.selectedIndex === 1 }));
   say("network-caveat", run.map.caveat);
-  watch(["time", "message"], () => atlas.surface.refresh());
-}
-
-/** @param {Message} message */
-export function showMessage({ from, to, bytes }) {
-  return `${showBytes(bytes)} from rank ${from} to rank ${to}`;
+  watch(["time", "selection", "showsWholeRun"], () => {
+    menu.selectedIndex = Number(state.showsWholeRun);
+    say("in-flight", showFlying());
+    atlas.figure.refresh();
+  });
 }

@@ -1,22 +1,39 @@
-// The phases: a strip over the timeline's times, and a table. A click on either zooms to the phase.
+// The phases: a strip over the timeline's times, and a table. A click on either plays the phase.
 
-import { element, part, say } from "../shared/dom.js";
+import { button, element, part, say } from "../shared/dom.js";
 import { counted, shortened, showTime } from "../shared/format.js";
-import { INK, fillLabel } from "../shared/surface.js";
+import { keyElement } from "../shared/legend.js";
+import { fillLabel } from "../shared/pen.js";
 import { run } from "./data.js";
-import { setView, state } from "./state.js";
+import { playTimes } from "./player.js";
+import { LABEL_WIDTH } from "./rows.js";
+import { state } from "./state.js";
 import { AXIS_HEIGHT, TimeChart } from "./timeaxis.js";
-import { LABEL_WIDTH } from "./timeline.js";
 
-/** @import { Scale } from "../shared/axes.js" */
-/** @import { Pen, Point } from "../shared/surface.js" */
+/** @import { Point } from "../shared/geometry.js" */
+/** @import { Pen } from "../shared/pen.js" */
+/** @import { Phase } from "./data.js" */
 
-const PHASE_COLOURS = ["#93c5fd", "#fcd34d", "#86efac", "#f9a8d4", "#c4b5fd", "#fdba74", "#5eead4", "#cbd5e1"];
+const PHASE_COLOURS = [
+  ...["#93c5fd", "#fcd34d", "#86efac", "#f9a8d4", "#c4b5fd", "#fdba74", "#5eead4", "#cbd5e1"],
+  ...["#fca5a5", "#bef264", "#38bdf8", "#e879f9", "#d6b58c", "#34d399", "#818cf8", "#fef9c3"],
+];
+/** The bands are light in both themes. */
+const ON_BAND = "#1f2937";
 const LANE_HEIGHT = 20;
 const MOST_LANES = 8;
 const LETTER_WIDTH = 7;
 
 const colourOfPhase = (/** @type {number} */ index) => PHASE_COLOURS[index % PHASE_COLOURS.length];
+
+/** @type {(phase: Phase, index: number) => HTMLElement} */
+export function phaseButton({ name, spans }, index) {
+  const made = button(keyElement([name, colourOfPhase(index)]), () =>
+    playTimes(spans[0][0], spans[spans.length - 1][1]),
+  );
+  made.disabled = spans.length === 0;
+  return made;
+}
 
 /** Each span of each phase, in the first lane that is free for it, or else in the last. */
 function phaseBands() {
@@ -37,22 +54,19 @@ function showPhaseStrip() {
   part("phase-strip").hidden = bands.length === 0;
   if (bands.length === 0) return;
 
-  /**
-   * @param {Pen} pen
-   * @param {Scale} scale
-   */
-  function paint(pen, scale) {
+  const bandsInView = () => bands.filter(({ start, end }) => end > state.view[0] && start < state.view[1]);
+
+  /** @param {Pen} pen */
+  function paint(pen) {
     fillLabel(pen, "phase", { x: 0, y: AXIS_HEIGHT + LANE_HEIGHT / 2 }, "left");
-    chart.clip(pen);
-    for (const { name, start, end, colour, lane } of bands) {
-      if (end <= state.view[0] || start >= state.view[1]) continue;
-      const left = scale.pixel(Math.max(start, state.view[0]));
-      const [width, top] = [scale.pixel(Math.min(end, state.view[1])) - left, AXIS_HEIGHT + lane * LANE_HEIGHT];
-      pen.fillStyle = colour;
-      pen.fillRect(left, top, Math.max(1, width), LANE_HEIGHT - 2);
-      const letters = Math.floor(width / LETTER_WIDTH) - 1;
+    for (const { name, start, end, colour, lane } of bandsInView()) {
+      const [[left, right], y] = [chart.pixelsOf(start, end), AXIS_HEIGHT + lane * LANE_HEIGHT];
+      pen.box({ x: left, y, width: Math.max(1, right - left), height: LANE_HEIGHT - 2 }, { fill: colour });
+      const letters = Math.floor((right - left) / LETTER_WIDTH) - 1;
       if (letters < 4) continue;
-      fillLabel(pen, shortened(name, letters), { x: left + 4, y: top + LANE_HEIGHT / 2 - 1 }, "left", INK);
+      fillLabel(pen, shortened(name, letters), { x: left + 4, y: y + LANE_HEIGHT / 2 - 1 }, "left", {
+        colour: ON_BAND,
+      });
     }
   }
 
@@ -63,36 +77,35 @@ function showPhaseStrip() {
   }
 
   /** @type {TimeChart} */
-  const chart = new TimeChart(
-    "phase-bands",
-    LABEL_WIDTH,
+  const chart = new TimeChart("phase-bands", LABEL_WIDTH, {
+    title: () => "Phases",
+    keys: () => [...new Map(bandsInView().map(({ name, colour }) => [name, colour]))].slice(0, PHASE_COLOURS.length),
+    table: () => [["phase", "start", "end"], ...bandsInView().map(({ name, start, end }) => [name, start, end])],
     paint,
-    (at) => {
+    stops: () =>
+      bandsInView().map(({ start, end, lane }) => {
+        const [left, right] = chart.pixelsOf(start, end);
+        return { x: (left + right) / 2, y: AXIS_HEIGHT + (lane + 0.5) * LANE_HEIGHT };
+      }),
+    describe(at) {
       const band = bandAt(at);
       return band && `${band.name}\n${showTime(band.end - band.start)}, from ${showTime(band.start, 6)}`;
     },
-    (at) => {
+    click(at) {
       const band = bandAt(at);
-      if (band) setView(band.start, band.end - band.start);
+      if (band) playTimes(band.start, band.end);
     },
-  );
+  });
   const lanes = bands.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
-  chart.surface.canvas.style.height = `${AXIS_HEIGHT + lanes * LANE_HEIGHT}px`;
+  chart.figure.canvas.style.height = `${AXIS_HEIGHT + lanes * LANE_HEIGHT}px`;
 }
 
 function showPhaseTable() {
   const { titles, list, count, isCoarse } = run.phases;
   part("phases").hidden = count === 0;
-  const rows = list.map(({ name, cells, spans }, index) => {
-    const swatch = element("i", "swatch");
-    swatch.style.background = colourOfPhase(index);
-    const button = element("button", "", swatch, name);
-    button.disabled = spans.length === 0;
-    button.addEventListener("click", () => {
-      setView(spans[0][0], spans[spans.length - 1][1] - spans[0][0]);
-      part("timeline").scrollIntoView({ block: "center" });
-    });
-    return element("tr", "", element("td", "name", button), ...cells.map((cell) => element("td", "", cell)));
+  const rows = list.map((phase, index) => {
+    const cells = phase.cells.map((cell) => element("td", "", cell));
+    return element("tr", "", element("td", "name", phaseButton(phase, index)), ...cells);
   });
   const head = element("tr", "", ...["", ...titles].map((title) => element("th", "", title)));
   part("phase-table").replaceChildren(head, ...rows);

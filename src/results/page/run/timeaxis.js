@@ -1,60 +1,81 @@
-// A chart over the times in view, with a cursor at the chosen one. The timeline and the load chart are two.
+// A chart over the times in view, with a cursor at the chosen one: the timeline, the phases and the load chart.
 
-import { Scale, drawXAxis } from "../shared/axes.js";
+import { RIGHT_MARGIN, Scale, drawXAxis } from "../shared/axes.js";
 import { byId, element } from "../shared/dom.js";
+import { Figure } from "../shared/figure.js";
 import { showInstant } from "../shared/format.js";
-import { Surface } from "../shared/surface.js";
-import { seek, setView, state, viewWidth, watch, zoomView } from "./state.js";
+import { clipped } from "../shared/pen.js";
+import { DURATION, seek, setView, state, viewWidth, watch, zoomView } from "./state.js";
 
-/** @import { Pen, Point } from "../shared/surface.js" */
+/** @import { Content } from "../shared/figure.js" */
+/** @import { Gestures } from "../shared/gestures.js" */
+/** @import { Pen } from "../shared/pen.js" */
 
 export const AXIS_HEIGHT = 22;
-const RIGHT_MARGIN = 28;
+/** The most of a chart's width that its labels get. */
+const LABELS_SHARE = 0.3;
+
+/** @type {(start: number, end: number) => boolean} */
+export const isInView = (start, end) => start <= state.view[1] && end >= state.view[0];
 
 export class TimeChart {
   /**
    * @param {string} id of its canvas
    * @param {number} left the room for labels
-   * @param {(pen: Pen, scale: Scale) => void} paint
-   * @param {(at: Point) => string | undefined} describe
-   * @param {(at: Point) => void} [click] besides moving the cursor
+   * @param {Content & Gestures} content painted over the axis; a click moves the cursor before `content` gets it
    */
-  constructor(id, left, paint, describe, click) {
+  constructor(id, left, content) {
     const [canvas, cursor] = [byId(id, HTMLCanvasElement), element("div", "cursor")];
     const placeCursor = () => (cursor.style.left = `${this.scale().pixel(state.time)}px`);
     canvas.after(cursor);
     this.left = left;
-    this.surface = new Surface(canvas, (pen) => {
-      drawXAxis(pen, this.scale(), [AXIS_HEIGHT, this.surface.height], AXIS_HEIGHT / 2, showInstant);
-      paint(pen, this.scale());
-      placeCursor();
-    });
-    this.surface.listen({
-      describe,
-      click: (at) => {
-        seek(Math.max(state.view[0], Math.min(this.scale().value(at.x), state.view[1])));
-        click?.(at);
+    this.figure = new Figure(
+      canvas,
+      {
+        ...content,
+        paint: (pen) => {
+          drawXAxis(pen, this.scale(), [AXIS_HEIGHT, this.figure.height], AXIS_HEIGHT / 2, showInstant);
+          content.paint(pen);
+          placeCursor();
+        },
+        click: (at) => {
+          seek(Math.max(state.view[0], Math.min(this.scale().value(at.x), state.view[1])));
+          content.click?.(at);
+        },
       },
-      drag: ({ x }) => setView(state.view[0] - x / this.scale().slope, viewWidth()),
-      zoom: (factor, { x }) => zoomView(factor, this.scale().value(x)),
-    });
+      {
+        drag: ({ x }) => setView(state.view[0] - x / this.scale().slope, viewWidth()),
+        zoom: (factor, at) => zoomView(factor, at ? this.scale().value(at.x) : state.time),
+        reset: () => setView(0, DURATION),
+      },
+    );
     watch(["time"], placeCursor);
-    watch(["view"], () => this.surface.refresh());
+    watch(["view", "selection"], () => this.figure.refresh());
   }
 
   /** @returns {Scale} */
   scale() {
-    return new Scale(state.view, [this.left, Math.max(this.left + 1, this.surface.width - RIGHT_MARGIN)]);
+    const { width } = this.figure;
+    const left = Math.min(this.left, LABELS_SHARE * width);
+    return new Scale(state.view, [left, Math.max(left + 1, width - RIGHT_MARGIN)]);
   }
 
   /**
-   * Keeps what is drawn from now on off the labels.
-   * @param {Pen} pen
+   * Where the part of a span of time that is in view starts and ends.
+   * @param {number} start
+   * @param {number} end
    */
-  clip(pen) {
+  pixelsOf(start, end, scale = this.scale()) {
+    return [scale.pixel(Math.max(start, state.view[0])), scale.pixel(Math.min(end, state.view[1]))];
+  }
+
+  /**
+   * Keeps what `draw` draws off the labels.
+   * @param {Pen} pen
+   * @param {() => void} draw
+   */
+  clip(pen, draw) {
     const [left, right] = this.scale().pixels;
-    pen.beginPath();
-    pen.rect(left - 1, AXIS_HEIGHT, right - left + 2, this.surface.height);
-    pen.clip();
+    clipped(pen, { x: left - 1, y: AXIS_HEIGHT, width: right - left + 2, height: this.figure.height }, draw);
   }
 }

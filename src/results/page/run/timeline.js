@@ -1,268 +1,178 @@
-// What each rank did when, with the messages as arrows and the critical path.
+// The timeline: the ranks' rows, with the messages as arrows and the critical path.
 
-import { byId, fillLegend, say } from "../shared/dom.js";
-import { counted, shortened, showPercent, showTime } from "../shared/format.js";
-import {
-  INK,
-  between,
-  distanceToLine,
-  fillArrowhead,
-  fillLabel,
-  nearest,
-  strokeCross,
-  strokeLine,
-} from "../shared/surface.js";
-import { endOf, run, showPlace, showRow, siteBands } from "./data.js";
-import { CHOSEN, FAILED, showMessage } from "./network.js";
-import { DURATION, choose, state, watch } from "./state.js";
-import { AXIS_HEIGHT, TimeChart } from "./timeaxis.js";
+import { keepControl } from "../shared/address.js";
+import { INK } from "../shared/colours.js";
+import { byId, say } from "../shared/dom.js";
+import { counted, showPercent, showTime } from "../shared/format.js";
+import { between, distanceToLine, nearest } from "../shared/geometry.js";
+import { neededKeys } from "../shared/legend.js";
+import { faded, fillArrowhead, strokeCross, strokeLine } from "../shared/pen.js";
+import { endOf, placeName, run, showMessage, showPlace } from "./data.js";
+import { FAILED } from "./network.js";
+import { LABEL_WIDTH, ROWS_BOTTOM, activitiesInView, describeRow, drawRowLabels, drawRows } from "./rows.js";
+import { middleOf, rowHeight, rowKeys } from "./rows.js";
+import { CHOSEN, selectMessage, selectionKeys } from "./selection.js";
+import { state } from "./state.js";
+import { TimeChart, isInView } from "./timeaxis.js";
 
 /** @import { Scale } from "../shared/axes.js" */
-/** @import { Pen, Point } from "../shared/surface.js" */
-/** @import { Bar, Doing, Message } from "./data.js" */
+/** @import { Point } from "../shared/geometry.js" */
+/** @import { Key } from "../shared/legend.js" */
+/** @import { Pen } from "../shared/pen.js" */
+/** @import { Message } from "./data.js" */
 
-/** In the order of a row's shares. */
-const KINDS = [
-  ["computing", "#4caf82"],
-  ["sending", "#7fb0f0"],
-  ["waiting", "#dde3ec"],
-  ["sleeping", "#efe7d3"],
-  ["deployment", "#d8c8f0"],
-  ["down", "#4b5563"],
-];
-/** @type {Record<Doing, [kind: number, description: string]>} */
-const DOINGS = {
-  compute: [0, "computes"],
-  overhead: [1, "spends overhead"],
-  send: [1, "sends"],
-  recv: [2, "waits to receive"],
-  await: [2, "awaits"],
-  protocol: [2, "waits for the others to finish"],
-  barrier: [2, "waits in an ideal barrier"],
-  startup: [4, "waits for its host to be deployed"],
-  down: [5, "is down"],
-  sleep: [3, "sleeps"],
-};
 const PATH = "#f59e0b";
-const STUCK = "#dc2626";
 const MOST_ARROWS = 1500;
-const LONGEST_SITE = 24;
 
-const siteLetters = Math.min(LONGEST_SITE, Math.max(0, ...run.rows.sites.map((name) => name.length)));
-/** The room to the left of the times. */
-export const LABEL_WIDTH = 7 * (siteLetters + `${run.ranks}`.length) + 24;
-
-const rowCount = run.rows.sites.length;
-const rowHeight = Math.max(2, Math.min(26, Math.floor(520 / rowCount)));
-const rowOf = (/** @type {number} */ rank) => Math.floor(rank / run.rows.size);
-const topOf = (/** @type {number} */ row) => AXIS_HEIGHT + row * rowHeight;
-const middleOf = (/** @type {number} */ rank) => topOf(rowOf(rank)) + rowHeight / 2;
-const barInset = rowHeight > 6 ? rowHeight * 0.17 : 0;
-
-/**
- * @param {Pen} pen
- * @param {Scale} scale
- */
-function drawRowLabels(pen, { pixels: [left, right] }) {
-  for (const { name, first, end } of siteBands()) {
-    if ((end - first) * rowHeight < 12) continue;
-    fillLabel(pen, shortened(name, LONGEST_SITE), { x: 0, y: (topOf(first) + topOf(end)) / 2 }, "left", "#3b5b8c");
-    if (first > 0)
-      strokeLine(
-        pen,
-        [0, right].map((x) => ({ x, y: topOf(first) })),
-        "#c7d5ea",
-        1,
-      );
-  }
-  for (let row = 0; row < rowCount; row += 2 ** Math.max(0, Math.ceil(Math.log2(14 / rowHeight)))) {
-    fillLabel(pen, `${row * run.rows.size}`, { x: left - 8, y: topOf(row) + rowHeight / 2 }, "right");
-  }
-}
-
-/**
- * @param {Pen} pen
- * @param {Scale} scale
- * @param {Bar} bar
- */
-function fillBar(pen, scale, [rank, , start, end], leastWidth = 0.5) {
-  if (end < state.view[0] || start > state.view[1]) return;
-  const [left, right] = [Math.max(0, scale.pixel(start)), Math.min(scale.pixels[1], scale.pixel(end))];
-  const width = Math.max(leastWidth, right - left);
-  pen.fillRect(right - width, topOf(rowOf(rank)) + barInset, width, rowHeight - 2 * barInset);
-}
-
-/**
- * Each bin is a stack of its shares.
- * @param {Pen} pen
- * @param {Scale} scale
- */
-function drawShares(pen, scale) {
-  const room = rowHeight - 2 * barInset;
-  run.timeline.shares.forEach((kinds, row) => {
-    const bins = kinds[0].length;
-    const [width, used] = [run.time / bins, new Uint8Array(bins)];
-    const [first, last] = state.view.map((time) => Math.min(bins - 1, Math.floor(time / width)));
-    const xOf = (/** @type {number} */ bin) => Math.max(0, Math.min(1e4, Math.round(scale.pixel(bin * width))));
-    kinds.forEach((shares, kind) => {
-      pen.fillStyle = KINDS[kind][1];
-      for (let bin = first, next = first; bin <= last; bin = next) {
-        const [below, share] = [used[bin], shares[bin]];
-        const fitting = Math.min(share, 100 - below);
-        while (next <= last && shares[next] === share && used[next] === below) used[next++] += fitting;
-        const y = topOf(row) + barInset + room * (1 - (below + fitting) / 100);
-        if (fitting > 0) pen.fillRect(xOf(bin), y, xOf(next) - xOf(bin), (room * fitting) / 100);
-      }
-    });
-  });
-}
+const messagesInView = () => run.sample.messages.filter((it) => isInView(it.started, endOf(it)));
 
 /**
  * Thinner where it has so many corners that it would hide the rows.
- * @param {Pen} pen
- * @param {Scale} scale
+ * @type {(pen: Pen, scale: Scale, colour: string) => void}
  */
-function drawPath(pen, scale) {
-  const { path } = run.timeline;
-  const inView = path.filter(([time]) => time >= state.view[0] && time <= state.view[1]).length;
-  const corners = path.map(([time, rank]) => ({ x: scale.pixel(time), y: middleOf(rank) }));
-  strokeLine(pen, corners, PATH, Math.max(1, Math.min(4, 400 / inView)));
+function drawPath(pen, scale, colour) {
+  const shown = run.timeline.path.filter((_, index, path) =>
+    isInView(path[index - 1]?.[0] ?? 0, path[index + 1]?.[0] ?? run.time),
+  );
+  const corners = shown.map(([time, rank]) => ({ x: scale.pixel(time), y: middleOf(rank) }));
+  strokeLine(pen, corners, colour, Math.max(colour === CHOSEN ? 2 : 1, Math.min(4, 400 / corners.length)));
 }
 
 /**
- * @param {Scale} scale
- * @param {Message} message
+ * The part of its arrow that is in view. One that never arrives ends half way between the rows.
+ * @type {(scale: Scale, message: Message) => [Point, Point]}
  */
 function arrowOf(scale, message) {
-  const from = { x: scale.pixel(message.started), y: middleOf(message.from) };
-  const to = { x: scale.pixel(endOf(message)), y: middleOf(message.to) };
-  return [from, message.arrived === null ? { x: to.x, y: between(from, to, 0.5).y } : to];
+  const [from, end] = [{ x: scale.pixel(message.started), y: middleOf(message.from) }, middleOf(message.to)];
+  const to = { x: scale.pixel(endOf(message)), y: message.arrived === null ? (from.y + end) / 2 : end };
+  const [left, right] = [scale.pixels[0] - 20, scale.pixels[1] + 20];
+  const cutAt = (/** @type {number} */ x) => between(from, to, (x - from.x) / (to.x - from.x));
+  return [from.x < left ? cutAt(left) : from, to.x > right ? cutAt(right) : to];
 }
 
-/**
- * @param {Pen} pen
- * @param {Scale} scale
- * @param {Message} message
- * @param {string} colour
- * @param {number} width
- */
-function drawArrow(pen, scale, message, colour, width) {
-  const [from, to] = arrowOf(scale, message);
-  strokeLine(pen, [from, to], colour, width);
-  if (message.arrived !== null && (rowHeight > 6 || width > 1)) fillArrowhead(pen, from, to, 4 + 2.5 * width, colour);
+/** @type {(pen: Pen, scale: Scale, messages: Message[], colour: string, width: number) => void} */
+function drawArrows(pen, scale, messages, colour, width) {
+  for (const message of messages) {
+    const [from, to] = arrowOf(scale, message);
+    strokeLine(pen, [from, to], colour, width);
+    if (message.arrived !== null && (rowHeight > 6 || width > 1)) fillArrowhead(pen, from, to, 4 + 2.5 * width, colour);
+  }
 }
 
-/**
- * @param {Point} at
- * @param {number} time
- */
-function describeRow(at, time) {
-  const row = Math.floor((at.y - AXIS_HEIGHT) / rowHeight);
-  if (row < 0 || row >= rowCount) return undefined;
-  const { bars, stuck, shares } = run.timeline;
-  const isHit = (/** @type {Bar} */ [rank, , start, end]) => rowOf(rank) === row && start <= time && time <= end;
-  const endless = stuck.find((bar) => isHit(bar) || (rowOf(bar[0]) === row && time >= run.time));
-  const bar = endless ?? nearest(bars.filter(isHit), ([, doing]) => DOINGS[doing][0], Infinity);
-  if (bar) {
-    const [rank, doing, start, end, place] = bar;
-    return `rank ${rank} ${DOINGS[doing][1]} ${endless ? "without end" : `for ${showTime(end - start)}`}\n${showPlace(place)}`;
-  }
-  const mix = (shares[row] ?? []).flatMap((bins, kind) => {
-    const share = bins[Math.floor((time / run.time) * bins.length)];
-    return share ? [`${share}% ${KINDS[kind][0]}`] : [];
-  });
-  return `${showRow(row)}, in ${run.rows.sites[row]}\n${mix.join(", ")}`;
+function timelineTable() {
+  const activities = activitiesInView().map(({ name, rank, start, end, share, place }) => [
+    name,
+    rank,
+    start,
+    end,
+    share,
+    null,
+    null,
+    place,
+  ]);
+  const messages = messagesInView().map((it) => [
+    "message",
+    it.from,
+    it.started,
+    it.arrived,
+    null,
+    it.to,
+    it.bytes,
+    placeName(it.place),
+  ]);
+  return [["activity", "rank", "start", "end", "share", "to_rank", "bytes", "place"], ...activities, ...messages];
 }
 
-export function showTimeline() {
-  const { bars, stuck, stuckCount, parts } = run.timeline;
-  const [messagesBox, pathBox] = ["show-messages", "show-path"].map((id) => byId(id, HTMLInputElement));
-  const layers = KINDS.map(([, colour], kind) => ({
-    colour,
-    bars: bars.filter(([, doing]) => DOINGS[doing][0] === kind),
-  }));
-  /** @type {Message[]} */
-  let drawn = [];
-
-  /**
-   * @param {Pen} pen
-   * @param {Scale} scale
-   */
-  function paint(pen, scale) {
-    drawRowLabels(pen, scale);
-    chart.clip(pen);
-    drawShares(pen, scale);
-    for (const layer of layers.toReversed()) {
-      pen.fillStyle = layer.colour;
-      for (const bar of layer.bars) fillBar(pen, scale, bar);
-    }
-    pen.fillStyle = STUCK;
-    for (const [rank, doing, start, , place] of stuck) fillBar(pen, scale, [rank, doing, start, DURATION, place], 8);
-    if (pathBox.checked) drawPath(pen, scale);
-
-    const inView = run.sample.messages.filter(
-      (it) => messagesBox.checked && it.started <= state.view[1] && endOf(it) >= state.view[0],
-    );
-    const stride = Math.ceil(inView.length / MOST_ARROWS);
-    drawn = inView.filter((_, index) => index % stride === 0);
-    pen.globalAlpha = Math.max(0.12, Math.min(0.75, 7 / Math.sqrt(drawn.length)));
-    for (const message of drawn) drawArrow(pen, scale, message, INK, 1);
-    pen.globalAlpha = 1;
-    for (const message of drawn) {
-      if (message.lost)
-        strokeCross(pen, { x: scale.pixel(message.lost[0]), y: arrowOf(scale, message)[1].y }, 3.5, FAILED);
-    }
-    if (state.message) drawArrow(pen, scale, state.message, CHOSEN, 2.5);
-    say("thinned", stride > 1 && `One arrow in ${stride} is drawn: zoom in for more.`);
-  }
-
-  /**
-   * @param {Point} at
-   * @returns {Message | undefined}
-   */
-  function messageAt(at) {
-    const scale = chart.scale();
-    return nearest(
-      drawn,
-      (message) => {
-        const [from, to] = arrowOf(scale, message);
-        return distanceToLine(at, from, to);
-      },
-      5,
-    );
-  }
-
-  /**
-   * @param {Point} at
-   * @returns {string | undefined}
-   */
-  function describe(at) {
-    const message = messageAt(at);
-    return message
-      ? `${showMessage(message)}\n${showPlace(message.place)}`
-      : describeRow(at, chart.scale().value(at.x));
-  }
-
-  const chart = new TimeChart("timeline", LABEL_WIDTH, paint, describe, (at) => choose({ message: messageAt(at) }));
-  chart.surface.canvas.style.height = `${topOf(rowCount) + 4}px`;
-  for (const box of [messagesBox, pathBox]) box.addEventListener("change", () => chart.surface.refresh());
-  watch(["message"], () => chart.surface.refresh());
-
-  const kinds = KINDS.filter(
-    (_, kind) =>
-      kind < DOINGS.startup[0] ||
-      layers[kind].bars.length > 0 ||
-      run.timeline.shares.some((row) => row[kind].some(Boolean)),
-  );
-  const losses = run.sample.messages.some(({ lost }) => lost) ? [["lost message", FAILED]] : [];
-  const keys = [...kinds, ["critical path", PATH], ...losses, ...(stuckCount > 0 ? [["never ended", STUCK]] : [])];
-  fillLegend(
-    "timeline-legend",
-    keys.map(([label, colour]) => [label, colour]),
-  );
+function showPathParts() {
+  const { parts, stuckCount } = run.timeline;
   const total = parts.reduce((sum, [, seconds]) => sum + seconds, 0);
   const shown = parts.filter(([, seconds]) => seconds > 0);
   const list = shown.map(([name, seconds]) => `${showTime(seconds)} ${name} (${showPercent(seconds / total)})`);
   say("path-parts", total > 0 && `The critical path: ${list.join(", ")}.`);
   say("stuck", stuckCount > 0 && `${counted(stuckCount, "wait")} never ended.`);
+}
+
+export function showTimeline() {
+  const [messagesBox, pathBox] = ["show-messages", "show-path"].map((id) => byId(id, HTMLInputElement));
+  const hasLosses = run.sample.messages.some(({ lost }) => lost);
+  const isPathChosen = () => state.selection?.kind === "path";
+  /** @type {Message[]} */
+  let drawn = [];
+
+  /** @type {(pen: Pen, scale: Scale) => void} */
+  function drawMessages(pen, scale) {
+    const inView = messagesInView();
+    const stride = Math.ceil(inView.length / MOST_ARROWS);
+    drawn = inView.filter((_, index) => messagesBox.checked && index % stride === 0);
+    faded(pen, Math.max(0.12, Math.min(0.75, 7 / Math.sqrt(drawn.length))), () =>
+      drawArrows(pen, scale, drawn, INK, 1),
+    );
+    for (const message of drawn) {
+      if (message.lost)
+        strokeCross(pen, { x: scale.pixel(message.lost[0]), y: arrowOf(scale, message)[1].y }, 3.5, FAILED);
+    }
+    const chosen = isPathChosen() ? [] : inView.filter((it) => state.selection?.messages.has(it));
+    const thinned = chosen.filter((_, index) => index % Math.ceil(chosen.length / MOST_ARROWS) === 0);
+    drawArrows(pen, scale, thinned, CHOSEN, chosen.length > 20 ? 1 : 2.5);
+    say("thinned", messagesBox.checked && stride > 1 && `One arrow in ${stride} is drawn: zoom in for more.`);
+  }
+
+  /** @param {Pen} pen */
+  function paint(pen) {
+    const scale = chart.scale();
+    drawRowLabels(pen, scale);
+    chart.clip(pen, () => {
+      drawRows(pen, scale);
+      if (pathBox.checked && !isPathChosen()) drawPath(pen, scale, PATH);
+      drawMessages(pen, scale);
+      if (isPathChosen()) drawPath(pen, scale, CHOSEN);
+    });
+  }
+
+  /** @type {(at: Point) => Message | undefined} */
+  function messageAt(at) {
+    const scale = chart.scale();
+    return nearest(drawn, (message) => distanceToLine(at, ...arrowOf(scale, message)), 5);
+  }
+
+  function keys() {
+    /** @type {[isNeeded: boolean, key: Key][]} */
+    const keys = [
+      [messagesBox.checked && run.messageCount > 0, ["message", INK]],
+      [pathBox.checked && !isPathChosen(), ["critical path", PATH]],
+      [hasLosses, ["lost message", FAILED]],
+    ];
+    return [...rowKeys, ...neededKeys(keys), ...selectionKeys()];
+  }
+
+  function stops() {
+    const scale = chart.scale();
+    const bars = activitiesInView().map(({ rank, start, end }) => {
+      const [left, right] = chart.pixelsOf(start, end, scale);
+      return { x: (left + right) / 2, y: middleOf(rank) };
+    });
+    return [...drawn.map((message) => between(...arrowOf(scale, message), 0.4)), ...bars].sort((a, b) => a.x - b.x);
+  }
+
+  /** @type {TimeChart} */
+  const chart = new TimeChart("timeline", LABEL_WIDTH, {
+    title: () => "Timeline: what each rank does",
+    table: timelineTable,
+    keys,
+    paint,
+    stops,
+    describe(at) {
+      const message = messageAt(at);
+      return message
+        ? `${showMessage(message)}\n${showPlace(message.place)}`
+        : describeRow(at, chart.scale().value(at.x));
+    },
+    click: (at) => selectMessage(messageAt(at)),
+  });
+  chart.figure.canvas.style.height = `${ROWS_BOTTOM + 4}px`;
+  for (const box of [messagesBox, pathBox]) {
+    box.addEventListener("change", () => chart.figure.refresh());
+    keepControl(box.id, box);
+  }
+  showPathParts();
 }

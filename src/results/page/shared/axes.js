@@ -1,9 +1,14 @@
-// Scales, their ticks and grids, and ramps of colour.
+// Scales, with their ticks and grids.
 
-import { RULE, fillLabel, strokeLine } from "./surface.js";
+import { RULE } from "./colours.js";
+import { level, upright } from "./geometry.js";
+import { fillLabel, strokeLine, textWidth } from "./pen.js";
 
-/** @import { Pen } from "./surface.js" */
+/** @import { Pen } from "./pen.js" */
 /** @typedef {[number, number]} Range */
+
+/** The room that a chart leaves for the last label of a horizontal axis. */
+export const RIGHT_MARGIN = 24;
 
 /** Maps a range of values evenly to one of pixels. */
 export class Scale {
@@ -49,16 +54,15 @@ export class Scale {
  * @param {(value: number, step: number) => string} show
  */
 export function drawXAxis(pen, scale, span, labelY, show) {
-  const { values, step } = scale.ticks(90);
+  const { values, step } = scale.ticks(Math.min(90, (scale.pixels[1] - scale.pixels[0]) / 4));
+  let free = 0;
   for (const value of values) {
-    const x = Math.round(scale.pixel(value)) + 0.5;
-    strokeLine(
-      pen,
-      span.map((y) => ({ x, y })),
-      RULE,
-      1,
-    );
-    fillLabel(pen, show(value, step), { x, y: labelY }, "center");
+    const [x, label] = [Math.round(scale.pixel(value)) + 0.5, show(value, step)];
+    const half = textWidth(label) / 2;
+    strokeLine(pen, upright(x, ...span), RULE);
+    if (x - half < free || x + half > scale.pixels[1] + RIGHT_MARGIN) continue;
+    free = x + half + 8;
+    fillLabel(pen, label, { x, y: labelY }, "center");
   }
 }
 
@@ -67,34 +71,12 @@ export function drawXAxis(pen, scale, span, labelY, show) {
  * @param {Pen} pen
  * @param {Scale} scale
  * @param {Range} span
- * @param {(value: number) => string} show
+ * @param {(value: number) => string} show empty for a value that gets no line
  */
 export function drawYAxis(pen, scale, span, show) {
-  for (const value of scale.ticks(28).values) {
+  for (const value of scale.ticks(28).values.filter(show)) {
     const y = Math.round(scale.pixel(value)) + 0.5;
-    strokeLine(
-      pen,
-      span.map((x) => ({ x, y })),
-      RULE,
-      1,
-    );
+    strokeLine(pen, level(y, ...span), RULE);
     fillLabel(pen, show(value), { x: span[0] - 8, y }, "right");
   }
-}
-
-/**
- * @param {string[]} stops colours as `#rrggbb`, evenly spaced
- * @returns {{at: (fraction: number) => string, gradient: string}}
- */
-export function colourRamp(stops) {
-  const channels = stops.map((stop) => [1, 3, 5].map((start) => parseInt(stop.slice(start, start + 2), 16)));
-  const at = (/** @type {number} */ fraction) => {
-    const position = Math.max(0, Math.min(1, fraction)) * (stops.length - 1);
-    const index = Math.min(Math.floor(position), stops.length - 2);
-    const mixed = channels[index].map(
-      (low, channel) => low + (channels[index + 1][channel] - low) * (position - index),
-    );
-    return `rgb(${mixed.map(Math.round).join(" ")})`;
-  };
-  return { at, gradient: `linear-gradient(to right, ${stops.join(", ")})` };
 }

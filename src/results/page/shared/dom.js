@@ -47,14 +47,13 @@ export function say(id, ...sentences) {
 }
 
 /**
- * @param {string} id
- * @param {[label: string, background: string][]} entries
+ * @param {string | Node} label
+ * @param {() => void} act
+ * @param {string} [description] for a label that does not explain itself
  */
-export function fillLegend(id, entries) {
-  const keys = entries.map(([label, background]) => {
-    const swatch = element("i", "swatch");
-    swatch.style.background = background;
-    return element("span", "key", swatch, label);
-  });
-  part(id).replaceChildren(...keys);
+export function button(label, act, description) {
+  const made = element("button", "", label);
+  if (description) made.title = made.ariaLabel = description;
+  made.addEventListener("click", act);
+  return made;
 }

@@ -44,6 +44,17 @@ export function showInstant(seconds, resolution) {
   return showTime(seconds, Math.min(15, Math.max(3, digits || 3)));
 }
 
+/**
+ * Two times and the span between them, all rounded to the same place, so that they add up.
+ * @param {number} start
+ * @param {number} end
+ */
+export function showSpan(start, end) {
+  const place = 10 ** (Math.floor(Math.log10(end - start || end || 1)) - 3);
+  const [first, last] = [start, end].map((time) => Math.round(time / place));
+  return [first, last, last - first].map((places) => showTime(places * place, 14));
+}
+
 /** @param {number} bytes */
 export function showBytes(bytes) {
   return inUnits(bytes, DATA_UNITS, 4);
@@ -56,7 +67,9 @@ export function showRate(bytesASecond) {
 
 /** @param {number} fraction */
 export function showPercent(fraction) {
-  return `${Math.round(100 * fraction)}%`;
+  const percent = 100 * fraction;
+  if (percent > 0 && percent < 0.01) return "under 0.01%";
+  return `${percent < 1 ? Number(percent.toPrecision(1)) : Math.round(percent)}%`;
 }
 
 /**

@@ -13,7 +13,7 @@ use crate::lang::env::Meter;
 use crate::ranks::Totals;
 use crate::ranks::deadlock::{SHOWN_LINES, heading};
 use crate::ranks::log::History;
-use crate::ranks::log::history::{Step, Wait, WaitKind};
+use crate::ranks::log::history::{Blocked, Step, Wait, WaitKind};
 use crate::ranks::matching::{ANY_SOURCE, ANY_TAG, Mailbox, Matcher, Pattern, Tag};
 use crate::worlds::loggops::{Job, Moment, Parameters, Processors, Started, Unit, Work, seconds};
 use crate::worlds::sim::{Progress, ProgressHook, Run, Status};
@@ -179,6 +179,13 @@ impl<'s> Player<'s> {
         self.history.iter_mut().for_each(|history| history.waits.push(Wait { kind, rank, place, start, end, cause }));
     }
 
+    fn blocked(&self, &Unmatched { rank, number, .. }: &Unmatched) -> Blocked {
+        let operation = self.operation(number);
+        let need = if operation.kind == Kind::Send { "a receive" } else { "a message" };
+        let peer = Some(operation.peer).filter(|&peer| peer != ANY);
+        Blocked { rank, need, peer, place: Some(self.sources.span_of(mark(operation))) }
+    }
+
     fn into_run(mut self, limit: Option<Diagnostic>) -> Run {
         let finishes: Vec<Moment> = (0..self.left.len() as u32).map(|rank| self.processors.finish(rank)).collect();
         let last = finishes.iter().copied().fold(Moment::default(), Moment::or_later);
@@ -191,6 +198,7 @@ impl<'s> Player<'s> {
             None if waiting.is_empty() => (Status::Ok, self.warning(&unreceived)),
             None => (Status::Deadlock, Some(self.deadlock(&waiting, &unreceived, last.time))),
         };
+        let blocked = waiting.iter().map(|wait| self.blocked(wait)).collect();
         waiting.into_iter().for_each(|wait| self.record_wait(wait, last.time, None));
         let finish = finishes.iter().zip(&self.left).map(|(it, &left)| (left == 0).then_some(seconds(it.time)));
         Run {
@@ -198,7 +206,7 @@ impl<'s> Player<'s> {
             time: seconds(last.time),
             finish: finish.collect(),
             totals: self.totals,
-            history: self.history.map(|history| History { last_step: last.step, ..history }),
+            history: self.history.map(|history| History { last_step: last.step, blocked, ..history }),
             diagnostics: diagnostic.into_iter().collect(),
             ..Run::default()
         }

@@ -14,9 +14,11 @@ import { showBytes, showRate, showTime } from "../../../results/page/shared/form
  * @property {boolean} best
  * @property {string | null} failure
  */
+/** @typedef {{limit: number, point: number | null}} Choice the best point within a limit, if any is */
 /**
  * @typedef {object} Sweep
  * @property {string} title
+ * @property {string} command
  * @property {string[]} notes on how networks' files were read
  * @property {string[]} warnings
  * @property {{name: string, values: string[], amounts: number[] | null}[]} axes
@@ -27,8 +29,9 @@ import { showBytes, showRate, showTime } from "../../../results/page/shared/form
  * @property {[name: string, unit: string][]} figures
  * @property {Plotted[]} points
  * @property {number[]} frontier
- * @property {number | null} deadline
- * @property {number | null} budget
+ * @property {number | null} fastest
+ * @property {Choice | null} deadline
+ * @property {Choice | null} budget
  * @property {{titles: string[], rows: string[][], conclusions: [string, string][]}} table
  */
 

@@ -1,71 +1,61 @@
-// The page of a sweep: what its controls choose, and what each chart shows of that.
+// The page of a sweep: what each chart shows of the chosen points, and the table.
 
+import { followAddress } from "../../../results/page/shared/address.js";
+import { INK, MUTED, themed } from "../../../results/page/shared/colours.js";
 import { element, part, say } from "../../../results/page/shared/dom.js";
 import { counted } from "../../../results/page/shared/format.js";
-import { INK, MUTED } from "../../../results/page/shared/surface.js";
+import { showHeader } from "../../../results/page/shared/header.js";
+import { showAnswers } from "./answers.js";
 import { Chart } from "./chart.js";
+import { chosen, colourOf, isShown, ranksGroup, showControls } from "./choices.js";
 import { COST, TIME, groupName, settings, showAmount, sweep, varied } from "./data.js";
-import { extent, growsByFactors, measuring, spansWidely, stepping } from "./rulers.js";
+import { growsByFactors, measuring, spansWidely, stepping } from "./rulers.js";
 
-/** @import { Mark, Series } from "./chart.js" */
+/** @import { Limit, Mark, Series } from "./chart.js" */
 /** @import { Plotted } from "./data.js" */
 /** @import { Tick } from "./rulers.js" */
 
-const COLOURS = [
-  ...["#2563eb", "#ea580c", "#16a34a", "#9333ea", "#dc2626", "#0891b2"],
-  ...["#a16207", "#f472b6", "#84cc16", "#1e3a8a", "#facc15", "#115e59"],
-];
+const FILTERED_OUT = themed("#cbd5e1", "#475569");
+const DEADLINE = themed("#7f1d1d", "#fca5a5");
 const MOST_ROWS = 2000;
-const ALL = -1;
 
-const stepsOf = (/** @type {number[]} */ [axis]) => sweep.axes[axis].values.length;
-const ranksGroup = sweep.scaling && varied.find((group) => group.some((axis) => sweep.axes[axis].name === "n"));
-const numeric = varied.filter(([axis]) => sweep.axes[axis].amounts).sort((a, b) => stepsOf(b) - stepsOf(a));
-/** @type {number[] | undefined} */
-let along = ranksGroup ?? numeric[0] ?? varied[0];
-let figure = TIME;
-/** @type {Map<number[], number>} the one step that is shown of a group, or `ALL` */
-const held = new Map();
 const charts = { lines: new Chart("lines"), scaling: new Chart("scaling"), money: new Chart("money") };
-
-/** Holds groups at their last step, amounts before names, until each line can have a colour of its own. */
-function holdSurplus() {
-  held.clear();
-  const free = [...new Set([...numeric, ...varied])].filter((group) => group !== along);
-  while (free.reduce((lines, group) => lines * stepsOf(group), 1) > COLOURS.length) {
-    held.set(free[0], stepsOf(free[0]) - 1);
-    free.shift();
-  }
-}
 
 /**
  * A series for each set of the shown points that differ only in `group`.
  * @param {number[] | undefined} group
  * @param {Series["line"]} line
  * @param {(point: Plotted) => Mark | null} markOf
- * @param {Map<number[], number>} fixed
- * @returns {Series[]}
  */
-function seriesAlong(group, line, markOf, fixed = held) {
+function seriesAlong(group, line, markOf) {
   const others = varied.filter((other) => other !== group);
-  const isShown = (/** @type {Plotted} */ { levels }) =>
-    others.every((other) => [ALL, levels[other[0]]].includes(fixed.get(other) ?? ALL));
-  /** @type {Map<string, Mark[]>} */
-  const sets = new Map();
-  for (const point of sweep.points.filter(isShown)) {
+  /** @type {Map<string, Series>} */
+  const series = new Map();
+  for (const point of sweep.points.filter((it) => isShown(it, group))) {
     const [name, mark] = [settings(point, others), markOf(point)];
-    if (!sets.has(name)) sets.set(name, []);
-    if (mark) sets.get(name)?.push({ ...mark, point });
+    if (!series.has(name)) series.set(name, { name, line, colour: colourOf(point, group), marks: [] });
+    if (mark) series.get(name)?.marks.push({ ...mark, point });
   }
-  return [...sets].map(([name, marks], index) => {
-    return { name, line, colour: COLOURS[index % COLOURS.length], marks: marks.sort((a, b) => a.x - b.x) };
-  });
+  series.forEach(({ marks }) => marks.sort((a, b) => a.x - b.x));
+  return [...series.values()];
+}
+
+/**
+ * The deadline or the budget, if the figure on that side of a chart has one.
+ * @type {(figure: number, side: "x" | "y") => Limit[]}
+ */
+function limitsOf(figure, side) {
+  const [name, choice, colour] =
+    figure === TIME ? ["deadline", sweep.deadline, DEADLINE] : ["budget", sweep.budget, MUTED];
+  if (!choice || (figure !== TIME && figure !== COST)) return [];
+  return [{ name: `${name} ${showAmount(choice.limit, sweep.figures[figure][1])}`, colour, side, value: choice.limit }];
 }
 
 /** @type {(series: Series[], side: "x" | "y") => number[]} */
 const sides = (series, side) => series.flatMap(({ marks }) => marks.map((mark) => mark[side]));
 
 function drawLines() {
+  const { figure, along } = chosen;
   const [name, unit] = sweep.figures[figure];
   const { values, amounts } = along ? sweep.axes[along[0]] : { values: [""], amounts: null };
   const position = (/** @type {number} */ step) => amounts?.[step] ?? step;
@@ -85,10 +75,15 @@ function drawLines() {
   }
   const x = stepping(amounts !== null && growsByFactors(amounts), ticks);
   const xTitle = groupName(along ?? []);
-  say("lines-title", name, xTitle && `by ${xTitle}`);
   charts.lines.show({
+    title: xTitle ? `${name} by ${xTitle}` : name,
     series,
-    x: amounts ? x : (_, pixels) => x([-0.4, values.length - 0.6], pixels),
+    limits: limitsOf(figure, "y"),
+    columns: [
+      [name, (point) => point.figures[figure]?.mean],
+      [`${name}_ci95`, (point) => point.figures[figure]?.ci95],
+    ],
+    x: amounts ? x : (_, pixels) => ({ ...x([-0.4, values.length - 0.6], pixels), hasNames: true }),
     y: measuring(spansWidely(sides(series, "y")), (value) => showAmount(value, unit)),
     xTitle,
     yTitle: name,
@@ -106,81 +101,53 @@ function drawScaling(group) {
     return { name: "ideal", colour: MUTED, line: "dashed", marks };
   });
   const [isLog, yTitle] = [growsByFactors(ranks), sweep.scaling === "weak" ? "scaled speed-up" : "speed-up"];
-  say("scaling-title", sweep.scaling === "weak" ? "Weak scaling" : "Strong scaling");
   /** @type {Tick[]} */
   const ticks = ranks.map((count) => [count, String(count)]);
   const y = measuring(isLog, (value) => showAmount(value, ""));
-  charts.scaling.show({ series: [...ideals, ...series], x: stepping(isLog, ticks), y, xTitle: "ranks", yTitle });
+  charts.scaling.show({
+    title: sweep.scaling === "weak" ? "Weak scaling" : "Strong scaling",
+    limits: [],
+    columns: [["speedup", (point) => point.speedup]],
+    series: [...ideals, ...series],
+    x: stepping(isLog, ticks),
+    y,
+    xTitle: "ranks",
+    yTitle,
+  });
 }
 
-/** Of all points, as the frontier is. */
+/** Of all points, as the frontier is. Those that are filtered out are grey. */
 function drawMoney() {
   const markOf = (/** @type {Plotted} */ { figures: { [TIME]: time, [COST]: cost } }) =>
     time && cost && { x: time.mean, y: cost.mean, spread: cost.ci95 };
-  const all = seriesAlong(along, "none", markOf, new Map());
-  const dots = all.length > COLOURS.length ? all.map((one) => ({ ...one, name: "", colour: COLOURS[0] })) : all;
+  const rest = sweep.points.flatMap((point) => {
+    const mark = !isShown(point, chosen.along) && markOf(point);
+    return mark ? [{ ...mark, point }] : [];
+  });
+  /** @type {Series[]} */
+  const dots = [
+    { name: "filtered out", colour: FILTERED_OUT, line: "none", marks: rest },
+    ...seriesAlong(chosen.along, "none", markOf),
+  ];
   const corners = sweep.frontier.flatMap((index) => markOf(sweep.points[index]) ?? []);
   const steps = corners.flatMap(({ x, y }, index) => [
     { x, y: corners[Math.max(0, index - 1)].y },
     { x, y },
   ]);
-  const { deadline, budget } = sweep;
-  const times = [...sides(dots, "x"), ...(deadline === null ? [] : [deadline])];
-  const costs = [...sides(dots, "y"), ...(budget === null ? [] : [budget])];
-  /** @type {Series[]} */
-  const lines = [{ name: "frontier", colour: INK, line: "solid", marks: steps }];
-  if (deadline !== null) {
-    const marks = extent(spansWidely(costs) ? costs : [0, ...costs]).map((y) => ({ x: deadline, y }));
-    lines.push({ name: "deadline", colour: "#7f1d1d", line: "dashed", marks });
-  }
-  if (budget !== null) {
-    const marks = extent(spansWidely(times) ? times : [0, ...times]).map((x) => ({ x, y: budget }));
-    lines.push({ name: "budget", colour: MUTED, line: "dashed", marks });
-  }
   charts.money.show({
-    series: [...lines, ...dots],
-    x: measuring(spansWidely(times), (value) => showAmount(value, "s")),
-    y: measuring(spansWidely(costs), (value) => showAmount(value, "usd")),
+    title: "Cost against time",
+    series: [{ name: "frontier", colour: INK, line: "solid", marks: steps }, ...dots],
+    limits: [...limitsOf(TIME, "x"), ...limitsOf(COST, "y")],
+    columns: [
+      ["time", (point) => point.figures[TIME]?.mean],
+      ["cost", (point) => point.figures[COST]?.mean],
+      ["on_frontier", (point) => Number(sweep.frontier.some((index) => sweep.points[index] === point))],
+    ],
+    x: measuring(spansWidely(sides(dots, "x")), (value) => showAmount(value, "s")),
+    y: measuring(spansWidely(sides(dots, "y")), (value) => showAmount(value, "usd")),
     xTitle: "time",
     yTitle: "cost",
   });
-}
-
-/**
- * @param {string} label
- * @param {string[]} options
- * @param {number} chosen
- * @param {(index: number) => void} choose
- */
-function chooser(label, options, chosen, choose) {
-  const select = element("select", "", ...options.map((text) => element("option", "", text)));
-  select.selectedIndex = chosen;
-  select.ariaLabel = label;
-  select.addEventListener("change", () => {
-    choose(select.selectedIndex);
-    drawCharts();
-  });
-  return element("label", "", `${label} `, select);
-}
-
-function filters() {
-  const filter = (/** @type {number[]} */ group) => {
-    const options = ["all", ...sweep.axes[group[0]].values];
-    return chooser(groupName(group), options, (held.get(group) ?? ALL) + 1, (index) => held.set(group, index - 1));
-  };
-  return varied.filter((group) => group !== along).map(filter);
-}
-
-function fillControls() {
-  const names = sweep.figures.map(([name]) => name);
-  const filterBar = element("div", "bar", ...filters());
-  const turn = (/** @type {number} */ index) => {
-    along = varied[index];
-    holdSurplus();
-    filterBar.replaceChildren(...filters());
-  };
-  part("controls").append(chooser("Show", names, figure, (index) => (figure = index)));
-  if (along) part("controls").append(chooser("Along", varied.map(groupName), varied.indexOf(along), turn), filterBar);
 }
 
 function drawCharts() {
@@ -206,8 +173,7 @@ function fillTable() {
 }
 
 const failures = sweep.points.filter((point) => point.failure).length;
-document.title = `${sweep.title} - gcs sweep`;
-say("title", sweep.title);
+showHeader(sweep);
 say(
   "headline",
   `${counted(sweep.points.length, "point")}, each with ${sweep.lacksSeeds ? "up to " : ""}${counted(sweep.seeds, "seed")}.`,
@@ -218,7 +184,7 @@ sweep.warnings.forEach((warning) => part("notes").append(element("p", "failure",
 sweep.notes.forEach((note) => part("notes").append(element("p", "note", `Note: ${note}`)));
 part("scaling-card").hidden = !ranksGroup;
 part("money-card").hidden = sweep.frontier.length === 0;
-holdSurplus();
-fillControls();
+showAnswers();
+showControls(drawCharts);
 fillTable();
-drawCharts();
+followAddress();

@@ -4,11 +4,12 @@ import { Scale } from "../../../results/page/shared/axes.js";
 
 /** @import { Range } from "../../../results/page/shared/axes.js" */
 /** @typedef {[value: number, label: string]} Tick */
-/** @typedef {{pixel: (value: number) => number, ticks: Tick[], isLog: boolean}} Ruler */
+/** @typedef {{pixel: (value: number) => number, ticks: Tick[], isLog: boolean, hasNames?: boolean}} Ruler */
 /** @typedef {(values: number[], pixels: Range) => Ruler} Ruling makes a ruler that has room for the values */
 
 const MARGIN = 0.05;
-const MOST_TICKS = 8;
+/** The least pixels between two ticks of an even axis that runs across, and of one that runs up. */
+const [ACROSS, UP] = [60, 32];
 /** Values that span more than this factor get a logarithmic axis. */
 const WIDE = 20;
 
@@ -16,7 +17,7 @@ const WIDE = 20;
  * @param {number[]} values
  * @returns {Range}
  */
-export function extent(values) {
+function extent(values) {
   return values.reduce(([low, high], it) => [Math.min(low, it), Math.max(high, it)], [Infinity, -Infinity]);
 }
 
@@ -57,7 +58,7 @@ export function measuring(isLog, show) {
   return (values, pixels) => {
     if (!isLog) {
       const scale = roomyScale(extent([0, ...values]), pixels);
-      const round = scale.ticks(Math.abs(pixels[1] - pixels[0]) / MOST_TICKS).values;
+      const round = scale.ticks(pixels[0] < pixels[1] ? ACROSS : UP).values;
       const kept = values.some((it) => it < 0) ? round : round.filter((it) => it >= 0);
       return { isLog, pixel: (value) => scale.pixel(value), ticks: kept.map((it) => [it, show(it)]) };
     }

@@ -1,0 +1,67 @@
+// The messages that are on their way, as dots on the map. Each link of a route takes an equal part of a message's time.
+
+import { BLUE, PAPER } from "../shared/colours.js";
+import { between, distance } from "../shared/geometry.js";
+import { fillLabel } from "../shared/pen.js";
+import { endOf, run, wayAt } from "./data.js";
+import { CHOSEN } from "./selection.js";
+import { state } from "./state.js";
+
+/** @import { Point } from "../shared/geometry.js" */
+/** @import { Pen } from "../shared/pen.js" */
+/** @import { Message } from "./data.js" */
+/** @typedef {{at: Point, messages: Message[]}} Dot */
+
+export const MOVING = BLUE;
+/** Messages nearer to each other than this share a dot, which bears their number. */
+const DOT_REACH = 15;
+const NEIGHBOURING_CELLS = [-1, 0, 1].flatMap((x) => [-1, 0, 1].map((y) => ({ x, y })));
+
+/** @param {number} time */
+export function flyingAt(time) {
+  return run.sample.messages.filter((it) => it.started <= time && time < (it.arrived ?? it.lost?.[0] ?? Infinity));
+}
+
+/**
+ * When it starts, is in the middle of each link, and ends.
+ * @param {Message} message
+ */
+export function stopsOf(message) {
+  const [{ started }, end, legs] = [message, endOf(message), Math.max(1, message.way.length - 1)];
+  return [started, ...Array.from({ length: legs }, (_, leg) => started + ((end - started) * (leg + 0.5)) / legs), end];
+}
+
+/**
+ * One that never arrives gets half way.
+ * @type {(message: Message, points: Point[]) => Point}
+ */
+function positionOf(message, points) {
+  const way = wayAt(message, state.time);
+  const progress = (state.time - message.started) / (endOf(message) - message.started || 1);
+  const legs = (message.arrived === null ? progress / 2 : progress) * (way.length - 1);
+  return between(points[way[Math.floor(legs)]], points[way[Math.ceil(legs)]], legs % 1);
+}
+
+/** @param {Point[]} points where the map's nodes are */
+export function dotsNow(points) {
+  /** @type {Map<number, Dot[]>} */
+  const cells = new Map();
+  for (const message of flyingAt(state.time)) {
+    const at = positionOf(message, points);
+    const cellAt = ({ x, y } = { x: 0, y: 0 }) =>
+      (Math.floor(at.x / DOT_REACH) + x) * 1e6 + Math.floor(at.y / DOT_REACH) + y;
+    const near = NEIGHBOURING_CELLS.flatMap((offset) => cells.get(cellAt(offset)) ?? []);
+    const dot = near.find((it) => distance(it.at, at) < DOT_REACH);
+    if (dot) dot.messages.push(message);
+    else cells.set(cellAt(), [...(cells.get(cellAt()) ?? []), { at, messages: [message] }]);
+  }
+  return [...cells.values()].flat().sort((a, b) => a.messages.length - b.messages.length);
+}
+
+/** @type {(pen: Pen, dot: Dot, radius: number) => void} */
+export function drawDot(pen, { at, messages }, radius) {
+  const [count, isChosen] = [`×${messages.length}`, messages.some((it) => state.selection?.messages.has(it))];
+  const style = { fill: isChosen ? CHOSEN : MOVING, stroke: PAPER, width: 1.2 };
+  pen.disc(at, messages.length > 1 ? 4.5 + 2.8 * count.length : radius, style);
+  if (messages.length > 1) fillLabel(pen, count, at, "center", { colour: PAPER, size: 11, isBold: true });
+}
