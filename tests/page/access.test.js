@@ -102,7 +102,7 @@ for (const words of [
   test(`nothing of a ${words[0]} is cut off at 390 px`, async () => {
     const { page } = await openOn(PHONE, ...words);
     const cutOff = await page
-      .locator("body *:not(.sheet, .sheet *, option, optgroup)")
+      .locator("body *:not(option, optgroup)")
       .evaluateAll((all) =>
         all
           .filter(
@@ -136,7 +136,7 @@ test("Space and the arrows work after a click on a button or a chart", async () 
   const { page } = await open(script(ONE_MESSAGE));
   await page.click("#step");
   await page.keyboard.press("ArrowRight");
-  assert.equal(await page.textContent("#clock"), "2s");
+  assert.equal(await page.textContent("#clock"), "1.8s");
   await page.click("#network", { position: { x: 5, y: 5 } });
   await page.keyboard.press("ArrowLeft");
   assert.equal(await page.textContent("#clock"), "1s");

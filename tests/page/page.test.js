@@ -14,7 +14,7 @@ test("the player steps, scrubs, plays, pauses and zooms", async () => {
   const clock = () => page.textContent("#clock");
   for (const [button, time] of [
     ["step", "1s"],
-    ["step", "2s"],
+    ["step", "1.8s"],
     ["step", "3s"],
     ["step", "4s"],
     ["step-back", "3s"],

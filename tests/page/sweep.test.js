@@ -39,9 +39,9 @@ test("a sweep has a line for each choice, its scaling, its frontier and its tabl
   assert.equal(await page.textContent("#lines-legend"), "n=1n=2n=4n=8the fastest for each n");
 });
 
-test("more lines than colours are narrowed to one value", async () => {
+test("more lines than colours are narrowed to the value of the answer", async () => {
   const { page } = await sweep("-n", "1,2", "-p", "hosts=2..40");
-  assert.equal(await page.textContent("#lines-legend"), "hosts=40the fastest for each hosts");
+  assert.equal(await page.textContent("#lines-legend"), "hosts=2");
 });
 
 test("a dot tells its figures, and has a bar only if the seeds disagree", async () => {

@@ -105,7 +105,7 @@ test("a replayed schedule has its command, and its deadlock", async () => {
   script(`num_ranks 2\n${ranks.join("")}`, "stuck.goal");
   const { page } = await openFrom("replay", "stuck.goal");
   assert.equal(await page.textContent("#command"), "gcs replay stuck.goal");
-  assert.ok((await textsOf(page, "waits")).includes("a message from rank 1"));
+  assert.match(`${await saved(page, "waits", "CSV")}`, /\n0,a message,1,stuck.goal:3\n1,a message,0,stuck.goal:6\n$/);
 });
 
 test("the address brings a view back, unless it is stale or garbled", async () => {
@@ -123,8 +123,8 @@ test("the address brings a view back, unless it is stale or garbled", async () =
   assert.deepEqual(
     [await look(), await view(page)],
     [
-      ["2s", "1MB", "messages"],
-      ["1s", "3s"],
+      ["1.8s", "1MB", "messages"],
+      ["900ms", "2.9s"],
     ],
   );
   for (const wrong of [hash.replace("of=", "of=0"), `${hash}&link=7`, "#time=2&view=3,1", "#time=<img src=x>&%"]) {

@@ -81,3 +81,19 @@ impl<'s> Source<'s> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_script_is_a_command_and_a_program_or_trace_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text, expected) in
+            [("a.sh", "#!/bin/sh", true), ("a.gcs", "#!gcs run", false), ("a", "0 init", false)]
+        {
+            std::fs::write(folder.path().join(name), text).unwrap();
+            assert_eq!(is_executable(&folder.path().join(name)), expected, "{name}");
+        }
+    }
+}

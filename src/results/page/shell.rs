@@ -11,6 +11,8 @@ use sha2::{Digest, Sha256};
 use crate::base::embedded;
 
 static SHARED: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/results/page/shared");
+/// Later rules win, so those for phones and paper come last.
+const STYLE_SHEETS: [&str; 3] = ["style.css", "figure.css", "media.css"];
 
 /// The fixed parts of a page: a folder with `body.html`, `main.js` and the modules that it imports. All that comes from a
 /// user reaches the page as data.
@@ -26,7 +28,7 @@ impl Shell {
         add_module(&self.0, "main.js", &mut modules);
         let lines = modules.iter().flat_map(|module| marked_lines(module));
         let script = joined(lines.filter_map(|(line, is_import)| (!is_import).then_some(line)));
-        let style = joined(["style.css", "media.css"].iter().flat_map(|name| embedded::text(&SHARED, name).lines()));
+        let style = joined(STYLE_SHEETS.iter().flat_map(|name| embedded::text(&SHARED, name).lines()));
         let (script_hash, style_hash, body) = (hash(&script), hash(&style), embedded::text(&self.0, "body.html"));
         // Escaping `<` keeps the data from closing its `<script>` element or opening an HTML comment.
         let data = serde_json::to_string(data)?.replace('<', "\\u003c");

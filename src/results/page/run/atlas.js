@@ -167,7 +167,9 @@ export class Atlas {
   #placesBeside(index, reach, nodes) {
     const node = this.points[index];
     const isOnLink = (/** @type {Point} */ { x, y }) =>
-      linkedTo[index].some((other) => [-1, -0.5, 0, 0.5, 1].some((side) => distanceToLine({ x: x + side * reach, y }, node, this.points[other]) < 9));
+      linkedTo[index].some((other) =>
+        [-1, -0.5, 0, 0.5, 1].some((side) => distanceToLine({ x: x + side * reach, y }, node, this.points[other]) < 9),
+      );
     const [wide, high] = [this.nodeRadius + reach, this.nodeRadius + 5];
     const middle = this.#onCanvas(bounds);
     const outwards = Math.round(Math.atan2(node.y - middle.y, node.x - middle.x) / (Math.PI / 4));

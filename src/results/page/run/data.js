@@ -142,6 +142,15 @@ export function endOf(message) {
 }
 
 /**
+ * When it starts, is on each link, and ends. The middle of a link would be where it meets those that come its way.
+ * @param {Message} message
+ */
+export function stopsOf(message) {
+  const [{ started }, end, legs] = [message, endOf(message), Math.max(1, message.way.length - 1)];
+  return [started, ...Array.from({ length: legs }, (_, leg) => started + ((end - started) * (leg + 0.4)) / legs), end];
+}
+
+/**
  * The nodes of the route that the message had at that time.
  * @param {Message} message
  * @param {number} time

@@ -21,7 +21,8 @@ const MOST_EXPLAINED = 12;
 /** @type {Map<number, Waiter[]>} */
 const waitsByRank = new Map();
 for (const wait of run.waiters) {
-  if (waitsByRank.get(wait.rank)?.push(wait) === undefined) waitsByRank.set(wait.rank, [wait]);
+  if (!waitsByRank.has(wait.rank)) waitsByRank.set(wait.rank, []);
+  waitsByRank.get(wait.rank)?.push(wait);
 }
 const waitsOf = (/** @type {number} */ rank) => waitsByRank.get(rank) ?? [];
 const endedPeers = new Set(run.waiters.filter((wait) => wait.hasPeerEnded).map((wait) => wait.peer));
@@ -49,6 +50,9 @@ function showNeed({ need, peer }) {
   return `${need} ${need === "a message" ? "from" : "with"} rank ${peer}`;
 }
 
+/** An arrow shows the peer, if there is one. */
+const needLabel = (/** @type {Waiter} */ { need, peer }) =>
+  `for ${peer === null && need === "a message" ? "any message" : need}`;
 const showRest = (/** @type {number} */ rank) => (endedPeers.has(rank) ? "has ended" : "is down");
 
 export function showDeadlock() {
@@ -56,7 +60,7 @@ export function showDeadlock() {
   if (run.waiters.length === 0) return;
   const { ranks: all, cyclic } = chainsOfWaits();
   const ranks = all.slice(0, MOST_WAITING_RANKS);
-  const leftOut = all.length > ranks.length ? `The first ${ranks.length} of ${counted(all.length, "rank")}.` : "";
+  const leftOut = all.length > ranks.length ? `Only ${counted(ranks.length, "rank")} are drawn.` : "";
   const radius = ranks.length > MOST_EXPLAINED ? 11 : 16;
 
   /** @type {(rank: number) => Point & {angle: number}} */
@@ -64,7 +68,7 @@ export function showDeadlock() {
     const { width, height } = figure;
     const angle = (2 * Math.PI * ranks.indexOf(rank)) / ranks.length - Math.PI / 2;
     const high = height / 2 - (ranks.length > MOST_EXPLAINED ? 16 : 44);
-    const wide = Math.min(width / 2 - (ranks.length > MOST_EXPLAINED ? 16 : 76), 2 * high);
+    const wide = Math.min(width / 2 - (ranks.length > MOST_EXPLAINED ? 16 : 56), 2 * high);
     return {
       angle,
       ...figure.lens.place({ x: width / 2 + wide * Math.cos(angle), y: height / 2 + high * Math.sin(angle) }),
@@ -85,7 +89,7 @@ export function showDeadlock() {
       fillLabel(pen, `${rank}`, at, "center", { colour: INK, size: rank > 999 ? 9 : 12 });
       if (ranks.length > MOST_EXPLAINED) continue;
       const y = at.y + (Math.sin(at.angle) < -0.01 ? -1 : 1) * (radius + 11);
-      fillLabel(pen, wait ? showNeed(wait) : showRest(rank), { x: at.x, y }, "center", { hasHalo: true });
+      fillLabel(pen, wait ? needLabel(wait) : showRest(rank), { x: at.x, y }, "center", { hasHalo: true });
     }
   }
 

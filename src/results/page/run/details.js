@@ -3,7 +3,7 @@
 import { byId, element, part, say } from "../shared/dom.js";
 import { showBytes, showInstant, showRate, showSpan, showTime } from "../shared/format.js";
 import { endOf, run, showBundle, showPlace } from "./data.js";
-import { pause } from "./player.js";
+import { pause, reveal } from "./player.js";
 import { select, selectedMessage, visitMessage } from "./selection.js";
 import { state, watch } from "./state.js";
 import { showOverallLoad } from "./usage.js";
@@ -98,7 +98,7 @@ export function showDetails() {
       visitMessage(messages[(index + messages.length) % messages.length]);
     });
   }
-  part("to-details").addEventListener("click", () => part("details").scrollIntoView({ block: "start" }));
+  part("to-details").addEventListener("click", () => reveal("details"));
   part("unselect").addEventListener("click", () => select());
   watch(["selection"], () => {
     const { selection } = state;

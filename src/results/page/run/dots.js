@@ -9,6 +9,7 @@ import { state } from "./state.js";
 
 /** @import { Point } from "../shared/geometry.js" */
 /** @import { Pen } from "../shared/pen.js" */
+/** @import { Atlas } from "./atlas.js" */
 /** @import { Message } from "./data.js" */
 /** @typedef {{at: Point, messages: Message[]}} Dot */
 
@@ -23,31 +24,26 @@ export function flyingAt(time) {
 }
 
 /**
- * When it starts, is in the middle of each link, and ends.
- * @param {Message} message
+ * It runs from rim to rim, which leaves its hosts' labels free. One that never arrives gets half way.
+ * @type {(message: Message, atlas: Atlas) => Point}
  */
-export function stopsOf(message) {
-  const [{ started }, end, legs] = [message, endOf(message), Math.max(1, message.way.length - 1)];
-  return [started, ...Array.from({ length: legs }, (_, leg) => started + ((end - started) * (leg + 0.5)) / legs), end];
-}
-
-/**
- * One that never arrives gets half way.
- * @type {(message: Message, points: Point[]) => Point}
- */
-function positionOf(message, points) {
-  const way = wayAt(message, state.time);
+function positionOf(message, { points, nodeRadius }) {
+  const way = wayAt(message, state.time).map((node) => points[node]);
+  const [rim, last] = [1.3 * nodeRadius, way.length - 1];
+  if (last === 0) return { x: way[0].x + rim, y: way[0].y };
+  const onRim = (/** @type {Point[]} */ [host, next]) => between(host, next, Math.min(0.3, rim / distance(host, next)));
+  [way[0], way[last]] = [onRim(way), onRim(way.toReversed())];
   const progress = (state.time - message.started) / (endOf(message) - message.started || 1);
-  const legs = (message.arrived === null ? progress / 2 : progress) * (way.length - 1);
-  return between(points[way[Math.floor(legs)]], points[way[Math.ceil(legs)]], legs % 1);
+  const legs = (message.arrived === null ? progress / 2 : progress) * last;
+  return between(way[Math.floor(legs)], way[Math.ceil(legs)], legs % 1);
 }
 
-/** @param {Point[]} points where the map's nodes are */
-export function dotsNow(points) {
+/** @param {Atlas} atlas */
+export function dotsNow(atlas) {
   /** @type {Map<number, Dot[]>} */
   const cells = new Map();
   for (const message of flyingAt(state.time)) {
-    const at = positionOf(message, points);
+    const at = positionOf(message, atlas);
     const cellAt = ({ x, y } = { x: 0, y: 0 }) =>
       (Math.floor(at.x / DOT_REACH) + x) * 1e6 + Math.floor(at.y / DOT_REACH) + y;
     const near = NEIGHBOURING_CELLS.flatMap((offset) => cells.get(cellAt(offset)) ?? []);

@@ -4,7 +4,7 @@ import { fragmentOf } from "../shared/address.js";
 import { element, part } from "../shared/dom.js";
 import { showPercent, showTime } from "../shared/format.js";
 import { endOf, run, showBundle, showMessage } from "./data.js";
-import { pause, revealMap } from "./player.js";
+import { pause, reveal } from "./player.js";
 import { select, visitMessage } from "./selection.js";
 import { DURATION, choose, setView, state, watch } from "./state.js";
 import { busiestBundles, overallLoads, showOverallLoad } from "./usage.js";
@@ -25,7 +25,7 @@ function findingLink(text, kind, index, show) {
     pause();
     select(kind, index);
     show();
-    revealMap();
+    reveal("network-card");
   });
   watch(
     ["selection"],
@@ -55,7 +55,7 @@ function slowestMessages() {
       setView(message.started - timeOf(message), 3 * timeOf(message) || DURATION);
       visitMessage(message);
     });
-    return element("p", "", link, element("span", "note", ` took ${showTime(timeOf(message))}, from ${showTime(message.started)}`));
+    return element("p", "", link, element("span", "note", ` took ${showTime(timeOf(message))}`));
   });
 }
 

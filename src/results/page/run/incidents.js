@@ -3,7 +3,7 @@
 import { element, part, say } from "../shared/dom.js";
 import { counted, showTime } from "../shared/format.js";
 import { run } from "./data.js";
-import { revealMap, stopAt } from "./player.js";
+import { reveal, stopAt } from "./player.js";
 
 export function showIncidents() {
   const { incidents, incidentCount } = run;
@@ -13,7 +13,7 @@ export function showIncidents() {
     button.disabled = time > run.time;
     button.addEventListener("click", () => {
       stopAt(time);
-      revealMap();
+      reveal("network-card");
     });
     return [element("dt", "", button), element("dd", "", text)];
   });

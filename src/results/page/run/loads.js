@@ -68,7 +68,8 @@ function drawLoads(pen, chart) {
     const [colour, isDashed] = [`${key[1]}`, key[2] === "dashed"];
     if (!isDashed)
       faded(pen, 0.19, () => pen.path([...stairs, ...level(bottom, ...times.pixels.toReversed())], { fill: colour }));
-    strokeLine(pen, stairs, colour, 1.5, isDashed ? [6, 4] : []);
+    // The first is wider, so that it shows where both directions carry the same.
+    strokeLine(pen, stairs, colour, colour === DIRECTIONS[0] ? 2.6 : 1.3, isDashed ? [6, 4] : []);
   }
   for (const message of markedOnLink()) {
     const [left, right] = chart.pixelsOf(message.started, endOf(message));

@@ -45,6 +45,12 @@ function shownLoad(bundle) {
   return { fraction, isDead: offered === 0 };
 }
 
+function networkTitle() {
+  return state.showsWholeRun
+    ? "The load of the whole run"
+    : `The network at ${showInstant(state.time, viewWidth() / 1000)}`;
+}
+
 /** @returns {Key[]} */
 function networkKeys() {
   const most = state.showsWholeRun ? greatestLoad : countsMessages ? greatestCount : 1;
@@ -165,7 +171,7 @@ export function showNetwork() {
     drawSelection(pen);
     drawLinks(pen);
     atlas.drawNodes(pen);
-    dots = state.showsWholeRun ? [] : dotsNow(atlas.points);
+    dots = state.showsWholeRun ? [] : dotsNow(atlas);
     if (state.showsWholeRun) return drawFigures(pen);
     run.map.nodes.forEach((node, index) => {
       if (isDown(node, state.time)) strokeCross(pen, atlas.points[index], Math.max(3, atlas.nodeRadius), FAILED);
@@ -182,10 +188,7 @@ export function showNetwork() {
 
   /** @type {Atlas} */
   const atlas = new Atlas(byId("network", HTMLCanvasElement), {
-    title: () =>
-      state.showsWholeRun
-        ? "The load of the whole run"
-        : `The network at ${showInstant(state.time, viewWidth() / 1000)}`,
+    title: networkTitle,
     note: showFlying,
     keys: networkKeys,
     table: networkTable,
@@ -215,6 +218,7 @@ export function showNetwork() {
   watch(["time", "selection", "showsWholeRun"], () => {
     menu.selectedIndex = Number(state.showsWholeRun);
     say("in-flight", showFlying());
+    say("map-time", networkTitle());
     atlas.figure.refresh();
   });
 }

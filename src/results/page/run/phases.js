@@ -1,6 +1,6 @@
 // The phases: a strip over the timeline's times, and a table. A click on either plays the phase.
 
-import { button, element, part, say } from "../shared/dom.js";
+import { button, element, fillTable, part, say } from "../shared/dom.js";
 import { counted, shortened, showTime } from "../shared/format.js";
 import { keyElement } from "../shared/legend.js";
 import { fillLabel } from "../shared/pen.js";
@@ -107,8 +107,7 @@ function showPhaseTable() {
     const cells = phase.cells.map((cell) => element("td", "", cell));
     return element("tr", "", element("td", "name", phaseButton(phase, index)), ...cells);
   });
-  const head = element("tr", "", ...["", ...titles].map((title) => element("th", "", title)));
-  part("phase-table").replaceChildren(head, ...rows);
+  fillTable("phase-table", titles, rows);
   say(
     "phases-note",
     "A phase's time is that in which any rank was in it. The mean and the max are of the ranks' own times.",

@@ -3,8 +3,7 @@
 import { keepControl } from "../shared/address.js";
 import { byId, part } from "../shared/dom.js";
 import { showInstant } from "../shared/format.js";
-import { endOf, run } from "./data.js";
-import { stopsOf } from "./dots.js";
+import { endOf, run, stopsOf } from "./data.js";
 import { interpolate, paceOf } from "./pace.js";
 import { selectedMessage } from "./selection.js";
 import { DURATION, choose, seek, setView, showTimes, state, viewWidth, watch, zoomView } from "./state.js";
@@ -53,8 +52,12 @@ function togglePlay() {
   play();
 }
 
-export function revealMap() {
-  part("network-card").scrollIntoView({ block: "start" });
+/**
+ * Scrolls a part of the page to just below the player.
+ * @param {string} id
+ */
+export function reveal(id) {
+  scrollBy(0, part(id).getBoundingClientRect().top - part("player").offsetHeight - 12);
 }
 
 /**
@@ -65,7 +68,7 @@ export function revealMap() {
 export function playTimes(start, end) {
   showTimes(start, end);
   seek(start);
-  revealMap();
+  reveal("network-card");
   play();
 }
 
@@ -84,8 +87,7 @@ function step(direction) {
   const message = selectedMessage();
   const isUnderWay = message && message.started <= state.time && state.time <= endOf(message);
   const isAhead = (/** @type {number} */ time) => direction * (time - state.time) > state.time * ROUNDING;
-  const nextOf = (/** @type {number[]} */ stops) =>
-    direction > 0 ? stops.find(isAhead) : stops.findLast(isAhead);
+  const nextOf = (/** @type {number[]} */ stops) => (direction > 0 ? stops.find(isAhead) : stops.findLast(isAhead));
   stopAt(nextOf(isUnderWay ? stopsOf(message) : []) ?? nextOf(allStops));
 }
 

@@ -13,7 +13,9 @@ export function showProgramme() {
   const lists = {
     collectives: collectives.map((tree, index) => {
       const isRepeated = names.indexOf(names[index]) !== names.lastIndexOf(names[index]);
-      const chip = button(isRepeated ? `${names[index]}, at ${showTime(tree.start)}` : names[index], () => playTimes(tree.start, tree.end));
+      const chip = button(isRepeated ? `${names[index]}, at ${showTime(tree.start)}` : names[index], () =>
+        playTimes(tree.start, tree.end),
+      );
       chip.title = titleOfTree(tree);
       return chip;
     }),

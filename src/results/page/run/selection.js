@@ -2,7 +2,7 @@
 
 import { isIndex, keepField } from "../shared/address.js";
 import { PURPLE } from "../shared/colours.js";
-import { endOf, run, showBundle, showMessage } from "./data.js";
+import { run, showBundle, showMessage, stopsOf } from "./data.js";
 import { choose, seek, state } from "./state.js";
 import { busiestBundles } from "./usage.js";
 
@@ -52,12 +52,13 @@ export function selectMessage(message) {
 }
 
 /**
- * Selects it, and goes to the time at which it is half way.
+ * Selects it, and goes to the time at which it is on the middle link of its route.
  * @param {Message} message
  */
 export function visitMessage(message) {
   selectMessage(message);
-  seek((message.started + endOf(message)) / 2);
+  const stops = stopsOf(message);
+  seek(stops[(stops.length - 1) >> 1]);
   choose({ showsWholeRun: false });
 }
 

@@ -113,7 +113,9 @@ export function showTimeline() {
     }
     const chosen = isPathChosen() ? [] : inView.filter((it) => state.selection?.messages.has(it));
     const thinned = chosen.filter((_, index) => index % Math.ceil(chosen.length / MOST_ARROWS) === 0);
-    drawArrows(pen, scale, thinned, CHOSEN, chosen.length > 20 ? 1 : 2.5);
+    faded(pen, Math.min(1, 12 / Math.sqrt(thinned.length)), () =>
+      drawArrows(pen, scale, thinned, CHOSEN, chosen.length > 20 ? 1 : 2.5),
+    );
     say("thinned", messagesBox.checked && stride > 1 && `One arrow in ${stride} is drawn: zoom in for more.`);
   }
 

@@ -47,6 +47,18 @@ export function say(id, ...sentences) {
 }
 
 /**
+ * Each cell also bears its column's title, for screens on which a row has to wrap.
+ * @param {string} id
+ * @param {string[]} titles of all columns but the first
+ * @param {HTMLTableRowElement[]} rows
+ */
+export function fillTable(id, titles, rows) {
+  const all = ["", ...titles];
+  for (const cell of rows.flatMap((row) => [...row.cells])) cell.dataset.title = all[cell.cellIndex] ?? "";
+  part(id).replaceChildren(element("tr", "titles", ...all.map((title) => element("th", "", title))), ...rows);
+}
+
+/**
  * @param {string | Node} label
  * @param {() => void} act
  * @param {string} [description] for a label that does not explain itself

@@ -1,6 +1,6 @@
 // A chart of lines and dots, with confidence bars, limits, and rings around the sweep's answers.
 
-import { INK, RULE } from "../../../results/page/shared/colours.js";
+import { INK, MUTED, RULE } from "../../../results/page/shared/colours.js";
 import { byId, say } from "../../../results/page/shared/dom.js";
 import { Figure } from "../../../results/page/shared/figure.js";
 import { shortened } from "../../../results/page/shared/format.js";
@@ -15,7 +15,7 @@ import { describePoint, sweep, varied } from "./data.js";
 /** @import { Pen } from "../../../results/page/shared/pen.js" */
 /** @import { Plotted } from "./data.js" */
 /** @import { Ruler, Ruling } from "./rulers.js" */
-/** @typedef {{x: number, y: number, spread?: number | null, point?: Plotted}} Mark one with a point gets a dot */
+/** @typedef {{x: number, y: number, spread?: number | null, point?: Plotted, name?: string}} Mark one with a point gets a dot */
 /** @typedef {{name: string, colour: string, marks: Mark[], line: "solid" | "dashed" | "none"}} Series */
 /** @typedef {{name: string, colour: string, side: "x" | "y", value: number}} Limit a line across the chart */
 /**
@@ -32,13 +32,18 @@ import { describePoint, sweep, varied } from "./data.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [76, 16, 24, 42];
 const MOST_KEYS = 26;
+/** Of more dots than this, only the answers are named. */
+const MOST_NAMED_DOTS = 16;
 const DASH = [5, 4];
-const ANSWER_FONT = { isBold: true };
+const [ANSWER_LOOK, NAME_LOOK] = [
+  { isBold: true, colour: INK },
+  { size: 11, colour: MUTED },
+];
 
 export class Chart {
   /** @type {Drawing | undefined} */
   #drawing;
-  /** @type {{at: Point, point: Plotted}[]} */
+  /** @type {{at: Point, point: Plotted, name?: string}[]} */
   #dots = [];
 
   /** @param {string} id of the canvas; that of its heading adds `-title` */
@@ -124,7 +129,7 @@ export class Chart {
       for (const one of series) this.#paintSeries(pen, one, x, y);
     });
     this.#dots = this.#dots.filter(({ at }) => isInside(at, frame));
-    this.#paintAnswers(pen, frame);
+    this.#paintLabels(pen, frame);
   }
 
   /** @type {(pen: Pen, series: Series, x: Ruler, y: Ruler) => void} */
@@ -133,7 +138,7 @@ export class Chart {
     if (line !== "none")
       strokeLine(pen, marks.map(place), colour, line === "solid" ? 2 : 1.2, line === "solid" ? [] : DASH);
     for (const mark of marks) {
-      const [at, { point, spread }] = [place(mark), mark];
+      const [at, { point, spread, name }] = [place(mark), mark];
       if (spread) {
         const ends = [y.pixel(mark.y - spread), y.pixel(mark.y + spread)];
         strokeLine(pen, upright(at.x, ...ends), colour, 1.2);
@@ -141,32 +146,41 @@ export class Chart {
       }
       if (!point) continue;
       pen.disc(at, line === "none" ? 4.5 : 3.5, { fill: colour });
-      this.#dots.push({ at, point });
+      this.#dots.push({ at, point, name });
     }
   }
 
   /**
-   * Each label takes the first place above or below its ring that is in the chart and free.
+   * Each label takes the first free place above or below its dot. Only an answer is written if there is none.
    * @type {(pen: Pen, frame: Box) => void}
    */
-  #paintAnswers(pen, frame) {
-    /** @type {(Point & {half: number})[]} */
-    const taken = [];
-    for (const { at, point } of this.#dots) {
-      const label = answerLabel(point);
-      if (label || point.best) pen.disc(at, 8.5, { stroke: INK, width: label ? 2 : 1.2 });
-      if (!label) continue;
-      const half = textWidth(label, ANSWER_FONT) / 2;
+  #paintLabels(pen, frame) {
+    const taken = this.#dots.map(({ at }) => ({ ...at, half: 4 }));
+    /** @type {(text: string, at: Point, look: typeof ANSWER_LOOK | typeof NAME_LOOK) => void} */
+    const write = (text, at, look) => {
+      const half = textWidth(text, look) / 2;
       const x = Math.min(Math.max(at.x, frame.x + half), this.figure.width - half - 2);
-      const spots = [-19, 19, -34, 34].map((aside) => ({ x, y: at.y + aside, half }));
+      const spots = (look === ANSWER_LOOK ? [-19, 19, -33, 33] : [-16, 18]).map((aside) => ({
+        x,
+        y: at.y + aside,
+        half,
+      }));
       const isFree = (/** @type {Point} */ { y }) =>
         y < frame.y + frame.height - 4 &&
         y > 14 &&
-        taken.every((it) => Math.abs(it.y - y) > 13 || Math.abs(it.x - x) > it.half + half);
-      const spot = spots.find(isFree) ?? spots[0];
+        taken.every((it) => Math.abs(it.y - y) > 11 || Math.abs(it.x - x) > it.half + half);
+      const spot = spots.find(isFree) ?? (look === ANSWER_LOOK && spots[0]);
+      if (!spot) return;
       taken.push(spot);
-      fillLabel(pen, label, spot, "center", { ...ANSWER_FONT, colour: INK, hasHalo: true });
+      fillLabel(pen, text, spot, "center", { ...look, hasHalo: true });
+    };
+    for (const { at, point } of this.#dots) {
+      const label = answerLabel(point);
+      if (label || point.best) pen.disc(at, 8.5, { stroke: INK, width: label ? 2 : 1.2 });
+      if (label) write(label, at, ANSWER_LOOK);
     }
+    if (this.#dots.length > MOST_NAMED_DOTS) return;
+    for (const { at, name } of this.#dots) if (name) write(shortened(name, 28), at, NAME_LOOK);
   }
 }
 

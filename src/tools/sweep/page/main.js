@@ -2,7 +2,7 @@
 
 import { followAddress } from "../../../results/page/shared/address.js";
 import { INK, MUTED, themed } from "../../../results/page/shared/colours.js";
-import { element, part, say } from "../../../results/page/shared/dom.js";
+import { element, fillTable, part, say } from "../../../results/page/shared/dom.js";
 import { counted } from "../../../results/page/shared/format.js";
 import { showHeader } from "../../../results/page/shared/header.js";
 import { showAnswers } from "./answers.js";
@@ -129,6 +129,9 @@ function drawMoney() {
     { name: "filtered out", colour: FILTERED_OUT, line: "none", marks: rest },
     ...seriesAlong(chosen.along, "none", markOf),
   ];
+  for (const mark of dots.slice(1).flatMap(({ marks }) => marks)) {
+    if (mark.point && chosen.along) mark.name = settings(mark.point, [chosen.along]);
+  }
   const corners = sweep.frontier.flatMap((index) => markOf(sweep.points[index]) ?? []);
   const steps = corners.flatMap(({ x, y }, index) => [
     { x, y: corners[Math.max(0, index - 1)].y },
@@ -136,7 +139,7 @@ function drawMoney() {
   ]);
   charts.money.show({
     title: "Cost against time",
-    series: [{ name: "frontier", colour: INK, line: "solid", marks: steps }, ...dots],
+    series: [{ name: "frontier", colour: INK, line: "solid", marks: corners.length > 1 ? steps : [] }, ...dots],
     limits: [...limitsOf(TIME, "x"), ...limitsOf(COST, "y")],
     columns: [
       ["time", (point) => point.figures[TIME]?.mean],
@@ -156,7 +159,7 @@ function drawCharts() {
   if (sweep.frontier.length > 0) drawMoney();
 }
 
-function fillTable() {
+function showPoints() {
   const { titles, rows, conclusions } = sweep.table;
   const lines = rows.slice(0, MOST_ROWS).map((cells, index) => {
     const { best, failure } = sweep.points[index];
@@ -164,7 +167,7 @@ function fillTable() {
     if (failure) line.appendChild(element("td", "failure", failure)).colSpan = titles.length - cells.length;
     return line;
   });
-  part("points").append(element("tr", "", ...["", ...titles].map((title) => element("th", "", title))), ...lines);
+  fillTable("points", titles, lines);
   say("left-out", rows.length > MOST_ROWS && `These are the first ${MOST_ROWS}; --csv writes all.`);
   conclusions.slice(0, MOST_ROWS).forEach(([heading, text], index) => {
     const repeats = conclusions[index - 1]?.[0] === heading;
@@ -186,5 +189,5 @@ part("scaling-card").hidden = !ranksGroup;
 part("money-card").hidden = sweep.frontier.length === 0;
 showAnswers();
 showControls(drawCharts);
-fillTable();
+showPoints();
 followAddress();

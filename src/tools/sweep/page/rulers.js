@@ -65,7 +65,9 @@ export function measuring(isLog, show) {
     const scale = roomyScale(extent(values.filter((it) => it > 0).map(Math.log10)), pixels);
     const [low, high] = scale.values;
     const powers = Array.from({ length: Math.ceil(high - low) + 1 }, (_, index) => 10 ** (Math.floor(low) + index));
-    const round = powers.flatMap((power) => (high - low > 3 ? [1] : [1, 2, 5]).map((factor) => factor * power));
+    const decade = Math.abs(scale.slope);
+    const factors = decade > 500 ? [1, 1.5, 2, 3, 4, 5, 7] : decade > 80 ? [1, 2, 5] : [1];
+    const round = powers.flatMap((power) => factors.map((factor) => factor * power));
     const inside = round.filter((it) => Math.log10(it) >= low && Math.log10(it) <= high);
     const pixel = (/** @type {number} */ value) => scale.pixel(value > 0 ? Math.log10(value) : low);
     return { isLog, pixel, ticks: inside.map((it) => [it, show(it)]) };
