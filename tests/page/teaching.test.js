@@ -103,8 +103,9 @@ test("a deadlock draws who waits for whom", async () => {
 test("a replayed schedule has its command, and its deadlock", async () => {
   const ranks = [0, 1].map((rank) => `rank ${rank} {\nl1: recv 8b from ${1 - rank} tag 0\n}\n`);
   script(`num_ranks 2\n${ranks.join("")}`, "stuck.goal");
-  const { page } = await openFrom("replay", "stuck.goal");
-  assert.equal(await page.textContent("#command"), "gcs replay stuck.goal");
+  const { page } = await openFrom("replay", "stuck.goal", "--model", "loggp");
+  assert.equal(await page.textContent("#command"), "gcs replay stuck.goal --model loggp");
+  assert.ok(await page.isHidden("#map-shows"));
   assert.match(`${await saved(page, "waits", "CSV")}`, /\n0,a message,1,stuck.goal:3\n1,a message,0,stuck.goal:6\n$/);
 });
 

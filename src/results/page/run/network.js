@@ -129,10 +129,11 @@ export function showNetwork() {
 
   /** @param {Pen} pen */
   function drawSelection(pen) {
-    const message = selectedMessage();
-    const ways = message
-      ? [wayAt(message, state.time).map((node) => atlas.points[node])]
-      : [...edges.keys()].filter((edge) => state.selection?.bundles.has(edges[edge][2])).map(endsOf);
+    const { kind, messages = [], bundles } = state.selection ?? {};
+    const ways =
+      kind === "message" || !run.usesLinks
+        ? [...messages].map((message) => wayAt(message, state.time).map((node) => atlas.points[node]))
+        : [...edges.keys()].filter((edge) => bundles?.has(edges[edge][2])).map(endsOf);
     faded(pen, 0.4, () => ways.forEach((way) => strokeLine(pen, way, CHOSEN, ways.length > 50 ? 7 : 12)));
   }
 
