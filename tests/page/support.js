@@ -99,6 +99,8 @@ export async function reopen(page, fragment) {
 
 /** The file that a chart's button saves, as a buffer. */
 export async function saved(page, chart, format) {
+  // Chromium drops the downloads beyond ten in a second.
+  await page.waitForTimeout(110);
   const [download] = await Promise.all([
     page.waitForEvent("download"),
     page.click(`#${chart}-tools >> text=${format}`),
