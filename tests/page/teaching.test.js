@@ -185,3 +185,53 @@ test("a message's times add up", async () => {
   const { started, arrived } = await facts(page);
   assert.deepEqual([started, arrived], ["1s", "1.01003s, after 10.03ms"]);
 });
+
+test("messages that are lost as they start load no link", async () => {
+  const { page } = await open(
+    script(`topology {
+      host a; host b
+      link wire: a <-> b { bandwidth: 1MB/s, latency: 1ms }
+      at 1.5s { set wire { up: false } }
+    }
+    program { if rank == 0 { for _ in 0..5 { async send to 1 size 0B; sleep 1s } } }`),
+  );
+  assert.match(await page.innerText("#findings"), /wire\s+Over the whole run: 2 messages/);
+});
+
+test("short bursts do not look like a full link, and alike messages are told apart", async () => {
+  const { page } = await open(
+    sites(2, 1, "for _ in 0..1000 { if rank == 0 { send to 1 size 1kB; sleep 1s } else { recv } }"),
+  );
+  const { count, y } = await pixels(page, "#load", [37, 99, 235]);
+  assert.ok(count === 0 || y > 280, "the curve lies at the bottom");
+  assert.match(await page.textContent("#load-note"), /averaged/);
+  assert.equal(new Set(await page.locator("#findings p:has-text('took')").allTextContents()).size, 3);
+  await page.click("#findings a:has-text('1kB')");
+  await painted(page);
+  assert.doesNotMatch(await page.textContent("#load-note"), /averaged/);
+});
+
+test("the map stays in its place when the selection comes and goes", async () => {
+  const { page } = await open(script(ONE_MESSAGE));
+  const top = async () => (await page.locator("#network").boundingBox()).y;
+  for (const scroll of [0, 150]) {
+    await page.evaluate((y) => scrollTo(0, y), scroll);
+    const before = await top();
+    for (const button of ["#next-message", "#unselect"]) {
+      // `page.click` would scroll by itself.
+      const { x, y } = await page.locator(button).boundingBox();
+      await page.mouse.click(x + 9, y + 9);
+      assert.equal(await page.isVisible("#selection"), button === "#next-message");
+      await painted(page);
+      assert.ok(Math.abs((await top()) - before) <= 1, `${button} at ${scroll}`);
+    }
+  }
+});
+
+test("the whole run's load names only the links that matter, and a saved timeline says what it leaves out", async () => {
+  const { page } = await open(example("across_sites.gcs"), "-p", "dealt=true");
+  await page.click("#findings a:has-text('wide')");
+  const figures = (await textsOf(page, "network")).filter((text) => /^[\d.]+%$/.test(text));
+  assert.deepEqual(figures, ["83%", "81%", "76%", "76%", "14%", "9%"]);
+  assert.ok((await textsOf(page, "timeline")).includes("One arrow in 6 is drawn"));
+});

@@ -55,6 +55,10 @@ impl Loads {
         }
         let mut totals = vec![(0, 0.0); map.bundles.len()];
         for (message, passage) in messages.iter().zip(&traffic.passages) {
+            // One that is lost as it starts has a route, but enters none of its links.
+            if message.lost.is_some_and(|(time, _)| time == message.started) {
+                continue;
+            }
             let end = message.arrived.or(message.lost.map(|(time, _)| time)).unwrap_or(run.time);
             for (bundle, direction) in map.bundles_of(passage) {
                 totals[bundle] = (totals[bundle].0 + 1, totals[bundle].1 + message.bytes);

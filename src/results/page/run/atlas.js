@@ -47,6 +47,8 @@ export class Atlas {
   /** @type {Point[]} where the nodes were last painted */
   points = [];
   nodeRadius = 1;
+  /** @type {(Point & {width: number})[]} where the names were last written */
+  names = [];
   /** The pixels for a unit of the layout, without the lens and with it. */
   #fit = 1;
   #scale = 1;
@@ -123,7 +125,7 @@ export class Atlas {
   /** @param {Pen} pen */
   #drawNames(pen) {
     /** @type {{x: number, y: number, width: number}[]} */
-    const taken = [];
+    const taken = (this.names = []);
     /** @type {(name: string, at: Point, font: Font, colour: string) => boolean} whether no other name was in the way */
     const write = (name, { x, y }, font, colour) => {
       const text = shortened(name, LONGEST_LABEL);

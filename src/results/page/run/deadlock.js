@@ -6,7 +6,7 @@ import { Figure } from "../shared/figure.js";
 import { counted } from "../shared/format.js";
 import { distance, nearest } from "../shared/geometry.js";
 import { neededKeys } from "../shared/legend.js";
-import { fillLabel, drawBentArrow } from "../shared/pen.js";
+import { fillLabel, drawBentArrow, textWidth } from "../shared/pen.js";
 import { placeName, run, showPlace } from "./data.js";
 
 /** @import { Point } from "../shared/geometry.js" */
@@ -75,6 +75,16 @@ export function showDeadlock() {
     };
   }
 
+  /**
+   * Outside the circle, where no arrows run, as far as the width allows.
+   * @type {(at: Point & {angle: number}, half: number) => Point}
+   */
+  function labelSpot({ x, y, angle }, half) {
+    const beside = x + Math.sign(Math.cos(angle)) * (radius + 6 + half);
+    if (Math.abs(Math.cos(angle)) > 0.7 && beside > half && beside < figure.width - half) return { x: beside, y };
+    return { x, y: y + (Math.sin(angle) < -0.01 ? -1 : 1) * (radius + 11) };
+  }
+
   /** @param {Pen} pen */
   function paint(pen) {
     for (const { rank, peer } of ranks.flatMap(waitsOf)) {
@@ -88,8 +98,8 @@ export function showDeadlock() {
       pen.disc(at, radius, { fill: wait ? PAPER : RULE, stroke: cyclic.has(rank) ? RED : MUTED, width: 1.5 });
       fillLabel(pen, `${rank}`, at, "center", { colour: INK, size: rank > 999 ? 9 : 12 });
       if (ranks.length > MOST_EXPLAINED) continue;
-      const y = at.y + (Math.sin(at.angle) < -0.01 ? -1 : 1) * (radius + 11);
-      fillLabel(pen, wait ? needLabel(wait) : showRest(rank), { x: at.x, y }, "center", { hasHalo: true });
+      const text = wait ? needLabel(wait) : showRest(rank);
+      fillLabel(pen, text, labelSpot(at, textWidth(text) / 2), "center", { hasHalo: true });
     }
   }
 

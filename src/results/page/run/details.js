@@ -83,6 +83,18 @@ function selectionLine({ kind, index, name }) {
   return `${name} ${fate}${bottleneck === null ? "" : `, held by ${run.sample.names[bottleneck]}`}`;
 }
 
+/**
+ * The line changes the bar's height, so the page scrolls to keep what was clicked under the pointer.
+ * @param {Selection | undefined} selection
+ */
+function showSelectionLine(selection) {
+  const mapTop = () => part("network-card").getBoundingClientRect().top;
+  const before = mapTop();
+  say("selected", selection ? `Selected: ${selectionLine(selection)}` : null);
+  part("selection").hidden = !selection;
+  if (navigator.userActivation.isActive) scrollBy(0, mapTop() - before);
+}
+
 export function showDetails() {
   const { messages } = run.sample;
   for (const [id, direction] of /** @type {const} */ ([
@@ -106,8 +118,7 @@ export function showDetails() {
       messages.length > 0 ? "Click a dot or a link, or an arrow in the timeline." : "The run sent no messages.";
     say("message-hint", !selection && hint);
     say("details-title", HEADINGS[selection?.kind ?? "message"]);
-    say("selected", selection ? `Selected: ${selectionLine(selection)}` : null);
-    part("selection").hidden = !selection;
+    showSelectionLine(selection);
     part("details").classList.toggle("on-screen", !selection);
     const facts = selection ? factsOfSelection(selection) : [];
     const rows = facts.flatMap(([term, value]) => (value ? [element("dt", "", term), element("dd", "", value)] : []));

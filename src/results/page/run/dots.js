@@ -1,7 +1,7 @@
 // The messages that are on their way, as dots on the map. Each link of a route takes an equal part of a message's time.
 
 import { BLUE, PAPER } from "../shared/colours.js";
-import { between, distance } from "../shared/geometry.js";
+import { between, distance, nearest } from "../shared/geometry.js";
 import { fillLabel } from "../shared/pen.js";
 import { endOf, run, wayAt } from "./data.js";
 import { CHOSEN } from "./selection.js";
@@ -16,6 +16,8 @@ import { state } from "./state.js";
 export const MOVING = BLUE;
 /** Messages nearer to each other than this share a dot, which bears their number. */
 const DOT_REACH = 15;
+/** Smaller hosts have no label to keep free. */
+const LEAST_LABELLED = 6;
 const NEIGHBOURING_CELLS = [-1, 0, 1].flatMap((x) => [-1, 0, 1].map((y) => ({ x, y })));
 
 /** @param {number} time */
@@ -38,6 +40,20 @@ function positionOf(message, { points, nodeRadius }) {
   return between(way[Math.floor(legs)], way[Math.ceil(legs)], legs % 1);
 }
 
+const countLabel = (/** @type {Message[]} */ messages) => `×${messages.length}`;
+const countRadius = (/** @type {Message[]} */ messages) => 4.5 + 2.8 * countLabel(messages).length;
+
+/**
+ * A dot with a number is large, and moves aside where it would cover the label of its sender or receiver.
+ * @type {(dot: Dot, atlas: Atlas) => Dot}
+ */
+function offItsHosts({ at, messages }, { points, nodeRadius }) {
+  if (messages.length === 1 || nodeRadius < LEAST_LABELLED) return { at, messages };
+  const [{ way }, room] = [messages[0], nodeRadius + countRadius(messages)];
+  const host = nearest([points[way[0]], points[way[way.length - 1]]], (it) => distance(it, at), room);
+  return { at: host ? between(host, at, room / (distance(host, at) || 1)) : at, messages };
+}
+
 /** @param {Atlas} atlas */
 export function dotsNow(atlas) {
   /** @type {Map<number, Dot[]>} */
@@ -51,13 +67,17 @@ export function dotsNow(atlas) {
     if (dot) dot.messages.push(message);
     else cells.set(cellAt(), [...(cells.get(cellAt()) ?? []), { at, messages: [message] }]);
   }
-  return [...cells.values()].flat().sort((a, b) => a.messages.length - b.messages.length);
+  return [...cells.values()]
+    .flat()
+    .map((dot) => offItsHosts(dot, atlas))
+    .sort((a, b) => a.messages.length - b.messages.length);
 }
 
 /** @type {(pen: Pen, dot: Dot, radius: number) => void} */
 export function drawDot(pen, { at, messages }, radius) {
-  const [count, isChosen] = [`×${messages.length}`, messages.some((it) => state.selection?.messages.has(it))];
+  const isChosen = messages.some((it) => state.selection?.messages.has(it));
   const style = { fill: isChosen ? CHOSEN : MOVING, stroke: PAPER, width: 1.2 };
-  pen.disc(at, messages.length > 1 ? 4.5 + 2.8 * count.length : radius, style);
-  if (messages.length > 1) fillLabel(pen, count, at, "center", { colour: PAPER, size: 11, isBold: true });
+  pen.disc(at, messages.length > 1 ? countRadius(messages) : radius, style);
+  if (messages.length > 1)
+    fillLabel(pen, countLabel(messages), at, "center", { colour: PAPER, size: 11, isBold: true });
 }

@@ -2,7 +2,7 @@
 
 import { fragmentOf } from "../shared/address.js";
 import { element, part } from "../shared/dom.js";
-import { showPercent, showTime } from "../shared/format.js";
+import { showInstant, showPercent, showTime } from "../shared/format.js";
 import { endOf, run, showBundle, showMessage } from "./data.js";
 import { pause, reveal } from "./player.js";
 import { select, visitMessage } from "./selection.js";
@@ -14,7 +14,8 @@ import { busiestBundles, overallLoads, showOverallLoad } from "./usage.js";
 
 /** As many as a sample is sure to hold. */
 const SLOWEST = 3;
-const NAMED_PARTS = 3;
+/** Of the critical path: how many parts are named, and the least share that is worth it. */
+const [NAMED_PARTS, LEAST_PART] = [3, 0.005];
 
 /** @type {(text: string, kind: Selectable, index: number, show: () => void) => HTMLElement} */
 function findingLink(text, kind, index, show) {
@@ -55,7 +56,9 @@ function slowestMessages() {
       setView(message.started - timeOf(message), 3 * timeOf(message) || DURATION);
       visitMessage(message);
     });
-    return element("p", "", link, element("span", "note", ` took ${showTime(timeOf(message))}`));
+    // Its start tells it from the same message of another round.
+    const note = ` took ${showTime(timeOf(message))}, at ${showInstant(message.started, timeOf(message))}`;
+    return element("p", "", link, element("span", "note", note));
   });
 }
 
@@ -63,7 +66,10 @@ function criticalPath() {
   const parts = run.timeline.parts.filter(([, seconds]) => seconds > 0).sort((a, b) => b[1] - a[1]);
   const total = parts.reduce((sum, [, seconds]) => sum + seconds, 0);
   if (total === 0) return [];
-  const shares = parts.slice(0, NAMED_PARTS).map(([name, seconds]) => `${showPercent(seconds / total)} ${name}`);
+  const shares = parts
+    .slice(0, NAMED_PARTS)
+    .filter(([, seconds]) => seconds >= LEAST_PART * total)
+    .map(([name, seconds]) => `${showPercent(seconds / total)} ${name}`);
   const link = findingLink(`The steps that take the run's ${showTime(total)}`, "path", 0, showWholeRun);
   return [element("p", "", link), element("p", "note", `${shares.join(", ")}.`)];
 }

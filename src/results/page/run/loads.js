@@ -8,6 +8,7 @@ import { level } from "../shared/geometry.js";
 import { faded, strokeLine } from "../shared/pen.js";
 import { endOf, run, showBundle, valueAt } from "./data.js";
 import { CHOSEN, select, selectionKeys } from "./selection.js";
+import { smoothed } from "./smoothing.js";
 import { state, viewWidth, watch } from "./state.js";
 import { AXIS_HEIGHT, TimeChart, isInView } from "./timeaxis.js";
 import { busiestBundles, countsMessages, during, showLoad, showOverallLoad } from "./usage.js";
@@ -19,6 +20,8 @@ import { busiestBundles, countsMessages, during, showLoad, showOverallLoad } fro
 
 const DIRECTIONS = [BLUE, ORANGE];
 const LISTED_LINKS = 300;
+/** In pixels. Changes that lie closer would merge into a block of ink. */
+const FINEST_CHANGE = 3;
 
 const chartedBundle = () => state.selection?.bottleneck ?? busiestBundles[0];
 
@@ -49,10 +52,19 @@ function markedOnLink() {
   return messages.filter((it) => it.bundles.includes(chartedBundle()) && isInView(it.started, endOf(it)));
 }
 
+/** @param {TimeChart} chart */
+function curvesInView(chart) {
+  return loadCurves().map(({ series, key }) => {
+    const points = during(series, state.view);
+    const means = countsMessages ? undefined : smoothed(points, FINEST_CHANGE / chart.scale().slope);
+    return { points: means ?? points, isSmoothed: means !== undefined, key };
+  });
+}
+
 /** @type {(pen: Pen, chart: TimeChart) => void} */
 function drawLoads(pen, chart) {
   const [times, bottom] = [chart.scale(), chart.figure.height - 8];
-  const curves = loadCurves().map(({ series, key }) => ({ points: during(series, state.view), key }));
+  const curves = curvesInView(chart);
   const peak = curves.flatMap(({ points }) => points).reduce((most, [, value]) => Math.max(most, value), 0) || 1;
   const heights = new Scale([0, peak * 1.08], [bottom, AXIS_HEIGHT]);
   drawYAxis(
@@ -77,11 +89,14 @@ function drawLoads(pen, chart) {
   }
 }
 
-function loadNote() {
+/** @param {TimeChart} chart */
+function loadNote(chart) {
   const bundle = chartedBundle();
   const remarks = [
     countsMessages &&
-      "The messages are empty, so this counts those that are under way and have the link on their route.",
+      "The messages carry next to nothing, so this counts those that are under way and have the link on their route.",
+    curvesInView(chart).some(({ isSmoothed }) => isSmoothed) &&
+      "Rates that change too quickly for this view are averaged.",
     run.map.bundles[bundle].count > 1 && "Loads and capacities are the sums of these links.",
     !countsMessages && run.loads.bundles[bundle].isUnshared && "Each message has this capacity to itself.",
   ];
@@ -102,14 +117,23 @@ export function showLoads() {
   /** @type {TimeChart} */
   const chart = new TimeChart("load", 76, {
     title: () => `${countsMessages ? "Messages on" : "Load of"} ${showBundle(chartedBundle())}`,
-    note: loadNote,
+    note: () => loadNote(chart),
     keys: () => [...loadCurves().map(({ key }) => key), ...(markedOnLink().length > 0 ? selectionKeys() : [])],
     table() {
       const curves = loadCurves();
       const rows = changeTimes().map((time) => [time, ...curves.map(({ series }) => valueAt(series, time))]);
       return [["time", ...curves.map(({ name }) => name)], ...rows];
     },
-    paint: (pen) => drawLoads(pen, chart),
+    paint(pen) {
+      drawLoads(pen, chart);
+      say(
+        "load-note",
+        state.selection?.bundles.size === 0 && "What is selected crosses no link, so this is the busiest.",
+        loadNote(chart),
+        busiestBundles.length > LISTED_LINKS &&
+          `The ${LISTED_LINKS} busiest are listed; click any other in the network.`,
+      );
+    },
     stops() {
       const [times, scale] = [changeTimes(), chart.scale()];
       return times
@@ -129,11 +153,5 @@ export function showLoads() {
       ...[...listed].map((it) => new Option(`${shortened(showBundle(it), 50)}: ${showOverallLoad(it)}`, `${it}`)),
     );
     menu.value = `${chartedBundle()}`;
-    say(
-      "load-note",
-      state.selection?.bundles.size === 0 && "What is selected crosses no link, so this is the busiest.",
-      loadNote(),
-      busiestBundles.length > LISTED_LINKS && `The ${LISTED_LINKS} busiest are listed; click any other in the network.`,
-    );
   });
 }

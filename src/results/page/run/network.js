@@ -1,11 +1,11 @@
 // The network at the chosen time, with its links' loads and the messages on their way, or with the whole run's load.
 
-import { INK, colourRamp, shadeOf, themed } from "../shared/colours.js";
+import { INK, PAPER, colourRamp, shadeOf, themed } from "../shared/colours.js";
 import { byId, say } from "../shared/dom.js";
 import { counted, showInstant, showPercent, showRate } from "../shared/format.js";
 import { between, distance, distanceToLine, nearest } from "../shared/geometry.js";
 import { neededKeys } from "../shared/legend.js";
-import { faded, fillLabel, strokeCross, strokeLine } from "../shared/pen.js";
+import { faded, fillLabel, strokeCross, strokeLine, textWidth } from "../shared/pen.js";
 import { Atlas } from "./atlas.js";
 import { isDown, isSampled, run, showBundle, showMessage, wayAt } from "./data.js";
 import { MOVING, dotsNow, drawDot, flyingAt } from "./dots.js";
@@ -31,6 +31,9 @@ const IDLE = themed("#cbd5e1", "#475569");
 const LOAD_RAMP = colourRamp(themed("#fcd34d", "#a3872c"), "#fb923c", themed("#dc2626", "#ff4d4d"));
 /** In the whole run's load, so many of the busiest links bear their figure if they are long enough. */
 const [FIGURED_LINKS, SHORTEST_FIGURED] = [24, 56];
+/** Those with less than this part of the greatest load bear none. */
+const LEAST_FIGURED = 0.05;
+const FIGURE_LOOK = { colour: INK, isBold: true };
 const LISTED_IN_A_DOT = 5;
 
 const greatestLoad = overallLoads[busiestBundles[0]] ?? 0;
@@ -154,17 +157,27 @@ export function showNetwork() {
 
   /** @param {Pen} pen */
   function drawFigures(pen) {
-    const figured = new Set(busiestBundles.slice(0, FIGURED_LINKS));
-    /** @type {Point[]} */
-    const taken = [];
-    edges.forEach(([, , bundle], edge) => {
-      if (!figured.has(bundle) || overallLoads[bundle] === 0 || distance(...endsOf(edge)) < SHORTEST_FIGURED) return;
-      const spots = [0.5, 0.4, 0.6].map((along) => between(...endsOf(edge), along));
-      const at = spots.find((spot) => taken.every((other) => distance(spot, other) > 24));
-      if (!at || state.selection?.kind === "message") return;
-      taken.push(at);
-      fillLabel(pen, showOverall(overallLoads[bundle]), at, "center", { colour: INK, isBold: true, hasHalo: true });
-    });
+    if (state.selection?.kind === "message") return;
+    const figured = busiestBundles
+      .slice(0, FIGURED_LINKS)
+      .filter((it) => overallLoads[it] > LEAST_FIGURED * greatestLoad);
+    const drawn = figured.flatMap((bundle) => [...edges.keys()].filter((edge) => edges[edge][2] === bundle));
+    const taken = atlas.names.map(({ x, y, width }) => ({ x, y, half: width / 2 }));
+    for (const edge of drawn.filter((it) => distance(...endsOf(it)) >= SHORTEST_FIGURED)) {
+      const text = showOverall(overallLoads[edges[edge][2]]);
+      const half = textWidth(text, FIGURE_LOOK) / 2 + 3;
+      const free = [0.5, 0.4, 0.6, 0.3, 0.7]
+        .map((along) => between(...endsOf(edge), along))
+        .filter(({ x, y }) => taken.every((it) => Math.abs(it.y - y) > 15 || Math.abs(it.x - x) > it.half + half));
+      // Where two links cross, a figure could be that of either.
+      const isClear = (/** @type {Point} */ spot) =>
+        drawn.every((other) => other === edge || distanceToLine(spot, ...endsOf(other)) > half);
+      const at = free.find(isClear) ?? free[0];
+      if (!at) continue;
+      taken.push({ ...at, half });
+      pen.box({ x: at.x - half, y: at.y - 7, width: 2 * half, height: 14 }, { fill: PAPER });
+      fillLabel(pen, text, at, "center", FIGURE_LOOK);
+    }
   }
 
   /** @param {Pen} pen */

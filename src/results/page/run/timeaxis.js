@@ -5,6 +5,7 @@ import { byId, element } from "../shared/dom.js";
 import { Figure } from "../shared/figure.js";
 import { showInstant } from "../shared/format.js";
 import { clipped } from "../shared/pen.js";
+import { run } from "./data.js";
 import { DURATION, seek, setView, state, viewWidth, watch, zoomView } from "./state.js";
 
 /** @import { Content } from "../shared/figure.js" */
@@ -17,6 +18,12 @@ const LABELS_SHARE = 0.3;
 
 /** @type {(start: number, end: number) => boolean} */
 export const isInView = (start, end) => start <= state.view[1] && end >= state.view[0];
+
+/**
+ * The axis of a run that took no time has a length, but no times beyond 0.
+ * @type {(time: number, step: number) => string}
+ */
+const showTick = (time, step) => (run.time === 0 && time > 0 ? "" : showInstant(time, step));
 
 export class TimeChart {
   /**
@@ -34,7 +41,7 @@ export class TimeChart {
       {
         ...content,
         paint: (pen) => {
-          drawXAxis(pen, this.scale(), [AXIS_HEIGHT, this.figure.height], AXIS_HEIGHT / 2, showInstant);
+          drawXAxis(pen, this.scale(), [AXIS_HEIGHT, this.figure.height], AXIS_HEIGHT / 2, showTick);
           content.paint(pen);
           placeCursor();
         },

@@ -99,10 +99,13 @@ export function showTimeline() {
   /** @type {Message[]} */
   let drawn = [];
 
+  const arrowStride = () => Math.ceil(messagesInView().length / MOST_ARROWS);
+  const thinning = () => (messagesBox.checked && arrowStride() > 1 ? `One arrow in ${arrowStride()} is drawn` : "");
+
   /** @type {(pen: Pen, scale: Scale) => void} */
   function drawMessages(pen, scale) {
     const inView = messagesInView();
-    const stride = Math.ceil(inView.length / MOST_ARROWS);
+    const stride = arrowStride();
     drawn = inView.filter((_, index) => messagesBox.checked && index % stride === 0);
     faded(pen, Math.max(0.12, Math.min(0.75, 7 / Math.sqrt(drawn.length))), () =>
       drawArrows(pen, scale, drawn, INK, 1),
@@ -116,7 +119,7 @@ export function showTimeline() {
     faded(pen, Math.min(1, 12 / Math.sqrt(thinned.length)), () =>
       drawArrows(pen, scale, thinned, CHOSEN, chosen.length > 20 ? 1 : 2.5),
     );
-    say("thinned", messagesBox.checked && stride > 1 && `One arrow in ${stride} is drawn: zoom in for more.`);
+    say("thinned", thinning() !== "" && `${thinning()}: zoom in for more.`);
   }
 
   /** @param {Pen} pen */
@@ -141,7 +144,7 @@ export function showTimeline() {
     /** @type {[isNeeded: boolean, key: Key][]} */
     const keys = [
       [messagesBox.checked && run.messageCount > 0, ["message", INK]],
-      [pathBox.checked && !isPathChosen(), ["critical path", PATH]],
+      [pathBox.checked && !isPathChosen() && run.time > 0, ["critical path", PATH]],
       [hasLosses, ["lost message", FAILED]],
     ];
     return [...rowKeys, ...neededKeys(keys), ...selectionKeys()];
@@ -159,6 +162,7 @@ export function showTimeline() {
   /** @type {TimeChart} */
   const chart = new TimeChart("timeline", LABEL_WIDTH, {
     title: () => "Timeline: what each rank does",
+    note: thinning,
     table: timelineTable,
     keys,
     paint,

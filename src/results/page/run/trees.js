@@ -24,12 +24,17 @@ function crossingsOf({ arrows }) {
   return arrows.reduce((sum, arrow) => sum + arrow[3], 0);
 }
 
+/** @param {Tree} tree */
+function selectedIn({ subject }) {
+  return [...(state.selection?.messages ?? [])].filter((message) => belongsTo(message, subject));
+}
+
 /** @type {(pen: Pen, atlas: Atlas, tree: Tree) => void} */
-function drawTree(pen, atlas, { arrows, subject }) {
+function drawTree(pen, atlas, tree) {
+  const { arrows, subject } = tree;
   const { points, nodeRadius } = atlas;
   for (const [a, b] of run.map.edges) strokeLine(pen, [points[a], points[b]], RULE, Math.max(0.5, nodeRadius / 7));
-  const chosen = [...(state.selection?.messages ?? [])].filter((message) => belongsTo(message, subject));
-  const marked = new Set(arrowsOf(chosen).map(([from, to]) => `${from} ${to}`));
+  const marked = new Set(arrowsOf(selectedIn(tree)).map(([from, to]) => `${from} ${to}`));
   const crossingArrows = arrows.filter((arrow) => arrow[3] > 0).length;
   const drawn = arrows.filter(([from, to]) => from !== to);
   const meanBytes = drawn.reduce((sum, arrow) => sum + arrow[4], 0) / drawn.length;
@@ -108,7 +113,11 @@ function addTreePanel(first, position) {
   const atlas = new Atlas(canvas, {
     title: () => `Who sends to whom: ${titleOfTree(whole())}`,
     note: () => summaryOf(tree, !windowed.checked).join(""),
-    keys: () => [["between sites", CROSSING], ["within a site", LOCAL], ...selectionKeys()],
+    keys: () => [
+      ["between sites", CROSSING],
+      ["within a site", LOCAL],
+      ...(selectedIn(tree).length > 0 ? selectionKeys() : []),
+    ],
     table: () => [
       ["from", "to", "messages", "crossings", "bytes"],
       ...tree.arrows.map(([from, to, ...amounts]) => [nodeName(from), nodeName(to), ...amounts]),
@@ -144,7 +153,7 @@ function addTreePanel(first, position) {
   keepControl(canvas.id, menu);
 }
 
-/** Of the runs of the first collective, those with the most and the fewest crossings. Else the first lines. */
+/** Of the runs of the first collective, the worst and the best, by crossings and then by time. Else the first lines. */
 function firstChoices() {
   const { list } = run.trees;
   const nameOf = (/** @type {number} */ index) => {
@@ -153,7 +162,8 @@ function firstChoices() {
   };
   const others = [...list.keys()].slice(1);
   const rivals = others.filter((index) => nameOf(index) !== undefined && nameOf(index) === nameOf(1));
-  rivals.sort((a, b) => crossingsOf(list[b]) - crossingsOf(list[a]));
+  const lengthOf = (/** @type {number} */ index) => list[index].end - list[index].start;
+  rivals.sort((a, b) => crossingsOf(list[b]) - crossingsOf(list[a]) || lengthOf(b) - lengthOf(a));
   if (rivals.length > 1) return [rivals[0], rivals[rivals.length - 1]];
   const choices = others.filter((index) => rivals.length === 0 || nameOf(index) !== undefined).slice(0, 2);
   return choices.length > 0 ? choices : [0];

@@ -114,16 +114,17 @@ export class Chart {
     const limitsOn = (/** @type {string} */ side) => limits.filter((it) => it.side === side).map((it) => it.value);
     const across = [...marks.map((mark) => mark.x), ...limitsOn("x")];
     const up = [...marks.flatMap(({ y, spread }) => [y, y - (spread ?? 0), y + (spread ?? 0)]), ...limitsOn("y")];
-    const frame = { x: LEFT, y: TOP, width: width - LEFT - RIGHT, height: height - TOP - BOTTOM };
-    const [low, high] = [lens.place({ x: LEFT, y: height - BOTTOM }), lens.place({ x: width - RIGHT, y: TOP })];
-    const [x, y] = [this.#drawing.x(across, [low.x, high.x]), this.#drawing.y(up, [low.y, high.y])];
+    const y = this.#drawing.y(up, [lens.place({ x: 0, y: height - BOTTOM }).y, lens.place({ x: 0, y: TOP }).y]);
+    const left = y.ticks.reduce((most, [, label]) => Math.max(most, textWidth(label) + 8), LEFT);
+    const x = this.#drawing.x(across, [lens.place({ x: left, y: 0 }).x, lens.place({ x: width - RIGHT, y: 0 }).x]);
+    const frame = { x: left, y: TOP, width: width - left - RIGHT, height: height - TOP - BOTTOM };
     paintGrid(pen, frame, x, y);
     const titled = (/** @type {string} */ title, /** @type {Ruler} */ { isLog }) => title + (isLog ? " (log)" : "");
-    fillLabel(pen, titled(xTitle, x), { x: LEFT + frame.width / 2, y: height - 8 }, "center", { colour: INK });
+    fillLabel(pen, titled(xTitle, x), { x: left + frame.width / 2, y: height - 8 }, "center", { colour: INK });
     fillLabel(pen, titled(yTitle, y), { x: 8, y: 8 }, "left", { colour: INK });
     clipped(pen, frame, () => {
       for (const { side, value, colour } of limits) {
-        const line = side === "x" ? upright(x.pixel(value), TOP, height) : level(y.pixel(value), LEFT, width);
+        const line = side === "x" ? upright(x.pixel(value), TOP, height) : level(y.pixel(value), left, width);
         strokeLine(pen, line, colour, 1.5, DASH);
       }
       for (const one of series) this.#paintSeries(pen, one, x, y);
