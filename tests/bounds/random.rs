@@ -49,7 +49,7 @@ fn the_search_finds_the_narrowest_of_all_cuts() {
 
 const RACE: &str = include_str!("race.gcs");
 
-/// All names that `using` takes, from the help that follows a wrong one.
+/// All names that `using` takes, from the help that follows a wrong one. The `ideal` barrier uses no network.
 fn algorithms(collective: &str) -> Vec<String> {
     let listed = |wrong: &str, before: &str| {
         let run = gcs(&format!("run race.gcs -p entries={collective}/{wrong}"), RACE);
@@ -58,7 +58,8 @@ fn algorithms(collective: &str) -> Vec<String> {
     };
     let (own, forced) = (listed("wrong", "choose from "), listed("openmpi:wrong", "one of "));
     let all = own.into_iter().chain(forced.iter().map(|name| format!("openmpi:{name}")));
-    all.filter(|name| !["or give a function", "openmpi:NAME", "openmpi:two_proc"].contains(&name.as_str())).collect()
+    all.filter(|name| !["or give a function", "ideal", "openmpi:NAME", "openmpi:two_proc"].contains(&name.as_str()))
+        .collect()
 }
 
 #[test]

@@ -86,6 +86,11 @@ test("trees count their crossings", async () => {
   assert.match(await chooseTree(page, "all messages"), /^15 crossings between sites, of 30 messages/);
 });
 
+test("the trees of a single site speak of no crossings", async () => {
+  const { page } = await open(script(`program { bcast(1, using: "flat") }`));
+  assert.match(await chooseTree(page, "using flat"), /^3 messages with 24B/);
+});
+
 test("a packed broadcast shows its bound, and wider arrows where more bytes go", async () => {
   const triangle = script(`topology {
       for i in 0..3 { host n[i] }

@@ -1,7 +1,7 @@
 // Who sends to whom in a collective or on a source line, laid over the sites. Two panels allow a comparison.
 
 import { keepControl } from "../shared/address.js";
-import { BLUE, RED, RULE } from "../shared/colours.js";
+import { BLUE, INK, RED, RULE } from "../shared/colours.js";
 import { button, byId, element, part, say } from "../shared/dom.js";
 import { counted, showBytes, showTime } from "../shared/format.js";
 import { between, distance, nearest } from "../shared/geometry.js";
@@ -17,6 +17,8 @@ import { arrowsOf, belongsTo, titleOfTree, withinView } from "./subjects.js";
 /** @import { Arrow, Tree } from "./data.js" */
 
 const [CROSSING, LOCAL] = [RED, BLUE];
+/** @type {[string, string][]} */
+const ROOT_KEYS = [["root, or else first rank", INK]];
 const TREE_GROUPS = { all: "Run", collective: "Collectives", line: "Source lines" };
 
 /** @param {Tree} tree */
@@ -52,7 +54,7 @@ function drawTree(pen, atlas, tree) {
 }
 
 /**
- * The number of crossings, and the rest of the sentence.
+ * The number of crossings, and the rest of the sentence. It has none in a run whose messages all stay in their sites.
  * @param {Tree} tree
  * @param {boolean} isWhole
  */
@@ -61,9 +63,11 @@ function summaryOf(tree, isWhole) {
   if (arrows.length === 0) return ["", "None of its messages starts in the timeline's view."];
   const messages = arrows.reduce((sum, arrow) => sum + arrow[2], 0);
   const bound = isWhole && subject.kind === "collective" && subject.bound;
+  const hasCrossings = crossingsOf(run.trees.list[0]) > 0;
   return [
-    counted(crossingsOf(tree), "crossing"),
-    ` between sites, of ${counted(messages, "message")} with ${showBytes(bytes)} in ${showTime(end - start)}` +
+    hasCrossings ? counted(crossingsOf(tree), "crossing") : "",
+    (hasCrossings ? " between sites, of " : "") +
+      `${counted(messages, "message")} with ${showBytes(bytes)} in ${showTime(end - start)}` +
       (bound ? `, ${((end - start) / bound).toFixed(2)} times its bound of ${showTime(bound)}` : "") +
       (isCoarse ? "; arrows of neighbouring hosts are merged" : ""),
   ];
@@ -116,6 +120,7 @@ function addTreePanel(first, position) {
     keys: () => [
       ["between sites", CROSSING],
       ["within a site", LOCAL],
+      ...(tree.subject.kind === "collective" ? ROOT_KEYS : []),
       ...(selectedIn(tree).length > 0 ? selectionKeys() : []),
     ],
     table: () => [
