@@ -12,6 +12,7 @@ use super::connections::ConnectionId;
 use super::loads::Loads;
 use super::models::Timing;
 use super::models::packet::bottlenecks::name_bottlenecks;
+use super::models::packet::lumps::level_lumps;
 use super::relay::is_piece;
 use super::routing::PathId;
 use super::sharing::Pacer;
@@ -376,6 +377,7 @@ impl Network {
         }
         if self.model.packet_bytes().is_some() {
             name_bottlenecks(&mut traffic, declared);
+            level_lumps(&mut traffic, declared);
         }
         complete_losses(&mut traffic);
         Some(traffic)

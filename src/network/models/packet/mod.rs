@@ -2,6 +2,7 @@
 
 pub mod bottlenecks;
 mod handshake;
+pub mod lumps;
 mod queues;
 mod resets;
 mod streams;
