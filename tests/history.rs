@@ -102,10 +102,10 @@ fn a_limit_in_the_first_step_is_named() {
 }
 
 /// The report and the events of a program's trace.
-fn traced(source: &str) -> (Value, Vec<Value>) {
+fn traced(source: &str, model: &str) -> (Value, Vec<Value>) {
     let scratch = tempfile::tempdir().unwrap();
     fs::write(scratch.path().join("main.gcs"), source).unwrap();
-    let report = json_of(scratch.path(), &["run", "main.gcs", "--json", "--trace", "trace.json"]);
+    let report = json_of(scratch.path(), &["run", "main.gcs", "--json", "--trace", "trace.json", "--model", model]);
     let trace: Value = serde_json::from_slice(&fs::read(scratch.path().join("trace.json")).unwrap()).unwrap();
     (report, trace["traceEvents"].as_array().unwrap().clone())
 }
@@ -120,7 +120,7 @@ const SHUFFLE: &str = "topology { cluster c { hosts: 30, bandwidth: 8Mbps } }
 
 #[test]
 fn a_trace_has_an_arrow_for_each_message_and_no_slices_that_overlap() {
-    let (report, events) = traced(SHUFFLE);
+    let (report, events) = traced(SHUFFLE, "flow");
     let of_phase = |phase: &'static str| events.iter().filter(move |event| event["ph"] == phase);
     let mut threads: BTreeMap<u64, Vec<(f64, f64)>> = BTreeMap::new();
     for slice in of_phase("X") {
@@ -141,7 +141,11 @@ fn a_trace_has_an_arrow_for_each_message_and_no_slices_that_overlap() {
 
 #[test]
 fn the_loads_of_a_link_stay_within_its_bandwidth_and_add_up_to_its_bytes() {
-    let (report, events) = traced(SHUFFLE);
+    ["flow", "packet"].into_iter().for_each(check_loads);
+}
+
+fn check_loads(model: &str) {
+    let (report, events) = traced(SHUFFLE, model);
     for link in report["links"].as_array().unwrap() {
         let mut bytes = 0.0;
         for direction in ["forth", "back"] {
@@ -153,6 +157,26 @@ fn the_loads_of_a_link_stay_within_its_bandwidth_and_add_up_to_its_bytes() {
             }
         }
         assert!((bytes / number(&link["bytes"]) - 1.0).abs() < 1e-6, "{bytes} on {link}");
+    }
+}
+
+#[test]
+fn a_stopped_run_counts_the_bytes_that_have_left() {
+    // The link has been busy for 0.5s of 2s, at 1MB/s.
+    for (hosts, sends, model) in [
+        ("", "send to 1 size 9MB", "flow"),
+        ("", "await [async send to 1 size bytes for bytes in [5MB, 9MB]]", "flow"),
+        ("{ buffer: 1MB }", "await [async send to 1 size bytes for bytes in [5MB, 9MB]]", "flow"),
+        ("", "send to 1 size 9MB", "packet"),
+    ] {
+        let source = format!(
+            "topology {{ host a {hosts}; host b; link a <-> b {{ bandwidth: 1MB/s, latency: 0s }} }}
+            program {{ if rank == 0 {{ sleep 1.5s; {sends} }} else {{ sleep 2s; assert false }} }}"
+        );
+        let link = traced(&source, model).0["links"][0].take();
+        let found = [number(&link["bytes"]) / 5e5, number(&link["busier_direction"]) / 0.25];
+        let margin = if model == "packet" { 0.03 } else { 1e-9 };
+        assert!(found.iter().all(|ratio| (ratio - 1.0).abs() < margin), "{sends} under {model}: {link}");
     }
 }
 

@@ -102,7 +102,8 @@ impl Network {
         Ok(fits)
     }
 
-    fn bytes_left(&self, id: TransferId, now: f64) -> f64 {
+    /// The bytes that a transfer in no cohort has left, in a connection only of its current stretch.
+    pub(super) fn bytes_left(&self, id: TransferId, now: f64) -> f64 {
         let transfer = &self.transfers[id];
         match transfer.phase {
             Phase::Flowing => self.sharing.work_left(id, now) * transfer.bytes_per_work,

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::connections::ConnectionId;
 use super::routing::PathId;
 use super::sharing::LinkState;
 use super::topology::{LinkSpec, Medium};
-use super::transfers::{Phase, TransferId};
+use super::transfers::{Phase, Transfer, TransferId};
 use super::{BACKGROUND, MessageId, Network};
 use crate::base::arenas::Id;
 
@@ -86,21 +87,35 @@ impl Network {
         if all > background * (1.0 + 1e-12) { all - background } else { 0.0 }
     }
 
-    /// By link, for a run that ends at `now`. A message that is still moving counts whole; a stalled one, and
-    /// background traffic, count as far as they have got.
-    pub fn into_usage(mut self, now: f64) -> Vec<LinkUsage> {
+    /// The bytes of a transfer that have not left by `now`. The links have to be settled if it is a message.
+    fn unsent(&mut self, id: TransferId, now: f64) -> f64 {
+        let Transfer { path, phase, connection, .. } = self.transfers[id];
+        let plan = (phase == Phase::Flowing).then(|| self.paths.plan(path, true, &self.model));
+        if let Some((_, cohort, _)) = plan.and_then(|plan| self.sharing.cohort_moving(plan)) {
+            return cohort.bytes_left(now);
+        }
+        let has_stretches = connection != ConnectionId::NONE && self.connections.is_first(connection, id);
+        self.bytes_left(id, now) + if has_stretches { self.connections.bytes_after_stretch(connection) } else { 0.0 }
+    }
+
+    /// By link, for a run that ends at `now`. Transfers count as far as they have got, except that a message that is still
+    /// moving counts whole if the run `has_ended_well`.
+    pub fn into_usage(mut self, now: f64, has_ended_well: bool) -> Vec<LinkUsage> {
+        if !has_ended_well {
+            self.settle(now);
+        }
         for id in (0..self.transfers.slots().len() as u32).map(TransferId::from_number) {
-            let transfer = self.transfers[id];
-            let unsent = match transfer.phase {
-                Phase::Stalled => transfer.bytes,
-                Phase::InPackets(_) if transfer.message == BACKGROUND || !self.is_moving() => transfer.bytes,
-                Phase::Delayed if transfer.message == BACKGROUND => transfer.bytes,
-                Phase::Flowing if transfer.message == BACKGROUND => {
-                    self.sharing.work_left(id, now) * transfer.bytes_per_work
-                }
-                _ => continue,
+            let Transfer { message, path, phase, .. } = self.transfers[id];
+            let is_moving = match phase {
+                Phase::Free => continue,
+                Phase::Stalled => false,
+                Phase::InPackets(_) => self.is_moving(),
+                Phase::Delayed | Phase::Flowing => true,
             };
-            self.count(transfer.path, -unsent, 0);
+            if !(is_moving && has_ended_well && message != BACKGROUND) {
+                let unsent = self.unsent(id, now);
+                self.count(path, -unsent, 0);
+            }
         }
         let (specs, links, ledger) = (self.paths.specs, self.sharing.into_links(), self.ledger);
         let usage = |(link, state): (usize, LinkState)| {

@@ -2,7 +2,7 @@
 
 use crate::lang::literal::parse_amount;
 
-/// The keys of the JSON report that an expectation may start with.
+/// The keys of the JSON report that an expectation may start with. `tolerance` is none, as solvers' comments use it.
 const REPORT_KEYS: &[&str] = &[
     "format",
     "explanation",
@@ -15,7 +15,6 @@ const REPORT_KEYS: &[&str] = &[
     "hosts",
     "cores",
     "messages",
-    "tolerance",
     "lost_messages",
     "crashes",
     "bytes",
@@ -42,7 +41,7 @@ pub fn key_and_value(line: &str) -> Option<(&str, &str)> {
         if comment.starts_with("algorithms.") { comment.rsplit_once(':') } else { comment.split_once(':') }?;
     // A file may well say `# phases: read, then solve` or `# phase: 2`, which is prose.
     let is_count = || value.trim_start_matches([' ', '<', '>']).split("..").all(|it| it.trim().parse::<u32>().is_ok());
-    let is_prose = key == "phase" || (key == "phases" && !is_count());
+    let is_prose = key == "phase" || (matches!(key, "phases" | "crashes") && !is_count());
     (!is_prose).then(|| (key, value.strip_prefix(' ').unwrap_or(value)))
 }
 

@@ -204,7 +204,7 @@ pub fn simulate_by(
         machine.now = run.time;
         (0..).zip(computed).for_each(|(rank, seconds)| machine.note_computed(rank, seconds));
         let cost = Cost::of(&machine);
-        let links = machine.network.into_usage(run.time);
+        let links = machine.network.into_usage(run.time, run.status == Status::Ok);
         let history = run.history.map(|history| without_network(history, &topology, &placement, run.time));
         let diagnostics = topology.notes.iter().map(Diagnostic::remark).chain(run.diagnostics).collect();
         Ok(Run { cost, journal, model: settings.model, topology, links, placement, history, diagnostics, ..run })

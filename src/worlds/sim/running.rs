@@ -128,7 +128,7 @@ pub(super) fn conclude(engine: Engine, ending: Outcome<Ending>, ground: &Ground,
         _ if time < now => History { traffic, ..history }.until(time),
         _ => History { traffic, ..history },
     });
-    let links = network.into_usage(time);
+    let links = network.into_usage(time, status == Status::Ok);
     let is_idle = |link: u32| settings.model != Model::LogGp && links[link as usize].messages == 0;
     let unused = support::note_on_unused_links(topology, is_idle, EFFORT_FOR_UNUSED_LINKS);
     let missed = settings.faults.iter().flat_map(|faults| faults.warnings(&casualties.opportunities));
