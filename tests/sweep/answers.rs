@@ -184,6 +184,17 @@ fn marks_compare_like_with_like() {
 }
 
 #[test]
+fn the_fastest_point_admits_the_intervals_that_overlap_its_own() {
+    // All points draw the same times, which lie within 1s of each other, so no interval over 8 seeds exceeds ±0.5s.
+    let folder = Folder::new("param extra = 0s\nprogram { sleep extra + uniform(1s, 2s) }");
+    for (extras, ending) in [("0s,1ms,9s", "overlaps that of extra=1ms"), ("0s,1ms,2ms", "those of 2 other points")] {
+        let table = folder.ok(&format!("sweep a.gcs -n 1 -p extra={extras} --seeds 8"));
+        assert!(table.trim_end().ends_with(ending), "{table}");
+    }
+    assert!(!folder.ok("sweep a.gcs -n 1 -p extra=0s,9s --seeds 8").contains("overlaps"));
+}
+
+#[test]
 fn an_unfinished_point_says_how_many_seeds_it_has() {
     let folder = Folder::new(AMDAHL);
     folder.ok("sweep a.gcs -p mode=noisy --seeds 6 --shard 0/3");

@@ -117,6 +117,21 @@ impl Summary<'_> {
         format!("{name}{}{}{cost}", if name.is_empty() { "" } else { ": " }, cell("s", point.time))
     }
 
+    /// The fastest point, and those that its confidence interval does not set it apart from.
+    fn fastest_outcome(&self, fastest: usize) -> String {
+        let interval = |index: usize| self.points[index].time.map(|time| (time.mean, time.ci95.unwrap_or(0.0)));
+        let overlaps = |index: &usize| {
+            interval(fastest).zip(interval(*index)).is_some_and(|(best, other)| other.0 - best.0 < best.1 + other.1)
+        };
+        let close: Vec<usize> = (0..self.points.len()).filter(|index| *index != fastest).filter(overlaps).collect();
+        let others = match close[..] {
+            [] => return self.outcome(fastest),
+            [other] => format!("that of {}", self.describe(other)),
+            _ => format!("those of {} other points", close.len()),
+        };
+        format!("{}, but its interval overlaps {others}", self.outcome(fastest))
+    }
+
     fn conclusions(&self) -> Vec<(&'static str, String)> {
         let (money, rivals, mut lines) = (&self.money, self.rivals(), Vec::new());
         let held: Vec<usize> = self.plan.varied().filter(|axis| !rivals.contains(axis)).collect();
@@ -139,7 +154,7 @@ impl Summary<'_> {
         }
         let is_one_problem =
             self.scaling != Some(Scaling::Weak) && held.iter().all(|&axis| !self.plan.axes[axis].is_param);
-        lines.extend(self.fastest.filter(|_| is_one_problem).map(|point| ("fastest", self.outcome(point))));
+        lines.extend(self.fastest.filter(|_| is_one_problem).map(|point| ("fastest", self.fastest_outcome(point))));
         lines.extend(money.cheapest.map(|point| ("cheapest", self.outcome(point))));
         if money.frontier.len() > 1 {
             lines.extend(money.frontier.iter().map(|&point| ("frontier", self.outcome(point))));
