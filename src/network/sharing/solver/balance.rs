@@ -1,8 +1,9 @@
 //! Balancing: restores max-min fairness one channel at a time.
 
 use super::channels::{Entry, Gauge};
+use super::lookahead::fetch_uses;
 use super::{ROUNDING, Sharer, Solver, Use};
-use crate::base::arenas::NONE;
+use crate::base::arenas::{NONE, prefetch};
 
 /// From so many entries on, a channel waits for those with lower levels.
 const CROWDED: usize = if cfg!(test) { 3 } else { 5 };
@@ -90,6 +91,7 @@ impl Solver {
                 0 => self.channels.unmark(id),
                 1..CROWDED => return Some(id),
                 _ => {
+                    prefetch::<2, _>(&channel.entries[0]);
                     // An overload may well end when the bottlenecks below its highest sharer have had their turn.
                     let highest = || self.channels.gauges[id as usize].highest.max(channel.capacity / channel.shares);
                     let level = if channel.level > 0.0 { channel.level } else { highest() };
@@ -105,9 +107,11 @@ impl Solver {
             self.wake_entries(channel);
         }
         let Gauge { load, highest, .. } = self.channels.gauges[channel as usize];
+        let state = &self.channels[channel];
+        let own_entries = state.entries[..state.own as usize].iter().inspect(|&&entry| self.fetch_sharer(entry));
+        let own_shares: f64 = own_entries.map(|entry| entry.share).sum();
         let state = &mut self.channels[channel];
         let room = state.capacity - load;
-        let own_shares: f64 = state.entries[..state.own as usize].iter().map(|entry| entry.share).sum();
         state.drift += 1;
         let is_sure = state.drift < LONGEST_DRIFT && room > LEAST_ROOM * state.capacity;
         let level = match is_sure {
@@ -199,6 +203,7 @@ impl Solver {
             return self.spread_pool(sharer.number(), bottleneck, rise, level);
         }
         let uses = &self.flows[sharer.number() as usize].uses;
+        fetch_uses(uses);
         self.channels.spread(uses, |used| (used.holder, used.share), bottleneck, rise, level);
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{ROUNDING, Sharer, Solver};
-use crate::base::arenas::Slab;
+use crate::base::arenas::{Slab, prefetch};
 
 /// With more channels than this, idle ones are offered for removal.
 const MANY_CHANNELS: usize = if cfg!(test) { 4 } else { 20_000 };
@@ -204,6 +204,7 @@ impl Channels {
                 let (channel, _) = claim(&claims[triggered.trailing_zeros() as usize]);
                 gauges[channel as usize].trigger = f64::INFINITY;
                 self.marked.push_back(channel);
+                prefetch::<1, _>(&self.channels[channel]);
                 triggered &= triggered - 1;
             }
         }

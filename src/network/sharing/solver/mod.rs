@@ -14,6 +14,7 @@
 
 mod balance;
 mod channels;
+mod lookahead;
 mod pools;
 mod refill;
 #[cfg(test)]
@@ -384,6 +385,7 @@ impl Solver {
         self.active_flows -= 1;
         if self.flows[flow as usize].pool == NONE {
             let level = self.paces[Sharer::flow(flow)].level;
+            self.fetch_entries(&self.flows[flow as usize].uses);
             for slot in 0..self.flows[flow as usize].uses.len() {
                 let Use { holder, position, .. } = self.flows[flow as usize].uses[slot];
                 self.remove_entry(holder, position, level);
