@@ -15,6 +15,7 @@ use crate::ranks::log::Line;
 use crate::worlds::sim::checkpoint::Sequel;
 
 const SHOWN_VALUES: usize = 16;
+const SHOWN_REVISIONS: usize = 4;
 /// The characters that all values shown may take together.
 const ROOM: usize = 1600;
 
@@ -45,8 +46,8 @@ pub struct Answer {
 }
 
 /// The output lines of `new` that `old` lacks. A new input can act in another rank's past, and so change an old line's
-/// time or text. So for each of a rank's old lines that is missing, its first unmatched new line is left out too.
-fn added<'l>(old: impl Iterator<Item = &'l Line>, new: &[&'l Line]) -> Vec<Line> {
+/// time or text. For each of a rank's old lines that is missing, its first unmatched new line goes into a note instead.
+fn added<'l>(old: impl Iterator<Item = &'l Line>, new: &[&'l Line]) -> (Vec<Line>, Option<Diagnostic>) {
     let mut texts: FxHashMap<(Option<u32>, &str), usize> = FxHashMap::default();
     old.for_each(|line| *texts.entry((line.rank, &line.text)).or_default() += 1);
     let use_up = |count: Option<&mut usize>| count.filter(|count| **count > 0).map(|count| *count -= 1).is_some();
@@ -54,7 +55,15 @@ fn added<'l>(old: impl Iterator<Item = &'l Line>, new: &[&'l Line]) -> Vec<Line>
         new.iter().copied().filter(|line| !use_up(texts.get_mut(&(line.rank, &line.text)))).collect();
     let mut missing: FxHashMap<Option<u32>, usize> = FxHashMap::default();
     texts.iter().for_each(|((rank, _), count)| *missing.entry(*rank).or_default() += count);
-    unknown.into_iter().filter(|line| !use_up(missing.get_mut(&line.rank))).cloned().collect()
+    let outdated = missing.values().sum();
+    let (revised, added): (Vec<_>, _) = unknown.into_iter().cloned().partition(|it| use_up(missing.get_mut(&it.rank)));
+    (added, (outdated > 0).then(|| note_on_revisions(outdated, &revised)))
+}
+
+fn note_on_revisions(outdated: usize, revised: &[Line]) -> Diagnostic {
+    let note = Diagnostic::remark(format!("this input changes {} from before", counted(outdated, "printed line")))
+        .help("a rank that is behind acts in the others' past; put a `barrier` between the inputs to prevent that");
+    revised.iter().take(SHOWN_REVISIONS).fold(note, |note, line| note.note(format!("it is now {line}")))
 }
 
 impl Seen {
@@ -63,7 +72,8 @@ impl Seen {
         let mut lines: Vec<&Line> = settled.iter().chain(&run.journal.lines).collect();
         lines.sort_by(|a, b| a.order(b));
         let printed_again = if *has_resumed { Vec::new() } else { take(&mut self.settled) };
-        let output = added(printed_again.iter().chain([&self.open]).flat_map(|lines| lines.iter()), &lines);
+        let (output, revisions) =
+            added(printed_again.iter().chain([&self.open]).flat_map(|lines| lines.iter()), &lines);
         self.settled.extend((!settled.is_empty()).then(|| take(settled).into()));
         (self.open, self.files_read) = (take(&mut run.journal.lines).into(), take(&mut run.journal.files_read));
         let ranks = run.finish.len();
@@ -73,7 +83,7 @@ impl Seen {
         values.sort_by_cached_key(|(_, ranks)| ranks.iter().min().copied());
         Answer {
             has_restarted: false,
-            remarks: Vec::new(),
+            remarks: revisions.into_iter().collect(),
             output,
             size: self.size.clone(),
             ranks,

@@ -152,7 +152,8 @@ impl Session {
         let notes = sequel.ground.topology.notes.iter().filter(|note| !self.notes.contains(note)).cloned();
         next.notes.extend(notes);
         remarks.extend(next.notes[self.notes.len()..].iter().map(Diagnostic::remark));
-        (answer.has_restarted, answer.remarks) = (restarts, remarks);
+        answer.has_restarted = restarts;
+        answer.remarks.extend(remarks);
         (next.names, next.topology_names) = (compiled.names, compiled.topology_names);
         (next.topology_place, next.checkpoint) = (compiled.topology_place, sequel.checkpoint.map(Rc::new));
         *self = next;
