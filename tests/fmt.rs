@@ -91,15 +91,18 @@ fn a_file_keeps_its_encoding_and_line_ends() {
 #[cfg(unix)]
 #[test]
 fn links_and_permissions_stay_and_a_tidy_file_is_not_rewritten() {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
     let folder = folder_with(&[("target.gcs", UNTIDY), ("tidy.gcs", TIDY)]);
     let path = |name| folder.path().join(name);
     symlink("target.gcs", path("link.gcs")).unwrap();
     fs::set_permissions(path("target.gcs"), fs::Permissions::from_mode(0o750)).unwrap();
-    let inode = path("tidy.gcs").metadata().unwrap().ino();
+    // Unless the test runs as root, the file stays its own.
+    _ = chown(path("target.gcs"), Some(1234), Some(4321));
+    let owners = || path("target.gcs").metadata().map(|it| (it.uid(), it.gid())).unwrap();
+    let (first_owners, inode) = (owners(), path("tidy.gcs").metadata().unwrap().ino());
     assert_eq!(gcs(folder.path(), &["fmt", "link.gcs", "tidy.gcs"]).status, 0);
     assert!(path("link.gcs").is_symlink());
     assert_eq!(read(&folder, "target.gcs"), TIDY);
     assert_eq!(path("target.gcs").metadata().unwrap().mode() & 0o777, 0o750);
-    assert_eq!(path("tidy.gcs").metadata().unwrap().ino(), inode);
+    assert_eq!((owners(), path("tidy.gcs").metadata().unwrap().ino()), (first_owners, inode));
 }

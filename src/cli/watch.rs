@@ -20,11 +20,11 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 /// An attempt that was refused is repeated after this long, and after ten times as long as it took.
 const BETWEEN_RETRIES: Duration = Duration::from_millis(500);
 
-/// A file's time of change and its size. None if it is missing.
-type Stamp = Option<(SystemTime, u64)>;
+/// A file's time of change, its size, and its time of creation, which tells a replacement. None if it is missing.
+type Stamp = Option<(SystemTime, u64, Option<SystemTime>)>;
 
 fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len())))
+    path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len(), it.created().ok())))
 }
 
 /// The files that an attempt has read, as they were when it began.
@@ -44,7 +44,7 @@ impl Stamps {
 
     /// A file that has been written since the attempt began counts as changed.
     fn add(&mut self, path: &Path) {
-        let is_older = |(time, _): &(SystemTime, u64)| !(self.began..=SystemTime::now()).contains(time);
+        let is_older = |(time, ..): &(SystemTime, _, _)| !(self.began..=SystemTime::now()).contains(time);
         self.files.entry(path.into()).or_insert_with(|| stamp(path).filter(is_older));
     }
 

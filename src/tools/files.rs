@@ -70,11 +70,22 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<(
         let draft = tempfile::Builder::new()
             .prefix(".gcs")
             .make_in(folder_of(&target), |path| std::fs::File::create_new(path))?;
-        old.map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
+        old.map_or(Ok(()), |old| inherit_access(draft.as_file(), &old))?;
         fill(draft.as_file())?;
         // Some file systems report a full disk only now.
         draft.as_file().sync_data()?;
         draft.persist(target).map(drop).map_err(|error| error.error)
     };
     written().map_err(|cause| unwritable(path, cause))
+}
+
+fn inherit_access(file: &std::fs::File, old: &std::fs::Metadata) -> std::io::Result<()> {
+    // Only root may give a file away, and others only to a group of their own. What is not allowed stays the writer's.
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        _ = fchown(file, None, Some(old.gid()));
+        _ = fchown(file, Some(old.uid()), None);
+    }
+    file.set_permissions(old.permissions())
 }
