@@ -63,6 +63,8 @@ fn prints_are_shown_once() {
     // The second send halves the first one's bandwidth, and so changes what was printed.
     let run = repl(&[], "if rank == 0 { send to 2 size 1MB; print(now()) }\nif rank == 1 { send to 2 size 1MB }\n");
     assert_eq!(run.stdout.matches("rank 0:").count(), 1, "{}", run.stdout);
+    let notes = ["changes 1 printed line", "it is now [     16ms] rank 0: 16ms"];
+    assert!(notes.iter().all(|note| run.stderr.contains(note)), "{}", run.stderr);
 }
 
 #[test]
@@ -217,6 +219,15 @@ fn a_saved_session_keeps_every_option() {
     let rerun = support::gcs(folder, &command).stdout;
     assert!(session.stdout.lines().take(3).all(|line| line.ends_with(": 3") && rerun.contains(line)), "{rerun}");
     assert_eq!(support::gcs(folder, &["test", "out/saved.gcs"]).status, 0);
+}
+
+#[test]
+fn a_saved_session_keeps_an_infinite_param() {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::write(scratch.path().join("a.gcs"), "param limit = 1s").unwrap();
+    repl_in(scratch.path(), &["a.gcs", "-p", "limit=infinity"], "assert limit > 9h\nprint(limit)\n:save saved.gcs\n");
+    let rerun = support::gcs(scratch.path(), &["run", "saved.gcs"]);
+    assert!(rerun.status == 0 && rerun.stdout.contains("rank 0: inf\n"), "{}{}", rerun.stdout, rerun.stderr);
 }
 
 #[test]

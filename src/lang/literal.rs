@@ -23,6 +23,12 @@ pub fn parse_amount(text: &str) -> Option<Value> {
     if text.starts_with('-') { operators::negate(&amount).ok() } else { Some(amount) }
 }
 
+/// An infinity, as a program names it or as it is printed.
+pub fn parse_infinity(text: &str) -> Option<f64> {
+    let (sign, name) = text.strip_prefix('-').map_or((1.0, text), |name| (-1.0, name));
+    matches!(name, "infinity" | "inf").then_some(sign * f64::INFINITY)
+}
+
 /// The value of `expr`, if it is a literal.
 pub fn literal_value(expr: &Expr) -> Option<Value> {
     /// More deeply nested literals are left to the virtual machine, which builds them without recursion.

@@ -33,6 +33,7 @@ fn mistakes_are_refused_before_anything_runs() {
         ("--topology rented,ownd", "did you mean `owned`"),
         ("--topology rented,none.gcs", "no file none.gcs"),
         ("--model flow,udp", "no such model"),
+        ("--model packet,loggp --tolerance 1%", "is for the flow and tcp models"),
         ("-n 0..2", "invalid value '0'"),
         ("-n 1,,2", "empty value"),
         ("-n 8..1", "below its start"),

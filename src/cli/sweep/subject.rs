@@ -29,6 +29,8 @@ pub struct Subject<'s> {
     /// The compiled program for each file that `--topology` names. The key `None` is for no such file.
     programs: indexmap::IndexMap<Option<PathBuf>, Program>,
     parser: Mutex<PointParser>,
+    /// Whether any point has a model that `--tolerance` is for.
+    shares_links: bool,
     /// Cached digests of the data files that runs have read, by their paths from the program's folder.
     digests: Mutex<BTreeMap<String, String>>,
 }
@@ -40,10 +42,11 @@ impl<'s> Subject<'s> {
             let error = Diagnostic::error(format!("--using is for traces, and {} is not one", file.display()));
             return Err(error.help("pass a param as the collective's `using`, and sweep that with -p").into());
         }
-        let mut subject =
-            Subject { file, plan, source, programs: Default::default(), parser, digests: Mutex::default() };
+        let (programs, digests) = Default::default();
+        let mut subject = Subject { file, plan, source, programs, parser, shares_links: false, digests };
         for levels in subject.samples() {
             let options = subject.options(&levels)?;
+            subject.shares_links |= options.settings(Path::new("")).shares_links();
             let topology_file = options.network.topology_file(Path::new(""));
             if !subject.programs.contains_key(&topology_file) {
                 let program = subject.program(subject.replay(&levels)?, &levels, &options)?;
@@ -96,7 +99,9 @@ impl<'s> Subject<'s> {
         (settings.limits.interrupt, settings.limits.shares_memory) = (Some(&STOP), true);
         // In a sweep over several models, `--loggp` and `--tolerance` apply only to the models that have them.
         settings.loggp = settings.loggp.filter(|_| settings.model == crate::Model::LogGp);
-        settings.tolerance = if settings.shares_links() { settings.tolerance } else { 0.0 };
+        if self.shares_links && !settings.shares_links() {
+            settings.tolerance = 0.0;
+        }
         Ok(Simulation { program, settings }.seed(seed))
     }
 

@@ -67,7 +67,9 @@ impl Distribution {
         percents.map(|percent| {
             let hundredths = (total - 1) * percent;
             let (low, high) = (nth(hundredths / 100), nth(hundredths.div_ceil(100)));
-            (low + (high - low) * (hundredths % 100) as f64 / 100.0).clamp(low, high)
+            // The halves of two values cannot overflow as their difference can.
+            let half = low / 2.0 + (high / 2.0 - low / 2.0) * ((hundredths % 100) as f64 / 100.0);
+            (2.0 * half).clamp(low, high)
         })
     }
 }
@@ -81,6 +83,13 @@ mod tests {
         let mut distribution = Distribution::default();
         (0..count).for_each(|index| distribution.add((index * stride % count) as f64 / 7.0, 1));
         distribution
+    }
+
+    #[test]
+    fn the_largest_values_have_percentiles_between_them() {
+        let mut distribution = Distribution::default();
+        [f64::MIN, f64::MAX].into_iter().for_each(|value| distribution.add(value, 1));
+        assert_eq!(distribution.percentiles([0, 50, 100]), [f64::MIN, 0.0, f64::MAX]);
     }
 
     #[test]

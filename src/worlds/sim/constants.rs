@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Cause, Diagnostic, Outcome};
 use crate::lang::env::Stream;
 use crate::lang::env::{Image, Meter};
 use crate::lang::ir::Constant;
-use crate::lang::literal::parse_literal;
+use crate::lang::literal::{parse_infinity, parse_literal};
 use crate::lang::value::Value;
 use crate::lang::vm::Task;
 use crate::lang::vocabulary::GlobalKind;
@@ -58,6 +58,8 @@ fn overridden(param: &Constant, default: &Value, text: &str) -> Outcome<Value> {
         (Value::Text(_), Some(quoted @ Value::Text(_))) | (Value::None, Some(quoted)) => Ok(quoted),
         (Value::Text(_) | Value::None, _) => Ok(text.into()),
         (Value::Float(_), Some(Value::Int(int))) => Ok(Value::Float(int as f64)),
+        (Value::Float(_) | Value::Quantity(..), None) if let Some(end) = parse_infinity(text) => Ok(Value::Float(end)),
+        (Value::Float(end), Some(quantity @ Value::Quantity(..))) if end.is_infinite() => Ok(quantity),
         (_, Some(value)) if value.kind() == default.kind() => Ok(value),
         (_, spelled) => {
             let (name, given) = (&param.name, spelled.map_or(format!("`{text}`"), |value| value.summary()));

@@ -12,7 +12,7 @@ use crate::base::source::Span;
 use crate::lang::compile::Unit;
 use crate::lang::compile::globals::{Defined, Definition, Evident, Global};
 use crate::lang::compile::loader::{LIBRARY, Loader};
-use crate::lang::literal::parse_literal;
+use crate::lang::literal::{parse_infinity, parse_literal};
 use crate::lang::syntax::ast::{Argument, Expr, GlobalKind, Kind};
 use crate::lang::syntax::parse_expression;
 use crate::lang::value::Value;
@@ -105,6 +105,9 @@ fn param_value(default: &Option<Evident>, text: &str) -> String {
     match (default, parse_literal(text)) {
         (Some(Value::Float(_)), Some(Value::Int(int))) => format!("{int}.0"),
         (_, Some(Value::Text(_))) => text.to_string(),
+        (None | Some(Value::Float(_) | Value::Quantity(..)), None) if let Some(end) = parse_infinity(text) => {
+            if end > 0.0 { "infinity" } else { "-infinity" }.into()
+        }
         (Some(Value::Text(_)), _) | (_, None) => Value::from(text).to_literal(),
         _ => text.to_string(),
     }
