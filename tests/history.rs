@@ -162,18 +162,22 @@ fn check_loads(model: &str) {
 
 #[test]
 fn a_stopped_run_counts_the_bytes_that_have_left() {
-    // The link has been busy for 0.5s of 2s, at 1MB/s.
+    // The link has been busy for 0.5s of 2s, at 1MB/s. A send that starts as the run stops adds nothing.
+    let scratch = tempfile::tempdir().unwrap();
     for (hosts, sends, model) in [
         ("", "send to 1 size 9MB", "flow"),
         ("", "await [async send to 1 size bytes for bytes in [5MB, 9MB]]", "flow"),
         ("{ buffer: 1MB }", "await [async send to 1 size bytes for bytes in [5MB, 9MB]]", "flow"),
+        ("", "send to 1 size 500kB; send to 1 size 9MB", "flow"),
+        ("", "async send to 1 size 5MB; sleep 0.5s; send to 1 size 9MB", "flow"),
         ("", "send to 1 size 9MB", "packet"),
     ] {
         let source = format!(
             "topology {{ host a {hosts}; host b; link a <-> b {{ bandwidth: 1MB/s, latency: 0s }} }}
             program {{ if rank == 0 {{ sleep 1.5s; {sends} }} else {{ sleep 2s; assert false }} }}"
         );
-        let link = traced(&source, model).0["links"][0].take();
+        fs::write(scratch.path().join("main.gcs"), source).unwrap();
+        let link = json_of(scratch.path(), &["run", "main.gcs", "--json", "--model", model])["links"][0].take();
         let found = [number(&link["bytes"]) / 5e5, number(&link["busier_direction"]) / 0.25];
         let margin = if model == "packet" { 0.03 } else { 1e-9 };
         assert!(found.iter().all(|ratio| (ratio - 1.0).abs() < margin), "{sends} under {model}: {link}");

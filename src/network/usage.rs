@@ -87,11 +87,11 @@ impl Network {
         if all > background * (1.0 + 1e-12) { all - background } else { 0.0 }
     }
 
-    /// The bytes of a transfer that have not left by `now`. The links have to be settled if it is a message.
+    /// The bytes of a transfer that have not left by `now`.
     fn unsent(&mut self, id: TransferId, now: f64) -> f64 {
         let Transfer { path, phase, connection, .. } = self.transfers[id];
         let plan = (phase == Phase::Flowing).then(|| self.paths.plan(path, true, &self.model));
-        if let Some((_, cohort, _)) = plan.and_then(|plan| self.sharing.cohort_moving(plan)) {
+        if let Some(cohort) = plan.and_then(|plan| self.sharing.cohort_holding(plan)) {
             return cohort.bytes_left(now);
         }
         let has_stretches = connection != ConnectionId::NONE && self.connections.is_first(connection, id);
@@ -101,9 +101,6 @@ impl Network {
     /// By link, for a run that ends at `now`. Transfers count as far as they have got, except that a message that is still
     /// moving counts whole if the run `has_ended_well`.
     pub fn into_usage(mut self, now: f64, has_ended_well: bool) -> Vec<LinkUsage> {
-        if !has_ended_well {
-            self.settle(now);
-        }
         for id in (0..self.transfers.slots().len() as u32).map(TransferId::from_number) {
             let Transfer { message, path, phase, .. } = self.transfers[id];
             let is_moving = match phase {

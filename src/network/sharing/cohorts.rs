@@ -190,6 +190,12 @@ impl Cohorts {
         Some(self.remove(id))
     }
 
+    /// The cohort that holds the plan's lanes, whether it is forming or moving.
+    pub fn holding(&self, plan: &Plan, lanes: &Lanes) -> Option<&Cohort> {
+        let id = lanes.get(plan.uses.first()?.lane).cohort;
+        self.is_live(id).then(|| if id == self.forming_id { &self.forming } else { &self.moving[id.slot()] })
+    }
+
     /// The moving cohort that holds the plan's lanes, if there is one, and the plan's fullest lane.
     pub fn moving_on(&self, plan: &Plan, lanes: &Lanes) -> Option<(CohortId, &Cohort, Lane)> {
         let even = |used: &&Use| used.capacity / lanes.get(used.lane).parts;

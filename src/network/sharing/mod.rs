@@ -149,6 +149,11 @@ impl Sharing {
         self.solver.level(flow.number())
     }
 
+    /// The cohort that holds the plan's lanes, whether it is forming or moving.
+    pub fn cohort_holding(&self, plan: &Plan) -> Option<&Cohort> {
+        self.cohorts.holding(plan, &self.lanes)
+    }
+
     /// The moving cohort that holds the plan's lanes, if there is one, and the plan's fullest link.
     pub fn cohort_moving(&self, plan: &Plan) -> Option<(Pacer, &Cohort, u32)> {
         let (id, cohort, lane) = self.cohorts.moving_on(plan, &self.lanes)?;
