@@ -2,7 +2,7 @@
 
 use crate::lang::literal::parse_amount;
 
-/// The keys of the JSON report that an expectation may start with. `tolerance` is none, as solvers' comments use it.
+/// The keys of the JSON report that an expectation may start with.
 const REPORT_KEYS: &[&str] = &[
     "format",
     "explanation",
@@ -15,6 +15,7 @@ const REPORT_KEYS: &[&str] = &[
     "hosts",
     "cores",
     "messages",
+    "tolerance",
     "lost_messages",
     "crashes",
     "bytes",
