@@ -12,6 +12,7 @@ use super::progress::ProgressLine;
 use super::run::RunOptions;
 use super::{Exit, refuse, tell};
 use crate::base::diagnostic::{Diagnostic, counted};
+use crate::tools::files::{Stamp, stamp};
 use crate::worlds::sim;
 use crate::{Error, Report, Simulation};
 
@@ -19,13 +20,6 @@ use crate::{Error, Report, Simulation};
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 /// An attempt that was refused is repeated after this long, and after ten times as long as it took.
 const BETWEEN_RETRIES: Duration = Duration::from_millis(500);
-
-/// A file's time of change, its size, and its time of creation, which tells a replacement. None if it is missing.
-type Stamp = Option<(SystemTime, u64, Option<SystemTime>)>;
-
-fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len(), it.created().ok())))
-}
 
 /// The files that an attempt has read, as they were when it began.
 struct Stamps {

@@ -272,7 +272,7 @@ impl Network {
                     let (bytes_left, rate) = (cohort.bytes_left(time), cohort.rate());
                     return Some(Reading { bytes_left, rate, pacer, ..still(Some(link)) });
                 }
-                let (bytes_left, cap) = (self.sharing.work_left(id, time) * transfer.bytes_per_work, plan.cap);
+                let (cap, bytes_left) = (plan.cap, self.bytes_left(id, time));
                 let link = self.sharing.bottleneck(id).or_else(|| {
                     let mut links = self.paths.route(transfer.path).iter().map(|hop| hop.link());
                     let caps = |spec: &LinkSpec| spec.medium == Medium::Unshared && spec.offered() <= cap;

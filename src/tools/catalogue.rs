@@ -1,5 +1,7 @@
 //! Reads the library's tables of algorithms from its source, so that no list of them is kept twice.
 
+use std::borrow::Cow;
+
 use crate::base::source::Sources;
 use crate::lang::library;
 use crate::lang::syntax::ast::{Expr, Item, Kind, Name};
@@ -7,13 +9,18 @@ use crate::lang::syntax::ast::{Expr, Item, Kind, Name};
 /// The `using` for Open MPI's own choice. With a colon and a name after it, it forces one of its algorithms.
 pub const OPENMPI: &str = "openmpi";
 
-pub struct Catalogues(Vec<Item>);
+pub struct Catalogues<'l>(Cow<'l, [Item]>);
 
-impl Catalogues {
+impl<'l> Catalogues<'l> {
+    /// From a library that has been parsed already.
+    pub fn of(library: &'l [Item]) -> Self {
+        Catalogues(library.into())
+    }
+
     pub fn read() -> Self {
         let mut sources = Sources::default();
         library::add_files(&mut sources);
-        Catalogues(library::parse(&sources, &mut Vec::new()))
+        Catalogues(library::parse(&sources, &mut Vec::new()).into())
     }
 
     fn constant(&self, wanted: &str) -> Option<&Kind> {
@@ -46,9 +53,14 @@ impl Catalogues {
         texts.collect()
     }
 
+    /// The algorithms in the constant of that name, if there is one and it is a record.
+    pub fn in_table(&self, constant: &str) -> Vec<&str> {
+        self.fields(constant).iter().map(|(name, _)| name.text.as_str()).collect()
+    }
+
     /// The library's own algorithms for that collective.
-    pub fn own_algorithms(&self, collective: &str) -> impl Iterator<Item = &str> {
-        self.fields(&format!("{collective}_algorithms")).iter().map(|(name, _)| name.text.as_str())
+    pub fn own_algorithms(&self, collective: &str) -> Vec<&str> {
+        self.in_table(&format!("{collective}_algorithms"))
     }
 
     /// Open MPI's algorithms for that collective, in the order in which it numbers them from 1.

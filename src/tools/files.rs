@@ -1,7 +1,8 @@
-//! Finding source files, and writing files so that a failure leaves an older one whole.
+//! Finding source files, telling when they change, and writing files so that a failure leaves an older one whole.
 
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::text_file::{cannot_read, folder_of};
@@ -16,6 +17,13 @@ pub fn sources_at(path: &Path) -> Outcome<Vec<PathBuf>> {
     entries.sort();
     entries.retain(|entry| if entry.is_dir() { !entry.is_symlink() } else { crate::base::source::is_source(entry) });
     Ok(entries.iter().map(|entry| sources_at(entry)).collect::<Outcome<Vec<_>>>()?.concat())
+}
+
+/// A file's time of change, its size, and its time of creation, which tells a replacement. None if it is missing.
+pub type Stamp = Option<(SystemTime, u64, Option<SystemTime>)>;
+
+pub fn stamp(path: &Path) -> Stamp {
+    path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len(), it.created().ok())))
 }
 
 pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use indexmap::IndexSet;
 
+use super::catalogue::{Catalogues, OPENMPI};
 use crate::base::diagnostic::{Diagnostic, Outcome};
 use crate::base::source::{Sources, Span};
 use crate::lang::builtins;
@@ -106,19 +107,16 @@ impl Manual {
         if !mentioned.contains(&"using") {
             return Vec::new();
         }
+        let catalogues = Catalogues::of(&self.items);
         let (mut own, mut openmpi) = (vec![library::AUTO.to_string()], Vec::new());
-        for item in &self.items {
-            let Item::Global { name, value, .. } = item else { continue };
-            let (Kind::Record(fields), true) = (&*value.kind, mentioned.contains(&&*name.text)) else { continue };
-            match fields.iter().find(|(field, _)| field.text == "algorithms").map(|(_, catalogue)| &*catalogue.kind) {
-                Some(Kind::Map(entries)) => {
-                    openmpi.push("openmpi".to_string());
-                    openmpi.extend(entries.iter().filter_map(|(key, _)| match &*key.kind {
-                        Kind::Text(key) => Some(format!("openmpi:{key}")),
-                        _ => None,
-                    }));
+        for Entry { name, .. } in self.entries().filter(|entry| mentioned.contains(&entry.name)) {
+            let collective = name.strip_prefix(&format!("{OPENMPI}_"));
+            match collective.map(|it| catalogues.openmpi_algorithms(it)).filter(|forced| !forced.is_empty()) {
+                Some(forced) => {
+                    openmpi.push(OPENMPI.to_string());
+                    openmpi.extend(forced.iter().map(|name| format!("{OPENMPI}:{name}")));
                 }
-                _ => own.extend(fields.iter().map(|(field, _)| field.text.clone())),
+                None => own.extend(catalogues.in_table(name).into_iter().map(String::from)),
             }
         }
         [own, openmpi].concat()

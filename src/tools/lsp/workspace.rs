@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use lsp_types::{
     Location, TextDocumentContentChangeEvent, TextDocumentItem, TextDocumentPositionParams, Url,
@@ -21,6 +20,7 @@ use crate::formats::NETWORK_FORMATS;
 use crate::lang::compile::analysis::{Analysis, Buffers, Subject, analyze};
 use crate::lang::compile::{MAX_FILE_BYTES, identity};
 use crate::lang::{library, user_files};
+use crate::tools::files;
 use crate::tools::manual::Manual;
 
 /// A text, with the path from which its imports start.
@@ -44,8 +44,7 @@ impl Source {
 #[derive(PartialEq)]
 enum Stamp {
     Open(Arc<str>),
-    Saved(Option<SystemTime>, u64),
-    Missing,
+    Saved(files::Stamp),
 }
 
 struct Document {
@@ -70,7 +69,7 @@ pub struct Workspace {
 fn stamps(analysis: &Analysis, buffers: &Buffers) -> Vec<Stamp> {
     let stamp = |path: &PathBuf| match buffers.get(path) {
         Some(text) => Stamp::Open(text.clone()),
-        None => path.metadata().map_or(Stamp::Missing, |file| Stamp::Saved(file.modified().ok(), file.len())),
+        None => Stamp::Saved(files::stamp(path)),
     };
     analysis.inputs.iter().map(stamp).collect()
 }
